@@ -1,0 +1,62 @@
+# Compilers, their flags, and yoke_library(), which declares one layer of the library.
+
+if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_program(YOKE_CCACHE ccache)
+if(YOKE_CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${YOKE_CCACHE})
+  set(CMAKE_CUDA_COMPILER_LAUNCHER ${YOKE_CCACHE})
+endif()
+
+set(YOKE_HAS_CUDA OFF)
+if(YOKE_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+      # Machine code for Ampere and Hopper; later GPUs compile Hopper's PTX at first use.
+      set(CMAKE_CUDA_ARCHITECTURES "80-real;90" CACHE STRING "GPU architectures")
+    endif()
+    set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
+    enable_language(CUDA)
+    # CMake before 3.25.2 does not know how to ask nvcc for C++20.
+    set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+    set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+    find_package(CUDAToolkit 12 REQUIRED)
+    set(YOKE_HAS_CUDA ON)
+  endif()
+endif()
+
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+
+set(yoke_warnings -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
+                  -Wno-missing-field-initializers)
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${yoke_warnings};-Wpedantic>"
+                    "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall>")
+if(YOKE_WERROR)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Werror>"
+                      "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>")
+endif()
+
+# yoke_library(NAME SOURCES … [CUDA_SOURCES …] HEADERS … [TEMPLATE_HEADERS …])
+#
+# HEADERS are the public interface. TEMPLATE_HEADERS must be installed because public templates
+# include them, but hold only `detail` code.
+function(yoke_library name)
+  cmake_parse_arguments(arg "" "" "SOURCES;CUDA_SOURCES;HEADERS;TEMPLATE_HEADERS" ${ARGN})
+  add_library(yoke_${name} STATIC ${arg_SOURCES} ${arg_HEADERS} ${arg_TEMPLATE_HEADERS})
+  add_library(Yoke::${name} ALIAS yoke_${name})
+  if(YOKE_HAS_CUDA)
+    target_sources(yoke_${name} PRIVATE ${arg_CUDA_SOURCES})
+  endif()
+  target_link_libraries(yoke_${name} PRIVATE fmt::fmt)
+endfunction()

@@ -1,0 +1,1 @@
+#include <yoke/core/csr.hpp>

@@ -1,0 +1,194 @@
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+#include <string>
+
+#include <cub/device/device_scan.cuh>
+#include <cub/device/device_select.cuh>
+
+#include <yoke/core/backend.hpp>
+#include <yoke/core/cuda.cuh>
+
+namespace yoke::detail {
+namespace {
+
+constexpr int oldest_architecture = 8;
+
+template <class Unit>
+struct Pattern {
+  Unit units[Backend::largest_fill_pattern / sizeof(Unit)];
+  unsigned size;
+};
+
+/// The grid's size is a multiple of the pattern's, so each thread always writes the same unit.
+template <class Unit>
+__global__ void fill_kernel(Unit* to, std::size_t units, Pattern<Unit> pattern) {
+  const std::size_t first = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  const Unit unit = pattern.units[static_cast<unsigned>(first) % pattern.size];
+  for (std::size_t i = first; i < units; i += std::size_t{gridDim.x} * blockDim.x) to[i] = unit;
+}
+
+class CudaBackend final : public Backend {
+ public:
+  CudaBackend(int ordinal, const cudaDeviceProp& properties)
+      : Backend("cuda:" + std::to_string(ordinal), properties.totalGlobalMem),
+        ordinal_(ordinal),
+        multiprocessors_(properties.multiProcessorCount),
+        model_(properties.name) {
+    activate();
+    check_cuda(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
+    cudaMemPoolProps pool{};
+    pool.allocType = cudaMemAllocationTypePinned;
+    pool.location.type = cudaMemLocationTypeDevice;
+    pool.location.id = ordinal;
+    check_cuda(cudaMemPoolCreate(&pool_, &pool), "creating a memory pool");
+    // Asking the driver for memory takes longer than a whole search: keep what is freed.
+    std::uint64_t keep = std::numeric_limits<std::uint64_t>::max();
+    check_cuda(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &keep),
+               "creating a memory pool");
+  }
+
+  CudaBackend(const CudaBackend&) = delete;
+  CudaBackend& operator=(const CudaBackend&) = delete;
+
+  ~CudaBackend() override {
+    cudaSetDevice(ordinal_);
+    cudaStreamSynchronize(stream_);
+    cudaStreamDestroy(stream_);
+    cudaMemPoolDestroy(pool_);
+  }
+
+  CudaContext activate() const {
+    check_cuda(cudaSetDevice(ordinal_), "choosing the GPU");
+    return {stream_, multiprocessors_};
+  }
+
+  [[nodiscard]] std::string model() const override { return model_; }
+
+  void synchronize() override { check_cuda(cudaStreamSynchronize(stream_), "running a kernel"); }
+
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    if (bytes == 0) return;
+    activate();
+    check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), "copying");
+    // A copy from pageable memory has been staged by now, and one within the GPU can stay queued.
+    if (kind_of(to) != cudaMemoryTypeDevice || kind_of(from) == cudaMemoryTypeHost) synchronize();
+  }
+
+  void fill(void* to, std::size_t count, std::span<const std::byte> pattern) override {
+    if (count == 0) return;
+    activate();
+    const std::size_t bytes = count * pattern.size();
+    if (std::ranges::count(pattern, pattern[0]) == std::ssize(pattern)) {
+      check_cuda(cudaMemsetAsync(to, static_cast<int>(pattern[0]), bytes, stream_), "filling");
+    } else if ((pattern.size() | reinterpret_cast<std::uintptr_t>(to)) % 4 == 0) {
+      fill_with<std::uint32_t>(to, bytes, pattern);
+    } else {
+      fill_with<std::uint8_t>(to, bytes, pattern);
+    }
+  }
+
+  void exclusive_sum(Offset* values, std::size_t count) override {
+    with_scratch([&](void* scratch, std::size_t& bytes) {
+      return cub::DeviceScan::ExclusiveSum(scratch, bytes, values, count, stream_);
+    });
+  }
+
+  void copy_flagged(Index* to, const Index* from, const std::uint8_t* flags,
+                    std::size_t count) override {
+    const Scratch copied(*this, sizeof(Offset));
+    with_scratch([&](void* scratch, std::size_t& bytes) {
+      return cub::DeviceSelect::Flagged(scratch, bytes, from, flags, to,
+                                        static_cast<Offset*>(copied.memory),
+                                        static_cast<std::int64_t>(count), stream_);
+    });
+  }
+
+ private:
+  struct Scratch {
+    Scratch(Backend& backend, std::size_t size)
+        : owner(backend), bytes(size), memory(backend.allocate(size, 1)) {}
+    Scratch(const Scratch&) = delete;
+    Scratch& operator=(const Scratch&) = delete;
+    ~Scratch() { owner.release(memory, bytes); }
+
+    Backend& owner;
+    std::size_t bytes;
+    void* memory;
+  };
+
+  void* obtain(std::size_t bytes) override {
+    void* memory = nullptr;
+    if (cudaMallocFromPoolAsync(&memory, bytes, pool_, stream_) == cudaSuccess) return memory;
+    cudaGetLastError();
+    return nullptr;
+  }
+
+  void discard(void* memory) noexcept override { cudaFreeAsync(memory, stream_); }
+
+  static cudaMemoryType kind_of(const void* memory) {
+    cudaPointerAttributes attributes{};
+    check_cuda(cudaPointerGetAttributes(&attributes, memory), "copying");
+    return attributes.type;
+  }
+
+  template <class Unit>
+  void fill_with(void* to, std::size_t bytes, std::span<const std::byte> bytes_of_value) {
+    Pattern<Unit> pattern{{}, static_cast<unsigned>(bytes_of_value.size() / sizeof(Unit))};
+    std::memcpy(pattern.units, bytes_of_value.data(), bytes_of_value.size());
+    const std::size_t units = bytes / sizeof(Unit);
+    constexpr unsigned threads = 512;
+    const auto groups = std::min<std::size_t>(units / threads + 1, 4UL * multiprocessors_);
+    const auto blocks = static_cast<unsigned>(groups) * pattern.size;
+    fill_kernel<<<blocks, threads, 0, stream_>>>(static_cast<Unit*>(to), units, pattern);
+    check_cuda(cudaGetLastError(), "filling");
+  }
+
+  /// CUB is called twice: to ask how much scratch memory it wants, and to do the work.
+  template <class Call>
+  void with_scratch(Call call) {
+    activate();
+    std::size_t bytes = 0;
+    check_cuda(call(nullptr, bytes), "sizing a scan");
+    const Scratch scratch(*this, std::max<std::size_t>(bytes, 1));
+    check_cuda(call(scratch.memory, bytes), "scanning");
+  }
+
+  int ordinal_;
+  int multiprocessors_;
+  std::string model_;
+  cudaStream_t stream_ = nullptr;
+  cudaMemPool_t pool_ = nullptr;
+};
+
+}  // namespace
+
+int count_cuda_devices() {
+  int count = 0;
+  if (cudaGetDeviceCount(&count) == cudaSuccess) return count;
+  cudaGetLastError();
+  return 0;
+}
+
+std::shared_ptr<Backend> make_cuda_backend(int ordinal) {
+  const int count = count_cuda_devices();
+  if (count == 0) throw DeviceError("no GPU was found, or no NVIDIA driver that is new enough");
+  const std::string name = "cuda:" + std::to_string(ordinal);
+  if (ordinal < 0 || ordinal >= count) {
+    throw DeviceError("there is no " + name +
+                      "; the last GPU is cuda:" + std::to_string(count - 1));
+  }
+  cudaDeviceProp properties{};
+  check_cuda(cudaGetDeviceProperties(&properties, ordinal), "asking about the GPU");
+  if (properties.major < oldest_architecture) {
+    throw DeviceError(name + " (" + properties.name + ") is too old: Yoke needs sm_80 or later");
+  }
+  return std::make_shared<CudaBackend>(ordinal, properties);
+}
+
+CudaContext activate(const Device& device) {
+  return dynamic_cast<const CudaBackend&>(device.backend()).activate();
+}
+
+}  // namespace yoke::detail

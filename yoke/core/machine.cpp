@@ -1,0 +1,83 @@
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <fstream>
+#include <vector>
+
+#include <omp.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <yoke/core/machine.hpp>
+
+namespace yoke::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The folders of this process's cgroup and of all above it, as each can set a limit. A line of
+/// /proc/self/cgroup is "id:controllers:path", with no controllers under cgroups version 2.
+std::vector<fs::path> cgroup_folders() {
+  std::vector<fs::path> folders;
+  std::ifstream lines("/proc/self/cgroup");
+  for (std::string id, controllers, path; std::getline(lines, id, ':') &&
+                                          std::getline(lines, controllers, ':') &&
+                                          std::getline(lines, path);) {
+    folders.push_back(fs::path("/sys/fs/cgroup") / controllers);
+    for (const fs::path& name : fs::path(path).relative_path()) {
+      folders.push_back(folders.back() / name);
+    }
+  }
+  return folders;
+}
+
+/// The numbers at the start of a file; none if it is missing or says "max".
+std::vector<double> numbers_in(const fs::path& path) {
+  std::vector<double> numbers;
+  std::ifstream file(path);
+  for (double number = 0; file >> number;) numbers.push_back(number);
+  return numbers;
+}
+
+}  // namespace
+
+int usable_cores() {
+  double cores = omp_get_max_threads();
+  for (const fs::path& folder : cgroup_folders()) {
+    std::vector<double> quota_and_period;
+    for (const char* name : {"cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us"}) {
+      for (const double number : numbers_in(folder / name)) quota_and_period.push_back(number);
+    }
+    if (quota_and_period.size() == 2 && quota_and_period[0] > 0) {
+      cores = std::min(cores, std::ceil(quota_and_period[0] / quota_and_period[1]));
+    }
+  }
+  return static_cast<int>(cores);
+}
+
+std::size_t usable_memory() {
+  auto bytes = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  for (const fs::path& folder : cgroup_folders()) {
+    for (const char* name : {"memory.max", "memory.limit_in_bytes"}) {
+      for (const double limit : numbers_in(folder / name)) bytes = std::min(bytes, limit);
+    }
+  }
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
+    rlimit limit{};
+    if (getrlimit(resource, &limit) == 0) {
+      bytes = std::min(bytes, static_cast<double>(limit.rlim_cur));
+    }
+  }
+  return static_cast<std::size_t>(bytes);
+}
+
+std::string cpu_model() {
+  std::ifstream lines("/proc/cpuinfo");
+  for (std::string line; std::getline(lines, line);) {
+    const std::size_t colon = line.find(": ");
+    if (line.starts_with("model name") && colon != std::string::npos) return line.substr(colon + 2);
+  }
+  return "CPU";
+}
+
+}  // namespace yoke::detail

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <yoke/core/buffer.hpp>
+#include <yoke/graph/graph.hpp>
+#include <yoke/graph/options.hpp>
+
+namespace yoke::graph {
+
+struct ClusteringOptions {
+  RunOptions run;
+};
+
+struct ClusteringResult {
+  Buffer<double> coefficients;
+};
+
+/// Local clustering as LDBC Graphalytics defines it: the arcs among a vertex's k distinct
+/// neighbours in either direction, over k(k - 1). It is 0 where k < 2. Loops are ignored.
+ClusteringResult local_clustering(const Graph& graph, const ClusteringOptions& options = {});
+
+}  // namespace yoke::graph
