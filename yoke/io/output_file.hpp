@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string_view>
+
+namespace yoke::io {
+
+/// A file that appears whole or not at all: until commit(), an earlier one stays as it was.
+///
+/// A symbolic link is followed and kept, and a replaced file's permissions carry over. What cannot
+/// be replaced (a pipe, a terminal, /dev/stdout, or "-" for standard output) is written directly.
+class OutputFile {
+ public:
+  /// Throws InputError if the path cannot be written, so make it before the work starts.
+  explicit OutputFile(const std::filesystem::path& path);
+  OutputFile(OutputFile&&) noexcept;
+  OutputFile& operator=(OutputFile&&) noexcept;
+  /// Without a commit, leaves nothing behind.
+  ~OutputFile();
+
+  /// The path as it was given.
+  [[nodiscard]] const std::filesystem::path& path() const;
+  /// Whether the bytes go to this process's standard output, under whatever name.
+  [[nodiscard]] bool is_standard_output() const;
+
+  /// Unbuffered, so give it large pieces. Throws OutputError, as when the disk is full.
+  void write(std::string_view bytes);
+  /// Puts the file in its place; nothing can be written after that. Throws OutputError.
+  void commit();
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace yoke::io

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include <yoke/core/device.hpp>
+#include <yoke/io/output_file.hpp>
+#include <yoke/io/vertex_ids.hpp>
+
+namespace yoke::io {
+
+/// Numbers of hops. The largest value means unreached, and is written `inf`.
+struct Depths {
+  std::span<const std::uint32_t> values;
+};
+
+/// Vertices, written as their ids. The largest value means none, and is written `NA`.
+struct Vertices {
+  std::span<const Index> values;
+};
+
+/// One value a vertex, in host memory. Doubles are written so that they read back exactly.
+struct Column {
+  std::string name;
+  std::variant<std::span<const double>, std::span<const std::uint32_t>,
+               std::span<const std::uint64_t>, Depths, Vertices>
+      values;
+};
+
+/// Writes a header and one row a vertex, its id first, and commits the file. Fields are separated
+/// by tabs, or by commas if the file is named .csv; a further .gz or .zst compresses it.
+///
+/// In CSV alone, an id that a spreadsheet would run as a formula gets an apostrophe before it.
+/// Returns how many vertices have such an id, so that the caller can say so.
+Index write_table(OutputFile& file, const VertexIds& ids, const std::vector<Column>& columns,
+                  const Device& host);
+
+/// One value as a table spells it, without quotes.
+std::string cell_text(const Column& column, const VertexIds& ids, Index vertex);
+
+}  // namespace yoke::io

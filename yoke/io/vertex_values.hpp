@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+
+#include <yoke/core/buffer.hpp>
+#include <yoke/io/vertex_ids.hpp>
+
+namespace yoke::io {
+
+/// Reads rows of `id value`, perhaps under a header, into one number a vertex on `host`.
+///
+/// A vertex that is not listed gets 0, an id alone gets 1, and a repeated id gets the sum. Throws
+/// InputError with the line for an unknown id and for a value that is negative or not a finite
+/// number, and if all values are 0.
+Buffer<double> read_vertex_values(const std::filesystem::path& path, const VertexIds& ids,
+                                  const Device& host);
+
+}  // namespace yoke::io
