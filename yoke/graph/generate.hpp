@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string_view>
+
+#include <yoke/core/csr.hpp>
+#include <yoke/core/device.hpp>
+
+namespace yoke::graph {
+
+/// Makes an example graph of 2^S vertices, with the threads and memory of `host`:
+///
+///   kron-S   Graph500's Kronecker graph, 16 edges drawn a vertex: a few huge degrees
+///   urand-S  uniform random, 16 edges drawn a vertex
+///   road-S   a lattice that keeps 70% of its edges: low degrees and a huge diameter
+///
+/// It is symmetric, has no loops, and has whole weights from 1 to 255. Every edge comes from a hash
+/// of its number, so a name means the same graph on any machine and with any number of threads.
+/// Throws InputError for any other name, and OutOfMemory, before starting, if it cannot fit.
+Csr<double> generate(std::string_view name, const Device& host);
+
+}  // namespace yoke::graph
