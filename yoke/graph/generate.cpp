@@ -152,10 +152,9 @@ constexpr std::array families{Family{"kron-", 16, kronecker}, Family{"urand-", 1
 std::pair<Family, unsigned> family_and_scale(std::string_view name) {
   for (const Family& family : families) {
     if (!name.starts_with(family.prefix)) continue;
-    const std::string_view digits = name.substr(family.prefix.size());
-    const char* const end = digits.data() + digits.size();
+    const char* const end = name.data() + name.size();
     unsigned scale = 0;
-    const auto [stop, error] = std::from_chars(digits.data(), end, scale);
+    const auto [stop, error] = std::from_chars(name.data() + family.prefix.size(), end, scale);
     if (error == std::errc{} && stop == end && scale <= largest_scale) return {family, scale};
   }
   throw InputError(
