@@ -1,0 +1,70 @@
+"""Runs clang-tidy, in parallel, on every file that a CMake build compiles.
+
+clang cannot read nvcc's command lines, which is why run-clang-tidy will not do. Each file gets
+only its macros and include folders, and a CUDA file the flags that make clang parse it.
+"""
+
+import argparse
+import json
+import re
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def cuda_flags(build: Path) -> list[str]:
+    cache = (build / "CMakeCache.txt").read_text()
+    toolkit = Path(re.findall(r"^CUDAToolkit_BIN_DIR:PATH=(.*)$", cache, re.MULTILINE)[0]).parent
+    return [
+        "-xcuda",
+        f"--cuda-path={toolkit}",
+        "--cuda-gpu-arch=sm_80",
+        "--cuda-host-only",
+        "-nocudalib",
+        "-Wno-unknown-cuda-version",
+        f"-isystem{toolkit}/include/cccl",
+    ]
+
+
+def clang_flags(command: str, build: Path) -> list[str]:
+    words = shlex.split(re.sub(r" -isystem[ =]", " -isystem", command))
+    kept = [word for word in words if word.startswith(("-D", "-I", "-isystem"))]
+    language = cuda_flags(build) if " -x cu " in command else ["-xc++"]
+    return [*language, "-std=c++20", "-fopenmp", *kept]
+
+
+def passes(file: Path, flags: list[str]) -> bool:
+    command = ["clang-tidy-22", "--quiet", str(file), "--", *flags]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        print(done.stdout, done.stderr, sep="", end="", flush=True)
+    return done.returncode == 0
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path, help="the folder that holds compile_commands.json")
+    parser.add_argument("only", type=Path, nargs="*", default=[ROOT], help="files or folders")
+    parser.add_argument("--jobs", type=int, default=1)
+    args = parser.parse_args()
+
+    flags = {
+        file: clang_flags(entry["command"], args.build)
+        for entry in json.loads((args.build / "compile_commands.json").read_text())
+        for file in [Path(entry["file"]).resolve()]
+        if any(file.is_relative_to(path.resolve()) for path in args.only)
+    }
+    if not flags:
+        parser.error("the build compiles none of these files")
+    with ThreadPoolExecutor(args.jobs) as pool:
+        results = list(pool.map(passes, flags, flags.values()))
+    print(f"clang-tidy: {sum(results)} of {len(results)} files are clean")
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
