@@ -1,1 +1,175 @@
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include <fmt/format.h>
+
 #include <yoke/core/csr.hpp>
+#include <yoke/core/row_sort.hpp>
+#include <yoke/core/tasks.hpp>
+
+namespace yoke {
+namespace {
+
+using detail::for_each_index;
+using detail::sum_over;
+
+void check_shape(Index rows, Index cols, std::size_t entries, std::size_t values) {
+  if (std::max(rows, cols) > max_dimension) {
+    throw InputError(fmt::format("a matrix can have at most {} rows and columns", max_dimension));
+  }
+  if (values != 0 && values != entries) {
+    throw InputError(fmt::format("a matrix has {} entries but {} values", entries, values));
+  }
+}
+
+[[noreturn]] void refuse_entry(const detail::EntriesView& entries, std::size_t i) {
+  throw InputError(fmt::format("entry ({}, {}) is outside a matrix of {} by {}", entries.row_of[i],
+                               entries.column_of[i], entries.rows, entries.cols));
+}
+
+/// Throws if an entry is out of range, and says whether the entries strictly ascend.
+bool check_entries(const detail::EntriesView& entries, const Device& host) {
+  const auto position = [=](std::size_t i) {
+    return Offset{entries.row_of[i]} << 32 | entries.column_of[i];
+  };
+  const Offset descents = sum_over(host, entries.row_of.size(), [=](std::size_t i) {
+    if (entries.row_of[i] >= entries.rows || entries.column_of[i] >= entries.cols) {
+      refuse_entry(entries, i);
+    }
+    return i > 0 && position(i - 1) >= position(i);
+  });
+  return descents == 0;
+}
+
+/// Entries that are in order already keep their arrays, and need only offsets.
+Csr<double> adopt_sorted(Coo entries, const Device& host) {
+  const std::span<const Index> row_of = entries.row_of.span();
+  Buffer<Offset> offsets(host, std::size_t{entries.rows} + 1);
+  Offset* const starts = offsets.data();
+  for_each_index(host, row_of.size() + 1, [=, rows = entries.rows](std::size_t i) {
+    const std::size_t first = i == 0 ? 0 : std::size_t{row_of[i - 1]} + 1;
+    const std::size_t last = i == row_of.size() ? rows : row_of[i];
+    for (std::size_t row = first; row <= last; ++row) starts[row] = i;
+  });
+  Csr<double> matrix{entries.rows, entries.cols, std::move(offsets), std::move(entries.column_of),
+                     std::move(entries.values)};
+  return std::move(matrix).move_to(host);
+}
+
+/// The offsets that sorted rows will have once their repeats are merged.
+Buffer<Offset> distinct_offsets(const Csr<double>& sorted, const Device& host) {
+  Buffer<Offset> offsets(host, sorted.offsets.size(), 0);
+  const Offset* const starts = sorted.offsets.data();
+  const Index* const columns = sorted.columns.data();
+  for_each_index(host, sorted.rows, [=, sizes = offsets.data()](std::size_t row) {
+    Offset size = starts[row + 1] - starts[row];
+    for (Offset i = starts[row] + 1; i < starts[row + 1]; ++i) {
+      size -= columns[i] == columns[i - 1] ? 1 : 0;
+    }
+    sizes[row] = size;
+  });
+  host.backend().exclusive_sum(offsets.data(), offsets.size());
+  return offsets;
+}
+
+double merged_value(const double* values, Offset begin, Offset end, Repeats repeats) {
+  if (values == nullptr || repeats == Repeats::count) return static_cast<double>(end - begin);
+  if (repeats == Repeats::min) return *std::min_element(values + begin, values + end);
+  if (repeats == Repeats::max) return *std::max_element(values + begin, values + end);
+  return std::accumulate(values + begin + 1, values + end, values[begin]);
+}
+
+Csr<double> merge_repeats(Csr<double> sorted, Repeats repeats, const Device& host) {
+  Buffer<Offset> offsets = distinct_offsets(sorted, host);
+  const Offset distinct = offsets.get(sorted.rows);
+  if (distinct == sorted.entries()) return sorted;
+
+  const bool has_values =
+      !sorted.values.empty() || repeats == Repeats::sum || repeats == Repeats::count;
+  Csr<double> merged{sorted.rows, sorted.cols, std::move(offsets), Buffer<Index>(host, distinct),
+                     Buffer<double>(host, has_values ? distinct : 0)};
+  const Offset* const starts = sorted.offsets.data();
+  const Index* const columns = sorted.columns.data();
+  for_each_index(host, sorted.rows, [&](std::size_t row) {
+    Offset place = merged.offsets.data()[row];
+    for (Offset begin = starts[row], end = begin; begin < starts[row + 1]; begin = end, ++place) {
+      while (end < starts[row + 1] && columns[end] == columns[begin]) ++end;
+      merged.columns.data()[place] = columns[begin];
+      if (has_values) {
+        merged.values.data()[place] = merged_value(sorted.values.data(), begin, end, repeats);
+      }
+    }
+  });
+  return merged;
+}
+
+void validate_row(std::span<const Index> columns, std::size_t row, Index cols) {
+  Index descents = 0;
+  for (std::size_t i = 1; i < columns.size(); ++i) descents |= columns[i - 1] >= columns[i] ? 1 : 0;
+  if (descents != 0) {
+    throw InputError(fmt::format("the columns of row {} repeat or do not ascend", row));
+  }
+  if (!columns.empty() && columns.back() >= cols) {
+    throw InputError(fmt::format("row {} has column {}, but the matrix has {} columns", row,
+                                 columns.back(), cols));
+  }
+}
+
+}  // namespace
+
+Csr<double> compress(Coo entries, const CompressOptions& options, const Device& host) {
+  if (host.is_cuda()) throw InputError("entries are sorted into rows on the CPU, not on a GPU");
+  check_shape(entries.rows, entries.cols, entries.row_of.size(), entries.values.size());
+  if (entries.row_of.size() != entries.column_of.size()) {
+    throw InputError("a list of entries needs as many columns as rows");
+  }
+  if (options.mirror && entries.rows != entries.cols) {
+    throw InputError("only a square matrix can be mirrored");
+  }
+  if (options.repeats == Repeats::count) entries.values = {};
+
+  const detail::EntriesView view{entries.rows, entries.cols, entries.row_of.span(),
+                                 entries.column_of.span(), entries.values.span()};
+  Csr<double> matrix;
+  if (check_entries(view, host) && !options.mirror) {
+    matrix = adopt_sorted(std::move(entries), host);
+  } else {
+    matrix = detail::sort_into_rows(view, options.mirror, host);
+    entries = {};  // Merging may need the room.
+    matrix = merge_repeats(std::move(matrix), options.repeats, host);
+  }
+  if (options.repeats == Repeats::count && matrix.values.empty()) {
+    matrix.values = Buffer<double>(host, matrix.entries(), 1.0);
+  }
+  return matrix;
+}
+
+Csr<double> transpose(const Csr<double>& matrix) {
+  const Buffer<Index> row_of = detail::expand_offsets(matrix.offsets);
+  return detail::sort_into_rows(
+      {matrix.cols, matrix.rows, matrix.columns.span(), row_of.span(), matrix.values.span()},
+      /*mirror=*/false, matrix.offsets.device());
+}
+
+void validate(const Csr<double>& matrix) {
+  const std::span<const Offset> starts = matrix.offsets.span();
+  const std::span<const Index> columns = matrix.columns.span();
+  check_shape(matrix.rows, matrix.cols, columns.size(), matrix.values.span().size());
+  if (starts.size() != std::size_t{matrix.rows} + 1) {
+    throw InputError(fmt::format("a matrix of {} rows needs one more offset than that, not {}",
+                                 matrix.rows, starts.size()));
+  }
+  if (starts.front() != 0 || starts.back() != columns.size()) {
+    throw InputError(fmt::format("a matrix's offsets run from {} to {}, but it has {} entries",
+                                 starts.front(), starts.back(), columns.size()));
+  }
+  for_each_index(matrix.offsets.device(), matrix.rows, [&](std::size_t row) {
+    if (starts[row] > starts[row + 1] || starts[row + 1] > columns.size()) {
+      throw InputError(fmt::format("the offsets of row {} descend or pass the last entry", row));
+    }
+    validate_row(columns.subspan(starts[row], starts[row + 1] - starts[row]), row, matrix.cols);
+  });
+}
+
+}  // namespace yoke

@@ -1,0 +1,200 @@
+// A stable sort in two levels, without atomics. One pass deals the entries into buckets of
+// neighbouring rows, few enough that every bucket's write position stays in the cache. Each bucket
+// is then small enough to be sorted within the cache, by one thread.
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include <yoke/core/row_sort.hpp>
+#include <yoke/core/tasks.hpp>
+
+namespace yoke::detail {
+namespace {
+
+/// A bucket of this many entries fits a core's second-level cache.
+constexpr std::size_t bucket_entries = std::size_t{1} << 15;
+/// With more buckets than this, dealing misses that cache on every write.
+constexpr std::size_t most_buckets = 2048;
+constexpr int most_digit_bits = 11;
+
+struct Entry {
+  Index row;
+  Index column;
+  double value;
+};
+
+/// Orders entries by column, with a radix sort that swaps the two spans after each pass.
+void sort_by_column(std::span<Entry>& entries, std::span<Entry>& spare, Index cols) {
+  const auto bits = static_cast<int>(std::bit_width(cols));
+  const int passes = (bits + most_digit_bits - 1) / most_digit_bits;
+  const int digit_bits = (bits + passes - 1) / passes;
+  const Index mask = (Index{1} << digit_bits) - 1;
+  for (int shift = 0; shift < bits; shift += digit_bits) {
+    std::array<Offset, std::size_t{1} << most_digit_bits> next{};
+    for (const Entry& entry : entries) ++next[(entry.column >> shift) & mask];
+    std::exclusive_scan(next.begin(), next.end(), next.begin(), Offset{0});
+    for (const Entry& entry : entries) spare[next[(entry.column >> shift) & mask]++] = entry;
+    std::swap(entries, spare);
+  }
+}
+
+class RowSorter {
+ public:
+  RowSorter(const EntriesView& entries, bool mirror, const Device& host)
+      : entries_(entries), mirror_(mirror), host_(host) {
+    const std::size_t listed = entries.row_of.size();
+    const std::size_t wanted =
+        std::clamp<std::size_t>(listed * (mirror ? 2 : 1) / bucket_entries, 1, most_buckets);
+    shift_ =
+        static_cast<int>(std::bit_width((std::max<std::size_t>(entries.rows, 1) - 1) / wanted));
+    buckets_ = {entries.rows, std::size_t{1} << shift_};
+    slices_ = {listed, std::max(bucket_entries, listed / (std::size_t{4} * host.threads()) + 1)};
+  }
+
+  Csr<double> sort() && {
+    std::vector<Offset> places = plan();
+    const Offset total = bucket_starts_.back();
+    sorted_ = {entries_.rows, entries_.cols, Buffer<Offset>(host_, std::size_t{entries_.rows} + 1),
+               Buffer<Index>(host_, total), Buffer<double>(host_, has_values() ? total : 0)};
+    dealt_rows_ = Buffer<Index>(host_, total);
+    for_each_task(host_, slices_.count(),
+                  [&](std::size_t slice) { deal(slice, &places[slice * buckets_.count()]); });
+
+    std::vector<Buffer<Entry>> scratch(host_.threads());
+    for_each_task(host_, buckets_.count(),
+                  [&](std::size_t bucket) { sort_bucket(bucket, scratch[worker()]); });
+    sorted_.offsets.set(entries_.rows, total);
+    return std::move(sorted_);
+  }
+
+ private:
+  [[nodiscard]] bool has_values() const { return !entries_.values.empty(); }
+
+  /// Calls `visit(bucket, row, column, position in the list)`.
+  template <class Visit>
+  void for_each_entry(std::size_t slice, Visit visit) const {
+    const Index* const row_of = entries_.row_of.data();
+    const Index* const column_of = entries_.column_of.data();
+    const int shift = shift_;
+    const bool mirror = mirror_;
+    for (std::size_t i = slices_.begin(slice), end = slices_.end(slice); i < end; ++i) {
+      const Index from = row_of[i];
+      const Index to = column_of[i];
+      visit(Offset{from} >> shift, from, to, i);
+      if (mirror && from != to) visit(Offset{to} >> shift, to, from, i);
+    }
+  }
+
+  /// Where each slice writes its first entry in each bucket.
+  std::vector<Offset> plan() {
+    const std::size_t buckets = buckets_.count();
+    std::vector<Offset> places(slices_.count() * buckets);
+    for_each_task(host_, slices_.count(), [&](std::size_t slice) {
+      Offset* const counts = &places[slice * buckets];
+      for_each_entry(slice, [=](Offset bucket, Index, Index, std::size_t) { ++counts[bucket]; });
+    });
+    Offset total = 0;
+    for (std::size_t bucket = 0; bucket < buckets; ++bucket) {
+      bucket_starts_.push_back(total);
+      for (std::size_t at = bucket; at < places.size(); at += buckets) {
+        total += std::exchange(places[at], total);
+      }
+    }
+    bucket_starts_.push_back(total);
+    return places;
+  }
+
+  void deal(std::size_t slice, Offset* next) {
+    Index* const rows = dealt_rows_.data();
+    Index* const columns = sorted_.columns.data();
+    double* const values = sorted_.values.data();
+    const double* const listed = entries_.values.data();
+    for_each_entry(slice, [=](Offset bucket, Index row, Index column, std::size_t i) {
+      const Offset place = next[bucket]++;
+      rows[place] = row;
+      columns[place] = column;
+      if (values != nullptr) values[place] = listed[i];
+    });
+  }
+
+  /// Copies a bucket out, and says whether the columns of each row ascend already.
+  bool load(std::size_t bucket, std::span<Entry> entries) {
+    Offset* const last_column = cleared_offsets(bucket);
+    const Offset start = bucket_starts_[bucket];
+    const Index* const rows = dealt_rows_.data();
+    const Index* const columns = sorted_.columns.data();
+    const double* const values = sorted_.values.data();
+    bool ascending = true;
+    for (Offset at = start; Entry& entry : entries) {
+      entry = {rows[at], columns[at], values != nullptr ? values[at] : 0};
+      ascending &= std::exchange(last_column[entry.row], entry.column) <= entry.column;
+      ++at;
+    }
+    return ascending;
+  }
+
+  /// Puts a bucket back in the order of its rows, and sets their offsets.
+  void store(std::size_t bucket, std::span<const Entry> entries) {
+    Offset* const ends = cleared_offsets(bucket);
+    for (const Entry& entry : entries) ++ends[entry.row];
+    Offset* const first = ends + buckets_.begin(bucket);
+    std::inclusive_scan(first, ends + buckets_.end(bucket), first, std::plus(),
+                        bucket_starts_[bucket]);
+    Index* const columns = sorted_.columns.data();
+    double* const values = sorted_.values.data();
+    // Filling each row from its end leaves its offset at its start.
+    for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
+      const Offset place = --ends[entry->row];
+      columns[place] = entry->column;
+      if (values != nullptr) values[place] = entry->value;
+    }
+  }
+
+  void sort_bucket(std::size_t bucket, Buffer<Entry>& scratch) {
+    const Offset size = bucket_starts_[bucket + 1] - bucket_starts_[bucket];
+    if (scratch.size() < 2 * size) scratch = Buffer<Entry>(host_, 2 * size + size / 4);
+    std::span<Entry> entries = scratch.span().first(size);
+    std::span<Entry> spare = scratch.span().subspan(size, size);
+    if (!load(bucket, entries)) sort_by_column(entries, spare, entries_.cols);
+    store(bucket, entries);
+  }
+
+  /// All offsets, with those of one bucket's rows zeroed for use as its working memory.
+  Offset* cleared_offsets(std::size_t bucket) {
+    Offset* const offsets = sorted_.offsets.data();
+    std::fill(offsets + buckets_.begin(bucket), offsets + buckets_.end(bucket), 0);
+    return offsets;
+  }
+
+  EntriesView entries_;
+  bool mirror_;
+  Device host_;
+  int shift_ = 0;
+  Blocks buckets_;  ///< Of rows.
+  Blocks slices_;   ///< Of the listed entries.
+  std::vector<Offset> bucket_starts_;
+  Buffer<Index> dealt_rows_;
+  Csr<double> sorted_;
+};
+
+}  // namespace
+
+Csr<double> sort_into_rows(const EntriesView& entries, bool mirror, const Device& host) {
+  return RowSorter(entries, mirror, host).sort();
+}
+
+Buffer<Index> expand_offsets(const Buffer<Offset>& offsets) {
+  const std::span<const Offset> starts = offsets.span();
+  Buffer<Index> row_of(offsets.device(), starts.back());
+  Index* const rows = row_of.data();
+  for_each_index(offsets.device(), starts.size() - 1, [=](std::size_t row) {
+    std::fill(rows + starts[row], rows + starts[row + 1], static_cast<Index>(row));
+  });
+  return row_of;
+}
+
+}  // namespace yoke::detail

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <exception>
+#include <numeric>
+#include <vector>
+
+#include <omp.h>
+
+#include <yoke/core/device.hpp>
+#include <yoke/core/types.hpp>
+
+/// Parallel loops on the CPU whose bodies may throw.
+namespace yoke::detail {
+
+/// Which thread of a loop this is, below `host.threads()`. The loop's caller is worker 0.
+inline std::size_t worker() { return static_cast<std::size_t>(omp_get_thread_num()); }
+
+/// Runs `body(task)` for each task below `count`. If some throw, the exception of the lowest task
+/// comes out, as it would from a serial loop.
+template <class Body>
+void for_each_task(const Device& host, std::size_t count, Body body) {
+  std::atomic<std::size_t> first_failed = count;
+  std::exception_ptr failure;
+  const int threads = host.threads();
+#pragma omp parallel for num_threads(threads) schedule(dynamic) if (count > 1)
+  for (std::size_t task = 0; task < count; ++task) {
+    if (task > first_failed.load(std::memory_order_relaxed)) continue;
+    try {
+      body(task);
+    } catch (...) {
+#pragma omp critical(yoke_task_failure)
+      if (task < first_failed) {
+        first_failed = task;
+        failure = std::current_exception();
+      }
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+/// For each task the sum of `size(task)` over those before it, and then the total.
+template <class Size>
+std::vector<Offset> task_starts(const Device& host, std::size_t count, Size size) {
+  std::vector<Offset> starts(count + 1);
+  for_each_task(host, count, [&](std::size_t task) { starts[task + 1] = size(task); });
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  return starts;
+}
+
+/// The numbers below `size`, cut into blocks that are each worth a task.
+struct Blocks {
+  std::size_t size = 0;
+  std::size_t length = std::size_t{1} << 16;
+
+  [[nodiscard]] std::size_t count() const { return (size + length - 1) / length; }
+  [[nodiscard]] std::size_t begin(std::size_t block) const {
+    return std::min(size, block * length);
+  }
+  [[nodiscard]] std::size_t end(std::size_t block) const { return begin(block + 1); }
+};
+
+/// Runs `body(i)` for each i below `size`. The blocks are short, as one row may be much work.
+template <class Body>
+void for_each_index(const Device& host, std::size_t size, Body body) {
+  const Blocks blocks{size, std::max<std::size_t>(size / 1024, 4096)};
+  for_each_task(host, blocks.count(), [&](std::size_t block) {
+    for (std::size_t i = blocks.begin(block), end = blocks.end(block); i < end; ++i) body(i);
+  });
+}
+
+/// The sum of `term(i)` for each i below `size`, modulo 2^64.
+template <class Term>
+Offset sum_over(const Device& host, std::size_t size, Term term) {
+  const Blocks blocks{size};
+  const auto block_sum = [&](std::size_t block) {
+    Offset sum = 0;
+    for (std::size_t i = blocks.begin(block), end = blocks.end(block); i < end; ++i) sum += term(i);
+    return sum;
+  };
+  return task_starts(host, blocks.count(), block_sum).back();
+}
+
+}  // namespace yoke::detail
