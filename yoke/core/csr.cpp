@@ -13,6 +13,7 @@ namespace {
 
 using detail::for_each_index;
 using detail::sum_over;
+using detail::touched_buffer;
 
 void check_shape(Index rows, Index cols, std::size_t entries, std::size_t values) {
   if (std::max(rows, cols) > max_dimension) {
@@ -87,8 +88,9 @@ Csr<double> merge_repeats(Csr<double> sorted, Repeats repeats, const Device& hos
 
   const bool has_values =
       !sorted.values.empty() || repeats == Repeats::sum || repeats == Repeats::count;
-  Csr<double> merged{sorted.rows, sorted.cols, std::move(offsets), Buffer<Index>(host, distinct),
-                     Buffer<double>(host, has_values ? distinct : 0)};
+  Csr<double> merged{sorted.rows, sorted.cols, std::move(offsets),
+                     touched_buffer<Index>(host, distinct),
+                     touched_buffer<double>(host, has_values ? distinct : 0)};
   const Offset* const starts = sorted.offsets.data();
   const Index* const columns = sorted.columns.data();
   for_each_index(host, sorted.rows, [&](std::size_t row) {

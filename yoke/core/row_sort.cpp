@@ -59,8 +59,9 @@ class RowSorter {
     std::vector<Offset> places = plan();
     const Offset total = bucket_starts_.back();
     sorted_ = {entries_.rows, entries_.cols, Buffer<Offset>(host_, std::size_t{entries_.rows} + 1),
-               Buffer<Index>(host_, total), Buffer<double>(host_, has_values() ? total : 0)};
-    dealt_rows_ = Buffer<Index>(host_, total);
+               touched_buffer<Index>(host_, total),
+               touched_buffer<double>(host_, has_values() ? total : 0)};
+    dealt_rows_ = touched_buffer<Index>(host_, total);
     for_each_task(host_, slices_.count(),
                   [&](std::size_t slice) { deal(slice, &places[slice * buckets_.count()]); });
 
@@ -189,7 +190,7 @@ Csr<double> sort_into_rows(const EntriesView& entries, bool mirror, const Device
 
 Buffer<Index> expand_offsets(const Buffer<Offset>& offsets) {
   const std::span<const Offset> starts = offsets.span();
-  Buffer<Index> row_of(offsets.device(), starts.back());
+  auto row_of = touched_buffer<Index>(offsets.device(), starts.back());
   Index* const rows = row_of.data();
   for_each_index(offsets.device(), starts.size() - 1, [=](std::size_t row) {
     std::fill(rows + starts[row], rows + starts[row + 1], static_cast<Index>(row));

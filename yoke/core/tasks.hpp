@@ -5,10 +5,12 @@
 #include <cstddef>
 #include <exception>
 #include <numeric>
+#include <span>
 #include <vector>
 
 #include <omp.h>
 
+#include <yoke/core/buffer.hpp>
 #include <yoke/core/device.hpp>
 #include <yoke/core/types.hpp>
 
@@ -81,6 +83,17 @@ Offset sum_over(const Device& host, std::size_t size, Term term) {
     return sum;
   };
   return task_starts(host, blocks.count(), block_sum).back();
+}
+
+/// A buffer for many threads to fill at once. Each of its huge pages is first touched by one
+/// thread: several that fault on the same page would each clear a copy of it.
+template <class T>
+Buffer<T> touched_buffer(const Device& host, std::size_t size) {
+  Buffer<T> buffer(host, size);
+  const std::span<std::byte> bytes = std::as_writable_bytes(buffer.span());
+  const Blocks pages{bytes.size(), std::size_t{2} << 20};
+  for_each_task(host, pages.count(), [&](std::size_t page) { bytes[pages.begin(page)] = {}; });
+  return buffer;
 }
 
 }  // namespace yoke::detail

@@ -1,0 +1,24 @@
+find_package(ZLIB REQUIRED)
+# Found by file, as not every distribution ships CMake packages for these.
+find_path(YOKE_FAST_FLOAT_INCLUDE fast_float/fast_float.h REQUIRED)
+find_path(YOKE_ZIP_INCLUDE zip.h REQUIRED)
+find_path(YOKE_ZSTD_INCLUDE zstd.h REQUIRED)
+find_library(YOKE_ZIP_LIBRARY zip REQUIRED)
+find_library(YOKE_ZSTD_LIBRARY zstd REQUIRED)
+
+yoke_library(io
+  SOURCES bytes.cpp compression.cpp graph_file.cpp matrix_file.cpp output_file.cpp table.cpp
+          vertex_ids.cpp vertex_values.cpp
+          formats/adjacency.cpp formats/detect.cpp formats/dimacs.cpp formats/edge_columns.cpp
+          formats/edge_list.cpp formats/id_keys.cpp formats/listing.cpp formats/matrix_market.cpp
+          formats/metis.cpp formats/named_graph.cpp formats/npy_archive.cpp formats/npy_writer.cpp
+          formats/npz.cpp formats/numbering.cpp
+          text/encoding.cpp text/rows.cpp text/table_head.cpp text/text.cpp text/words.cpp
+          text/write_blocks.cpp
+  HEADERS graph_file.hpp matrix_file.hpp output_file.hpp table.hpp vertex_ids.hpp
+          vertex_values.hpp)
+
+target_include_directories(yoke_io SYSTEM PRIVATE ${YOKE_FAST_FLOAT_INCLUDE} ${YOKE_ZIP_INCLUDE}
+                                                  ${YOKE_ZSTD_INCLUDE})
+target_link_libraries(yoke_io PUBLIC Yoke::core
+                              PRIVATE ZLIB::ZLIB ${YOKE_ZIP_LIBRARY} ${YOKE_ZSTD_LIBRARY})

@@ -9,7 +9,7 @@ namespace yoke::io {
 
 /// Reads rows of `id value`, perhaps under a header, into one number a vertex on `host`.
 ///
-/// A vertex that is not listed gets 0, an id alone gets 1, and a repeated id gets the sum. Throws
+/// A vertex that is not listed gets 0, and a repeated id the sum; ids alone get 1 each. Throws
 /// InputError with the line for an unknown id and for a value that is negative or not a finite
 /// number, and if all values are 0.
 Buffer<double> read_vertex_values(const std::filesystem::path& path, const VertexIds& ids,

@@ -1,0 +1,67 @@
+#include <algorithm>
+#include <functional>
+
+#include <fmt/format.h>
+
+#include <yoke/io/formats/id_keys.hpp>
+#include <yoke/io/formats/listing.hpp>
+
+namespace yoke::io::detail {
+namespace {
+
+// From the lowest bit up: the text's place, its length, whether its quotes are doubled, and a 1.
+constexpr int place_bits = 46;
+constexpr int length_bits = 16;
+constexpr Key doubled_quotes_bit = Key{1} << 62;
+constexpr Key text_bit = Key{1} << 63;
+constexpr std::size_t longest_id = (std::size_t{1} << length_bits) - 1;
+
+bool is_within(std::string_view text, const char* place) {
+  return std::less_equal()(text.data(), place) && std::less()(place, text.data() + text.size());
+}
+
+}  // namespace
+
+Key IdKeys::key(const Rows& rows, Field field) const {
+  const std::string_view id = field.raw;
+  if (is_plain_integer(id)) {
+    const auto value = parse_unsigned(id);
+    if (value && is_own_key(*value)) return *value;
+  }
+  if (id.size() > longest_id) {
+    rows.fail(fmt::format("the id {} is longer than {} bytes", shown(id), longest_id));
+  }
+  if (std::any_of(id.begin(), id.end(), [](unsigned char c) { return c < ' ' && c != '\t'; })) {
+    rows.fail(fmt::format("the id {} holds a line break or a control character", shown(id)));
+  }
+  const Key place = is_within(graph_, id.data()) ? id.data() - graph_.data()
+                                                 : graph_.size() + (id.data() - vertices_.data());
+  return text_bit | (field.has_doubled_quotes ? doubled_quotes_bit : 0) |
+         Key{id.size()} << place_bits | place;
+}
+
+std::string_view IdKeys::spell(Key key, std::string& scratch) const {
+  if (is_own_key(key)) return scratch = fmt::format_int(key).c_str();
+  const std::size_t place = key & ((Key{1} << place_bits) - 1);
+  const std::size_t length = (key >> place_bits) & longest_id;
+  const std::string_view raw = place < graph_.size()
+                                   ? graph_.substr(place, length)
+                                   : vertices_.substr(place - graph_.size(), length);
+  if ((key & doubled_quotes_bit) == 0) return raw;
+  return scratch = Field{raw, true}.text();
+}
+
+bool IdKeys::same_id(Key a, Key b) const {
+  if (is_own_key(a) || is_own_key(b)) return a == b;
+  std::string scratch_a;
+  std::string scratch_b;
+  return spell(a, scratch_a) == spell(b, scratch_b);
+}
+
+std::uint64_t IdKeys::hash(Key key) const {
+  if (is_own_key(key)) return mix(key);
+  std::string scratch;
+  return std::hash<std::string_view>()(spell(key, scratch));
+}
+
+}  // namespace yoke::io::detail

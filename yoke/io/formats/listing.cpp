@@ -1,0 +1,102 @@
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+#include <fmt/format.h>
+
+#include <yoke/io/formats/listing.hpp>
+
+namespace yoke::io::detail {
+
+bool lists_both_ways(const Coo& entries, const Device& host) {
+  const Index* const rows = entries.row_of.data();
+  const Index* const columns = entries.column_of.data();
+  const double* const values = entries.values.data();
+  const std::size_t size = entries.row_of.size();
+  const auto side = [=](std::size_t i) {
+    return Offset{rows[i] < columns[i]} - Offset{rows[i] > columns[i]};
+  };
+  // Counting each side of the diagonal settles most cases, at a fraction of the cost.
+  if (sum_over(host, size, side) != 0) return false;
+  const auto signed_hash = [=](std::size_t i) {
+    const Offset edge = Offset{std::min(rows[i], columns[i])} << 32 | std::max(rows[i], columns[i]);
+    // Adding 0 turns -0 into 0.
+    const auto value = std::bit_cast<std::uint64_t>(values != nullptr ? values[i] + 0.0 : 1.0);
+    return side(i) * mix(mix(edge) + value);
+  };
+  return sum_over(host, size, signed_hash) == 0;
+}
+
+double least_weight(Weights weights) {
+  return weights == Weights::non_negative ? 0 : std::numeric_limits<double>::lowest();
+}
+
+double weight_at(const Rows& rows, std::size_t i, Weights weights) {
+  const double weight = rows.finite_number(i, "weight");
+  if (weight < least_weight(weights)) {
+    rows.fail(fmt::format("the weight {} is negative, and this algorithm needs 0 or more",
+                          shown(rows[i].raw)));
+  }
+  return weight;
+}
+
+Index vertex_at(const Rows& rows, std::size_t i, Index count, std::string_view role) {
+  const std::uint64_t vertex = rows.whole_number(i, "vertex");
+  if (vertex == 0) rows.fail(fmt::format("{} vertex 0, but this format counts from 1", role));
+  if (vertex > count) {
+    rows.fail(
+        fmt::format("{} vertex {}, but the header declares {} vertices", role, vertex, count));
+  }
+  return static_cast<Index>(vertex - 1);
+}
+
+Index dimension_at(const Rows& header, std::size_t i, std::string_view what) {
+  const std::uint64_t count = header.whole_number(i, fmt::format("number of {}", what));
+  if (count > max_dimension) {
+    header.fail(fmt::format("the header declares {} {}, but the most there can be is {}", count,
+                            what, max_dimension));
+  }
+  return static_cast<Index>(count);
+}
+
+std::string why_too_many_rows(Offset count, std::size_t file_size, const Device& host) {
+  // Offsets for the matrix and its transpose, and a few arrays of results.
+  constexpr std::size_t bytes_a_row = 64;
+  if (count <= file_size || count * bytes_a_row <= host.memory().available()) return "";
+  return fmt::format(
+      "the header declares {} rows or vertices, which a file of {} cannot list, and which would "
+      "take about {} of memory",
+      count, format_bytes(file_size), format_bytes(count * bytes_a_row));
+}
+
+void Promise::check_room(const Text& text, std::string_view body, std::size_t least_bytes) const {
+  // A file that is only a little short is better refused at the line where it breaks off.
+  constexpr Offset few = 1000;
+  if (count <= (body.size() + 1) / least_bytes + few) return;
+  text.fail(header, fmt::format("the header declares {} {}, but the {} after it cannot hold so "
+                                "many; the file is cut off, or the header is wrong",
+                                count, things, format_bytes(body.size())));
+}
+
+void Promise::check_kept(const Text& text, std::string_view body, const Dialect& dialect,
+                         Offset found) const {
+  if (found == count) return;
+  if (found < count) {
+    text.fail_at_end(
+        fmt::format("the file ends after {} of the {} {} that the header declares; it "
+                    "seems to be cut off",
+                    found, count, things));
+  }
+  Rows rows(text, body, dialect);
+  for (Offset row = 0; row <= count; ++row) rows.next();
+  rows.fail(
+      fmt::format("the header declares {} {}, but the file goes on to {}", count, things, found));
+}
+
+void warn_of_open_end(const Text& text, Listing& listing) {
+  if (text.ends_cleanly() || listing.listed == 0 || !is_digit(text.all().back())) return;
+  listing.warnings.push_back(text.note(
+      &text.all().back(), "the last line has no line end; check that the file is not cut off"));
+}
+
+}  // namespace yoke::io::detail

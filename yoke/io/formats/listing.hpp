@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <yoke/io/graph_file.hpp>
+#include <yoke/io/text/rows.hpp>
+
+/// What the readers of the formats return, and what they share.
+namespace yoke::io::detail {
+
+enum class Sides : std::uint8_t {
+  directed,
+  one_way,    ///< Undirected: each entry stands for its mirror image too.
+  both_ways,  ///< Undirected, and each entry's mirror image is listed.
+};
+
+/// A file's entries before they are sorted into rows.
+struct Listing {
+  Coo entries;
+  Sides sides = Sides::directed;
+  VertexIds ids;
+  /// How many edges the file would say that it has.
+  Offset listed = 0;
+  std::vector<std::string> warnings;
+};
+
+enum class Shape : std::uint8_t { any, square };
+
+Listing read_matrix_market(const Text& text, Shape shape, Weights weights);
+/// Values are kept even if they are to be ignored, as they decide whether the matrix is symmetric.
+Listing read_npz(const Bytes& bytes, Shape shape, Weights weights);
+Listing read_dimacs(const Text& text, Weights weights);
+Listing read_metis(const Text& text, Weights weights);
+Listing read_edge_list(const Text& text, const ReadGraphOptions& options);
+Listing read_adjacency(const Text& text, const ReadGraphOptions& options);
+
+bool is_zip(const Bytes& bytes);
+bool has_matrix_market_banner(const Text& text);
+bool has_dimacs_problem_line(const Text& text);
+/// Whether the first row could be a METIS header, and declares a vertex for each line below it.
+bool has_metis_shape(const Text& text);
+
+/// Whether every entry's mirror image is listed as often, with the same value. It compares sums of
+/// 64-bit hashes, so the chance of a wrong yes is about 2^-64.
+bool lists_both_ways(const Coo& entries, const Device& host);
+
+/// Field i as a finite weight that the caller can use.
+double weight_at(const Rows& rows, std::size_t i, Weights weights);
+/// The lowest weight that weight_at takes.
+double least_weight(Weights weights);
+
+/// Field i as one of `count` vertices that the file counts from 1. `role` starts a sentence.
+Index vertex_at(const Rows& rows, std::size_t i, Index count, std::string_view role);
+/// Field i as a number of rows, columns or vertices.
+Index dimension_at(const Rows& header, std::size_t i, std::string_view what);
+/// Why `count` rows are beyond belief: the file cannot name them, nor the memory hold them. Empty
+/// if they are not.
+std::string why_too_many_rows(Offset count, std::size_t file_size, const Device& host);
+
+/// What a header declares of the lines below it.
+struct Promise {
+  const char* header = nullptr;
+  Offset count = 0;
+  std::string_view things;
+
+  /// Fails at once if the body is too short to hold them, at `least_bytes` each.
+  void check_room(const Text& text, std::string_view body, std::size_t least_bytes) const;
+  /// Fails unless as many were found, each being a row of the body.
+  void check_kept(const Text& text, std::string_view body, const Dialect& dialect,
+                  Offset found) const;
+};
+
+/// Warns if the last line has no line end: its last number may have lost digits.
+void warn_of_open_end(const Text& text, Listing& listing);
+
+/// The finaliser of SplitMix64: each bit of the result depends on every bit of `x`.
+inline std::uint64_t mix(std::uint64_t x) {
+  x = (x ^ (x >> 30)) * 0xBF58476D1CE4E5B9;
+  x = (x ^ (x >> 27)) * 0x94D049BB133111EB;
+  return x ^ (x >> 31);
+}
+
+}  // namespace yoke::io::detail

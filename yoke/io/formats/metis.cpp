@@ -1,0 +1,149 @@
+// METIS: a header `VERTICES EDGES [FORMAT [CONSTRAINTS]]`, then one line for each vertex, which
+// lists its neighbours and is empty if it has none. FORMAT's three digits say whether a line starts
+// with a size, whether vertex weights follow, and whether each neighbour is followed by a weight.
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include <yoke/io/formats/listing.hpp>
+#include <yoke/io/text/entry_list.hpp>
+
+namespace yoke::io::detail {
+namespace {
+
+constexpr Dialect dialect;
+
+struct Header {
+  const char* line = nullptr;
+  Index vertices = 0;
+  Offset edges = 0;
+  Offset vertex_fields = 0;  ///< Before the neighbours, on each line.
+  Offset stride = 1;         ///< Fields for each neighbour.
+  std::string_view body;
+};
+
+Header read_header(const Text& text) {
+  Rows rows(text, text.all(), dialect);
+  if (!rows.next()) text.fail_at_end("the file ends before its header, `VERTICES EDGES`");
+  rows.refuse_more_than(4, "VERTICES EDGES [FORMAT [CONSTRAINTS]]");
+  Header header{.line = rows.start(),
+                .vertices = dimension_at(rows, 0, "vertices"),
+                .edges = rows.whole_number(1, "number of edges"),
+                .body = rows.rest()};
+  const std::uint64_t code = rows.size() > 2 ? rows.whole_number(2, "format code") : 0;
+  if (code > 111 || code % 100 > 11 || code % 10 > 1) {
+    rows.fail(fmt::format(
+        "the METIS format code is {}, but must be up to three digits, each 0 or 1", code));
+  }
+  const Offset constraints = rows.size() > 3 ? dimension_at(rows, 3, "vertex weights") : 1;
+  header.vertex_fields = code / 100 + (code / 10 % 10) * constraints;
+  header.stride = 1 + code % 10;
+  Promise{header.line, header.vertices, "vertices"}.check_room(text, header.body, 1);
+  Promise{header.line, header.edges, "edges"}.check_room(text, header.body, 2);
+  return header;
+}
+
+/// For each chunk, how many lines that are not comments come before it.
+std::vector<Offset> first_vertices(const Text& text, const std::vector<std::string_view>& chunks) {
+  return task_starts(text.host(), chunks.size(), [&](std::size_t i) {
+    Offset lines = 0;
+    for (std::string_view rest = chunks[i]; !rest.empty();) {
+      const std::string_view line = take_line(rest);
+      lines += is_comment(line, dialect) ? 0 : 1;
+    }
+    return lines;
+  });
+}
+
+/// Some programs write a format code for vertex fields, and then none. That is certain if the
+/// fields are too few for the code, and exactly enough without it.
+bool lacks_vertex_fields(const Header& header, Offset fields) {
+  const Offset once = header.edges * header.stride;
+  const Offset declared = header.vertices * header.vertex_fields;
+  return declared > 0 && fields != declared + 2 * once && fields != declared + once &&
+         (fields == 2 * once || fields == once);
+}
+
+void read_neighbours(const Rows& rows, Offset vertex, const Header& header, Weights weights,
+                     EntrySink<Index>& sink) {
+  if (vertex >= header.vertices) {
+    if (rows.size() == 0) return;
+    rows.fail(
+        fmt::format("this line is for vertex {}, but the header declares {} vertices; in a "
+                    "METIS file an empty line is a vertex too",
+                    vertex + 1, header.vertices));
+  }
+  for (std::size_t i = 0; i < header.vertex_fields; ++i) {
+    std::ignore = rows.finite_number(i, "size or weight of the vertex");
+  }
+  for (std::size_t i = header.vertex_fields; i < rows.size(); i += header.stride) {
+    const Index neighbour = vertex_at(rows, i, header.vertices, "edge ends at");
+    sink.add(static_cast<Index>(vertex), neighbour,
+             header.stride == 2 ? weight_at(rows, i + 1, weights) : 1);
+  }
+}
+
+/// Settles the direction by whether the lists mirror each other, and by what the header counts.
+void settle_sides(const Text& text, const Header& header, Offset lines, Listing& listing) {
+  const Offset arcs = listing.entries.row_of.size();
+  const bool counts_edges = arcs == 2 * header.edges;
+  if (!counts_edges && lines < header.vertices) {
+    Promise{header.line, header.vertices, "vertices"}.check_kept(text, header.body, dialect, lines);
+  }
+  if (!counts_edges && arcs != header.edges) {
+    text.fail(header.line, fmt::format("the header declares {} edges, so the lines should list {} "
+                                       "neighbours, but they list {}",
+                                       header.edges, 2 * header.edges, arcs));
+  }
+  const auto warn = [&](const char* note) {
+    listing.warnings.push_back(text.note(header.line, note));
+  };
+  if (lists_both_ways(listing.entries, text.host())) {
+    listing.sides = Sides::both_ways;
+    if (!counts_edges) warn("the header counts each edge twice");
+  } else if (counts_edges) {
+    listing.sides = Sides::one_way;
+    warn("some edges are not listed alike at both of their ends; each is taken to hold both ways");
+  } else {
+    warn(
+        "the lists do not mirror each other and the header counts arcs, so the graph is read as "
+        "directed; METIS itself would refuse it");
+  }
+}
+
+}  // namespace
+
+bool has_metis_shape(const Text& text) {
+  Rows rows(text, text.all(), dialect);
+  if (!rows.next() || rows.size() < 2 || rows.size() > 4) return false;
+  const auto vertices = parse_unsigned(rows[0].raw);
+  return vertices && *vertices == first_vertices(text, text.chunks(rows.rest())).back();
+}
+
+Listing read_metis(const Text& text, Weights weights) {
+  Header header = read_header(text);
+  Listing listing{.ids = VertexIds::range(header.vertices, 1), .listed = header.edges};
+  const Chunks chunks(text, text.chunks(header.body),
+                      [&](std::string_view chunk) { return count_fields(text, chunk, dialect); });
+  if (lacks_vertex_fields(header, chunks.starts.back())) {
+    header.vertex_fields = 0;
+    listing.warnings.push_back(text.note(
+        header.line, "the format code announces vertex sizes or weights, but the lines have none"));
+  }
+  const auto vertices = first_vertices(text, chunks.parts);
+  auto list =
+      collect_entries<Index>(text, chunks, header.stride == 2, [&](std::size_t i, auto& sink) {
+        Offset vertex = vertices[i];
+        for (Rows rows(text, chunks.parts[i], dialect); rows.next_line(); ++vertex) {
+          read_neighbours(rows, vertex, header, weights, sink);
+        }
+      });
+  listing.entries = std::move(list).as_matrix(header.vertices, header.vertices);
+  settle_sides(text, header, vertices.back(), listing);
+  warn_of_open_end(text, listing);
+  return listing;
+}
+
+}  // namespace yoke::io::detail

@@ -1,0 +1,167 @@
+// The files of scipy.sparse.save_npz, in the layouts csr, csc and coo.
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include <yoke/core/row_sort.hpp>
+#include <yoke/io/formats/listing.hpp>
+#include <yoke/io/formats/npy_archive.hpp>
+#include <yoke/io/matrix_file.hpp>
+
+namespace yoke::io {
+namespace detail {
+namespace {
+
+Coo read_shape(const Bytes& bytes, Shape wanted) {
+  const Buffer<Offset> shape = NpyArchive(bytes).numbers<Offset>("shape");
+  if (shape.size() != 2) {
+    throw InputError(bytes.name(), fmt::format("the array has {} dimensions, not 2", shape.size()));
+  }
+  const Offset rows = shape.get(0);
+  const Offset cols = shape.get(1);
+  std::string cause = why_too_many_rows(rows, bytes.view().size(), bytes.host());
+  if (std::max(rows, cols) > max_dimension) {
+    cause = fmt::format("the matrix is {} by {}, but the most there can be is {}", rows, cols,
+                        max_dimension);
+  } else if (wanted == Shape::square && rows != cols) {
+    cause = fmt::format("the matrix is {} by {}, but a graph's must be square", rows, cols);
+  }
+  if (!cause.empty()) throw InputError(bytes.name(), cause);
+  return {static_cast<Index>(rows), static_cast<Index>(cols)};
+}
+
+/// For each entry, the row that `indptr` puts it in; in a csc file, the column.
+Buffer<Index> read_owners(const Bytes& bytes, Index owners, Offset entries) {
+  const Buffer<Offset> offsets = NpyArchive(bytes).numbers<Offset>("indptr");
+  const std::span<const Offset> starts = offsets.span();
+  const auto descends = [&](std::size_t i) { return starts[i] > starts[i + 1]; };
+  if (starts.size() != Offset{owners} + 1 || starts.front() != 0 || starts.back() != entries ||
+      sum_over(bytes.host(), owners, descends) != 0) {
+    throw InputError(bytes.name(), fmt::format("indptr must be {} offsets that ascend from 0 to {}",
+                                               Offset{owners} + 1, entries));
+  }
+  return yoke::detail::expand_offsets(offsets);
+}
+
+void read_positions(const Bytes& bytes, Coo& entries) {
+  const NpyArchive archive(bytes);
+  const std::string layout = archive.text("format");
+  if (layout == "csr") {
+    entries.column_of = archive.numbers<Index>("indices");
+    entries.row_of = read_owners(bytes, entries.rows, entries.column_of.size());
+  } else if (layout == "csc") {
+    entries.row_of = archive.numbers<Index>("indices");
+    entries.column_of = read_owners(bytes, entries.cols, entries.row_of.size());
+  } else if (layout == "coo" && archive.has("coords")) {
+    const Buffer<Index> both = archive.numbers<Index>("coords");
+    entries.row_of = {bytes.host(), both.span().first(both.size() / 2)};
+    entries.column_of = {bytes.host(), both.span().subspan(both.size() / 2)};
+  } else if (layout == "coo") {
+    entries.row_of = archive.numbers<Index>("row");
+    entries.column_of = archive.numbers<Index>("col");
+  } else {
+    throw InputError(bytes.name(), fmt::format("the layout {} is not supported; save the matrix's "
+                                               ".tocsr()",
+                                               shown(layout)));
+  }
+}
+
+[[noreturn]] void refuse_entry(const Bytes& bytes, const Coo& entries, std::size_t i) {
+  const Index row = entries.row_of.get(i);
+  const Index column = entries.column_of.get(i);
+  const double value = entries.values.get(i);
+  std::string cause = fmt::format("is {}, which is not a finite number", value);
+  if (row >= entries.rows || column >= entries.cols) {
+    cause = fmt::format("is outside the shape, {} by {}", entries.rows, entries.cols);
+  } else if (std::isfinite(value)) {
+    cause = fmt::format("has the negative weight {}, and this algorithm needs 0 or more", value);
+  }
+  throw InputError(bytes.name(), fmt::format("entry ({}, {}) {}", row, column, cause));
+}
+
+void check_entries(const Bytes& bytes, const Coo& entries, Weights weights) {
+  const std::span<const Index> rows = entries.row_of.span();
+  const std::span<const Index> columns = entries.column_of.span();
+  const std::span<const double> values = entries.values.span();
+  if (rows.size() != values.size() || columns.size() != values.size()) {
+    throw InputError(bytes.name(), fmt::format("there are {} values for {} rows and {} columns",
+                                               values.size(), rows.size(), columns.size()));
+  }
+  const double least = least_weight(weights);
+  for_each_index(bytes.host(), values.size(), [&](std::size_t i) {
+    const bool is_usable = values[i] >= least && std::isfinite(values[i]);
+    if (rows[i] >= entries.rows || columns[i] >= entries.cols || !is_usable) {
+      refuse_entry(bytes, entries, i);
+    }
+  });
+}
+
+template <class T>
+NpyArray flat_array(const std::string& name, const std::string& type, std::span<const T> values) {
+  return {name,
+          type,
+          fmt::format("({},)", values.size()),
+          {reinterpret_cast<const char*>(values.data()), values.size_bytes()}};
+}
+
+template <class To, class From>
+Buffer<To> converted(const Buffer<From>& values, const Device& host) {
+  Buffer<To> copy(host, values.size());
+  for_each_index(host, values.size(), [to = copy.data(), from = values.data()](std::size_t i) {
+    to[i] = static_cast<To>(from[i]);
+  });
+  return copy;
+}
+
+/// SciPy wants one signed type for offsets and columns.
+template <class Integer>
+void write_csr(OutputFile& file, const Csr<double>& matrix, const std::string& integer_type) {
+  const Device& host = matrix.offsets.device();
+  const auto offsets = converted<Integer>(matrix.offsets, host);
+  const auto columns = converted<Integer>(matrix.columns, host);
+  const Buffer<double> ones(host, matrix.values.empty() ? matrix.entries() : 0, 1.0);
+  const std::int64_t shape[] = {matrix.rows, matrix.cols};
+  write_npy_archive(file,
+                    {flat_array("indices", integer_type, columns.span()),
+                     flat_array("indptr", integer_type, offsets.span()),
+                     {"format", "|S3", "()", "csr"},
+                     flat_array<std::int64_t>("shape", "<i8", shape),
+                     flat_array("data", "<f8", (ones.empty() ? matrix.values : ones).span())},
+                    host);
+}
+
+}  // namespace
+
+bool is_zip(const Bytes& bytes) { return bytes.view().starts_with("PK\x03\x04"); }
+
+Listing read_npz(const Bytes& bytes, Shape shape, Weights weights) {
+  const NpyArchive archive(bytes);
+  if (!archive.has("format")) {
+    throw InputError(bytes.name(),
+                     "is a zip archive, but not a matrix from scipy.sparse.save_npz; "
+                     "unpack an archive, and save a spreadsheet as CSV");
+  }
+  Coo entries = read_shape(bytes, shape);
+  read_positions(bytes, entries);
+  entries.values = archive.numbers<double>("data");
+  check_entries(bytes, entries, weights);
+  Listing listing{.ids = VertexIds::range(entries.rows, 0), .listed = entries.values.size()};
+  listing.entries = std::move(entries);
+  return listing;
+}
+
+}  // namespace detail
+
+void write_npz(OutputFile& file, const Csr<double>& matrix) {
+  validate(matrix);
+  const Offset largest = std::max<Offset>({matrix.rows, matrix.cols, matrix.entries()});
+  if (std::in_range<std::int32_t>(largest))
+    return detail::write_csr<std::int32_t>(file, matrix, "<i4");
+  detail::write_csr<std::int64_t>(file, matrix, "<i8");
+}
+
+}  // namespace yoke::io

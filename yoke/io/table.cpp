@@ -1,0 +1,142 @@
+#include <atomic>
+#include <limits>
+
+#include <fmt/format.h>
+
+#include <yoke/io/compression.hpp>
+#include <yoke/io/table.hpp>
+#include <yoke/io/text/words.hpp>
+#include <yoke/io/text/write_blocks.hpp>
+
+namespace yoke::io {
+namespace {
+
+using detail::append_number;
+
+constexpr std::uint32_t none = std::numeric_limits<std::uint32_t>::max();
+
+/// Whether a spreadsheet would compute with the text. "@name", "-5" and "+4412" call nothing.
+bool is_formula(std::string_view text) {
+  text = detail::trim(text);
+  if (text.starts_with('=')) return true;
+  return !text.empty() && detail::contains("+-@", text.front()) &&
+         text.find_first_of("(|!") != std::string_view::npos;
+}
+
+/// Appends cells to a row. With no separator, they are neither quoted nor escaped.
+class CellWriter {
+ public:
+  CellWriter(std::string& out, const VertexIds& ids, char separator)
+      : out_(out), ids_(ids), separator_(separator) {}
+
+  /// Says whether it had to disarm a formula.
+  bool text(std::string text) {
+    const bool disarms = separator_ == ',' && is_formula(text);
+    if (disarms) text.insert(0, 1, '\'');
+    if (separator_ == 0 || !needs_quotes(text)) {
+      out_ += text;
+      return disarms;
+    }
+    out_ += '"';
+    for (const char c : text) out_.append(c == '"' ? 2 : 1, c);
+    out_ += '"';
+    return disarms;
+  }
+
+  bool id(Index vertex) {
+    if (!ids_.are_integers()) return text(ids_.text(vertex));
+    ids_.append_to(out_, vertex);
+    return false;
+  }
+
+  void cell(const Column& column, Index vertex) {
+    std::visit([&](const auto& values) { value(values, vertex); }, column.values);
+  }
+
+ private:
+  /// A tab-separated file is often split without regard to quotes, so it gets the fewest.
+  [[nodiscard]] bool needs_quotes(std::string_view text) const {
+    const std::string_view special = separator_ == ',' ? ",;\t\r\n\"" : "\t\r\n";
+    return text.find_first_of(special) != std::string_view::npos || text.starts_with('"') ||
+           detail::trim(text) != text;
+  }
+
+  void value(std::span<const double> values, Index vertex) { append_number(out_, values[vertex]); }
+
+  template <class Integer>
+  void value(std::span<const Integer> values, Index vertex) {
+    append_number(out_, std::uint64_t{values[vertex]});
+  }
+
+  void value(const Depths& depths, Index vertex) {
+    if (depths.values[vertex] != none) return value(depths.values, vertex);
+    out_ += "inf";
+  }
+
+  void value(const Vertices& vertices, Index vertex) {
+    if (vertices.values[vertex] == none) {
+      out_ += "NA";
+    } else {
+      id(vertices.values[vertex]);
+    }
+  }
+
+  std::string& out_;
+  const VertexIds& ids_;
+  char separator_;
+};
+
+void check_length(const Column& column, const VertexIds& ids) {
+  const auto length = [](const auto& values) {
+    if constexpr (requires { values.size(); }) {
+      return values.size();
+    } else {
+      return values.values.size();
+    }
+  };
+  const std::size_t size = std::visit(length, column.values);
+  if (size != ids.size()) {
+    throw InputError(
+        fmt::format("column {} has {} values for {} vertices", column.name, size, ids.size()));
+  }
+}
+
+}  // namespace
+
+Index write_table(OutputFile& file, const VertexIds& ids, const std::vector<Column>& columns,
+                  const Device& host) {
+  const char separator = detail::extension_of(file.path()) == ".csv" ? ',' : '\t';
+  std::string header = "vertex";
+  for (const Column& column : columns) {
+    check_length(column, ids);
+    header += separator;
+    CellWriter(header, ids, separator).text(column.name);
+  }
+
+  const detail::Blocks blocks{ids.size(), 1 << 14};
+  std::atomic<Index> disarmed = 0;
+  const auto spell = [&](std::size_t block, std::string& out) {
+    CellWriter writer(out, ids, separator);
+    for (auto vertex = static_cast<Index>(blocks.begin(block)); vertex < blocks.end(block);
+         ++vertex) {
+      if (writer.id(vertex)) ++disarmed;
+      for (const Column& column : columns) {
+        out += separator;
+        writer.cell(column, vertex);
+      }
+      out += '\n';
+    }
+  };
+  detail::write_blocks(file, header + '\n', blocks.count(), host, spell);
+  return disarmed;
+}
+
+std::string cell_text(const Column& column, const VertexIds& ids, Index vertex) {
+  check_length(column, ids);
+  if (vertex >= ids.size()) throw InputError("a vertex is past the end of its table");
+  std::string text;
+  CellWriter(text, ids, 0).cell(column, vertex);
+  return text;
+}
+
+}  // namespace yoke::io

@@ -1,0 +1,154 @@
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include <yoke/io/text/rows.hpp>
+
+namespace yoke::io::detail {
+
+std::string Field::text() const {
+  if (!has_doubled_quotes) return std::string(raw);
+  std::string text;
+  for (std::size_t i = 0; i < raw.size(); i += raw[i] == '"' ? 2 : 1) text += raw[i];
+  return text;
+}
+
+bool Rows::next() {
+  while (next_line()) {
+    if (size() > 0) return true;
+  }
+  return false;
+}
+
+bool Rows::next_line() {
+  while (!rest_.empty()) {
+    start_ = rest_.data();
+    skip_blanks();
+    if (!at_comment()) {
+      split();
+      return true;
+    }
+    take_line(rest_);
+  }
+  return false;
+}
+
+bool Rows::at_comment() {
+  if (!is_comment(rest_, dialect_)) return false;
+  if (dialect_.marked_row_width == 0 || rest_.size() < 2 || is_blank(rest_[1])) return true;
+  const std::string_view line = rest_;
+  split();
+  rest_ = line;
+  return size() != dialect_.marked_row_width;
+}
+
+bool Rows::ends_field(char c) const {
+  return c == '\n' ||
+         (dialect_.separator == Dialect::blanks ? is_blank(c) : c == dialect_.separator);
+}
+
+void Rows::skip_blanks() {
+  const char kept = dialect_.separator == '\t' ? '\t' : '\n';
+  while (!rest_.empty() && is_blank(rest_.front()) && rest_.front() != kept) rest_.remove_prefix(1);
+}
+
+void Rows::split() {
+  fields_.clear();
+  const bool by_blanks = dialect_.separator == Dialect::blanks;
+  while (!rest_.empty() && rest_.front() != '\n') {
+    const bool remark_follows = by_blanks && (rest_.starts_with("# ") || rest_.starts_with("% "));
+    if (remark_follows) break;
+    if (!take_quoted_field()) take_bare_field();
+    if (rest_.starts_with(dialect_.separator)) rest_.remove_prefix(1);
+    skip_blanks();
+  }
+  if (rest_.starts_with('\n')) {
+    rest_.remove_prefix(1);
+  } else {
+    take_line(rest_);
+  }
+  while (!fields_.empty() && fields_.back().raw.empty()) fields_.pop_back();
+}
+
+bool Rows::take_quoted_field() {
+  if (!dialect_.quotes || !rest_.starts_with('"')) return false;
+  Field field;
+  std::size_t close = rest_.find('"', 1);
+  while (close < rest_.size() && rest_.substr(close + 1).starts_with('"')) {
+    field.has_doubled_quotes = true;
+    close = rest_.find('"', close + 2);
+  }
+  if (close == std::string_view::npos) fail("a quote is opened here and never closed");
+  field.raw = rest_.substr(1, close - 1);
+
+  std::string_view after = rest_.substr(close + 1);
+  while (!after.empty() && !ends_field(after.front()) && is_blank(after.front())) {
+    after.remove_prefix(1);
+  }
+  // In `"Big" Joe` the quotes are a part of the field.
+  if (!after.empty() && !ends_field(after.front())) return false;
+  fields_.push_back(field);
+  rest_ = after;
+  return true;
+}
+
+void Rows::take_bare_field() {
+  std::size_t length = 0;
+  while (length < rest_.size() && !ends_field(rest_[length])) ++length;
+  fields_.push_back({trim(rest_.substr(0, length))});
+  rest_.remove_prefix(length);
+}
+
+Field Rows::required(std::size_t i, std::string_view what) const {
+  const Field field = (*this)[i];
+  if (!field.raw.empty()) return field;
+  const bool is_cut = text_.from(rest_.data()).empty() && !text_.ends_cleanly();
+  fail(fmt::format("the {} is missing{}", what, is_cut ? "; the file seems to be cut off" : ""));
+}
+
+std::uint64_t Rows::whole_number(std::size_t i, std::string_view what) const {
+  const std::string_view field = required(i, what).raw;
+  if (const auto value = parse_unsigned(field)) return *value;
+  const char* cause = "is not a whole number";
+  if (is_plain_integer(field)) cause = field.starts_with('-') ? "is negative" : "is too large";
+  fail(fmt::format("the {} {} {}", what, shown(field), cause));
+}
+
+double Rows::finite_number(std::size_t i, std::string_view what) const {
+  const std::string_view field = required(i, what).raw;
+  const char mark = dialect_.decimal_mark != DecimalMark::point && contains(field, ',') ? ',' : '.';
+  const bool is_usual_mark = (mark == ',') == (dialect_.decimal_mark == DecimalMark::comma);
+  if (!is_usual_mark && may_group_thousands(field, mark)) {
+    fail(
+        fmt::format("in the {} {}, '{}' may mark decimals or thousands; write all numbers with a "
+                    "decimal point and no grouping",
+                    what, shown(field), mark));
+  }
+  const auto value = parse_double(field, mark);
+  if (!value) fail(fmt::format("the {} {} is not a number", what, shown(field)));
+  if (!std::isfinite(*value)) {
+    fail(fmt::format("the {} {} is not a finite number in double precision", what, shown(field)));
+  }
+  return *value;
+}
+
+void Rows::refuse_more_than(std::size_t count, std::string_view form) const {
+  if (size() > count)
+    fail(fmt::format("this line has {} fields, but should be `{}`", size(), form));
+}
+
+void Rows::fail(const std::string& cause) const { text_.fail(start_, cause); }
+
+bool is_comment(std::string_view line, const Dialect& dialect) {
+  return !line.empty() &&
+         (contains(dialect.comment_marks, line.front()) || line.starts_with("// "));
+}
+
+Offset count_fields(const Text& text, std::string_view part, const Dialect& dialect) {
+  Offset fields = 0;
+  for (Rows rows(text, part, dialect); rows.next();) fields += rows.size();
+  return fields;
+}
+
+}  // namespace yoke::io::detail

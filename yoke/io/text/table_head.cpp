@@ -1,0 +1,167 @@
+#include <algorithm>
+
+#include <yoke/io/text/table_head.hpp>
+
+namespace yoke::io::detail {
+namespace {
+
+constexpr std::size_t sampled_rows = 100;
+constexpr std::size_t most_titles = 10;
+
+bool has_outside_quotes(std::string_view line, char wanted) {
+  bool is_quoted = false;
+  return std::any_of(line.begin(), line.end(), [&](char c) {
+    if (c == '"') is_quoted = !is_quoted;
+    return c == wanted && !is_quoted;
+  });
+}
+
+/// Whether a line speaks for `separator`. In "a b 0,5" and "gi|1 gi|2" the words do better.
+bool supports(std::string_view line, char separator) {
+  if (!has_outside_quotes(line, separator)) return false;
+  const auto words = split_words(line);
+  if (words.size() < 2) return true;
+  if (separator == '|') {
+    return !contains(words[0], '|') || !contains(words[1], '|') || words[0].ends_with('|');
+  }
+  return separator != ',' || contains(words[0], ',') || contains(words[1], ',') ||
+         !std::all_of(words.begin() + 2, words.end(), is_number);
+}
+
+/// Whether a line is numbers with a space somewhere between, which no tab-separated row would be.
+bool is_spaced_numbers(std::string_view line) {
+  const auto words = split_words(line);
+  return contains(line, ' ') && std::all_of(words.begin(), words.end(), is_number);
+}
+
+char find_separator(const std::vector<std::string_view>& lines, char otherwise) {
+  const auto support = [&](char separator) {
+    return std::count_if(lines.begin(), lines.end(),
+                         [=](std::string_view line) { return supports(line, separator); });
+  };
+  // Of equals the first wins, as a comma is the likeliest to stand within a field.
+  constexpr std::string_view separators = "\t;,|";
+  const char best = *std::max_element(separators.begin(), separators.end(),
+                                      [&](char a, char b) { return support(a) < support(b); });
+  if (support(best) == 0 || 2 * support(best) < support(Dialect::blanks)) return otherwise;
+  if (best == '\t' && std::any_of(lines.begin(), lines.end(), is_spaced_numbers)) {
+    return Dialect::blanks;
+  }
+  return best;
+}
+
+std::size_t filled_fields(const HeadRow& row) {
+  return row.fields.size() - std::count(row.fields.begin(), row.fields.end(), "");
+}
+
+bool has_number(const HeadRow& row) {
+  return std::any_of(row.fields.begin(), row.fields.end(), is_number);
+}
+
+}  // namespace
+
+TableHead::TableHead(const Text& text, char otherwise)
+    : text_(text), dialect_{.quotes = true, .decimal_mark = DecimalMark::either} {
+  std::string_view rest = text.all();
+  // Excel's way to name the separator.
+  const bool is_declared = rest.starts_with("sep=") && rest.size() > 4 && rest[4] != '\n';
+  if (is_declared) {
+    dialect_.separator = rest[4];
+    take_line(rest);
+  }
+  after_dropped_ = rest;
+
+  std::vector<std::string_view> lines;
+  while (!rest.empty() && lines.size() < sampled_rows) {
+    const std::string_view line = take_line(rest);
+    if (line.empty()) continue;
+    if (!is_comment(line, dialect_)) {
+      lines.push_back(line);
+    } else if (lines.empty()) {
+      comments_.push_back(trim(line.substr(1)));
+    }
+  }
+  if (!is_declared) dialect_.separator = find_separator(lines, otherwise);
+
+  for (Rows rows(text, after_dropped_, dialect_); rows_.size() < sampled_rows && rows.next();) {
+    HeadRow& row = rows_.emplace_back(HeadRow{rows.start()});
+    for (std::size_t i = 0; i < rows.size(); ++i) row.fields.push_back(rows[i].text());
+    row_ends_.push_back(rows.rest().data());
+  }
+}
+
+std::string_view TableHead::body() const {
+  // Below a header, what looks like a comment may be the first row.
+  if (rows().empty() || (dropped_ > 0 && dialect_.marked_row_width != 0)) return after_dropped_;
+  return text_.from(rows().front().start);
+}
+
+void TableHead::drop(std::size_t count) {
+  dropped_ += count;
+  if (count > 0) after_dropped_ = text_.from(row_ends_[dropped_ - 1]);
+}
+
+std::size_t TableHead::drop_titles() {
+  if (rows().empty()) return 0;
+  const HeadRow& typical = rows()[rows().size() * 3 / 4];
+  const auto is_title = [&](const HeadRow& row) {
+    if (is_number(row[0])) return false;
+    if (dialect_.separator != Dialect::blanks) {
+      return filled_fields(row) == 1 && filled_fields(typical) > 1;
+    }
+    return is_number(typical[0]) && row.fields.size() != typical.fields.size();
+  };
+  const auto first = rows().first(std::min(rows().size() - 1, most_titles));
+  const std::size_t titles = std::find_if_not(first.begin(), first.end(), is_title) - first.begin();
+  drop(titles);
+  return titles;
+}
+
+bool TableHead::starts_with_text_above_numbers() const {
+  if (rows().size() < 2 || has_number(rows().front())) return false;
+  const auto below = rows().subspan(1);
+  for (std::size_t column = 0; column < rows().front().fields.size(); ++column) {
+    const auto is_numeric = [=](const HeadRow& row) { return is_number(row[column]); };
+    if (std::all_of(below.begin(), below.end(), is_numeric)) return true;
+  }
+  return false;
+}
+
+void TableHead::learn_decimal_mark(std::size_t column) {
+  for (const HeadRow& row : rows()) {
+    const std::string_view number = row[column];
+    if (contains(number, ',') && is_number(number) && !may_group_thousands(number, ',')) {
+      dialect_.decimal_mark = DecimalMark::comma;
+    }
+  }
+}
+
+void TableHead::learn_marked_rows(std::size_t column, std::size_t width) {
+  const auto has_text_id = [=](const HeadRow& row) { return !is_number(row[column]); };
+  if (dialect_.separator != Dialect::blanks &&
+      std::all_of(rows().begin(), rows().end(), has_text_id)) {
+    dialect_.marked_row_width = width;
+  }
+}
+
+std::vector<std::string> name_words(std::string_view name) {
+  const auto is_lower = [](char c) { return c >= 'a' && c <= 'z'; };
+  const std::string lower = lower_case(name);
+  std::string spaced;
+  for (std::size_t i = 0; i < name.size(); ++i) {
+    const bool is_hump = i > 0 && is_lower(name[i - 1]) && !is_lower(name[i]);
+    if (is_hump) spaced += ' ';
+    spaced += is_lower(lower[i]) || is_digit(lower[i]) ? lower[i] : ' ';
+  }
+  const auto words = split_words(spaced);
+  return {words.begin(), words.end()};
+}
+
+bool is_vertex_name(std::string_view name) {
+  const auto words = name_words(name);
+  return !words.empty() && std::all_of(words.begin(), words.end(), [](const std::string& word) {
+    return is_one_of(word, {"id", "node", "nodeid", "vertex", "vertexid", "name"});
+  });
+}
+
+}  // namespace yoke::io::detail

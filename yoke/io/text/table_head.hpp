@@ -1,0 +1,63 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include <yoke/io/text/rows.hpp>
+
+namespace yoke::io::detail {
+
+struct HeadRow {
+  const char* start = nullptr;
+  std::vector<std::string> fields;
+
+  /// A field past the end is empty.
+  [[nodiscard]] std::string_view operator[](std::size_t i) const {
+    return i < fields.size() ? std::string_view(fields[i]) : std::string_view();
+  }
+};
+
+/// The first rows of a table that declares nothing about itself, from which its form is inferred.
+class TableHead {
+ public:
+  /// Finds the separator. In a table that shows none, it is `otherwise`.
+  explicit TableHead(const Text& text, char otherwise = Dialect::blanks);
+
+  [[nodiscard]] const Dialect& dialect() const { return dialect_; }
+  /// The rows that have not been dropped, without comments or empty ones.
+  [[nodiscard]] std::span<const HeadRow> rows() const { return std::span(rows_).subspan(dropped_); }
+  /// The text from the first of those rows on.
+  [[nodiscard]] std::string_view body() const;
+  /// The comments above the first row, without their marks.
+  [[nodiscard]] const std::vector<std::string_view>& comments() const { return comments_; }
+
+  void drop(std::size_t count);
+  /// Drops the first rows if they are words alone, and do not have the shape of the rows below.
+  /// Returns how many.
+  std::size_t drop_titles();
+  /// Whether the first row has no number, though some column holds only numbers below it.
+  [[nodiscard]] bool starts_with_text_above_numbers() const;
+
+  /// Learns from a column of numbers whether the decimal mark is a comma.
+  void learn_decimal_mark(std::size_t column);
+  /// Learns from a column of ids whether a row, like `#tag,user`, may start as a comment does.
+  void learn_marked_rows(std::size_t column, std::size_t width);
+
+ private:
+  const Text& text_;
+  Dialect dialect_;
+  std::vector<HeadRow> rows_;
+  std::size_t dropped_ = 0;
+  std::string_view after_dropped_;
+  std::vector<const char*> row_ends_;
+  std::vector<std::string_view> comments_;
+};
+
+/// A column's name as lower-case words: "FromNodeId" and "from_node_id" are {from, node, id}.
+std::vector<std::string> name_words(std::string_view name);
+
+/// Whether a column's name says that it holds vertices: "id", "Node", "vertex_name".
+bool is_vertex_name(std::string_view name);
+
+}  // namespace yoke::io::detail

@@ -1,0 +1,113 @@
+#include <charconv>
+
+#include <fast_float/fast_float.h>
+
+#include <yoke/io/text/words.hpp>
+
+namespace yoke::io::detail {
+namespace {
+
+bool all_digits(std::string_view text) {
+  return !text.empty() && std::all_of(text.begin(), text.end(), is_digit);
+}
+
+std::string_view without_plus(std::string_view text) {
+  return text.starts_with('+') && !text.starts_with("+-") ? text.substr(1) : text;
+}
+
+std::optional<double> parse_c_double(std::string_view text, char decimal_mark) {
+  double value = 0;
+  const char* const end = text.data() + text.size();
+  const fast_float::parse_options options(fast_float::chars_format::general, decimal_mark);
+  const auto [stop, error] = fast_float::from_chars_advanced(text.data(), end, value, options);
+  // Newer releases report an overflow or underflow, and still give the infinity or the zero.
+  if (stop != end || error == std::errc::invalid_argument) return std::nullopt;
+  return value;
+}
+
+}  // namespace
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return lower;
+}
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view no_break_space = "\xc2\xa0";
+  while (!text.empty() && (is_blank(text.front()) || text.starts_with(no_break_space))) {
+    text.remove_prefix(is_blank(text.front()) ? 1 : no_break_space.size());
+  }
+  while (!text.empty() && (is_blank(text.back()) || text.ends_with(no_break_space))) {
+    text.remove_suffix(is_blank(text.back()) ? 1 : no_break_space.size());
+  }
+  return text;
+}
+
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find('\n'));
+  text.remove_prefix(std::min(text.size(), line.size() + 1));
+  return trim(line);
+}
+
+std::vector<std::string_view> split_words(std::string_view line) {
+  std::vector<std::string_view> words;
+  for (auto at = line.begin(); (at = std::find_if_not(at, line.end(), is_blank)) != line.end();) {
+    words.emplace_back(at, std::find_if(at, line.end(), is_blank));
+    at = words.back().end();
+  }
+  return words;
+}
+
+std::string shown(std::string_view text) {
+  constexpr std::size_t longest = 60;
+  std::string safe(text.substr(0, longest));
+  std::replace_if(
+      safe.begin(), safe.end(), [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
+  return "'" + safe + (text.size() > longest ? "...'" : "'");
+}
+
+bool is_plain_integer(std::string_view text) {
+  if (text == "0") return true;
+  if (text.starts_with('-')) text.remove_prefix(1);
+  return all_digits(text) && text.front() != '0';
+}
+
+bool is_smaller_integer(std::string_view a, std::string_view b) {
+  const bool is_negative = a.starts_with('-');
+  if (is_negative != b.starts_with('-')) return is_negative;
+  if (is_negative) std::swap(a, b);
+  return a.size() != b.size() ? a.size() < b.size() : a < b;
+}
+
+std::optional<std::uint64_t> parse_unsigned(std::string_view text) {
+  text = without_plus(text);
+  std::uint64_t value = 0;
+  const char* const end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (stop != end || error != std::errc()) return std::nullopt;
+  return value;
+}
+
+std::optional<double> parse_double(std::string_view text, char decimal_mark) {
+  text = without_plus(text);
+  if (const auto value = parse_c_double(text, decimal_mark)) return value;
+  const std::size_t exponent = text.find_first_of("dD");
+  if (exponent == std::string_view::npos) return std::nullopt;
+  std::string respelled(text);
+  respelled[exponent] = 'e';
+  return parse_c_double(respelled, decimal_mark);
+}
+
+bool is_number(std::string_view text) { return parse_double(text) || parse_double(text, ','); }
+
+bool may_group_thousands(std::string_view number, char mark) {
+  if (number.starts_with('-') || number.starts_with('+')) number.remove_prefix(1);
+  const std::size_t at = number.find(mark);
+  return at <= 3 && number.size() == at + 4 && number.front() != '0' &&
+         all_digits(number.substr(0, at)) && all_digits(number.substr(at + 1));
+}
+
+}  // namespace yoke::io::detail

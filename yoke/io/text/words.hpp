@@ -1,0 +1,47 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+/// Small questions about small pieces of text, none of which depends on the locale.
+namespace yoke::io::detail {
+
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+inline bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\f'; }
+inline bool contains(std::string_view text, char c) {
+  return std::find(text.begin(), text.end(), c) != text.end();
+}
+inline bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::find(words.begin(), words.end(), word) != words.end();
+}
+
+std::string lower_case(std::string_view text);
+/// Without blanks or no-break spaces at either end.
+std::string_view trim(std::string_view text);
+/// Removes the first line from `text`, and returns it trimmed.
+std::string_view take_line(std::string_view& text);
+/// The runs of characters between blanks.
+std::vector<std::string_view> split_words(std::string_view line);
+/// A piece of a file as a message can show it: in quotes, short, and without control characters.
+std::string shown(std::string_view text);
+
+/// Whether the text is an integer's one spelling: digits, perhaps a minus, and no leading zero.
+bool is_plain_integer(std::string_view text);
+/// Orders plain integers of any length by value.
+bool is_smaller_integer(std::string_view a, std::string_view b);
+
+/// Digits, perhaps after a plus, whose value fits.
+std::optional<std::uint64_t> parse_unsigned(std::string_view text);
+/// The nearest double, which may be infinite or NaN. Takes a plus, and Fortran's `1.5D3`.
+std::optional<double> parse_double(std::string_view text, char decimal_mark = '.');
+/// Whether the text is a number with either decimal mark.
+bool is_number(std::string_view text);
+/// Whether `mark` could as well group thousands as start a fraction, as in "1,234".
+bool may_group_thousands(std::string_view number, char mark);
+
+}  // namespace yoke::io::detail

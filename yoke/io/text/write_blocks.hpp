@@ -1,0 +1,20 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include <yoke/core/device.hpp>
+#include <yoke/io/output_file.hpp>
+
+namespace yoke::io::detail {
+
+/// Writes `header`, then the text that `spell(block, out)` appends for each block, and commits the
+/// file. Blocks are spelled in parallel, and compressed too if the file's name asks for it.
+void write_blocks(OutputFile& file, std::string header, std::size_t blocks, const Device& host,
+                  const std::function<void(std::size_t, std::string&)>& spell);
+
+/// Appends the shortest text that reads back as the same number.
+void append_number(std::string& out, double value);
+void append_number(std::string& out, std::uint64_t value);
+
+}  // namespace yoke::io::detail
