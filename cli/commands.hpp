@@ -1,0 +1,10 @@
+#pragma once
+
+#include "common/command.hpp"
+
+namespace yoke::cli {
+
+void add_graph_command(const Command& program);
+void add_generate_command(const Command& program);
+
+}  // namespace yoke::cli

@@ -1,0 +1,86 @@
+#include "command.hpp"
+
+#include <utility>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include <yoke/core/error.hpp>
+
+#include "terminal.hpp"
+
+namespace yoke::cli {
+namespace {
+
+constexpr std::size_t help_column = 34;
+
+CLI::Option* add_value(CLI::App& app, const std::string& names, const Value& value,
+                       const std::string& help) {
+  const std::string name = split(names, ',').back();
+  const CLI::callback_t store = [=](const CLI::results_t& given) {
+    try {
+      value.store(given.back());
+    } catch (const InputError& error) {
+      throw InputError(name, error.what());
+    }
+    return true;
+  };
+  return app.add_option(names, store, help);
+}
+
+/// The words that start the chosen command, such as "yoke graph".
+std::string chosen_command(const CLI::App& app) {
+  const auto chosen = app.get_subcommands();
+  return chosen.empty() ? app.get_name() : app.get_name() + " " + chosen_command(*chosen.front());
+}
+
+}  // namespace
+
+Command Command::subcommand(const std::string& name, const std::string& summary,
+                            const std::string& footer) const {
+  return Command(*app_->add_subcommand(name, summary)->footer(footer));
+}
+
+Command Command::section(const std::string& heading) const {
+  Command section = *this;
+  section.heading_ = heading;
+  return section;
+}
+
+void Command::argument(const Value& value, const std::string& help) const {
+  add_value(*app_, value.shape, value, help)->required()->option_text(" ");
+}
+
+void Command::option(const std::string& names, const Value& value, const std::string& help) const {
+  CLI::Option* const option = add_value(*app_, names, value, help);
+  option->type_name(value.shape)->option_text(value.shape)->take_last()->group(heading_);
+}
+
+void Command::flag(const std::string& names, bool& target, const std::string& help) const {
+  app_->add_flag(names, target, help)->group(heading_);
+}
+
+void Command::on_run(std::function<void()> action) const { app_->callback(std::move(action)); }
+
+bool Command::given(const std::string& name) const { return app_->count(name) > 0; }
+
+void run_command_line(int argc, const char* const* argv, void (*declare)(const Command& program)) {
+  CLI::App app("Sparse and irregular computing on GPUs and CPUs.", "yoke");
+  app.set_version_flag("--version", "yoke " YOKE_VERSION);
+  app.get_formatter()->column_width(help_column);
+  app.require_subcommand(0, 1);
+  declare(Command(app));
+  try {
+    app.parse(argc, argv);
+    if (app.get_subcommands().empty()) throw InputError("name a command\n\n" + app.help());
+  } catch (const CLI::CallForVersion& version) {
+    print(std::string(version.what()) + '\n');
+  } catch (const CLI::CallForHelp&) {
+    print(app.help());
+  } catch (const CLI::ParseError& error) {
+    throw InputError(error.what() + ("; see `" + chosen_command(app) + " --help`"));
+  }
+}
+
+}  // namespace yoke::cli

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "values.hpp"
+
+namespace CLI {  // NOLINT(readability-identifier-naming)
+class App;
+}
+
+namespace yoke::cli {
+
+/// A handle on the program or one of its commands, for declaring what it takes. It keeps CLI11,
+/// which is slow to compile, in one file.
+class Command {
+ public:
+  explicit Command(CLI::App& app) : app_(&app) {}
+
+  /// `footer` ends the command's help, and should hold an example.
+  [[nodiscard]] Command subcommand(const std::string& name, const std::string& summary,
+                                   const std::string& footer) const;
+  /// The same command, with further options listed under `heading` in its help.
+  [[nodiscard]] Command section(const std::string& heading) const;
+
+  /// A required argument, known by its position and shown as its value's shape.
+  void argument(const Value& value, const std::string& help) const;
+  void option(const std::string& names, const Value& value, const std::string& help) const;
+  void flag(const std::string& names, bool& target, const std::string& help) const;
+
+  /// `action` runs if this command is chosen, once all values are stored.
+  void on_run(std::function<void()> action) const;
+  /// Whether the command line holds an option that has been declared.
+  [[nodiscard]] bool given(const std::string& name) const;
+
+ private:
+  CLI::App* app_;
+  std::string heading_ = "Options";
+};
+
+/// Parses the command line by what `declare` adds to the program, and runs the command or prints
+/// the help that it asks for. Throws InputError for bad usage.
+void run_command_line(int argc, const char* const* argv, void (*declare)(const Command& program));
+
+}  // namespace yoke::cli

@@ -1,0 +1,43 @@
+#include "flags.hpp"
+
+#include <yoke/core/error.hpp>
+
+namespace yoke::cli {
+namespace {
+
+constexpr int most_threads = 4096;
+
+DeviceChoice parse_device(const std::string& text) {
+  using enum DeviceChoice::Kind;
+  if (text == "auto") return {automatic, {}};
+  if (text == "cpu") return {cpu, {}};
+  if (text == "cuda") return {cuda, {0}};
+  constexpr std::string_view prefix = "cuda:";
+  if (!text.starts_with(prefix)) {
+    throw InputError("'" + text + "' is not one of auto, cpu, cuda and cuda:N");
+  }
+  DeviceChoice choice{cuda, {}};
+  for (const std::string& gpu : split(text.substr(prefix.size()), ',')) {
+    whole_number(choice.gpus.emplace_back(), 0).store(gpu);
+  }
+  return choice;
+}
+
+}  // namespace
+
+void add_common_flags(const Command& command, CommonFlags& flags, const std::string& output_help) {
+  const Value device{"auto|cpu|cuda[:N]",
+                     [&flags](const std::string& text) { flags.device = parse_device(text); }};
+  const Value size{"SIZE", [&flags](const std::string& text) { flags.memory = parse_size(text); }};
+
+  command.option("-o,--output", text(flags.output, "FILE"), output_help);
+  command.flag("--json", flags.json, "Print one JSON object in place of the summary");
+  command.option("--device", device, "Where to compute; auto is a GPU if there is one");
+  command.option("--threads", whole_number(flags.threads, 1, most_threads),
+                 "CPU threads; by default, all that this process may use");
+  command.option("--memory", size, "A cap on working memory, such as 300M or 2G");
+  command.option("--repeat", whole_number(flags.repeat, 0),
+                 "Compute N more times and report their median time");
+}
+
+}  // namespace yoke::cli

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "command.hpp"
+
+namespace yoke::cli {
+
+/// What --device asks for.
+struct DeviceChoice {
+  enum class Kind : std::uint8_t { automatic, cpu, cuda };
+
+  Kind kind = Kind::automatic;
+  std::vector<int> gpus;  ///< For `cuda`, one or more, which may repeat.
+};
+
+/// The flags of every command that computes something.
+struct CommonFlags {
+  std::filesystem::path output;
+  bool json = false;
+  DeviceChoice device;
+  int threads = 0;         ///< 0 means every core that the process may use.
+  std::size_t memory = 0;  ///< 0 means no cap.
+  int repeat = 0;
+};
+
+/// `output_help` says what the command writes to its -o file.
+void add_common_flags(const Command& command, CommonFlags& flags, const std::string& output_help);
+
+}  // namespace yoke::cli

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <yoke/core/device.hpp>
+#include <yoke/core/progress.hpp>
+#include <yoke/io/output_file.hpp>
+
+#include "flags.hpp"
+#include "report.hpp"
+
+namespace yoke::cli {
+
+/// One run of a command, in the steps that all share: load, compute, write, finish. It gives the
+/// common flags their meaning, so that every command's figures are measured alike.
+class Job {
+ public:
+  /// Checks the output path, which must not be one of `inputs`, and starts the device.
+  Job(const CommonFlags& flags, const std::vector<std::filesystem::path>& inputs);
+
+  [[nodiscard]] const Device& device() const { return device_; }
+  [[nodiscard]] Report& report() { return report_; }
+  /// Null without -o.
+  [[nodiscard]] io::OutputFile* output() { return output_ ? &*output_ : nullptr; }
+
+  /// Returns `step(progress)`, whose time counts as loading.
+  template <class Step>
+  auto load(Step step) {
+    std::optional<ResultOf<Step>> result;
+    time_loading([&](const ProgressCallback& progress) { result.emplace(step(progress)); });
+    return std::move(*result);
+  }
+
+  /// Runs `step(progress)` as often as --repeat says, under the cap on memory, and returns the
+  /// last result. Each result is freed before the next run.
+  template <class Step>
+  auto compute(Step step) {
+    std::optional<ResultOf<Step>> result;
+    time_computing([&](const ProgressCallback& progress) { result.emplace(step(progress)); },
+                   [&] { result.reset(); });
+    return std::move(*result);
+  }
+
+  /// The time of one computation: the median of the repeats, if there were any.
+  [[nodiscard]] double seconds() const { return seconds_; }
+
+  /// Prints the report, with the device, times and memory.
+  void finish();
+
+ private:
+  template <class Step>
+  using ResultOf = std::invoke_result_t<Step, const ProgressCallback&>;
+  using Work = std::function<void(const ProgressCallback&)>;
+
+  [[nodiscard]] double seconds_of(const Work& work, const ProgressCallback& progress) const;
+  void time_loading(const Work& work);
+  void time_computing(const Work& work, const std::function<void()>& free_result);
+  [[nodiscard]] std::string costs_in_words() const;
+
+  CommonFlags flags_;
+  std::optional<io::OutputFile> output_;
+  Device device_;
+  Report report_;
+  double load_seconds_ = 0;
+  double first_seconds_ = 0;
+  double seconds_ = 0;
+  std::size_t peak_bytes_ = 0;
+};
+
+}  // namespace yoke::cli

@@ -1,0 +1,54 @@
+#include "report.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+namespace yoke::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json as_json(const Fact& fact) {
+  return std::visit([](const auto& value) { return Json(value); }, fact);
+}
+
+std::string as_text(const Fact& fact) {
+  return std::visit([](const auto& value) { return fmt::to_string(value); }, fact);
+}
+
+}  // namespace
+
+std::string Report::json() const {
+  Json object = Json::object();
+  for (const auto& [key, fact] : facts_) object[key] = as_json(fact);
+  if (!ranking_.columns.empty()) object["top"] = Json::array();
+  for (const auto& row : ranking_.rows) {
+    Json& item = object["top"].emplace_back();
+    for (std::size_t i = 0; i < row.size(); ++i) item[ranking_.columns[i]] = as_json(row[i]);
+  }
+  // A file's ids may be any bytes, but JSON must be UTF-8.
+  return object.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+std::string Report::table() const {
+  if (ranking_.rows.empty()) return "";
+  std::vector<std::string> lines(ranking_.rows.size() + 1);
+  for (std::size_t column = 0; column < ranking_.columns.size(); ++column) {
+    const std::size_t width = std::ranges::max_element(lines, {}, &std::string::size)->size();
+    for (std::string& line : lines) line.resize(width + 2, ' ');
+    lines[0] += ranking_.columns[column];
+    for (std::size_t row = 0; row < ranking_.rows.size(); ++row) {
+      lines[row + 1] += as_text(ranking_.rows[row][column]);
+    }
+  }
+  return fmt::format("\n{}\n", fmt::join(lines, "\n"));
+}
+
+std::string counted(std::uint64_t count, const std::string& one, const std::string& many) {
+  if (count == 1) return "1 " + one;
+  return fmt::format("{} {}", count, many.empty() ? one + "s" : many);
+}
+
+}  // namespace yoke::cli

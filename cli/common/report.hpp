@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+namespace yoke::cli {
+
+using Fact = std::variant<bool, std::uint64_t, double, std::string>;
+
+/// The first few of a result's items, such as its top vertices. Each row has one fact a column.
+struct Ranking {
+  std::vector<std::string> columns;
+  std::vector<std::vector<Fact>> rows;
+};
+
+/// What a command has to tell: facts for programs, sentences for people, and a ranking for both.
+class Report {
+ public:
+  void record(std::string key, Fact fact) { facts_.emplace_back(std::move(key), std::move(fact)); }
+  void say(const std::string& sentence) { sentences_ += sentence + '\n'; }
+  void rank(Ranking ranking) { ranking_ = std::move(ranking); }
+
+  /// One object on one line: the facts in order, then the ranking as `top`.
+  [[nodiscard]] std::string json() const;
+  [[nodiscard]] const std::string& sentences() const { return sentences_; }
+  /// The ranking in aligned columns after a blank line; empty if there is none.
+  [[nodiscard]] std::string table() const;
+
+ private:
+  std::vector<std::pair<std::string, Fact>> facts_;
+  std::string sentences_;
+  Ranking ranking_;
+};
+
+/// A count and its noun, such as "1 vertex" or "2 vertices". The plural defaults to adding an s.
+std::string counted(std::uint64_t count, const std::string& one, const std::string& many = "");
+
+}  // namespace yoke::cli

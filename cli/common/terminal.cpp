@@ -1,0 +1,68 @@
+#include "terminal.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+#include <utility>
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <yoke/core/memory.hpp>
+
+namespace yoke::cli {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+constexpr const char* erase_line = "\r\033[K";
+constexpr std::uint64_t bar_width = 30;
+
+std::string describe(const Progress& progress) {
+  std::string amount = progress.unit == "bytes"
+                           ? format_bytes(progress.done)
+                           : fmt::format("{} {}", progress.done, progress.unit);
+  if (progress.total == 0) return amount;
+  const std::uint64_t percent = 100 * std::min(progress.done, progress.total) / progress.total;
+  const std::string filled(bar_width * percent / 100, '#');
+  return fmt::format("[{:<{}}] {:3}%  {}", filled, bar_width, percent, amount);
+}
+
+}  // namespace
+
+void print(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw OutputError("standard output: " + std::generic_category().message(errno));
+  }
+}
+
+void note(std::string_view message) noexcept {
+  std::fputs("yoke: ", stderr);
+  std::fwrite(message.data(), 1, message.size(), stderr);
+  std::fputc('\n', stderr);
+}
+
+ProgressBar::ProgressBar(std::string label)
+    : label_(std::move(label)), next_drawing_(Clock::now() + 1s) {}
+
+ProgressBar::~ProgressBar() {
+  if (drawn_) std::fputs(erase_line, stderr);
+}
+
+ProgressCallback ProgressBar::callback() {
+  if (isatty(STDERR_FILENO) == 0) return {};
+  return [this](const Progress& progress) {
+    if (Clock::now() >= next_drawing_) draw(progress);
+    return true;
+  };
+}
+
+void ProgressBar::draw(const Progress& progress) {
+  std::fputs(fmt::format("{}{} {}", erase_line, label_, describe(progress)).c_str(), stderr);
+  drawn_ = true;
+  next_drawing_ = Clock::now() + 100ms;
+}
+
+}  // namespace yoke::cli

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <string_view>
+
+#include <yoke/core/progress.hpp>
+
+namespace yoke::cli {
+
+/// Writes to standard output at once. Throws OutputError if it cannot.
+void print(std::string_view text);
+
+/// Writes a line to standard error, under the program's name.
+void note(std::string_view message) noexcept;
+
+/// Shows progress on standard error if that is a terminal, once the work has taken a second.
+class ProgressBar {
+ public:
+  explicit ProgressBar(std::string label);
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  /// Erases the bar.
+  ~ProgressBar();
+
+  /// Must not outlive the bar. Empty without a terminal, which spares the library the reporting.
+  [[nodiscard]] ProgressCallback callback();
+
+ private:
+  void draw(const Progress& progress);
+
+  std::string label_;
+  std::chrono::steady_clock::time_point next_drawing_;
+  bool drawn_ = false;
+};
+
+}  // namespace yoke::cli

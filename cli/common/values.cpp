@@ -1,0 +1,97 @@
+#include "values.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include <yoke/core/error.hpp>
+
+namespace yoke::cli {
+namespace {
+
+/// Reads the number at the start of `text` and takes it off.
+template <class T>
+std::optional<T> take_number(std::string_view& text) {
+  T value{};
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{}) return std::nullopt;
+  text.remove_prefix(stop - text.data());
+  return value;
+}
+
+template <class T>
+std::optional<T> number_within(std::string_view text, T least, T most) {
+  const std::optional<T> value = take_number<T>(text);
+  return value && text.empty() && *value >= least && *value <= most ? value : std::nullopt;
+}
+
+/// The bytes in a unit such as "M", "MB" or "MiB"; 0 if it is none.
+double bytes_in(std::string unit) {
+  for (char& c : unit) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+  if (unit.empty() || unit == "B") return 1;
+  double bytes = 1;
+  for (const std::string prefix : {"K", "M", "G", "T"}) {
+    bytes *= 1024;
+    if (unit == prefix || unit == prefix + "B" || unit == prefix + "IB") return bytes;
+  }
+  return 0;
+}
+
+}  // namespace
+
+std::uint64_t parse_whole_number(std::string_view text, std::uint64_t least, std::uint64_t most) {
+  if (const auto value = number_within(text, least, most)) return *value;
+  throw InputError(fmt::format("'{}' is not a whole number from {} to {}", text, least, most));
+}
+
+double parse_number(std::string_view text, double least, double most) {
+  if (const auto value = number_within(text, least, most)) return *value;
+  const std::string end = std::isinf(most) ? "up" : fmt::format("to {}", most);
+  throw InputError(fmt::format("'{}' is not a number from {} {}", text, least, end));
+}
+
+std::size_t parse_size(std::string_view text) {
+  std::string_view unit = text;
+  const double count = take_number<double>(unit).value_or(0);
+  const double bytes = count * bytes_in(std::string(unit));
+  if (bytes >= 1 && bytes < 0x1p63) return static_cast<std::size_t>(bytes);
+  throw InputError(fmt::format("'{}' is not a size such as 300M or 2G", text));
+}
+
+std::size_t parse_choice(std::string_view text, const std::vector<std::string_view>& names) {
+  const auto found = std::ranges::find(names, text);
+  if (found != names.end()) return found - names.begin();
+  throw InputError(fmt::format("'{}' is not one of {}", text, in_words(names, "and")));
+}
+
+void refuse_empty(std::string_view text) {
+  if (text.empty()) throw InputError("the value is empty");
+}
+
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> parts(1);
+  for (const char c : text) {
+    if (c == separator) {
+      parts.emplace_back();
+    } else {
+      parts.back() += c;
+    }
+  }
+  return parts;
+}
+
+std::string in_words(const std::vector<std::string_view>& items, std::string_view last) {
+  if (items.size() < 2) return fmt::format("{}", fmt::join(items, ""));
+  return fmt::format("{} {} {}", fmt::join(items.begin(), items.end() - 1, ", "), last,
+                     items.back());
+}
+
+Value number(double& target, double least, double most) {
+  return {"X",
+          [=, &target](const std::string& given) { target = parse_number(given, least, most); }};
+}
+
+}  // namespace yoke::cli

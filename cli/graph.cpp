@@ -1,0 +1,46 @@
+#include <memory>
+#include <string>
+
+#include <fmt/format.h>
+
+#include "commands.hpp"
+#include "graph/algorithms.hpp"
+#include "graph/flags.hpp"
+#include "graph/task.hpp"
+
+namespace yoke::cli {
+namespace {
+
+std::string footer() {
+  std::string text = "Algorithms:\n";
+  for (const Algorithm& algorithm : algorithms()) {
+    text += fmt::format("  {:<11}{}\n", algorithm.name, algorithm.summary);
+  }
+  return text + R"(
+Examples:
+  yoke graph pagerank follows.csv
+  yoke graph sssp roads.gr --source 41 --parents -o routes.tsv
+  yoke graph cc edges.txt.gz --device cuda --repeat 10 --json)";
+}
+
+void run(const Command& command, GraphFlags flags) {
+  check_graph_flags(command, flags);
+  DeviceChoice::Kind& device = flags.common.device.kind;
+  if (flags.parts && device == DeviceChoice::Kind::automatic) device = DeviceChoice::Kind::cpu;
+  if (flags.tuning.frontier_size > 0) flags.tuning.just_enough_memory = false;
+
+  Job job(flags.common, {flags.file, flags.reading.vertices, flags.personalize});
+  flags.algorithm->run(Task::load(flags, job));
+  job.finish();
+}
+
+}  // namespace
+
+void add_graph_command(const Command& program) {
+  const Command command = program.subcommand("graph", "Run an algorithm on a graph", footer());
+  const auto flags = std::make_shared<GraphFlags>();
+  add_graph_flags(command, *flags);
+  command.on_run([command, flags] { run(command, *flags); });
+}
+
+}  // namespace yoke::cli

@@ -1,0 +1,174 @@
+#include "flags.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <yoke/core/error.hpp>
+
+#include "algorithms.hpp"
+
+namespace yoke::cli {
+namespace {
+
+bool takes(const Algorithm& algorithm, std::string_view flag) {
+  return std::ranges::count(algorithm.flags, flag) > 0;
+}
+
+std::vector<std::string_view> algorithms_taking(std::string_view flag) {
+  std::vector<std::string_view> names;
+  for (const Algorithm& algorithm : algorithms()) {
+    if (takes(algorithm, flag)) names.push_back(algorithm.name);
+  }
+  return names;
+}
+
+void add_arguments(const Command& command, GraphFlags& flags) {
+  std::vector<std::pair<std::string_view, const Algorithm*>> choices;
+  for (const Algorithm& algorithm : algorithms()) choices.emplace_back(algorithm.name, &algorithm);
+  command.argument({"ALGORITHM", one_of(flags.algorithm, choices).store}, "One of those below");
+  command.argument(text(flags.file, "FILE"), "The graph, perhaps .gz or .zst; - is standard input");
+}
+
+void add_reading_flags(const Command& command, GraphFlags& flags) {
+  using enum io::GraphFormat;
+  io::ReadGraphOptions& reading = flags.reading;
+  const Value format = one_of(reading.format, {{"auto", automatic},
+                                               {"mtx", matrix_market},
+                                               {"matrix-market", matrix_market},
+                                               {"edges", edge_list},
+                                               {"edge-list", edge_list},
+                                               {"csv", edge_list},
+                                               {"tsv", edge_list},
+                                               {"snap", edge_list},
+                                               {"dimacs", dimacs},
+                                               {"metis", metis},
+                                               {"npz", npz},
+                                               {"adjacency", adjacency}});
+  const Value columns{"FROM,TO[,WEIGHT]",
+                      [&reading](const std::string& list) { reading.columns = split(list, ','); }};
+  const Value repeats = one_of(flags.repeats, {{"min", Repeats::min},
+                                               {"max", Repeats::max},
+                                               {"sum", Repeats::sum},
+                                               {"count", Repeats::count}});
+
+  command.option("--format", {"NAME", format.store},
+                 "mtx, edges, dimacs, metis, npz or adjacency;\nby default, found from the file");
+  command.flag("--undirected", reading.undirected, "Every edge holds both ways");
+  command.option("--vertices", text(reading.vertices, "FILE"),
+                 "Ids that are vertices even if no edge names them");
+  command.option("--header", one_of(reading.header, {{"yes", true}, {"no", false}}),
+                 "Whether an edge list's first row names its columns");
+  command.option("--columns", columns, "An edge list's columns, by name or by number from 1");
+  command.option("--repeats", repeats,
+                 "How the weights of repeated edges merge; by default min,\n"
+                 "or sum for weighted PageRank");
+}
+
+void add_algorithm_flags(const Command& command, GraphFlags& flags) {
+  const auto help_for = [](std::string_view flag, std::string_view help) {
+    return fmt::format("{}: {}", fmt::join(algorithms_taking(flag), ", "), help);
+  };
+  const auto option = [&](const std::string& name, const Value& value, std::string_view help) {
+    command.option(name, value, help_for(name, help));
+  };
+  const auto flag = [&](const std::string& name, bool& target, std::string_view help) {
+    command.flag(name, target, help_for(name, help));
+  };
+  graph::PageRankOptions& pagerank = flags.pagerank;
+
+  option("--source", text(flags.source, "ID"), "the vertex to start from");
+  flag("--parents", flags.parents, "also give each vertex's parent");
+  option("--samples", whole_number(flags.betweenness.samples, 1), "estimate from N random sources");
+  option("--seed", whole_number(flags.betweenness.seed, 0),
+         fmt::format("picks the samples ({})", flags.betweenness.seed));
+  option("--iterations", whole_number(flags.iterations, 0), "run exactly N iterations");
+  flag("--weighted", pagerank.weighted, "follow edges in proportion to their weights");
+  option("--damping", number(pagerank.damping, 0, 1),
+         fmt::format("the chance of following an edge ({})", pagerank.damping));
+  option("--personalize", text(flags.personalize, "FILE"), "rows of `id weight` to restart from");
+  option("--tolerance", number(pagerank.tolerance, 0),
+         fmt::format("stop at this total change in rank ({})", pagerank.tolerance));
+  option("--max-iterations", whole_number(pagerank.max_iterations, 1),
+         fmt::format("give up after N iterations ({})", pagerank.max_iterations));
+}
+
+void add_partition_flags(const Command& command, GraphFlags& flags) {
+  const Value partitioner{"block", [](const std::string& name) {
+                            if (parse_choice(name, {"block", "random", "metis"}) == 0) return;
+                            throw InputError(name + " is not supported yet; use block");
+                          }};
+  const Value partition{"FILE", [](const std::string&) {
+                          throw InputError("a file of parts is not supported yet; use --parts");
+                        }};
+  command.option("--parts", whole_number(flags.parts, 1), "Split the graph in N, on the CPU");
+  command.option("--partitioner", partitioner, "How: in blocks of consecutive vertices");
+  command.section("").option("--partition", partition, "");
+}
+
+Value on_or_off(bool& target) { return one_of(target, {{"on", true}, {"off", false}}); }
+
+void add_tuning_flags(const Command& command, graph::Tuning& tuning) {
+  using graph::Balance, graph::Choice, graph::Direction;
+  command.option("--direction",
+                 one_of(tuning.direction, {{"auto", Direction::automatic},
+                                           {"push", Direction::push},
+                                           {"pull", Direction::pull}}),
+                 "Which end of its edges a step starts from");
+  command.option("--balance",
+                 one_of(tuning.balance, {{"auto", Balance::automatic},
+                                         {"vertices", Balance::vertices},
+                                         {"edges", Balance::edges}}),
+                 "Share out vertices by degree, or equal numbers of edges");
+  command.option("--idempotence",
+                 one_of(tuning.idempotence,
+                        {{"auto", Choice::automatic}, {"on", Choice::on}, {"off", Choice::off}}),
+                 "Note a step's targets without atomics");
+  command.option("--pile-width", number(tuning.pile_width, 0),
+                 "sssp: the near pile's range; 0 adapts, inf is one pile");
+  command.option("--just-enough-memory", on_or_off(tuning.just_enough_memory),
+                 "Start frontiers small and grow them (on)");
+  command.option("--frontier-size", whole_number(tuning.frontier_size, 0),
+                 "Start frontiers at N vertices; turns the above off");
+  command.option("--device-loop", on_or_off(tuning.device_loop), "Keep loops on the GPU (on)");
+}
+
+void refuse_flags_of_others(const Command& command, const Algorithm& chosen) {
+  for (const Algorithm& other : algorithms()) {
+    for (const std::string& flag : other.flags) {
+      if (!command.given(flag) || takes(chosen, flag)) continue;
+      throw InputError(fmt::format("{} is for {}, not for {}", flag,
+                                   in_words(algorithms_taking(flag), "and"), chosen.name));
+    }
+  }
+}
+
+}  // namespace
+
+void add_graph_flags(const Command& command, GraphFlags& flags) {
+  add_arguments(command, flags);
+  add_common_flags(command, flags.common, "A row for every vertex; CSV if named .csv, else TSV");
+  add_algorithm_flags(command.section("For some algorithms"), flags);
+  add_reading_flags(command.section("Reading the graph"), flags);
+  add_partition_flags(command.section("Parts"), flags);
+  add_tuning_flags(command.section("Tuning, which changes no answer"), flags.tuning);
+}
+
+void check_graph_flags(const Command& command, const GraphFlags& flags) {
+  refuse_flags_of_others(command, *flags.algorithm);
+  for (const auto& [one, other] : {std::pair{"--source", "--samples"},
+                                   {"--iterations", "--tolerance"},
+                                   {"--iterations", "--max-iterations"}}) {
+    if (command.given(one) && command.given(other)) {
+      throw InputError(fmt::format("give {} or {}, not both", one, other));
+    }
+  }
+  if (command.given("--seed") && !command.given("--samples")) {
+    throw InputError("--seed only picks the sources of --samples, which was not given");
+  }
+  if (flags.parts > 1 && flags.common.device.kind == DeviceChoice::Kind::cuda) {
+    throw InputError("--parts", "parts on GPUs are not supported yet; use --device cpu");
+  }
+}
+
+}  // namespace yoke::cli

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include <yoke/graph/betweenness.hpp>
+#include <yoke/graph/options.hpp>
+#include <yoke/graph/pagerank.hpp>
+#include <yoke/io/graph_file.hpp>
+
+#include "../common/flags.hpp"
+
+namespace yoke::cli {
+
+struct Algorithm;
+
+/// All that `yoke graph` is told. The library's own option structs bring their defaults.
+struct GraphFlags {
+  const Algorithm* algorithm = nullptr;
+  std::filesystem::path file;
+  CommonFlags common;
+
+  io::ReadGraphOptions reading;
+  std::optional<Repeats> repeats;
+
+  std::optional<std::string> source;
+  bool parents = false;
+  std::optional<std::uint32_t> iterations;
+  std::filesystem::path personalize;
+  graph::PageRankOptions pagerank;
+  graph::BetweennessOptions betweenness;
+
+  std::optional<int> parts;
+  graph::Tuning tuning;
+};
+
+void add_graph_flags(const Command& command, GraphFlags& flags);
+
+/// Throws InputError for a flag that the algorithm does not take, or that contradicts another.
+void check_graph_flags(const Command& command, const GraphFlags& flags);
+
+}  // namespace yoke::cli

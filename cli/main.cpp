@@ -1,0 +1,35 @@
+#include <exception>
+#include <new>
+
+#include <yoke/core/error.hpp>
+
+#include "commands.hpp"
+#include "common/terminal.hpp"
+
+namespace {
+
+constexpr int failure = 1;
+constexpr int bad_usage_or_input = 2;
+
+void add_commands(const yoke::cli::Command& program) {
+  yoke::cli::add_graph_command(program);
+  yoke::cli::add_generate_command(program);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  using yoke::cli::note;
+  try {
+    yoke::cli::run_command_line(argc, argv, add_commands);
+    return 0;
+  } catch (const yoke::InputError& error) {
+    note(error.what());
+    return bad_usage_or_input;
+  } catch (const std::bad_alloc&) {
+    note("the system has no more memory to give");
+  } catch (const std::exception& error) {
+    note(error.what());
+  }
+  return failure;
+}
