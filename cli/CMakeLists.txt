@@ -10,12 +10,5 @@ target_link_libraries(yoke_command PRIVATE
                       Yoke::yoke CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 set_source_files_properties(common/command.cpp PROPERTIES
                             COMPILE_DEFINITIONS YOKE_VERSION="${PROJECT_VERSION}")
-set_target_properties(yoke_command PROPERTIES OUTPUT_NAME yoke)
-
-get_directory_property(library_folder DIRECTORY ${PROJECT_SOURCE_DIR}/yoke BINARY_DIR)
-if(library_folder STREQUAL "${PROJECT_BINARY_DIR}/yoke")
-  message(WARNING "The library's build folder has the name that the command needs, so the command "
-                  "goes to cli/yoke. Write add_subdirectory(yoke library) in the top CMakeLists.txt.")
-else()
-  set_target_properties(yoke_command PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-endif()
+set_target_properties(yoke_command PROPERTIES
+                      OUTPUT_NAME yoke RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
