@@ -1,0 +1,17 @@
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+
+# command_test(NAME ARGUMENTS…): one run of pytest, on the command that this build made.
+function(command_test name)
+  add_test(NAME command.${name} COMMAND Python3::Interpreter -B -m pytest ${ARGN}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(command.${name} PROPERTIES
+                       ENVIRONMENT YOKE_COMMAND=$<TARGET_FILE:yoke_command> TIMEOUT 600)
+endfunction()
+
+foreach(topic algorithms generate input output reference refusals)
+  command_test(${topic} test_${topic}.py -m "not cuda")
+endforeach()
+command_test(cuda . -m cuda)
+
+set_tests_properties(command.reference PROPERTIES SKIP_REGULAR_EXPRESSION "no reference data at")
+set_tests_properties(command.cuda PROPERTIES SKIP_REGULAR_EXPRESSION "needs a GPU, and there is none")

@@ -1,0 +1,66 @@
+"""Runs the command as a user would, and reads what it wrote."""
+
+import csv
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BINARY = Path(os.environ.get("YOKE_COMMAND", ROOT / "build/yoke")).resolve()
+DATA = ROOT / os.environ.get("YOKE_TEST_DATA", "../shared/data")
+
+ALGORITHMS = ["bfs", "sssp", "cc", "scc", "bc", "pagerank", "triangles", "kcore", "lcc", "cdlp"]
+
+
+@dataclass
+class Yoke:
+    """The command, in a folder of its own. Arguments are words in one string, then any paths."""
+
+    folder: Path
+    device: str | None = "cpu"
+
+    def run(self, words, *paths, status=0, **options):
+        arguments = [*words.split(), *map(str, paths)]
+        if self.device and arguments[:1] == ["graph"] and "--device" not in arguments:
+            arguments += ["--device", self.device]
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
+        done = subprocess.run(
+            [BINARY, *arguments], cwd=self.folder, timeout=120, check=False, **options
+        )
+        assert done.returncode == status, done.stderr
+        return done
+
+    def json(self, words, *paths):
+        return json.loads(self.run(f"{words} --json", *paths).stdout)
+
+    def rows(self, words, *paths):
+        """The output table as lists of text, header first."""
+        self.run(f"{words} -o table.tsv", *paths)
+        return self.read_table("table.tsv")
+
+    def column(self, words, *paths, kind=str):
+        """The output table's first result, by vertex."""
+        return {row[0]: kind(row[1]) for row in self.rows(words, *paths)[1:]}
+
+    def read_table(self, name):
+        with (self.folder / name).open(newline="", encoding="utf-8") as file:
+            return list(csv.reader(file, delimiter="," if name.endswith(".csv") else "\t"))
+
+    def write(self, name, content):
+        (self.folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+
+    def refusal(self, words, *paths, status=2, **options):
+        """The message of a run that must fail, print nothing and leave its folder as it was."""
+        self.write("earlier.tsv", "an earlier result\n")
+        before = self.contents()
+        if "-o" not in words.split():
+            words += " -o earlier.tsv"
+        done = self.run(words, *paths, status=status, **options)
+        assert not done.stdout
+        assert self.contents() == before
+        return done.stderr
+
+    def contents(self):
+        return {path.name: path.read_bytes() for path in self.folder.iterdir() if path.is_file()}
