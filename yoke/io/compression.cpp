@@ -126,8 +126,12 @@ std::string deflate_gzip(const std::string& bytes) {
 
 std::string deflate_zstd(const std::string& bytes) {
   std::string member(ZSTD_compressBound(bytes.size()), '\0');
+  const std::unique_ptr<ZSTD_CCtx, std::size_t (*)(ZSTD_CCtx*)> stream(ZSTD_createCCtx(),
+                                                                       ZSTD_freeCCtx);
+  if (!stream) throw std::bad_alloc();
+  ZSTD_CCtx_setParameter(stream.get(), ZSTD_c_checksumFlag, 1);
   const std::size_t size =
-      ZSTD_compress(member.data(), member.size(), bytes.data(), bytes.size(), ZSTD_CLEVEL_DEFAULT);
+      ZSTD_compress2(stream.get(), member.data(), member.size(), bytes.data(), bytes.size());
   if (ZSTD_isError(size) != 0) throw OutputError("zstd could not compress the output");
   member.resize(size);
   return member;

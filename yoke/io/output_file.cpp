@@ -2,6 +2,7 @@
 #include <random>
 #include <string>
 #include <system_error>
+#include <tuple>
 #include <utility>
 
 #include <fcntl.h>
@@ -43,7 +44,7 @@ int descriptor_named(const fs::path& path, const struct stat& file) {
     const auto number = detail::parse_unsigned(path.filename().string());
     if (number) return static_cast<int>(*number);
   }
-  if (S_ISCHR(file.st_mode) && isatty(STDOUT_FILENO) == 0 && path != "/dev/stdout") return -1;
+  if (path == "/dev/null") return -1;
   if (is_open_as(STDOUT_FILENO, file)) return STDOUT_FILENO;
   return is_open_as(STDERR_FILENO, file) ? STDERR_FILENO : -1;
 }
@@ -83,6 +84,7 @@ class OutputFile::State {
                        fmt::format("cannot make a file in {}: {}", target_.parent_path().string(),
                                    detail::system_error_text()));
     }
+    can_name_later_ = name_temporary();
     discard();
   }
 
@@ -101,7 +103,9 @@ class OutputFile::State {
   void commit() {
     open_once();
     const bool replaces = !target_.empty();
-    if (replaces && !make_lasting()) abandon();
+    // Some file systems report that they are full only now.
+    if (replaces && fdatasync(descriptor_) != 0 && errno != EINVAL) abandon();
+    if (replaces && !name_temporary()) abandon();
     if (close(std::exchange(descriptor_, -1)) != 0) abandon();
     if (replaces && rename(temporary_.c_str(), target_.c_str()) != 0) abandon();
     temporary_.clear();
@@ -152,7 +156,7 @@ class OutputFile::State {
   /// Where the system can, the file has no name, so that even a killed process leaves nothing.
   bool open_temporary() {
     constexpr int flags = O_WRONLY | O_CLOEXEC;
-    if (access("/proc/self/fd", X_OK) == 0) {
+    if (can_name_later_) {
       descriptor_ = open(target_.parent_path().c_str(), flags | O_TMPFILE, open_to_all);
     }
     if (descriptor_ < 0) {
@@ -175,9 +179,7 @@ class OutputFile::State {
     fchmod(descriptor_, earlier.st_mode & ACCESSPERMS);
   }
 
-  /// Gets the temporary file onto the disk, which is when some report being full, and names it.
-  bool make_lasting() {
-    if (fdatasync(descriptor_) != 0 && errno != EINVAL) return false;
+  bool name_temporary() {
     if (!temporary_.empty()) return true;
     const fs::path name = unused_name();
     const std::string self = fmt::format("/proc/self/fd/{}", descriptor_);
@@ -192,6 +194,7 @@ class OutputFile::State {
   fs::path temporary_;  ///< Empty unless there is a name to remove.
   int inherited_ = -1;
   int descriptor_ = -1;
+  bool can_name_later_ = true;
   bool is_over_ = false;
 };
 

@@ -14,36 +14,27 @@ std::optional<Text> open_if_named(const std::filesystem::path& path, const Devic
   return Text({path, host});
 }
 
-/// Drops a header if there is one, and returns the column of the ids: "id" before "name".
+/// Drops titles and a header if there are any, and returns the column of the ids.
 std::size_t find_id_column(TableHead& head) {
   head.drop_titles();
-  if (head.rows().empty()) return 0;
-  const std::vector<std::string>& names = head.rows().front().fields;
-  auto named = std::find_if(names.begin(), names.end(),
-                            [](const std::string& name) { return lower_case(name) == "id"; });
-  if (named == names.end()) named = std::find_if(names.begin(), names.end(), is_vertex_name);
-  if (named != names.end() && !is_number(names.front())) {
-    head.drop(1);
-    return named - names.begin();
-  }
+  if (const auto header = head.take_vertex_header()) return header->second;
   if (head.starts_with_text_above_numbers()) head.drop(1);
   return 0;
 }
 
-/// A few ids of text among many integers are more likely slips than names.
+/// If most ids are numbers, those that make them all text ("n/a", "7.0") may well be slips.
 void warn_of_stray_text(const Text& text, Listing& listing) {
   const VertexIds& ids = listing.ids;
   if (ids.are_integers()) return;
-  const auto is_text = [&](std::size_t v) {
-    return !is_plain_integer(ids.text(static_cast<Index>(v)));
-  };
-  const Offset texts = sum_over(text.host(), ids.size(), is_text);
-  if (2 * texts >= ids.size()) return;
-  Index first = 0;
-  while (!is_text(first)) ++first;
-  listing.warnings.push_back(fmt::format(
-      "{}: all ids are taken as text, because {} of the {} are not plain integers, such as {}",
-      text.name(), texts, ids.size(), shown(ids.text(first))));
+  const Offset numbers = sum_over(text.host(), ids.size(), [&](std::size_t vertex) {
+    return is_number(ids.text(static_cast<Index>(vertex)));
+  });
+  if (2 * numbers <= ids.size()) return;
+  Index stray = 0;
+  while (is_plain_integer(ids.text(stray))) ++stray;
+  listing.warnings.push_back(
+      fmt::format("{}: the id {} is not a plain integer, so all ids are compared as exact text",
+                  text.name(), shown(ids.text(stray))));
 }
 
 }  // namespace
@@ -82,6 +73,9 @@ Listing NamedGraph::finish(EntryList<Key> edges, std::span<const Key> others) co
                   .ids = std::move(numbering.ids),
                   .listed = edges.from.size()};
   warn_of_stray_text(text_, listing);
+  if (vertex_list_ && listed.empty()) {
+    listing.warnings.push_back(vertex_list_->name() + ": the file lists no vertices");
+  }
   return listing;
 }
 

@@ -141,8 +141,12 @@ void Rows::refuse_more_than(std::size_t count, std::string_view form) const {
 void Rows::fail(const std::string& cause) const { text_.fail(start_, cause); }
 
 bool is_comment(std::string_view line, const Dialect& dialect) {
-  return !line.empty() &&
-         (contains(dialect.comment_marks, line.front()) || line.starts_with("// "));
+  if (line.starts_with("// ")) return true;
+  if (line.empty() || !contains(dialect.comment_marks, line.front())) return false;
+  // A row that starts with a spreadsheet's error must not vanish.
+  constexpr std::string_view errors[] = {"#N/A", "#DIV/0!", "#REF!", "#VALUE!", "#NAME?", "#NUM!"};
+  return std::none_of(std::begin(errors), std::end(errors),
+                      [=](std::string_view error) { return line.starts_with(error); });
 }
 
 Offset count_fields(const Text& text, std::string_view part, const Dialect& dialect) {

@@ -107,7 +107,7 @@ std::size_t TableHead::drop_titles() {
   const auto is_title = [&](const HeadRow& row) {
     if (is_number(row[0])) return false;
     if (dialect_.separator != Dialect::blanks) {
-      return filled_fields(row) == 1 && filled_fields(typical) > 1;
+      return filled_fields(row) == 1 && !has_number(row) && filled_fields(typical) > 1;
     }
     return is_number(typical[0]) && row.fields.size() != typical.fields.size();
   };
@@ -125,6 +125,24 @@ bool TableHead::starts_with_text_above_numbers() const {
     if (std::all_of(below.begin(), below.end(), is_numeric)) return true;
   }
   return false;
+}
+
+std::optional<std::pair<HeadRow, std::size_t>> TableHead::take_vertex_header() {
+  const auto is_id = [](const std::string& name) { return lower_case(name) == "id"; };
+  // Only a wider table can show that the rows above the header are not its own.
+  const bool is_wide = !rows().empty() && rows().back().fields.size() > 1;
+  for (std::size_t i = 0; i < std::min(rows().size(), is_wide ? most_titles : 1); ++i) {
+    const HeadRow& row = rows()[i];
+    if (has_number(row)) break;
+    auto column = std::find_if(row.fields.begin(), row.fields.end(), is_id);
+    if (column == row.fields.end()) {
+      column = std::find_if(row.fields.begin(), row.fields.end(), is_vertex_name);
+    }
+    if (column == row.fields.end()) continue;
+    drop(i + 1);
+    return std::pair(row, column - row.fields.begin());
+  }
+  return std::nullopt;
 }
 
 void TableHead::learn_decimal_mark(std::size_t column) {

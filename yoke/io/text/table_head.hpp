@@ -1,7 +1,9 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <yoke/io/text/rows.hpp>
@@ -38,6 +40,10 @@ class TableHead {
   std::size_t drop_titles();
   /// Whether the first row has no number, though some column holds only numbers below it.
   [[nodiscard]] bool starts_with_text_above_numbers() const;
+
+  /// Drops all down to the header, if one of the first rows is one by naming a column of vertices.
+  /// Returns that row and column.
+  std::optional<std::pair<HeadRow, std::size_t>> take_vertex_header();
 
   /// Learns from a column of numbers whether the decimal mark is a comma.
   void learn_decimal_mark(std::size_t column);
