@@ -109,6 +109,11 @@ def test_repeated_edges_merge_with_a_note(yoke, flag, weight):
     assert "a.txt: merged 2 repeated edges" in done.stderr
 
 
+def test_the_readers_warnings_are_passed_on(yoke):
+    yoke.write("one-way.graph", "3 3\n2\n3\n1\n")
+    assert yoke.run("graph cc one-way.graph").stderr.startswith("yoke: one-way.graph:1: ")
+
+
 def test_weighted_pagerank_sums_repeated_edges(yoke):
     yoke.write("repeats.txt", "1 2 1\n1 2 2\n1 3 3\n")
     ranks = yoke.column("graph pagerank repeats.txt --weighted", kind=float)

@@ -11,24 +11,24 @@ PACKED = gzip.compress("".join(f"{i} {i * i}\n" for i in range(999)).encode())
 
 # The file's name, its content, the place of the fault, and something that the cause must name.
 BAD_FILES = [
-    ("cut.mtx", BANNER + "3 3 3\n1 2 1.000\n2 3 1.000\n", r"cut.mtx:\d", "3"),
-    ("mid-line.mtx", BANNER + "3 3 2\n1 2 1.00000\n2", "mid-line.mtx:4", ""),
-    ("extra.mtx", BANNER + "3 3 1\n1 2 1\n2 3 1\n", r"extra.mtx:\d", "1"),
+    ("cut.mtx", BANNER + "3 3 3\n1 2 1.000\n2 3 1.000\n", "cut.mtx:4", "2 of the 3"),
+    ("mid-line.mtx", BANNER + "3 3 2\n1 2 1.00000\n2", "mid-line.mtx:4", "cut off"),
+    ("extra.mtx", BANNER + "3 3 1\n1 2 1\n2 3 1\n", "extra.mtx:4", "goes on"),
     ("range.mtx", BANNER + "3 3 2\n1 2 1\n2 77 1\n", "range.mtx:4", "77"),
-    ("zero.mtx", BANNER + "3 3 1\n0 2 1\n", "zero.mtx:3", "0"),
+    ("zero.mtx", BANNER + "3 3 1\n0 2 1\n", "zero.mtx:3", "counts from 1"),
     ("number.mtx", BANNER + "3 3 2\n1 2 1\n2 3 1.5x\n", "number.mtx:4", "1.5x"),
     ("promise.mtx", BANNER + "3 3 999999999999\n1 2 1\n", "promise.mtx:2", "999999999999"),
-    ("oblong.mtx", BANNER + "3 4 1\n1 2 1\n", "oblong.mtx", "square"),
+    ("oblong.mtx", BANNER + "3 4 1\n1 2 1\n", "oblong.mtx:2", "square"),
     ("range.gr", "p sp 3 2\na 1 2 1\na 2 3400 1\n", "range.gr:3", "3400"),
-    ("cut.gr", "p sp 3 3\na 1 2 1000000\na 2 3 1000000\n", r"cut.gr:\d", "3"),
+    ("cut.gr", "p sp 3 3\na 1 2 1000000\na 2 3 1000000\n", "cut.gr:3", "2 of the 3"),
     ("range.graph", "2 1\n2\n9\n", "range.graph:3", "9"),
-    ("short.txt", "1 2 1\n2 3 1\n4\n", "short.txt:3", ""),
+    ("short.txt", "1 2 1\n2 3 1\n4\n", "short.txt:3", "target is missing"),
     ("number.txt", "1 2 1\n2 3 1\n3 4 heavy\n", "number.txt:3", "heavy"),
     ("nan.txt", "1 2 1\n2 3 nan\n", "nan.txt:2", "nan"),
     ("negative.txt", "1 2 1\n2 3 -4\n", "negative.txt:2", "negative"),
-    ("cut.txt.gz", PACKED[: len(PACKED) // 2], "cut.txt.gz", ""),
-    ("cut.npz", b"PK\x03\x04 and no more", "cut.npz", ""),
-    ("empty.txt", "", "empty.txt", ""),
+    ("cut.txt.gz", PACKED[: len(PACKED) // 2], r"cut.txt.gz:\d+", "cut off"),
+    ("cut.npz", b"PK\x03\x04 and no more", "cut.npz", "cut off"),
+    ("empty.txt", "", "empty.txt:1", "no edges"),
 ]
 
 
@@ -38,7 +38,7 @@ BAD_FILES = [
 def test_a_bad_file_is_refused_with_its_place_and_cause(yoke, name, content, place, cause):
     yoke.write(name, content)
     message = yoke.refusal(f"graph sssp {name} --source 1").splitlines()[-1]
-    assert re.match(rf"yoke: {place}\S* .*{cause}", message), message
+    assert re.match(rf"yoke: {place}: .*{cause}", message), message
 
 
 @pytest.mark.parametrize(
@@ -72,6 +72,7 @@ def test_a_bad_file_is_refused_with_its_place_and_cause(yoke, name, content, pla
         ("cc g.txt --device cuda --parts 2", "not supported yet"),
         ("cc g.txt --parts 2 --partitioner metis", "metis is not supported yet"),
         ("cc g.txt --partition parts.txt", "not supported yet"),
+        ("triangles g.txt --parts 2", "split into parts"),
         ("cc g.txt -o ./g.txt", "this is an input"),
         ("cc g.txt -o - --json", "cannot both have standard output"),
     ],
