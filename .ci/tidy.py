@@ -17,8 +17,8 @@ ROOT = Path(__file__).resolve().parent.parent
 
 
 def cuda_flags(build: Path) -> list[str]:
-    cache = (build / "CMakeCache.txt").read_text()
-    toolkit = Path(re.findall(r"^CUDAToolkit_BIN_DIR:PATH=(.*)$", cache, re.MULTILINE)[0]).parent
+    findings = next(build.glob("CMakeFiles/*/CMakeCUDACompiler.cmake")).read_text()
+    toolkit = re.findall(r'CMAKE_CUDA_COMPILER_TOOLKIT_ROOT "(.*)"', findings)[0]
     return [
         "-xcuda",
         f"--cuda-path={toolkit}",
