@@ -152,7 +152,7 @@ bool convert(std::string_view bytes, bool is_big_endian, T* out) {
     Item item;
     std::memcpy(&item, bytes.data() + i * sizeof(Item), sizeof(Item));
     if constexpr (std::is_integral_v<T>) all_fit &= std::in_range<T>(item);
-    out[i] = static_cast<T>(item);
+    out[i] = static_cast<T>(item);  // NOLINT(bugprone-signed-char-misuse): an int8 is a number.
   }
   return all_fit;
 }

@@ -158,7 +158,7 @@ Listing read_npz(const Bytes& bytes, Shape shape, Weights weights) {
 
 void write_npz(OutputFile& file, const Csr<double>& matrix) {
   validate(matrix);
-  const Offset largest = std::max<Offset>({matrix.rows, matrix.cols, matrix.entries()});
+  const auto largest = std::max<Offset>({matrix.rows, matrix.cols, matrix.entries()});
   if (std::in_range<std::int32_t>(largest))
     return detail::write_csr<std::int32_t>(file, matrix, "<i4");
   detail::write_csr<std::int64_t>(file, matrix, "<i8");

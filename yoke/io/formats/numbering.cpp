@@ -141,23 +141,28 @@ Buffer<UsedSlot> used_slots(std::span<const Key> table, const Device& host) {
 
 /// Sorts a run for each thread, and merges them in pairs.
 template <class Less>
-void sort_in_parallel(std::span<UsedSlot> used, const Device& host, Less less) {
+void sort_in_parallel(Buffer<UsedSlot>& used, const Device& host, Less less) {
   Blocks runs{used.size(), used.size() / host.threads() + 1024};
   for_each_task(host, runs.count(), [&](std::size_t run) {
-    std::sort(used.begin() + runs.begin(run), used.begin() + runs.end(run), less);
+    std::sort(used.data() + runs.begin(run), used.data() + runs.end(run), less);
   });
+  Buffer<UsedSlot> merged(host, used.size());
   for (; runs.count() > 1; runs.length *= 2) {
-    for_each_task(host, runs.count() / 2, [&](std::size_t pair) {
-      std::inplace_merge(used.begin() + runs.begin(2 * pair), used.begin() + runs.end(2 * pair),
-                         used.begin() + runs.end(2 * pair + 1), less);
+    const auto start = [&](std::size_t run) { return used.data() + runs.begin(run); };
+    for_each_task(host, (runs.count() + 1) / 2, [&](std::size_t pair) {
+      const std::size_t run = 2 * pair;
+      std::merge(start(run), start(run + 1), start(run + 1), start(run + 2),
+                 merged.data() + runs.begin(run), less);
     });
+    std::swap(used, merged);
   }
 }
 
-VertexIds::Order sort_by_id(const IdKeys& keys, std::span<UsedSlot> used, const Device& host) {
+VertexIds::Order sort_by_id(const IdKeys& keys, Buffer<UsedSlot>& used, const Device& host) {
   const Offset texts = sum_over(host, used.size(), [&](std::size_t i) {
     std::string scratch;
-    return !is_own_key(used[i].key) && !is_plain_integer(keys.spell(used[i].key, scratch));
+    const Key key = used.data()[i].key;
+    return !is_own_key(key) && !is_plain_integer(keys.spell(key, scratch));
   });
   sort_in_parallel(used, host, [&](const UsedSlot& a, const UsedSlot& b) {
     if (texts == 0 && is_own_key(a.key) && is_own_key(b.key)) return a.key < b.key;
@@ -210,7 +215,7 @@ Numbering number_ids(const IdKeys& keys, const KeyLists& lists, const Device& ho
             std::move(slots.of_keys)};
   }
 
-  const auto order = is_dense ? VertexIds::Order::numeric : sort_by_id(keys, used.span(), host);
+  const auto order = is_dense ? VertexIds::Order::numeric : sort_by_id(keys, used, host);
   Key* const table = slots.table.data();
   for_each_index(host, used.size(),
                  [&](std::size_t vertex) { table[used.data()[vertex].slot] = vertex; });
