@@ -7,7 +7,7 @@ option(YOKE_WERROR "Treat compiler warnings as errors" OFF)
 
 include(cmake/Toolchain.cmake)
 
-add_subdirectory(yoke)
+add_subdirectory(yoke library)  # build/yoke is the command.
 add_subdirectory(cli)
 if(YOKE_TESTS)
   enable_testing()

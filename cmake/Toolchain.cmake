@@ -60,3 +60,10 @@ function(yoke_library name)
   endif()
   target_link_libraries(yoke_${name} PRIVATE fmt::fmt)
 endfunction()
+
+# Has the C++ compiler take .cu files where there is no nvcc. They must use CUDA only through Yoke.
+function(yoke_portable_sources)
+  if(NOT YOKE_HAS_CUDA)
+    set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CXX)
+  endif()
+endfunction()

@@ -1,0 +1,10 @@
+yoke_portable_sources(widest_path.cu)
+add_executable(widest_path widest_path.cu)
+target_link_libraries(widest_path PRIVATE Yoke::yoke)
+
+if(YOKE_HAS_CUDA)
+  add_library(hops STATIC hops.cu)
+  target_link_libraries(hops PUBLIC Yoke::graph)
+else()
+  add_library(hops INTERFACE)
+endif()

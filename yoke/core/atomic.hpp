@@ -10,7 +10,8 @@
 #include <cuda/atomic>
 #endif
 
-/// Relaxed atomic operations on plain memory, for the CPU and the GPU. Each returns the old value.
+/// Relaxed atomic operations on plain memory, for the CPU and the GPU.
+/// Those that return a value return the old one.
 namespace yoke::detail::atomic {
 
 template <class T>
@@ -36,11 +37,16 @@ inline constexpr bool is_word = sizeof(T) <= 8 && alignof(T) == sizeof(T);
 
 /// A load that may be served from a cache: whole if T is a word, but perhaps not the newest.
 template <class T>
-YOKE_FN T peek(const T* place) {
+YOKE_FN T peek(T* place) {
 #ifndef __CUDA_ARCH__
-  if constexpr (std::is_integral_v<T>) return __atomic_load_n(place, __ATOMIC_RELAXED);
+  if constexpr (is_word<T>) return at(place).load(order::memory_order_relaxed);
 #endif
   return *place;
+}
+
+template <class T>
+YOKE_FN T load(T* place) {
+  return at(place).load(order::memory_order_relaxed);
 }
 
 /// A store that others may race with: if T is a word, one of the values survives whole.

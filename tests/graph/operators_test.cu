@@ -1,0 +1,174 @@
+// The operators as a user's program meets them, through graph::run, and the examples.
+
+#include <algorithm>
+#include <numeric>
+
+#include <yoke/graph/run.hpp>
+
+#include "../../examples/widest_path.hpp"
+#include "samples.hpp"
+
+namespace yoke::test {
+
+using graph::Edge;
+using graph::Graph;
+using graph::RunOptions;
+namespace combine = graph::combine;
+
+struct EdgeCounts {
+  Offset rising = 0;   ///< Arcs from an even vertex to a higher one,
+  Offset odd = 0;      ///< those of them that end at an odd vertex,
+  Offset sum = 0;      ///< the sum of those arcs' targets,
+  Offset targets = 0;  ///< and how many of the targets are distinct multiples of 3.
+
+  bool operator==(const EdgeCounts&) const = default;
+};
+
+template <class Engine>
+EdgeCounts count_edges(Engine& engine) {
+  auto vertices = engine.frontier();
+  auto edges = engine.edge_frontier();
+  auto sum = engine.scalar(Offset{0}, combine::sum);
+  const auto ids = engine.ids();
+  const auto is_even = [=] YOKE_FN(Vertex v) { return ids.global(v) % 2 == 0; };
+  const auto rises = [=] YOKE_FN(Edge e) { return ids.global(e.target) > ids.global(e.source); };
+  const auto ends_odd = [=] YOKE_FN(Edge e) { return ids.global(e.target) % 2 == 1; };
+  const auto ends_at_a_third = [=] YOKE_FN(Edge e) { return ids.global(e.target) % 3 == 0; };
+  const auto target = [=] YOKE_FN(Edge e) { return Offset{ids.global(e.target)}; };
+
+  engine.run(filter(engine.vertices(), is_even).into(vertices), advance(vertices, rises).into(edges));
+  const Offset rising = engine.size(edges);
+  engine.run(filter(edges, ends_odd), compute(edges, target).into(sum),
+             filter(edges, ends_at_a_third).into(vertices));
+  return {rising, engine.size(edges), sum.value(), engine.size(vertices)};
+}
+
+/// For each vertex, 100 and one more for each arc into it from the given vertices.
+template <class Engine>
+Buffer<Vertex> count_arrivals(Engine& engine, const std::vector<Vertex>& sources) {
+  auto counts = engine.vertex_array(Vertex{100}, combine::sum);
+  const auto count = counts.view();
+  const auto frontier = engine.frontier(sources);
+  engine.run(advance(frontier, [=] YOKE_FN(Edge edge) { count.add(edge.target, 1); }));
+  return engine.result(std::move(counts));
+}
+
+/// How many vertices end a walk of exactly two arcs. Every arc is accepted, so targets repeat.
+template <class Engine>
+Offset count_second_targets(Engine& engine) {
+  auto frontier = engine.frontier();
+  const auto accept = [] YOKE_FN(Edge) { return true; };
+  engine.run(filter(engine.vertices(), [] YOKE_FN(Vertex) { return true; }).into(frontier),
+             advance(frontier, accept), advance(frontier, accept));
+  return engine.size(frontier);
+}
+
+/// The sizes of a search's levels from the last to the first, each filtered off the stack.
+template <class Engine>
+std::vector<Offset> level_sizes(Engine& engine, Vertex source) {
+  auto seen = engine.vertex_array(0, combine::max);
+  seen.set(source, 1);
+  const auto is_seen = seen.view();
+  auto frontier = engine.frontier_of(source);
+  auto levels = engine.levels();
+  const auto reach = [=] YOKE_FN(Edge edge) { return is_seen.claim(edge.target, 0, 1); };
+  std::vector<Offset> sizes(
+      engine.loop(until_empty(frontier), record(frontier, levels), advance(frontier, reach)));
+  for (Offset& size : sizes) {
+    engine.run(filter(levels, [] YOKE_FN(Vertex) { return true; }).into(frontier), pop(levels));
+    size = engine.size(frontier);
+  }
+  EXPECT_EQ(engine.loop(until_empty(levels), pop(levels)), 0);
+  return sizes;
+}
+
+namespace {
+
+class Operators : public GraphTest {};
+
+std::vector<bool> targets_of(const reference::Lists& lists, const std::vector<bool>& sources) {
+  std::vector<bool> targets(lists.size());
+  for (Vertex v = 0; v < lists.size(); ++v) {
+    for (const Vertex w : lists[v]) targets[w] = targets[w] || sources[v];
+  }
+  return targets;
+}
+
+TEST_P(Operators, EdgeFrontiersAreFilledFilteredReducedAndTurnedIntoTargets) {
+  for_each_sample([](const Sample& sample, const Graph& graph) {
+    EdgeCounts expected;
+    std::vector<bool> is_target(graph.vertices());
+    for (Vertex v = 0; v < graph.vertices(); v += 2) {
+      for (const Vertex w : sample.lists[v]) {
+        expected.rising += w > v ? 1 : 0;
+        if (w <= v || w % 2 == 0) continue;
+        ++expected.odd;
+        expected.sum += w;
+        is_target[w] = w % 3 == 0;
+      }
+    }
+    expected.targets = std::ranges::count(is_target, true);
+    for_each_tuning([&](const RunOptions& options) {
+      EXPECT_EQ(run(graph, [](auto& engine) { return count_edges(engine); }, options), expected);
+    });
+  });
+}
+
+TEST_P(Operators, AnAdvanceVisitsEachArcOnceEvenIfASourceIsGivenTwice) {
+  for_each_sample([](const Sample& sample, const Graph& graph) {
+    std::vector<Vertex> sources{0};
+    std::vector<Vertex> expected(graph.vertices(), 100);
+    for (Vertex v = 0; v < graph.vertices(); v += 2) {
+      sources.push_back(v);
+      for (const Vertex w : sample.lists[v]) ++expected[w];
+    }
+    const auto count = [&](auto& engine) { return count_arrivals(engine, sources); };
+    for_each_tuning(
+        [&](const RunOptions& options) { EXPECT_EQ(run(graph, count, options).to_vector(), expected); });
+  });
+}
+
+TEST_P(Operators, AFrontierHoldsATargetOnceHoweverOftenItIsAccepted) {
+  const auto check = [](const Sample& sample, const Graph& graph) {
+    const std::vector<bool> all(graph.vertices(), true);
+    const Offset expected =
+        std::ranges::count(targets_of(sample.lists, targets_of(sample.lists, all)), true);
+    const auto count = [](auto& engine) { return count_second_targets(engine); };
+    for_each_tuning(
+        [&](const RunOptions& options) { EXPECT_EQ(run(graph, count, options), expected); });
+  };
+  for_each_sample(check);
+  // More acceptances than all of a GPU's blocks can stage.
+  const Sample large = lattice(800);
+  check(large, load(large));
+}
+
+TEST_P(Operators, LevelsComeOffTheStackInReverse) {
+  for_each_sample([](const Sample& sample, const Graph& graph) {
+    std::vector<Offset> expected;
+    for (const graph::Depth depth : reference::depths(sample.lists, graph.busiest_vertex())) {
+      if (depth == graph::unreached) continue;
+      expected.resize(std::max<std::size_t>(expected.size(), depth + 1));
+      ++expected[depth];
+    }
+    std::ranges::reverse(expected);
+    EXPECT_EQ(run(graph, [&](auto& engine) { return level_sizes(engine, graph.busiest_vertex()); }),
+              expected);
+  });
+}
+
+TEST_P(Operators, TheExampleFindsTheWidestPaths) {
+  for_each_sample([](const Sample& sample, const Graph& graph) {
+    const Vertex source = graph.busiest_vertex();
+    const auto expected = reference::widths(sample.lists, source);
+    const auto search = [&](auto& engine) { return widest_paths(engine, source); };
+    for_each_tuning([&](const RunOptions& options) {
+      EXPECT_EQ(run(graph, search, options).to_vector(), expected);
+    });
+  });
+}
+
+INSTANTIATE_TEST_SUITE_P(On, Operators, all_places(), place_name);
+
+}  // namespace
+}  // namespace yoke::test

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <utility>
+
+#include <yoke/graph/components.hpp>
+#include <yoke/graph/engine.hpp>
+
+/// Afforest (Sutton, Ben-Nun and Barak, IPDPS 2018). Joining each vertex to its first two
+/// neighbours nearly always forms the largest component, and the arcs of its members, which are most
+/// arcs, then need not be read at all.
+namespace yoke::graph::detail {
+
+/// Lock-free union-find. A parent is never larger than its child, so a root names its set.
+struct Forest {
+  VertexView<Vertex> parent;
+
+  YOKE_FN void join(Vertex u, Vertex v) const {
+    for (Vertex a = parent[u], b = parent[v]; a != b;) {
+      const Vertex high = a > b ? a : b;
+      const Vertex low = a > b ? b : a;
+      const Vertex above = parent.latest(high);
+      if (above == low || (above == high && parent.claim(high, high, low))) return;
+      a = parent.latest(parent.latest(high));
+      b = parent.latest(low);
+    }
+  }
+
+  /// Points a vertex at its root, and returns that. No joins may be under way.
+  YOKE_FN Vertex flatten(Vertex v) const {  // NOLINT(modernize-use-nodiscard)
+    Vertex root = parent[v];
+    for (Vertex above = parent.latest(root); above != root; above = parent.latest(root)) {
+      root = above;
+      parent.store(v, root);
+    }
+    return root;
+  }
+};
+
+/// Boyer and Moore's majority vote, which finds the component that has over half the voters.
+struct Vote {
+  Vertex candidate;
+  Vertex lead;
+
+  YOKE_FN Vote operator+(const Vote& other) const {
+    if (candidate == other.candidate) return {candidate, lead + other.lead};
+    return lead >= other.lead ? Vote{candidate, lead - other.lead}
+                              : Vote{other.candidate, other.lead - lead};
+  }
+};
+
+template <class Engine>
+ComponentsResult afforest(Engine& engine) {
+  engine.require_one_part("connected components");
+  auto parents = engine.vertex_array(no_vertex);
+  auto vote = engine.scalar(Vote{}, combine::sum);
+  auto rest = engine.frontier();
+  const Forest forest{parents.view()};
+  const auto largest = vote.view();
+  const auto all = engine.vertices();
+  const Adjacency out = engine.edges().out;
+  const bool directed = engine.graph().directed();
+
+  // Lists ascend, so a vertex can take its first neighbour as its parent without any search.
+  const auto plant = [=] YOKE_FN(Vertex v) {
+    forest.parent.store(v, out.degree(v) > 0 && *out.begin(v) < v ? *out.begin(v) : v);
+  };
+  const auto join_first_two = [=] YOKE_FN(Vertex v) {
+    if (out.degree(v) > 0 && out.begin(v)[0] > v) forest.join(v, out.begin(v)[0]);
+    if (out.degree(v) > 1) forest.join(v, out.begin(v)[1]);
+  };
+  const auto flatten = [=] YOKE_FN(Vertex v) { forest.flatten(v); };
+  const auto cast_vote = [=] YOKE_FN(Vertex v) {
+    return Vote{forest.flatten(v), out.degree(v) > 0 ? 1U : 0U};
+  };
+  const auto has_more = [=] YOKE_FN(Vertex v) {
+    return forest.parent[v] != largest->candidate && (directed || out.degree(v) > 2);
+  };
+  const auto join = [=] YOKE_FN(Edge edge) { forest.join(edge.source, edge.target); };
+
+  engine.run(compute(all, plant), compute(all, flatten), compute(all, join_first_two),
+             compute(all, cast_vote).into(vote), filter(all, has_more).into(rest));
+  engine.run(advance(rest, join));
+  if (directed) engine.run(advance(rest, join).along(engine.edges().reversed()));
+  engine.run(compute(all, flatten));
+  return {engine.result(std::move(parents))};
+}
+
+extern template ComponentsResult afforest(CudaEngine&);
+
+}  // namespace yoke::graph::detail

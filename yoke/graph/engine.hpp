@@ -1,0 +1,175 @@
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include <yoke/graph/combine.hpp>
+#include <yoke/graph/frontier.hpp>
+#include <yoke/graph/graph.hpp>
+#include <yoke/graph/operators.hpp>
+#include <yoke/graph/operators/control.hpp>
+#include <yoke/graph/operators/session.hpp>
+#include <yoke/graph/scalar.hpp>
+#include <yoke/graph/vertex_array.hpp>
+
+namespace yoke::graph {
+
+namespace detail {
+struct OnCpu;
+struct OnCuda;
+}  // namespace detail
+
+/// Runs one algorithm on one part of a graph. An algorithm is a template over its engine, so that
+/// one text serves every processor; `run` in run.hpp makes the engine that a graph needs.
+///
+/// If the graph is in parts, each has an engine and all run the same text side by side.
+template <class Processor>
+class BasicEngine {
+ public:
+  /// `link` joins the parts of a graph that has several.
+  BasicEngine(const Graph& graph, const RunOptions& options,
+              yoke::detail::Communicator* link = nullptr)
+      : session_(graph, options, link) {}
+
+  [[nodiscard]] const Graph& graph() const { return session_.graph; }
+  [[nodiscard]] const Device& device() const { return graph().device(); }
+  [[nodiscard]] Edges edges() const { return part().edges(); }
+  [[nodiscard]] VertexIds ids() const { return {part().ids.data()}; }
+
+  /// Functions see vertex numbers below this: the part's own vertices, and then its ghosts.
+  [[nodiscard]] Vertex local_vertices() const { return part().with_ghosts(); }
+
+  [[nodiscard]] AllVertices vertices() const { return AllVertices(edges()); }
+  [[nodiscard]] Frontier frontier(std::span<const Vertex> members = {}) const {
+    for (const Vertex v : members) detail::require_vertex(graph().storage().summary, v);
+    return {device(), part(), tuning(), members};
+  }
+  [[nodiscard]] Frontier frontier_of(Vertex member) const { return frontier({&member, 1}); }
+  [[nodiscard]] EdgeFrontier edge_frontier() const { return {device(), part(), tuning()}; }
+  [[nodiscard]] Levels levels() const { return {device(), part(), tuning()}; }
+
+  /// An array that only a vertex's owner writes: in a compute, a filter or a gather's `finish`.
+  template <class T>
+  [[nodiscard]] VertexArray<T> vertex_array(const T& initial, Ghosts ghosts = Ghosts::stale) {
+    Buffer<T> values(device(), part().with_ghosts(), initial);
+    return share(std::move(values), {.mirrored = ghosts == Ghosts::mirrored});
+  }
+
+  /// An array that advances write at their targets. After each step, what was written at ghosts is
+  /// combined into their owners by Rule. Only `min` and `max` arrays can be mirrored as well.
+  template <class T, class Rule>
+  [[nodiscard]] VertexArray<T> vertex_array(const T& initial, Rule /*rule*/,
+                                            Ghosts ghosts = Ghosts::stale) {
+    constexpr bool restarts =
+        !std::is_same_v<Rule, combine::Min> && !std::is_same_v<Rule, combine::Max>;
+    Buffer<T> values(device(), part().with_ghosts(), initial);
+    if constexpr (restarts) {
+      if (ghosts == Ghosts::mirrored) throw InputError("only min and max arrays can be mirrored");
+      for (Vertex ghost = part().owned; ghost < values.size(); ++ghost) {
+        values.set(ghost, Rule::template identity<T>());
+      }
+    }
+    return share(std::move(values), {.merge = merge<T, Rule>,
+                                     .mirrored = ghosts == Ghosts::mirrored,
+                                     .restarts = restarts});
+  }
+
+  /// An array to read, from one value for each of the graph's vertices, in host memory.
+  template <class T>
+  [[nodiscard]] VertexArray<T> vertex_array_of(std::span<const T> values) {
+    if (values.size() != graph().vertices()) throw InputError("expected one value for each vertex");
+    if (!session_.exchange) return {part(), Buffer<T>(device(), values), nullptr};
+    Buffer<T> local(device(), part().with_ghosts());
+    for (Vertex v = 0; v < local.size(); ++v) local.data()[v] = values[ids().global(v)];
+    return {part(), std::move(local), nullptr};
+  }
+
+  template <class T, class Rule>
+  [[nodiscard]] Scalar<T, Rule> scalar(const T& initial, Rule /*rule*/) const {
+    return {device(), initial};
+  }
+
+  /// An array's values for the whole graph, on its device. Of several parts, the first gets them.
+  template <class T>
+  [[nodiscard]] Buffer<T> result(VertexArray<T> array) {
+    Buffer<T> values = std::move(array).release();
+    if (!session_.exchange) return values;
+    Buffer<T> whole(device(), session_.exchange->is_first() ? graph().vertices() : 0);
+    session_.exchange->assemble(values.data(), sizeof(T), whole.data());
+    return whole;
+  }
+
+  /// Performs the steps in order, round and round, until an `until` or `until_empty` among them ends
+  /// the loop. Returns the Step index at which it did.
+  template <class... Steps>
+  std::uint32_t loop(const Steps&... steps) {
+    return Processor::loop(session_, steps...);
+  }
+
+  /// Performs the steps once, in order.
+  template <class... Steps>
+  void run(const Steps&... steps) {
+    loop(steps..., detail::Stop{});
+  }
+
+  /// Advances a frontier with `visit` until it is empty.
+  template <class Visit>
+  void until_empty(const Frontier& frontier, Visit visit) {
+    loop(advance(frontier, visit), yoke::graph::until_empty(frontier));
+  }
+
+  /// How many vertices a frontier holds, its far pile aside.
+  [[nodiscard]] Offset size(const Frontier& frontier) {
+    return session_.over_parts(frontier.ref().owner->state.tally.vertices);
+  }
+  [[nodiscard]] Offset size(const EdgeFrontier& frontier) {
+    return session_.over_parts(frontier.ref().owner->state.size);
+  }
+
+  /// Tells the caller how far the algorithm has come. Without it, loops report their rounds.
+  void report(const Progress& progress) { session_.report(progress); }
+
+  /// Throws InputError if the graph is in parts, for an algorithm that reads or writes vertices
+  /// beyond the two ends of an edge.
+  void require_one_part(std::string_view algorithm) const { session_.require_one_part(algorithm); }
+
+ private:
+  [[nodiscard]] const detail::Part& part() const { return *session_.part; }
+  [[nodiscard]] const Tuning& tuning() const { return session_.options.tuning; }
+
+  template <class T, class Rule>
+  static bool merge(std::byte* own, const std::byte* offer) {
+    T ours;
+    T theirs;
+    std::memcpy(&ours, own, sizeof(T));
+    std::memcpy(&theirs, offer, sizeof(T));
+    const T merged = Rule{}(ours, theirs);
+    std::memcpy(own, &merged, sizeof(T));
+    return std::memcmp(own, static_cast<const void*>(&ours), sizeof(T)) != 0;
+  }
+
+  template <class T>
+  VertexArray<T> share(Buffer<T> values, detail::SharedArray how) {
+    std::shared_ptr<detail::SharedArray> shared;
+    if (session_.exchange) {
+      how.data = reinterpret_cast<std::byte*>(values.data());
+      how.width = sizeof(T);
+      how.owned = part().owned;
+      shared = std::make_shared<detail::SharedArray>(std::move(how));
+      session_.exchange->share(shared);
+    }
+    return {part(), std::move(values), std::move(shared)};
+  }
+
+  detail::Session session_;
+};
+
+using CpuEngine = BasicEngine<detail::OnCpu>;
+using CudaEngine = BasicEngine<detail::OnCuda>;
+
+}  // namespace yoke::graph

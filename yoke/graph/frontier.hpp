@@ -1,0 +1,66 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include <yoke/core/device.hpp>
+#include <yoke/graph/edges.hpp>
+#include <yoke/graph/operators/sets.hpp>
+#include <yoke/graph/options.hpp>
+
+/// The sets that operators work on. An engine makes them, and they must not outlive it.
+namespace yoke::graph {
+
+namespace detail {
+
+struct Part;
+
+template <class State>
+class Set {
+ public:
+  Set(std::unique_ptr<SetOwner<State>> owner, const Edges& edges)
+      : owner_(std::move(owner)), edges_(edges) {}
+
+  [[nodiscard]] SetRef<State> ref() const { return {owner_.get()}; }
+  /// The arcs that operators follow from this set, unless they are told others.
+  [[nodiscard]] const Edges& edges() const { return edges_; }
+
+ private:
+  std::unique_ptr<SetOwner<State>> owner_;
+  Edges edges_;
+};
+
+}  // namespace detail
+
+/// Every vertex of the graph.
+class AllVertices {
+ public:
+  explicit AllVertices(const Edges& edges) : edges_(edges) {}
+
+  [[nodiscard]] static detail::AllRef ref() { return {}; }
+  [[nodiscard]] const Edges& edges() const { return edges_; }
+
+ private:
+  Edges edges_;
+};
+
+/// A set of vertices: none is in it twice, and it has no order.
+class Frontier : public detail::Set<detail::FrontierState> {
+ public:
+  Frontier(const Device& device, const detail::Part& part, const Tuning& tuning,
+           std::span<const Vertex> vertices);
+};
+
+/// A set of arcs.
+class EdgeFrontier : public detail::Set<detail::EdgeFrontierState> {
+ public:
+  EdgeFrontier(const Device& device, const detail::Part& part, const Tuning& tuning);
+};
+
+/// A stack of past frontiers, for going back over a search. Operators see the one on top.
+class Levels : public detail::Set<detail::LevelsState> {
+ public:
+  Levels(const Device& device, const detail::Part& part, const Tuning& tuning);
+};
+
+}  // namespace yoke::graph

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <algorithm>
+#include <ranges>
+#include <vector>
+
+#include <yoke/graph/operators/cpu/threads.hpp>
+#include <yoke/graph/operators/team.hpp>
+
+/// Walking lists on the CPU.
+namespace yoke::graph::detail::cpu {
+
+/// Combines `value` over the arcs of `v` from position `begin` up to `end`.
+template <class Rule, class Value>
+auto fold_list(const Adjacency& lists, Vertex v, Offset begin, Offset end, Rule rule,
+               const Value& value) {
+  using T = ResultOf<Value, Edge>;
+  const Vertex* const neighbours = lists.neighbours;
+  const double* const weights = lists.weights;
+  T combined = Rule::template identity<T>();
+  for (Offset e = begin; e < end; ++e) {
+    combined = rule(combined, value(Edge{v, neighbours[e], e, weights != nullptr ? weights[e] : 1}));
+  }
+  return combined;
+}
+
+/// A listed frontier's lists lie anywhere: ask for those that are coming, first where they start.
+inline void prefetch_ahead(const Work& work, Offset i) {
+  constexpr Offset ahead = 4;
+  const Vertex* const list = work.members.list;
+  if (list == nullptr || i + 2 * ahead >= work.members.tally.vertices) return;
+  __builtin_prefetch(work.lists.offsets + list[i + 2 * ahead]);
+  __builtin_prefetch(work.lists.begin(list[i + ahead]));
+}
+
+template <class Total, class Rule, class Value, class Finish, class TotalRule>
+Total fold_whole_lists(const Threads& threads, const Work& work, Rule rule, const Value& value,
+                       const Finish& finish, TotalRule total_rule) {
+  const Offset size = work.members.tally.vertices;
+  const Offset tasks = std::min(Threads::tasks_for(Share::units(work.members)), size + 1);
+  return threads.reduce<Total>(tasks, total_rule, [&](Offset task) {
+    const Offset* const offsets = work.lists.offsets;
+    const Offset end = task_begin(task + 1, tasks, size);
+    auto total = TotalRule::template identity<Total>();
+    for (Offset i = task_begin(task, tasks, size); i < end; ++i) {
+      prefetch_ahead(work, i);
+      const Vertex v = work.members[i];
+      const auto combined = fold_list(work.lists, v, offsets[v], offsets[v + 1], rule, value);
+      total = total_rule(total, finish(v, combined));
+    }
+    return total;
+  });
+}
+
+template <class Total, class Rule, class Value, class Finish, class TotalRule>
+Total fold_equal_shares(const Threads& threads, const Work& work, Rule rule, const Value& value,
+                        const Finish& finish, TotalRule total_rule) {
+  using T = ResultOf<Value, Edge>;
+  /// Part of a list that crosses from one share into the next. Each share has two places for them.
+  struct Piece {
+    Vertex vertex = no_vertex;
+    T value;
+  };
+  const Members& members = work.members;
+  const Offset units = Share::units(members);
+  const Offset tasks = Threads::tasks_for(units);
+  std::vector<Piece> pieces(2 * tasks);
+
+  auto total = threads.reduce<Total>(tasks, total_rule, [&](Offset task) {
+    const Share share{task_begin(task, tasks, units), task_begin(task + 1, tasks, units)};
+    const auto indices = std::views::iota(Offset{0}, members.tally.vertices);
+    const auto has_begun = [&](Offset i) { return Share::place(members, i) <= share.begin; };
+    const auto begun = static_cast<Offset>(std::ranges::partition_point(indices, has_begun) -
+                                           indices.begin());
+    auto sum = TotalRule::template identity<Total>();
+    for (Offset i = std::max<Offset>(begun, 1) - 1; i < members.tally.vertices; ++i) {
+      const Offset place = Share::place(members, i);
+      if (place >= share.end) break;
+      prefetch_ahead(work, i);
+      const Vertex v = members[i];
+      const Offset first = work.lists.offsets[v];
+      const Vertex degree = work.lists.degree(v);
+      const Vertex to = Share::edges_before(share.end, place, degree);
+      const T combined = fold_list(
+          work.lists, v, first + Share::edges_before(share.begin, place, degree), first + to, rule,
+          value);
+      if (place < share.begin || to < degree) {
+        pieces[2 * task + (place < share.begin ? 0 : 1)] = {v, combined};
+      } else {
+        sum = total_rule(sum, finish(v, combined));
+      }
+    }
+    return sum;
+  });
+
+  std::erase_if(pieces, [](const Piece& piece) { return piece.vertex == no_vertex; });
+  for (auto piece = pieces.begin(); piece != pieces.end();) {
+    Piece whole = *piece;
+    while (++piece != pieces.end() && piece->vertex == whole.vertex) {
+      whole.value = rule(whole.value, piece->value);
+    }
+    total = total_rule(total, finish(whole.vertex, whole.value));
+  }
+  return total;
+}
+
+}  // namespace yoke::graph::detail::cpu

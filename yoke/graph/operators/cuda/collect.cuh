@@ -1,0 +1,126 @@
+#pragma once
+
+#include <algorithm>
+
+#include <yoke/graph/operators/cuda/fold.cuh>
+#include <yoke/graph/operators/cuda/grid.cuh>
+
+/// `collect` of operators/team.hpp on a GPU. Each block stages the vertices that it emits in shared
+/// memory. At the end it reserves their places in the list, and their edges' places in the sum of
+/// degrees, with a single atomic addition, so the next step can share out edges without a scan.
+namespace yoke::graph::detail::gpu {
+
+/// A tally in one word: the vertices, which are at most all that the blocks can stage, and above
+/// them the edges.
+inline constexpr unsigned packed_vertex_bits = 22;
+static_assert(most_blocks * stage_capacity < 1U << packed_vertex_bits);
+
+__device__ inline Offset pack(Vertex degree) { return Offset{degree} << packed_vertex_bits | 1; }
+__device__ inline Tally unpack(Offset packed) {
+  return {packed & ((1U << packed_vertex_bits) - 1), packed >> packed_vertex_bits};
+}
+
+/// Sets a vertex's bit, and says whether it was clear.
+__device__ inline bool admit(Word* bits, Vertex v) {
+  return (atomic::set_bits(bits + v / word_bits, bit_of(v)) & bit_of(v)) == 0;
+}
+
+/// Advances what the block has staged, and what that stages in turn, while there is little of it.
+/// Returns how many of the staged vertices are dealt with.
+template <class Near, class Follow, class Emit>
+__device__ unsigned follow_up(const Adjacency& lists, unsigned rounds, const Near& is_near,
+                              const Follow& follow, const Emit& emit) {
+  Shared& block = shared();
+  const auto visit = [&](const Edge& edge) {
+    if (follow(edge)) emit(edge.target);
+    return None{};
+  };
+  unsigned head = 0;
+  for (; rounds > 0; --rounds) {
+    const unsigned tail = block.staged;
+    if (tail == head || tail - head > blockDim.x || tail > stage_capacity / 2) break;
+    __syncthreads();
+    const unsigned window = 1U << window_for(tail - head, block_warps());
+    if (const unsigned first = head + warp_in_block() * window; first < tail) {
+      Stretch list{};
+      if (lane() < window && first + lane() < tail) {
+        list = whole_list(lists, block.stage[first + lane()]);
+        if (!is_near(list.vertex)) list.length = 0;
+      }
+      fold_window(lists, list, Discard{}, visit);
+    }
+    head = tail;
+    __syncthreads();
+  }
+  return head;
+}
+
+/// Adds the staged vertices from `head` up to `tail` to the next frontier.
+template <class Near>
+__device__ void hand_in(const FrontierState& frontier, const Adjacency& lists, unsigned head,
+                        unsigned tail, const Near& is_near, Counter* counter) {
+  Vertex* const stage = shared().stage;
+  const Side side = frontier.next;
+  Offset mine = 0;
+  for (unsigned i = head + threadIdx.x; i < tail; i += blockDim.x) {
+    const Stretch list = whole_list(lists, stage[i]);
+    if (is_near(list.vertex) && admit(side.bits, list.vertex)) {
+      mine += pack(list.length);
+    } else {
+      stage[i] = no_vertex;
+    }
+  }
+  Offset packed = block_exclusive_sum(mine, [&](Offset of_block) {
+    return lane() == 0 && of_block != 0 ? atomic::add(&counter->value, of_block) : 0;
+  });
+  if (unpack(packed + mine).vertices > frontier.capacity) return;
+  for (unsigned i = head + threadIdx.x; i < tail; i += blockDim.x) {
+    const Vertex v = stage[i];
+    if (v == no_vertex) continue;
+    const Tally place = unpack(packed);
+    side.list[place.vertices] = v;
+    side.starts[place.vertices] = place.edges;
+    packed += pack(whole_list(lists, v).length);
+  }
+}
+
+/// `produce(emit)` must end with no barrier wider than the block's.
+template <class Near, class Follow, class Produce>
+__device__ Collected collect(const Grid& grid, const Launch& launch, const FrontierState& frontier,
+                             const Adjacency& lists, const Near& is_near, const Follow& follow,
+                             const Produce& produce) {
+  Shared& block = shared();
+  const auto emit = [&](Vertex v) {
+    if (const unsigned place = atomicAdd(&block.staged, 1); place < stage_capacity) {
+      block.stage[place] = v;
+    } else {
+      // Only the bit is kept. Capping the count keeps it from wrapping, however much is emitted.
+      atomicMin(&block.staged, stage_capacity + 1);
+      if (is_near(v)) admit(frontier.next.bits, v);
+    }
+  };
+  produce(emit);
+  // The last threads are the likeliest to have had nothing else to do.
+  for (Offset i = Grid::threads() - 1 - Grid::thread(); i < frontier.tally.vertices;
+       i += Grid::threads()) {
+    frontier.current.bits[frontier.current.list[i] / word_bits] = 0;
+  }
+  __syncthreads();
+
+  unsigned head = 0;
+  if constexpr (given<Follow>) {
+    if (should_follow(launch.context, lists)) {
+      head = follow_up(lists, launch.follow_rounds, is_near, follow, emit);
+    }
+  }
+  const unsigned staged = block.staged;
+  if (staged > stage_capacity && threadIdx.x == 0) grid.counter()->overflows = 1;
+  if (staged > head) {
+    hand_in(frontier, lists, head, std::min(staged, unsigned{stage_capacity}), is_near, grid.counter());
+  }
+  const Counter total = grid.read_counter();
+  if (threadIdx.x == 0) block.staged = 0;
+  return {unpack(total.value), total.overflows == 0};
+}
+
+}  // namespace yoke::graph::detail::gpu

@@ -1,0 +1,99 @@
+#include <yoke/graph/operators/cuda/launcher.hpp>
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include <yoke/graph/operators/knob.hpp>
+
+namespace yoke::graph::detail::gpu {
+namespace {
+
+/// Steps in a loop's first launch: enough to finish a search of a graph with a small diameter.
+constexpr std::uint32_t first_allowance = 128;
+/// Later launches last about this long, so that the caller can show progress and cancel.
+constexpr std::chrono::milliseconds stint{50};
+
+Thresholds thresholds_for(unsigned blocks) {
+  return {.short_list = knob("SHORT", 128),
+          .quiet_step = knob("QUIET", 256) * blocks,
+          .busy_step = knob("BUSY", 32768) * blocks,
+          .edges_for_marks = static_cast<float>(knob("MARKS", 100)) / 100};
+}
+
+Scratch* scratch_of(Session& session) {
+  if (session.scratch.empty()) {
+    session.scratch = Buffer<std::byte>(session.graph.device(), sizeof(Scratch), std::byte{0});
+  }
+  return reinterpret_cast<Scratch*>(session.scratch.data());
+}
+
+}  // namespace
+
+Launcher::Launcher(Session& session, int multiprocessors)
+    : session_(&session),
+      blocks_(std::min<unsigned>(multiprocessors, most_blocks)),
+      allowance_(session.options.tuning.device_loop ? first_allowance : 1) {
+  launch_.context = session.context(thresholds_for(blocks_));
+  launch_.scratch = scratch_of(session);
+  launch_.state.counter = session.counter_in_turn;
+  launch_.solo_workload = knob("SOLO", 1024);
+  launch_.follow_rounds = static_cast<unsigned>(knob("FOLLOW", 8));
+}
+
+std::uint32_t Launcher::slot_for(std::span<std::byte> state, std::function<void()> grow) {
+  std::size_t slot = 0;
+  for (const Binding& binding : bindings_) {
+    if (binding.state.data() == state.data()) return binding.slot;
+    slot += binding.state.size();
+  }
+  if (slot + state.size() > sizeof(LoopState::sets)) {
+    throw InputError("a loop on a GPU has room for 6 frontiers and stacks of levels in all");
+  }
+  bindings_.push_back({state, static_cast<std::uint32_t>(slot), std::move(grow)});
+  return bindings_.back().slot;
+}
+
+const Launch& Launcher::prepare() {
+  LoopState& state = launch_.state;
+  state.outcome = Outcome::next;
+  state.allowance = allowance_;
+  state.workload = 0;
+  for (const Binding& binding : bindings_) {
+    std::ranges::copy(binding.state, state.sets + binding.slot);
+  }
+  launched_ = std::chrono::steady_clock::now();
+  return launch_;
+}
+
+bool Launcher::can_leave(std::size_t steps) const {
+  return bindings_.empty() && steps <= allowance_;
+}
+
+bool Launcher::take_back() {
+  LoopState& state = launch_.state;
+  session_->graph.device().backend().copy(&state, &launch_.scratch->final_state, sizeof(state));
+  for (const Binding& binding : bindings_) {
+    std::memcpy(binding.state.data(), state.sets + binding.slot, binding.state.size());
+  }
+  session_->counter_in_turn = state.counter;
+  if (state.outcome == Outcome::stop) return false;
+  if (state.outcome == Outcome::grow) {
+    for (const Binding& binding : bindings_) binding.grow();
+  } else if (session_->options.tuning.device_loop) {
+    plan_next_stint();
+  }
+  session_->report_round(state.round);
+  return true;
+}
+
+void Launcher::plan_next_stint() {
+  // Every warp works out each step's choices, so when steps are small, fewer warps are quicker.
+  const bool small = launch_.state.workload / allowance_ < knob("SMALL", 32768);
+  block_threads_ = small ? static_cast<unsigned>(knob("THREADS", 256)) : most_block_threads;
+  const auto elapsed = std::chrono::steady_clock::now() - launched_;
+  if (elapsed < stint / 2) allowance_ = std::min(2 * allowance_, std::uint32_t{1} << 30);
+  if (elapsed > stint * 2) allowance_ = std::max(allowance_ / 2, std::uint32_t{1});
+}
+
+}  // namespace yoke::graph::detail::gpu

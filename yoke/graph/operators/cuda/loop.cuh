@@ -1,0 +1,151 @@
+#pragma once
+
+#include <cstdint>
+
+#include <yoke/core/cuda.cuh>
+#include <yoke/graph/operators/cuda/launcher.hpp>
+#include <yoke/graph/operators/cuda/team.cuh>
+#include <yoke/graph/operators/perform.hpp>
+
+/// A whole loop as one kernel. It stays resident from step to step, and hands back to the host only
+/// when the loop ends, a set needs room, or its allowance of steps is spent.
+namespace yoke::graph::detail {
+namespace gpu {
+
+/// Every thread of a block must call this.
+__device__ inline void copy_state(LoopState& to, const LoopState& from) {
+  __syncthreads();
+  for (unsigned i = threadIdx.x; i < sizeof(LoopState) / sizeof(uint4); i += blockDim.x) {
+    reinterpret_cast<uint4*>(&to)[i] = reinterpret_cast<const uint4*>(&from)[i];
+  }
+  __syncthreads();
+}
+
+/// Ends the first block's time alone, if it is alone, and tells the others what it has done.
+__device__ inline void rejoin(const Launch& launch) {
+  if (!shared().solo) return;
+  copy_state(launch.scratch->state, shared().state);
+  Grid::once([] { shared().solo = false; });
+  Grid::sync();
+}
+
+/// Makes the team the right size for a step. False in a block that sat out until the steps grew
+/// again, and so must look afresh at where the loop stands.
+__device__ inline bool regroup(const Launch& launch, Offset workload) {
+  if (workload > launch.solo_workload) {
+    rejoin(launch);
+    return true;
+  }
+  if (shared().solo) return true;
+  Grid::sync();  // A slow block may still be reading what the first is about to change.
+  if (blockIdx.x == 0) {
+    Grid::once([] { shared().solo = true; });
+    return true;
+  }
+  Grid::sync();
+  copy_state(shared().state, launch.scratch->state);
+  return false;
+}
+
+template <class AnyStep>
+__device__ void take_step(const Launch& launch, const AnyStep& step, bool is_last) {
+  Team<> team(launch);
+  Offset size = 0;
+  if constexpr (requires { workload(team, step); }) {
+    size = workload(team, step);
+    if (!regroup(launch, size)) return;
+  }
+  const Outcome outcome = perform(team, step);
+  team.once([&] {
+    LoopState& state = shared().state;
+    state.outcome = outcome;
+    if (outcome != Outcome::next) return;
+    --state.allowance;
+    state.workload += std::min(size, Offset{counted_workload});
+    state.step = is_last ? 0 : state.step + 1;
+    state.round += is_last ? 1 : 0;
+  });
+}
+
+template <class AnyStep>
+inline constexpr bool is_condition = false;
+template <class Done>
+inline constexpr bool is_condition<Until<Done>> = true;
+
+/// Whether the steps run once, and nothing but their sets can end them early.
+template <class... Steps>
+inline constexpr bool is_plain_sequence =
+    (std::is_same_v<Steps, Stop> || ...) && !(is_condition<Steps> || ...);
+
+/// Steps as one argument; nvcc cannot pass a pack of them in constant memory.
+template <class First, class Rest>
+struct Program {
+  First first;
+  Rest rest;
+};
+
+template <class First, class... Rest>
+auto program_of(const First& first, const Rest&... rest) {
+  if constexpr (sizeof...(Rest) == 0) {
+    return Program<First, None>{first, {}};
+  } else {
+    return Program<First, decltype(program_of(rest...))>{first, program_of(rest...)};
+  }
+}
+
+template <class First, class Rest>
+__device__ void take_due_step(const Launch& launch, const Program<First, Rest>& program,
+                              unsigned ahead) {
+  if constexpr (given<Rest>) {
+    if (ahead > 0) return take_due_step(launch, program.rest, ahead - 1);
+  }
+  take_step(launch, program.first, !given<Rest>);
+}
+
+template <class AnyProgram>
+__global__ void __launch_bounds__(most_block_threads, 1)
+    loop_kernel(const __grid_constant__ Launch launch, const __grid_constant__ AnyProgram program) {
+  Shared& block = shared();
+  if (threadIdx.x == 0) {
+    block.solo = false;
+    block.staged = 0;
+    block.long_list_count = 0;
+  }
+  copy_state(block.state, launch.state);
+  while (block.state.outcome == Outcome::next && block.state.allowance > 0) {
+    take_due_step(launch, program, block.state.step);
+  }
+  rejoin(launch);
+  if (blockIdx.x == 0) copy_state(launch.scratch->final_state, block.state);
+}
+
+}  // namespace gpu
+
+struct OnCuda {
+  template <class... Steps>
+  static std::uint32_t loop(Session& session, Steps... steps) {
+    const auto [stream, multiprocessors] = yoke::detail::activate(session.graph.device());
+    gpu::Launcher launcher(session, multiprocessors);
+    (for_each_set(steps, [&](auto& ref) { launcher.bind(ref); }), ...);
+
+    auto program = gpu::program_of(steps...);
+    cudaLaunchAttribute cooperative{};
+    cooperative.id = cudaLaunchAttributeCooperative;
+    cooperative.val.cooperative = 1;
+    cudaLaunchConfig_t config{};
+    config.gridDim = launcher.blocks();
+    config.stream = stream;
+    config.attrs = &cooperative;
+    config.numAttrs = 1;
+    do {
+      config.blockDim = launcher.block_threads();
+      yoke::detail::check_cuda(
+          cudaLaunchKernelEx(&config, gpu::loop_kernel<decltype(program)>, launcher.prepare(), program),
+          "starting a loop");
+      if (gpu::is_plain_sequence<Steps...> && launcher.can_leave(sizeof...(Steps))) return 0;
+    } while (launcher.take_back());
+    return launcher.round();
+  }
+};
+
+}  // namespace yoke::graph::detail

@@ -1,0 +1,9 @@
+#pragma once
+
+/// `perform(team, step)` for every kind of step, and `workload(team, step)`, a bound on its size,
+/// for each kind that gives threads work.
+
+#include <yoke/graph/operators/advance.hpp>
+#include <yoke/graph/operators/compute.hpp>
+#include <yoke/graph/operators/control.hpp>
+#include <yoke/graph/operators/filter.hpp>

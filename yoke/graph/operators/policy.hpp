@@ -1,0 +1,92 @@
+#pragma once
+
+#include <algorithm>
+
+#include <yoke/core/portable.hpp>
+#include <yoke/graph/operators/sets.hpp>
+#include <yoke/graph/options.hpp>
+
+/// The choices that the engine makes for each step. They are the same on every processor but for
+/// their thresholds, and none changes an answer.
+namespace yoke::graph::detail {
+
+/// What depends on the processor. Sizes of steps are in edges.
+struct Thresholds {
+  /// Lists no longer than this are shared out well enough as wholes.
+  Offset short_list;
+  /// A step smaller than this is mostly overhead, so doing some work early or twice costs nothing.
+  Offset quiet_step;
+  /// A step larger than this keeps the processor busy, so work done twice is time lost.
+  Offset busy_step;
+  /// Marks pay for their pass over all vertices when a step has this many edges for each.
+  float edges_for_marks;
+};
+
+/// All that a step needs to know besides its own arguments.
+struct Context {
+  Tuning tuning;
+  Thresholds thresholds;
+  Vertex owned;
+  Offset words;  ///< In a bitmap, ghosts included.
+  bool in_parts;
+  /// The range of priorities within which few vertices can improve each other.
+  double narrow_pile;
+};
+
+/// Beamer's choice (SC 2012), from the cost of each direction. A pull tests every vertex, and each
+/// that is still waiting tries arcs until it meets one of the frontier's.
+YOKE_FN inline bool should_pull(Direction direction, const Tally& frontier, const Tally& seen,
+                                const Tally& graph) {
+  if (direction != Direction::automatic) return direction == Direction::pull;
+  // In units of one pulled arc. Pushing one reads a vertex's data where a pull reads a bit.
+  const Offset push = 2 * frontier.edges;
+  const Offset tests = graph.vertices / 8;
+  if (push <= tests) return false;
+  // If vertices come back to the frontier, nothing says how many are still waiting.
+  const Tally known = seen + frontier;
+  if (known.vertices > graph.vertices || known.edges > graph.edges) return push > graph.edges;
+  const auto unexplored = static_cast<float>(graph.edges - known.edges);
+  const float tries = 1 + unexplored / static_cast<float>(frontier.edges);
+  const auto waiting = static_cast<float>(graph.vertices - known.vertices);
+  return static_cast<float>(push - tests) > std::min(unexplored, waiting * tries);
+}
+
+YOKE_FN inline bool should_split_lists(const Context& context, const Adjacency& lists,
+                                       Offset edges) {
+  if (context.tuning.balance != Balance::automatic) return context.tuning.balance == Balance::edges;
+  return std::min<Offset>(lists.max_degree, edges) > context.thresholds.short_list;
+}
+
+YOKE_FN inline bool should_mark(const Context& context, Offset edges) {
+  if (context.tuning.idempotence != Choice::automatic) {
+    return context.tuning.idempotence == Choice::on;
+  }
+  return edges > context.thresholds.quiet_step &&
+         static_cast<float>(edges) >
+             context.thresholds.edges_for_marks * static_cast<float>(context.owned);
+}
+
+/// Whether threads should go on to advance what they have just accepted, without a barrier between
+/// (bucket fusion: Zhang et al., CGO 2020). A long list would hold up all the others.
+YOKE_FN inline bool should_follow(const Context& context, const Adjacency& lists) {
+  return !context.in_parts && lists.max_degree <= context.thresholds.short_list;
+}
+
+/// The width of the next near pile. Wide piles redo work and narrow ones leave the processor idle,
+/// so the width follows how full the last pile's steps were.
+YOKE_FN inline double next_pile_width(const Context& context, const Piles& piles) {
+  if (context.tuning.pile_width > 0) return context.tuning.pile_width;
+  if (piles.width == 0) return context.narrow_pile;
+  const Offset per_step = piles.edges / std::max<Offset>(piles.steps, 1);
+  if (per_step < context.thresholds.quiet_step) return 2 * piles.width;
+  if (per_step < 4 * context.thresholds.quiet_step) return piles.width;
+  return std::max(context.narrow_pile, piles.width / 2);
+}
+
+/// Whether a pile that was widened in a quiet stretch has run into a dense part of the graph.
+YOKE_FN inline bool pile_is_crowded(const Context& context, const FrontierState& frontier) {
+  return context.tuning.pile_width == 0 && frontier.piles.width > context.narrow_pile &&
+         frontier.tally.edges > context.thresholds.busy_step;
+}
+
+}  // namespace yoke::graph::detail

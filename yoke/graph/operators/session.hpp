@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include <yoke/core/communicator.hpp>
+#include <yoke/graph/graph.hpp>
+#include <yoke/graph/operators/policy.hpp>
+#include <yoke/graph/options.hpp>
+#include <yoke/graph/partition/exchange.hpp>
+
+namespace yoke::graph::detail {
+
+/// What an engine holds, whatever its processor.
+class Session {
+ public:
+  Session(Graph whole, RunOptions run_options, yoke::detail::Communicator* link);
+
+  [[nodiscard]] Context context(const Thresholds& thresholds) const;
+  [[nodiscard]] Offset over_parts(Offset count);
+  void require_one_part(std::string_view algorithm) const;
+
+  void report(const Progress& progress);
+  /// Gives the caller a chance to cancel a loop.
+  void report_round(std::uint32_t round) const;
+
+  Graph graph;
+  RunOptions options;
+  const Part* part;
+  int threads;  ///< This part's share of the CPU.
+  std::optional<Exchange> exchange;
+  /// What a GPU keeps from one loop to the next; see gpu::Scratch.
+  Buffer<std::byte> scratch;
+  std::uint32_t counter_in_turn = 0;
+
+ private:
+  std::optional<Progress> reported_;
+};
+
+}  // namespace yoke::graph::detail
