@@ -99,6 +99,7 @@ def test_a_full_disk_is_a_failure(yoke):
         assert "standard output" in yoke.run("graph cc g.txt", status=1, stdout=full).stderr
 
 
+@pytest.mark.skipif(not Path("/dev/pts/ptmx").exists(), reason="needs pseudo-terminals")
 def test_long_work_shows_progress_on_a_terminal(yoke):
     screen, terminal = pty.openpty()
     endless = [BINARY, "graph", "pagerank", "g.txt", "--device", "cpu", "--repeat", "2000000000"]
