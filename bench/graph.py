@@ -3,7 +3,9 @@
 Parts:
   cpu    BFS, SSSP and components on all cores, beside scipy.sparse.csgraph
   load   reading a large Matrix Market file, beside scipy.io.mmread
-  gpu    the C++ benchmark of the engine, graph_bench
+  gpu    every algorithm at scale 22 beside Gunrock and GAP, and what each optimisation buys;
+         without a GPU, the algorithms at scale 18
+  gap    every algorithm at scale 22 on the CPU, beside GAP; only if asked for
 """
 
 import argparse
@@ -26,7 +28,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csgraph
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
-PARTS = ["cpu", "load", "gpu"]
+USUAL_PARTS = ["cpu", "load", "gpu"]
 
 Matrix = Any  # SciPy has no type annotations.
 Values = NDArray[np.float64]
@@ -183,7 +185,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="parts to run")
+    parser.add_argument("--only", nargs="+", choices=[*USUAL_PARTS, "gap"], default=USUAL_PARTS)
     parser.add_argument("--graph", default="kron-20", help="for cpu and load (%(default)s)")
     parser.add_argument("--repeat", type=int, default=5, help="runs to a median (%(default)s)")
     parser.add_argument("--yoke", type=Path, default=BUILD / "yoke", help="the command")
@@ -196,6 +198,8 @@ def main() -> int:
             measure_beside_scipy(args)
         if "gpu" in args.only:
             subprocess.run([args.graph_bench.resolve()], check=True)
+        if "gap" in args.only:
+            subprocess.run([args.graph_bench.resolve(), "22", "cpu"], check=True)
     except (OSError, subprocess.CalledProcessError) as error:
         sys.exit(str(error))
     return 0

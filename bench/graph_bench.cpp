@@ -1,7 +1,8 @@
 // usage: graph_bench [SCALE [cpu]]
 //
-// Prints, as Markdown, the time of each algorithm on kron-, urand- and road-SCALE, beside the peers'
-// at scale 22, and on a GPU what each of the engine's optimisations buys. Every answer is checked.
+// Prints, as Markdown, the time of each algorithm on kron-, urand- and road-SCALE, beside the
+// peers' at scale 22, and on a GPU what each of the engine's optimisations buys. Every answer is
+// checked.
 
 #include <array>
 #include <cmath>
@@ -91,7 +92,9 @@ void print_head(std::string_view corner, const Workloads& workloads) {
              workloads[1].name, workloads[2].name);
 }
 
-std::string digits(double value) { return fmt::format(fmt::runtime(value < 100 ? "{:.3g}" : "{:.0f}"), value); }
+std::string digits(double value) {
+  return fmt::format(fmt::runtime(value < 100 ? "{:.3g}" : "{:.0f}"), value);
+}
 
 /// A GPU is set against the better of the two peers, and the CPU against GAP.
 void print_algorithms(const Workloads& workloads, bool with_peers, bool cuda) {

@@ -85,7 +85,9 @@ Workload make_workload(const std::string& name, const Device& device) {
 }
 
 Measurement bfs_cell(const Workload& w, const Tuning& tuning) {
-  const auto call = [&] { return bfs(w.graph, w.graph.busiest_vertex(), {.run = {tuning}}).depths; };
+  const auto call = [&] {
+    return bfs(w.graph, w.graph.busiest_vertex(), {.run = {tuning}}).depths;
+  };
   return measure(w, "BFS", call, equals(w.answers.depths));
 }
 

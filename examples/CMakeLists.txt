@@ -8,3 +8,9 @@ if(YOKE_HAS_CUDA)
 else()
   add_library(hops INTERFACE)
 endif()
+
+# From b, the way round by c is wider than the arc to a.
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/pipes.txt "b a 1\nb c 5\nc a 3\nd b 9\n")
+add_test(NAME example.widest_path COMMAND widest_path pipes.txt)
+set_tests_properties(example.widest_path PROPERTIES
+                     PASS_REGULAR_EXPRESSION "^a\t3\nb\tinf\nc\t5\nd\t0\n$")

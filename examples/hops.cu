@@ -1,5 +1,5 @@
-#include "hops.hpp"
-
 #include <yoke/graph/run.hpp>
+
+#include "hops.hpp"
 
 template yoke::Buffer<yoke::graph::Depth> hops(yoke::graph::CudaEngine&, yoke::graph::Vertex);

@@ -14,9 +14,8 @@ yoke::Buffer<yoke::graph::Depth> hops(Engine& engine, yoke::graph::Vertex source
   const auto depth = depths.view();
   const auto frontier = engine.frontier_of(source);
 
-  const auto reach = [=] YOKE_FN(Edge edge, Step step) {
-    return depth.claim(edge.target, unreached, step.index + 1);
-  };
+  const auto reach = [=]
+      YOKE_FN(Edge edge, Step step) { return depth.claim(edge.target, unreached, step.index + 1); };
   const auto is_unreached = [=] YOKE_FN(Vertex v) { return depth[v] == unreached; };
   engine.loop(advance(frontier, reach).towards(is_unreached), until_empty(frontier));
   return engine.result(std::move(depths));

@@ -1,12 +1,12 @@
 // usage: widest_path GRAPH_FILE
 // Prints the width of the widest path from the busiest vertex to each of the others.
 
-#include "widest_path.hpp"
-
 #include <exception>
 #include <iostream>
 
 #include <yoke/io/graph_file.hpp>
+
+#include "widest_path.hpp"
 
 int main(int argc, char** argv) try {
   if (argc != 2) throw yoke::InputError("usage: widest_path GRAPH_FILE");

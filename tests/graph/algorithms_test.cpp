@@ -87,8 +87,8 @@ TEST_P(Algorithms, BetweennessAddsUpAllSourcesAndIsHalvedIfUndirected) {
 
 TEST_P(Algorithms, SampledBetweennessIsScaledUpToAllSources) {
   // On a ring every source adds the same total, whichever are drawn.
-  std::vector<Arc> ring;
-  for (Vertex v = 0; v < 21; ++v) ring.push_back({v, (v + 1) % 21});
+  std::vector<Arc> ring(21);
+  for (Vertex v = 0; v < 21; ++v) ring[v] = {v, (v + 1) % 21};
   const Graph graph = load(sample_of("", 21, ring, false));
   const auto found = betweenness(graph, {.samples = 4}).centralities.to_vector();
   EXPECT_NEAR(std::reduce(found.begin(), found.end()), 21 * 45, 1e-9);
@@ -99,7 +99,8 @@ TEST_P(Algorithms, PageRankConvergesToTheFixedPointInDoublePrecision) {
   for_each_sample([](const Sample& sample, const Graph& graph) {
     const auto in = reference::reversed(sample.lists);
     for (const bool weighted : {false, true}) {
-      const auto found = pagerank(graph, {.damping = 0.7, .tolerance = 1e-15, .weighted = weighted});
+      const auto found =
+          pagerank(graph, {.damping = 0.7, .tolerance = 1e-15, .weighted = weighted});
       const auto expected = reference::ranks(sample.lists, in, {110, 0.7, weighted, {}});
       EXPECT_TRUE(found.converged);
       EXPECT_LT(worst_error(found.ranks.to_vector(), expected, 0), 1e-11);
@@ -179,7 +180,8 @@ TEST_P(OnePartAlgorithms, TrianglesAreThoseOfTheSimpleGraph) {
 
 TEST_P(OnePartAlgorithms, ClusteringCountsTheArcsAmongNeighbours) {
   for_each_sample([](const Sample& sample, const Graph& graph) {
-    EXPECT_EQ(local_clustering(graph).coefficients.to_vector(), reference::clustering(sample.lists));
+    EXPECT_EQ(local_clustering(graph).coefficients.to_vector(),
+              reference::clustering(sample.lists));
   });
 }
 

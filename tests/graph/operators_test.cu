@@ -36,7 +36,8 @@ EdgeCounts count_edges(Engine& engine) {
   const auto ends_at_a_third = [=] YOKE_FN(Edge e) { return ids.global(e.target) % 3 == 0; };
   const auto target = [=] YOKE_FN(Edge e) { return Offset{ids.global(e.target)}; };
 
-  engine.run(filter(engine.vertices(), is_even).into(vertices), advance(vertices, rises).into(edges));
+  engine.run(filter(engine.vertices(), is_even).into(vertices),
+             advance(vertices, rises).into(edges));
   const Offset rising = engine.size(edges);
   engine.run(filter(edges, ends_odd), compute(edges, target).into(sum),
              filter(edges, ends_at_a_third).into(vertices));
@@ -82,6 +83,21 @@ std::vector<Offset> level_sizes(Engine& engine, Vertex source) {
   return sizes;
 }
 
+/// The sum of w + 1 over all triangles, and the number of arcs that were finished.
+template <class Engine>
+std::pair<Offset, Offset> sum_shared_neighbours(Engine& engine) {
+  auto totals = engine.vertex_array(Offset{0});
+  const auto total = totals.view();
+  const auto third = [] YOKE_FN(graph::Triangle t) { return Offset{t.w} + 1; };
+  const auto finish = [=] YOKE_FN(Edge, Offset sum) {
+    total.add(0, sum);
+    total.add(1, 1);
+  };
+  engine.run(intersect(engine.vertices(), combine::sum, third, finish));
+  const auto result = engine.result(std::move(totals));
+  return {result.get(0), result.get(1)};
+}
+
 namespace {
 
 class Operators : public GraphTest {};
@@ -123,8 +139,9 @@ TEST_P(Operators, AnAdvanceVisitsEachArcOnceEvenIfASourceIsGivenTwice) {
       for (const Vertex w : sample.lists[v]) ++expected[w];
     }
     const auto count = [&](auto& engine) { return count_arrivals(engine, sources); };
-    for_each_tuning(
-        [&](const RunOptions& options) { EXPECT_EQ(run(graph, count, options).to_vector(), expected); });
+    for_each_tuning([&](const RunOptions& options) {
+      EXPECT_EQ(run(graph, count, options).to_vector(), expected);
+    });
   });
 }
 
@@ -154,6 +171,24 @@ TEST_P(Operators, LevelsComeOffTheStackInReverse) {
     std::ranges::reverse(expected);
     EXPECT_EQ(run(graph, [&](auto& engine) { return level_sizes(engine, graph.busiest_vertex()); }),
               expected);
+  });
+}
+
+TEST_P(Operators, AnIntersectionFindsEverySharedNeighbourOfListsOfAnyLength) {
+  const auto sum = [](auto& engine) { return sum_shared_neighbours(engine); };
+  for_each_sample([&](const Sample& sample, const Graph& graph) {
+    if (graph.vertices() < 2) return;
+    if (graph.parts() > 1) {
+      EXPECT_THROW(run(graph, sum), InputError);
+      return;
+    }
+    Offset expected = 0;
+    for (Vertex u = 0; u < graph.vertices(); ++u) {
+      for (const Vertex v : sample.lists[u]) {
+        for (const Vertex w : sample.lists[v]) expected += sample.lists.find(u, w) ? w + 1 : 0;
+      }
+    }
+    EXPECT_EQ(run(graph, sum), std::pair(expected, graph.arcs()));
   });
 }
 

@@ -58,12 +58,12 @@ class Published : public GraphTest {
 
   /// `parameters` are for dir-, undir-, example-directed and example-undirected. The error is
   /// relative, except to values below `floor`.
-  static void validate(const std::string& algorithm, std::array<std::uint32_t, 4> parameters,
-                       double tolerance, double floor,
-                       const std::function<std::vector<double>(const Loaded&, std::uint32_t)>& run) {
+  static void validate(
+      const std::string& algorithm, std::array<std::uint32_t, 4> parameters, double tolerance,
+      double floor, const std::function<std::vector<double>(const Loaded&, std::uint32_t)>& run) {
     const fs::path root = data_folder() / "graph/graphalytics";
-    std::string upper = algorithm;
-    std::ranges::transform(upper, upper.begin(), [](char c) { return c - 'a' + 'A'; });
+    std::string suffix = "-";
+    for (const char letter : algorithm) suffix += static_cast<char>(letter - 'a' + 'A');
     const std::array stems{root / algorithm / "dir-", root / algorithm / "undir-",
                            root / "example/example-directed", root / "example/example-undirected"};
     for (std::size_t i = 0; i < stems.size(); ++i) {
@@ -77,7 +77,7 @@ class Published : public GraphTest {
               : read(input, {.format = io::GraphFormat::adjacency, .undirected = undirected});
 
       std::vector<double> expected(loaded.ids.size(), NAN);
-      std::ifstream output(stem + (i < 2 ? "output" : "-" + upper));
+      std::ifstream output(stem + (i < 2 ? "output" : suffix));
       for (std::string id, value; output >> id >> value;) {
         expected[loaded.vertex(id)] = value == "9223372036854775807" ? INFINITY : std::stod(value);
       }

@@ -275,12 +275,15 @@ std::vector<std::uint32_t> cores(const Lists& graph) {
 std::vector<double> clustering(const Lists& graph) {
   const Lists neighbours = simple(graph);
   std::vector<double> coefficient(graph.size());
+  std::vector<int> is_neighbour(graph.size());
   for (Vertex v = 0; v < graph.size(); ++v) {
     const auto k = static_cast<double>(neighbours[v].size());
     double arcs = 0;
+    for (const Vertex a : neighbours[v]) is_neighbour[a] = 1;
     for (const Vertex a : neighbours[v]) {
-      for (const Vertex b : graph[a]) arcs += a != b && neighbours.find(v, b) != nullptr ? 1 : 0;
+      for (const Vertex b : graph[a]) arcs += a != b ? is_neighbour[b] : 0;
     }
+    for (const Vertex a : neighbours[v]) is_neighbour[a] = 0;
     if (k > 1) coefficient[v] = arcs / (k * (k - 1));
   }
   return coefficient;
@@ -300,7 +303,8 @@ std::vector<Vertex> labels(const Lists& graph, bool directed, std::uint32_t iter
     }
     for (Vertex v = 0; v < graph.size(); ++v) {
       if (votes[v].empty()) continue;
-      label[v] = std::ranges::max_element(votes[v], {}, [](auto vote) { return vote.second; })->first;
+      label[v] =
+          std::ranges::max_element(votes[v], {}, [](auto vote) { return vote.second; })->first;
     }
   }
   return label;

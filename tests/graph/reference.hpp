@@ -61,8 +61,8 @@ std::vector<Vertex> labels(const Lists& graph, bool directed, std::uint32_t iter
 /// With infinity for `unreached`.
 std::vector<double> as_lengths(const std::vector<Depth>& depths);
 
-/// Whether `parents` is a tree, rooted at `source`, of paths with exactly these lengths, where every
-/// arc weighs 1 unless `weighted`. Infinity is unreached.
+/// Whether `parents` is a tree, rooted at `source`, of paths with exactly these lengths, where
+/// every arc weighs 1 unless `weighted`. Infinity is unreached.
 bool is_path_tree(const Lists& graph, Vertex source, std::span<const double> lengths,
                   std::span<const Vertex> parents, bool weighted);
 

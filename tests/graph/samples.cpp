@@ -59,7 +59,8 @@ Sample road(Vertex side) {
   std::vector<Arc> arcs;
   for (Vertex v = 0; v < side * side; ++v) {
     if (v % side + 1 < side && random() % 4 != 0) arcs.push_back({v, v + 1, whole_weight(random)});
-    if (v / side + 1 < side && random() % 4 != 0) arcs.push_back({v, v + side, whole_weight(random)});
+    if (v / side + 1 < side && random() % 4 != 0)
+      arcs.push_back({v, v + side, whole_weight(random)});
   }
   return sample_of("road", side * side, std::move(arcs), false);
 }

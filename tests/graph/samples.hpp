@@ -71,7 +71,9 @@ class GraphTest : public testing::TestWithParam<Place> {
   }
 };
 
-inline auto whole_devices() { return testing::Values(Place{"cpu", false, 1}, Place{"cuda", true, 1}); }
+inline auto whole_devices() {
+  return testing::Values(Place{"cpu", false, 1}, Place{"cuda", true, 1});
+}
 
 inline auto all_places() {
   return testing::Values(Place{"cpu", false, 1}, Place{"two_parts", false, 2},

@@ -64,8 +64,8 @@ TEST_P(Traps, ParentsAgreeWithDistancesHoweverTheRacesGo) {
     for (int attempt = 0; attempt < 10; ++attempt) {
       const auto found = sssp(graph, source, {.parents = true, .run = {{.pile_width = INFINITY}}});
       ASSERT_EQ(found.distances.to_vector(), distances);
-      ASSERT_TRUE(
-          reference::is_path_tree(sample.lists, source, distances, found.parents.to_vector(), true));
+      ASSERT_TRUE(reference::is_path_tree(sample.lists, source, distances,
+                                          found.parents.to_vector(), true));
     }
   }
 }
@@ -119,8 +119,11 @@ TEST_P(OnePartTraps, LoopsAndMutualArcsAddNoTrianglesOrCores) {
 /// A clique with a loop at each vertex, whose last vertex has an edge to one more.
 Csr<double> clique_with_a_tail(Vertex clique, const Device& host) {
   const Offset square = Offset{clique} * clique;
-  Csr<double> arcs{clique + 1, clique + 1, Buffer<Offset>(host, clique + 2),
-                   Buffer<Index>(host, square + 2), {}};
+  Csr<double> arcs{clique + 1,
+                   clique + 1,
+                   Buffer<Offset>(host, clique + 2),
+                   Buffer<Index>(host, square + 2),
+                   {}};
 #pragma omp parallel for
   for (Vertex v = 0; v < clique; ++v) {
     arcs.offsets.data()[v] = Offset{v} * clique;
@@ -157,7 +160,8 @@ TEST_P(OnePartTraps, NothingWrapsBeyondTwoBillionArcs) {
 TEST_P(Traps, AnswersAreThoseOfOneCpuThread) {
   const Sample sample = generated("road-14");
   const Graph graph = load(sample);
-  const Graph alone(graph::generate("road-14", Device::cpu(1)), Device::cpu(1), {.directed = false});
+  const Graph alone(graph::generate("road-14", Device::cpu(1)), Device::cpu(1),
+                    {.directed = false});
   const Vertex source = graph.busiest_vertex();
   EXPECT_EQ(bfs(graph, source).depths.to_vector(), bfs(alone, source).depths.to_vector());
   EXPECT_EQ(sssp(graph, source).distances.to_vector(), sssp(alone, source).distances.to_vector());

@@ -1,5 +1,4 @@
-#include <yoke/core/communicator.hpp>
-
+#include <atomic>
 #include <condition_variable>
 #include <cstdint>
 #include <exception>
@@ -7,10 +6,13 @@
 #include <thread>
 #include <utility>
 
+#include <yoke/core/communicator.hpp>
 #include <yoke/core/error.hpp>
 
 namespace yoke::detail {
 namespace {
+
+constexpr int yields_before_sleep = 200;
 
 /// Where the threads leave messages for each other.
 class PostOffice {
@@ -44,6 +46,10 @@ class PostOffice {
     std::unique_lock lock(mutex_);
     const std::uint64_t all_here = (arrivals_ / boxes_.size() + 1) * boxes_.size();
     if (++arrivals_ == all_here) changed_.notify_all();
+    // The others are usually close behind, and waking from sleep takes longer than a small step.
+    lock.unlock();
+    for (int i = 0; i < yields_before_sleep && arrivals_ < all_here; ++i) std::this_thread::yield();
+    lock.lock();
     changed_.wait(lock, [&] { return arrivals_ >= all_here || failure_; });
     if (arrivals_ < all_here) throw Cancelled();
   }
@@ -51,7 +57,7 @@ class PostOffice {
   std::vector<std::vector<Message>> boxes_;
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::uint64_t arrivals_ = 0;
+  std::atomic<std::uint64_t> arrivals_ = 0;
   std::exception_ptr failure_;
 };
 

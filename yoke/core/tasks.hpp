@@ -23,10 +23,9 @@ inline std::size_t worker() { return static_cast<std::size_t>(omp_get_thread_num
 /// Runs `body(task)` for each task below `count`. If some throw, the exception of the lowest task
 /// comes out, as it would from a serial loop.
 template <class Body>
-void for_each_task(const Device& host, std::size_t count, Body body) {
+void for_each_task(int threads, std::size_t count, Body body) {
   std::atomic<std::size_t> first_failed = count;
   std::exception_ptr failure;
-  const int threads = host.threads();
 #pragma omp parallel for num_threads(threads) schedule(dynamic) if (count > 1)
   for (std::size_t task = 0; task < count; ++task) {
     if (task > first_failed.load(std::memory_order_relaxed)) continue;
@@ -41,6 +40,11 @@ void for_each_task(const Device& host, std::size_t count, Body body) {
     }
   }
   if (failure) std::rethrow_exception(failure);
+}
+
+template <class Body>
+void for_each_task(const Device& host, std::size_t count, Body body) {
+  for_each_task(host.threads(), count, body);
 }
 
 /// For each task the sum of `size(task)` over those before it, and then the total.

@@ -1,11 +1,10 @@
-#include <yoke/graph/betweenness.hpp>
-
 #include <algorithm>
 #include <numeric>
 #include <random>
 #include <vector>
 
 #include <yoke/graph/algorithms/betweenness.hpp>
+#include <yoke/graph/betweenness.hpp>
 #include <yoke/graph/run.hpp>
 
 namespace yoke::graph {

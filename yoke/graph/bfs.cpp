@@ -1,6 +1,5 @@
-#include <yoke/graph/bfs.hpp>
-
 #include <yoke/graph/algorithms/bfs.hpp>
+#include <yoke/graph/bfs.hpp>
 #include <yoke/graph/run.hpp>
 
 namespace yoke::graph {
@@ -17,8 +16,9 @@ Offset traversed_edges(const Graph& graph, const BfsResult& search) {
   if (search.depths.size() != graph.vertices() || search.depths.device() != graph.device()) {
     throw InputError("the search is not one of this graph");
   }
-  return run_linked(
-      graph, [&](auto& engine) { return detail::edges_from_reached(engine, search.depths.data()); });
+  return run_linked(graph, [&](auto& engine) {
+    return detail::edges_from_reached(engine, search.depths.data());
+  });
 }
 
 }  // namespace yoke::graph

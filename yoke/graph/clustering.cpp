@@ -1,6 +1,5 @@
-#include <yoke/graph/clustering.hpp>
-
 #include <yoke/graph/algorithms/triangles.hpp>
+#include <yoke/graph/clustering.hpp>
 #include <yoke/graph/run.hpp>
 
 namespace yoke::graph {

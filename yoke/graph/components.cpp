@@ -1,7 +1,6 @@
-#include <yoke/graph/components.hpp>
-
 #include <yoke/graph/algorithms/connected_components.hpp>
 #include <yoke/graph/algorithms/strong_components.hpp>
+#include <yoke/graph/components.hpp>
 #include <yoke/graph/run.hpp>
 
 namespace yoke::graph {
@@ -12,7 +11,8 @@ ComponentsResult connected_components(const Graph& graph, const ComponentsOption
 
 ComponentsResult strong_components(const Graph& graph, const ComponentsOptions& options) {
   if (!graph.directed()) return connected_components(graph, options);
-  return run_linked(graph, [](auto& engine) { return detail::colour_components(engine); }, options.run);
+  return run_linked(
+      graph, [](auto& engine) { return detail::colour_components(engine); }, options.run);
 }
 
 }  // namespace yoke::graph

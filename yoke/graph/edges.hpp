@@ -13,6 +13,13 @@ struct Edge {
   double weight;
 };
 
+/// Three vertices with the arcs u → v, u → w and v → w.
+struct Triangle {
+  Vertex u;
+  Vertex v;
+  Vertex w;
+};
+
 /// Each vertex's neighbours, in ascending order. A view: functions capture it by value.
 struct Adjacency {
   const Offset* offsets = nullptr;
@@ -26,6 +33,9 @@ struct Adjacency {
   }
   [[nodiscard]] YOKE_FN const Vertex* begin(Vertex v) const { return neighbours + offsets[v]; }
   [[nodiscard]] YOKE_FN const Vertex* end(Vertex v) const { return neighbours + offsets[v + 1]; }
+  [[nodiscard]] YOKE_FN double weight(Offset arc) const {
+    return weights != nullptr ? weights[arc] : 1;
+  }
 
   /// Whether `neighbour` is in the list of `v`, by bisection.
   [[nodiscard]] YOKE_FN bool contains(Vertex v, Vertex neighbour) const {

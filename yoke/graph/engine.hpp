@@ -74,9 +74,9 @@ class BasicEngine {
         values.set(ghost, Rule::template identity<T>());
       }
     }
-    return share(std::move(values), {.merge = merge<T, Rule>,
-                                     .mirrored = ghosts == Ghosts::mirrored,
-                                     .restarts = restarts});
+    return share(
+        std::move(values),
+        {.merge = merge<T, Rule>, .mirrored = ghosts == Ghosts::mirrored, .restarts = restarts});
   }
 
   /// An array to read, from one value for each of the graph's vertices, in host memory.
@@ -104,8 +104,8 @@ class BasicEngine {
     return whole;
   }
 
-  /// Performs the steps in order, round and round, until an `until` or `until_empty` among them ends
-  /// the loop. Returns the Step index at which it did.
+  /// Performs the steps in order, round and round, until an `until` or `until_empty` among them
+  /// ends the loop. Returns the Step index at which it did.
   template <class... Steps>
   std::uint32_t loop(const Steps&... steps) {
     return Processor::loop(session_, steps...);

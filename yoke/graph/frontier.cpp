@@ -1,11 +1,10 @@
-#include <yoke/graph/frontier.hpp>
-
 #include <algorithm>
 #include <bit>
 #include <utility>
 #include <vector>
 
 #include <yoke/core/buffer.hpp>
+#include <yoke/graph/frontier.hpp>
 #include <yoke/graph/storage.hpp>
 
 namespace yoke::graph {
@@ -30,8 +29,8 @@ class FrontierOwner final : public SetOwner<FrontierState> {
   FrontierOwner(const Device& device, const Part& part, const Tuning& tuning,
                 std::span<const Vertex> vertices)
       : device_(device), most_(part.with_ghosts()) {
-    // One allocation and one fill serve the marks and the three bitmaps.
-    const Offset words = (most_ + word_bits - 1) / word_bits;
+    // One allocation and one fill serve the marks and the three bitmaps, which are never null.
+    const Offset words = most_ / word_bits + 1;
     const Offset mark_words = words * word_bits / sizeof(Word);
     dense_ = Buffer<Word>(device, mark_words + 3 * words, 0);
     state.marks = reinterpret_cast<std::uint8_t*>(dense_.data());

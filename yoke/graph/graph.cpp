@@ -1,5 +1,3 @@
-#include <yoke/graph/graph.hpp>
-
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -9,6 +7,7 @@
 #include <fmt/format.h>
 
 #include <yoke/core/error.hpp>
+#include <yoke/graph/graph.hpp>
 #include <yoke/graph/partition/split.hpp>
 #include <yoke/graph/storage.hpp>
 
@@ -43,13 +42,13 @@ void summarise_arcs(const Lists& lists, int threads, Summary& summary) {
     // Each edge's two arcs cancel. A sum finds a missing one without a search for every arc.
     for (Offset e = out.offsets[v]; e < out.offsets[v + 1]; ++e) {
       const Vertex w = out.neighbours[e];
-      const std::uint64_t print =
-          fingerprint(std::min(v, w), std::max(v, w), out.weights != nullptr ? out.weights[e] : 1);
+      const std::uint64_t print = fingerprint(std::min(v, w), std::max(v, w), out.weight(e));
       asymmetry += print * static_cast<std::uint64_t>(int{v < w} - int{w < v});
     }
   }
   if (asymmetry != 0) {
-    throw InputError("an undirected graph must hold every edge in both directions, with one weight");
+    throw InputError(
+        "an undirected graph must hold every edge in both directions, with one weight");
   }
   summary.loops = loops;
   summary.busiest = busiest;

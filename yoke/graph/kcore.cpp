@@ -1,6 +1,5 @@
-#include <yoke/graph/kcore.hpp>
-
 #include <yoke/graph/algorithms/kcore.hpp>
+#include <yoke/graph/kcore.hpp>
 #include <yoke/graph/run.hpp>
 
 namespace yoke::graph {

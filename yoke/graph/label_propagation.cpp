@@ -1,6 +1,5 @@
-#include <yoke/graph/label_propagation.hpp>
-
 #include <yoke/graph/algorithms/label_propagation.hpp>
+#include <yoke/graph/label_propagation.hpp>
 #include <yoke/graph/run.hpp>
 
 namespace yoke::graph {

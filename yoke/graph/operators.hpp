@@ -110,6 +110,17 @@ struct [[nodiscard]] Gather {
   }
 };
 
+template <class From, class Rule, class Value, class Finish>
+struct [[nodiscard]] Intersect {
+  From from;
+  Adjacency out;
+  Value value;
+  Finish finish;
+
+  /// Follows other arcs than the graph's.
+  Intersect along(const Edges& other) const { return {from, other.out, value, finish}; }
+};
+
 struct [[nodiscard]] Record {
   FrontierRef from;
   Adjacency out;
@@ -168,6 +179,14 @@ template <class Set, class Rule, class Value, class Finish>
 detail::Gather<detail::RefTo<Set>, Rule, Value, Finish> gather(const Set& set, Rule /*rule*/,
                                                                Value value, Finish finish) {
   return {set.ref(), set.edges().in, value, finish};
+}
+
+/// For each arc u → v that leaves a set, combines `value(Triangle)` over the neighbours w that u
+/// and v share, and calls `finish(Edge, combined)`. It needs the graph in one part.
+template <class Set, class Rule, class Value, class Finish>
+detail::Intersect<detail::RefTo<Set>, Rule, Value, Finish> intersect(const Set& set, Rule /*rule*/,
+                                                                     Value value, Finish finish) {
+  return {set.ref(), set.edges().out, value, finish};
 }
 
 /// Puts a copy of a frontier on top of `levels`.

@@ -1,5 +1,3 @@
-#include <yoke/graph/pagerank.hpp>
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -8,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <yoke/graph/algorithms/pagerank.hpp>
+#include <yoke/graph/pagerank.hpp>
 #include <yoke/graph/run.hpp>
 
 namespace yoke::graph {

@@ -1,5 +1,3 @@
-#include <yoke/graph/sssp.hpp>
-
 #include <cstdint>
 #include <limits>
 
@@ -7,6 +5,7 @@
 
 #include <yoke/graph/algorithms/sssp.hpp>
 #include <yoke/graph/run.hpp>
+#include <yoke/graph/sssp.hpp>
 
 namespace yoke::graph {
 
@@ -26,8 +25,8 @@ SsspResult search_with(const Graph& graph, Vertex source, const SsspOptions& opt
 SsspResult sssp(const Graph& graph, Vertex source, const SsspOptions& options) {
   const detail::Summary& summary = graph.storage().summary;
   if (summary.min_weight < 0) {
-    throw InputError(fmt::format("shortest paths need weights of 0 or more, and one is {}",
-                                 summary.min_weight));
+    throw InputError(
+        fmt::format("shortest paths need weights of 0 or more, and one is {}", summary.min_weight));
   }
   // Where 32 bits hold every length exactly, twice as many distances fit in the cache.
   const double longest = summary.max_weight * summary.vertices;

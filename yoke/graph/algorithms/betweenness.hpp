@@ -50,8 +50,9 @@ void add_dependencies(Engine& engine, Depth deepest, VertexView<Depth> depth,
     paths.store(v, count.dividing(1 + dependency));
   };
   const auto only_source_is_left = [=] YOKE_FN(Step step) { return step.index + 1 >= deepest; };
-  engine.loop(until(only_source_is_left), pop(levels),
-              gather(levels, combine::sum, from_successor, settle).along(engine.edges().reversed()));
+  engine.loop(
+      until(only_source_is_left), pop(levels),
+      gather(levels, combine::sum, from_successor, settle).along(engine.edges().reversed()));
 }
 
 template <class Engine>

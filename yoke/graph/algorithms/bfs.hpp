@@ -10,8 +10,8 @@ namespace yoke::graph::detail {
 
 /// Direction-optimising breadth-first search (Beamer, Asanović and Patterson, SC 2012).
 ///
-/// The `towards` test is what lets the engine pull. Visits that race for a vertex all bring the same
-/// depth, and any of their parents will do, so a plain store is enough.
+/// The `towards` test is what lets the engine pull. Visits that race for a vertex all bring the
+/// same depth, and any of their parents will do, so a plain store is enough.
 template <bool Parents, class Engine>
 BfsResult breadth_first(Engine& engine, Vertex source) {
   const auto frontier = engine.frontier_of(source);

@@ -6,22 +6,32 @@
 #include <yoke/graph/engine.hpp>
 
 /// Afforest (Sutton, Ben-Nun and Barak, IPDPS 2018). Joining each vertex to its first two
-/// neighbours nearly always forms the largest component, and the arcs of its members, which are most
-/// arcs, then need not be read at all.
+/// neighbours nearly always forms the largest component, and the arcs of its members, which are
+/// most arcs, then need not be read at all.
 namespace yoke::graph::detail {
 
 /// Lock-free union-find. A parent is never larger than its child, so a root names its set.
 struct Forest {
   VertexView<Vertex> parent;
 
+  /// An ancestor that was a root not long ago. Reads may be out of date, as an old parent is still
+  /// an ancestor; that lets caches serve the few roots that everyone asks about.
+  [[nodiscard]] YOKE_FN Vertex climb(Vertex v) const {
+    for (Vertex above = parent[v]; above != v; above = parent[v]) {
+      const Vertex next = parent[above];
+      if (next != above) parent.store(v, next);
+      v = next;
+    }
+    return v;
+  }
+
   YOKE_FN void join(Vertex u, Vertex v) const {
-    for (Vertex a = parent[u], b = parent[v]; a != b;) {
+    for (Vertex a = climb(u), b = climb(v); a != b;) {
       const Vertex high = a > b ? a : b;
       const Vertex low = a > b ? b : a;
-      const Vertex above = parent.latest(high);
-      if (above == low || (above == high && parent.claim(high, high, low))) return;
-      a = parent.latest(parent.latest(high));
-      b = parent.latest(low);
+      if (parent.claim(high, high, low)) return;
+      a = climb(parent.latest(high));
+      b = climb(low);
     }
   }
 
@@ -69,9 +79,8 @@ ComponentsResult afforest(Engine& engine) {
     if (out.degree(v) > 1) forest.join(v, out.begin(v)[1]);
   };
   const auto flatten = [=] YOKE_FN(Vertex v) { forest.flatten(v); };
-  const auto cast_vote = [=] YOKE_FN(Vertex v) {
-    return Vote{forest.flatten(v), out.degree(v) > 0 ? 1U : 0U};
-  };
+  const auto cast_vote = [=]
+      YOKE_FN(Vertex v) { return Vote{forest.flatten(v), out.degree(v) > 0 ? 1U : 0U}; };
   const auto has_more = [=] YOKE_FN(Vertex v) {
     return forest.parent[v] != largest->candidate && (directed || out.degree(v) > 2);
   };

@@ -29,9 +29,8 @@ KCoreResult peel(Engine& engine) {
   const Adjacency lists = undirected.lists;
   const bool loops = engine.graph().storage().summary.loops > 0;
 
-  const auto degree_left = [=] YOKE_FN(Vertex v) {
-    return core[v] == standing ? degree[v] - lost[v] : Vertex{standing};
-  };
+  const auto degree_left = [=]
+      YOKE_FN(Vertex v) { return core[v] == standing ? degree[v] - lost[v] : Vertex{standing}; };
   const auto remove = [=] YOKE_FN(Vertex v) {
     const bool goes = core[v] == standing && degree[v] - lost[v] <= *k;
     if (goes) core.store(v, *k);
@@ -43,7 +42,8 @@ KCoreResult peel(Engine& engine) {
     return core[v] == standing && Offset{lost.add(v, 1)} + *k >= degree[v];
   };
 
-  engine.run(compute(all, [=] YOKE_FN(Vertex v) { degree.store(v, simple_degree(lists, v, loops)); }));
+  engine.run(
+      compute(all, [=] YOKE_FN(Vertex v) { degree.store(v, simple_degree(lists, v, loops)); }));
   for (Offset done = 0;; ++done) {
     engine.report({"cores", done, 0});
     engine.run(compute(all, degree_left).into(lowest), filter(all, remove).into(removed));

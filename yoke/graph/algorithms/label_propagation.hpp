@@ -9,12 +9,12 @@
 #include <yoke/graph/label_propagation.hpp>
 
 /// Synchronous label propagation (Raghavan, Albert and Kumara, 2007). Each arc casts its source's
-/// label in its target's own hash table, and learns the count so far. The largest count that any arc
-/// saw is the winner's, so a plain gather finds it.
+/// label in its target's own hash table, and learns the count so far. The largest count that any
+/// arc saw is the winner's, so a plain gather finds it.
 namespace yoke::graph::detail {
 
-/// A count above the complement of a label: the greatest is the smallest of the most frequent labels.
-/// 0 is an empty place.
+/// A count above the complement of a label: the greatest is the smallest of the most frequent
+/// labels. 0 is an empty place.
 using Ballots = std::uint64_t;
 
 struct BallotBoxes {

@@ -11,9 +11,9 @@
 
 /// PageRank by power iteration, in which each vertex passes on only the change in its rank.
 ///
-/// Reading neighbours at random is nearly all the cost, so the shares that they read are floats, and
-/// twice as many fit in the cache. What rounding takes off a share is owed, and paid with the next,
-/// so the ranks still converge to the precision of a double.
+/// Reading neighbours at random is nearly all the cost, so the shares that they read are floats,
+/// and twice as many fit in the cache. What rounding takes off a share is owed, and paid with the
+/// next, so the ranks still converge to the precision of a double.
 namespace yoke::graph::detail {
 
 struct RankTotals {
@@ -82,7 +82,8 @@ PageRankResult rank_vertices(Engine& engine, const PageRankOptions& options) {
   std::optional<VertexArray<double>> out_weights;
   std::optional<VertexArray<double>> preferences;
   if constexpr (Weighted) out_weights = total_out_weights(engine);
-  if (!options.personalization.empty()) preferences = engine.vertex_array_of(options.personalization);
+  if (!options.personalization.empty())
+    preferences = engine.vertex_array_of(options.personalization);
   const RankFlow<Weighted> flow{engine.edges().out,
                                 ranks.view(),
                                 owed.view(),

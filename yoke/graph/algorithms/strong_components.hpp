@@ -10,13 +10,13 @@
 /// Strong components by colouring (Orzan, 2004).
 ///
 /// Every vertex takes the best colour of those that can reach it. One that keeps its own is a root,
-/// and its component is what it reaches backwards within that colour. No component spans colours, so
-/// each colour's remainder is a region of its own in the next round. Colours are drawn at random,
-/// which makes the rounds few even on a long chain of components.
+/// and its component is what it reaches backwards within that colour. No component spans colours,
+/// so each colour's remainder is a region of its own in the next round. Colours are drawn at
+/// random, which makes the rounds few even on a long chain of components.
 namespace yoke::graph::detail {
 
-/// Lower is better. The low half is the vertex. Busy vertices come first, as they are likely to be in
-/// a large component, and so to finish many others at once.
+/// Lower is better. The low half is the vertex. Busy vertices come first, as they are likely to be
+/// in a large component, and so to finish many others at once.
 YOKE_FN inline std::uint64_t colour_of(Vertex v, const Edges& edges, std::uint32_t round) {
   std::uint64_t rank = 64;
   for (Offset paths = Offset{edges.out.degree(v)} * edges.in.degree(v); paths > 0; paths /= 16) {
@@ -30,9 +30,9 @@ template <class Engine>
 void name_by_smallest(Engine& engine, VertexView<Vertex> component) {
   auto names = engine.vertex_array(no_vertex);
   const auto name = names.view();
-  engine.run(
-      compute(engine.vertices(), [=] YOKE_FN(Vertex v) { name.lower(component[v], v); }),
-      compute(engine.vertices(), [=] YOKE_FN(Vertex v) { component.store(v, name[component[v]]); }));
+  engine.run(compute(engine.vertices(), [=] YOKE_FN(Vertex v) { name.lower(component[v], v); }),
+             compute(engine.vertices(),
+                     [=] YOKE_FN(Vertex v) { component.store(v, name[component[v]]); }));
 }
 
 template <class Engine>

@@ -9,56 +9,68 @@
 #include <yoke/graph/triangles.hpp>
 
 /// Triangles by the forward method (Schank and Wagner, WEA 2005). With the vertices in some order,
-/// each triangle is found once, at the edge between its first two corners, as a later neighbour that
-/// they share. Ordering by degree keeps hubs' lists out of it; where there are no hubs, the
-/// vertices' own order does as well and needs no lists of its own.
+/// each triangle is found once, at the edge between its first two corners, as a later neighbour
+/// that they share. Each corner scores the `worth` of the edge between the other two.
 namespace yoke::graph::detail {
 
-/// Calls `take` for each value from `least` up that two ascending ranges share.
-template <class Take>
-YOKE_FN void for_each_shared(const Vertex* a_begin, const Vertex* a, const Vertex* b_begin,
-                             const Vertex* b, Vertex least, Take take) {
-  while (a > a_begin && b > b_begin) {
-    const Vertex x = a[-1];
-    const Vertex y = b[-1];
-    if (x < least || y < least) return;
-    if (x == y) take(x);
-    a -= x >= y ? 1 : 0;
-    b -= y >= x ? 1 : 0;
+/// What an edge's triangles are worth to its two ends.
+struct EndScores {
+  std::uint64_t u;
+  std::uint64_t v;
+
+  YOKE_FN EndScores operator+(const EndScores& other) const { return {u + other.u, v + other.v}; }
+};
+
+template <class Worth>
+struct Scorer {
+  VertexView<std::uint64_t> score;
+  Worth worth;
+
+  YOKE_FN EndScores operator()(Triangle t) const {
+    score.add(t.w, worth(t.u, t.v));
+    return {worth(t.v, t.w), worth(t.u, t.w)};
   }
+
+  YOKE_FN void operator()(Edge edge, EndScores ends) const {
+    if (ends.u == 0) return;
+    score.add(edge.source, ends.u);
+    score.add(edge.target, ends.v);
+  }
+};
+
+/// In the vertices' own order, which needs no new lists: each edge merges its ends' lists
+/// backwards.
+template <class Engine, class Worth>
+void score_short_lists(Engine& engine, const DerivedLists& undirected, Scorer<Worth> scorer) {
+  const Adjacency lists = undirected.lists;
+  const auto merge = [=] YOKE_FN(Edge edge) {
+    if (edge.target <= edge.source) return;
+    EndScores ends{};
+    // Both lists hold a vertex that is not after the target, so neither runs out.
+    const Vertex* a = lists.end(edge.source) - 1;
+    const Vertex* b = lists.end(edge.target) - 1;
+    for (Vertex x = *a, y = *b; x > edge.target && y > edge.target; x = *a, y = *b) {
+      if (x == y) ends = ends + scorer(Triangle{edge.source, edge.target, x});
+      a -= x >= y ? 1 : 0;
+      b -= y >= x ? 1 : 0;
+    }
+    scorer(edge, ends);
+  };
+  engine.run(advance(engine.vertices(), merge).along(undirected.edges()));
 }
 
-/// Gives each vertex the sum, over its triangles, of `worth` of the edge between the other corners.
 template <class Engine, class Worth>
 VertexArray<std::uint64_t> score_corners(Engine& engine, const DerivedLists& undirected,
                                          Worth worth) {
-  const Offset mean_degree = undirected.lists.arcs / (Offset{engine.local_vertices()} + 1);
-  const bool has_hubs = undirected.lists.max_degree > 4 * mean_degree + 16;
-  const DerivedLists forward =
-      has_hubs ? towards_higher_degree(engine, undirected) : DerivedLists{undirected.lists, {}, {}};
-  const Adjacency lists = forward.lists;
+  constexpr Vertex short_list = 24;
   auto scores = engine.vertex_array(std::uint64_t{0});
-  const auto score = scores.view();
-
-  const auto close = [=] YOKE_FN(Edge edge) {
-    const Vertex u = edge.target;
-    const Vertex v = edge.source;
-    std::uint64_t for_u = 0;
-    std::uint64_t for_v = 0;
-    if (!has_hubs && v <= u) return for_u;
-    for_each_shared(lists.begin(u), lists.end(u), lists.begin(v), lists.end(v), has_hubs ? 0 : v + 1,
-                    [&](Vertex w) {
-                      for_u += worth(v, w);
-                      for_v += worth(u, w);
-                      score.add(w, worth(u, v));
-                    });
-    if (for_v > 0) score.add(v, for_v);
-    return for_u;
-  };
-  const auto credit = [=] YOKE_FN(Vertex u, std::uint64_t sum) {
-    if (sum > 0) score.add(u, sum);
-  };
-  engine.run(gather(engine.vertices(), combine::sum, close, credit).along(forward.edges()));
+  const Scorer<Worth> scorer{scores.view(), worth};
+  if (undirected.lists.max_degree <= short_list) {
+    score_short_lists(engine, undirected, scorer);
+  } else {
+    const DerivedLists forward = towards_higher_degree(engine, undirected);
+    engine.run(intersect(engine.vertices(), combine::sum, scorer, scorer).along(forward.edges()));
+  }
   return scores;
 }
 

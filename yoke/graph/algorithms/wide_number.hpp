@@ -9,7 +9,8 @@
 namespace yoke::graph::detail {
 
 /// A number that is not negative, as `fraction` times 2 to the power of 512 × `scale`: a double's
-/// precision with no limit of range. A 600 by 600 lattice has more shortest paths than a double holds.
+/// precision with no limit of range. A 600 by 600 lattice has more shortest paths than a double
+/// holds.
 struct alignas(16) WideNumber {
   static constexpr int scale_bits = 512;
   static constexpr double scale_down = 0x1p-512;

@@ -132,7 +132,7 @@ YOKE_FN Outcome advance_frontier(Team& team, const AnyAdvance& step) {
   if constexpr (Bound::has_test || Bound::has_piles) {
     team.once([&] {
       frontier.seen = frontier.seen + work.members.tally;
-      frontier.piles.edges += work.members.tally.edges;
+      frontier.piles.edges += with_follow_ups(team.context(), lists, work.members.tally.edges);
       ++frontier.piles.steps;
     });
   }
@@ -191,6 +191,10 @@ YOKE_FN Offset workload(Team& team, const Advance<Parts...>& step) {
                        will_pull(context, frontier, step) ||
                        should_mark(context, frontier.tally.edges);
     if (dense) return unbounded;
+    if (Bound::has_piles && frontier.listed) {
+      return with_follow_ups(context, step.edges.out,
+                             frontier.tally.vertices + frontier.tally.edges);
+    }
   }
   return workload_of(team, step.from, step.edges.out, true);
 }

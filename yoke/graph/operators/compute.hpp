@@ -2,7 +2,7 @@
 
 #include <yoke/graph/operators/members.hpp>
 
-/// The operators that leave their set as it is: compute and gather.
+/// The operators that leave their set as it is: compute, gather and intersect.
 namespace yoke::graph::detail {
 
 template <class Team, class From, class Body>
@@ -66,6 +66,22 @@ YOKE_FN Outcome perform(Team& team, const Gather<From, Rule, Value, Finish, Into
 template <class Team, class... Parts>
 YOKE_FN Offset workload(Team& team, const Gather<Parts...>& step) {
   return workload_of(team, step.from, step.in, true);
+}
+
+template <class Team, class From, class Rule, class Value, class Finish>
+YOKE_FN Outcome perform(Team& team, const Intersect<From, Rule, Value, Finish>& step) {
+  if (!prepare(team, step.from, step.out)) return Outcome::grow;
+  const Step now = team.step();
+  team.intersect(
+      members_of(team, step.from, step.out), step.out, Rule{},
+      [&](const Triangle& triangle) { return call(step.value, now, triangle); },
+      [&](const Edge& edge, const auto& combined) { call(step.finish, now, edge, combined); });
+  return Outcome::next;
+}
+
+template <class Team, class... Parts>
+YOKE_FN Offset workload(Team& /*team*/, const Intersect<Parts...>& /*step*/) {
+  return unbounded;
 }
 
 }  // namespace yoke::graph::detail

@@ -45,7 +45,8 @@ YOKE_FN bool prepare(Team& /*team*/, Ref /*ref*/, const Adjacency& /*lists*/) {
   return true;
 }
 
-/// Members of a list whose degrees were summed by `measured`. For other lists, the edges are a bound.
+/// Members of a list whose degrees were summed by `measured`. For other lists, the edges are a
+/// bound.
 YOKE_FN inline Members listed_members(const Vertex* list, const Offset* starts, Tally tally,
                                       const Offset* measured, const Adjacency& lists) {
   if (measured == lists.offsets) return {list, starts, tally};
@@ -154,8 +155,8 @@ template <class Team, class Candidates, class Keep>
 YOKE_FN void rewrite(Team& team, FrontierState& frontier, const Adjacency& lists,
                      Candidates candidates, Keep keep) {
   Word* const bits = frontier.current.bits;
-  const Tally tally = team.sift(lists, candidates, keep,
-                                [&](Offset word, Word, Word kept) { bits[word] = kept; });
+  const Tally tally =
+      team.sift(lists, candidates, keep, [&](Offset word, Word, Word kept) { bits[word] = kept; });
   team.once([&] { note_rewritten(frontier, tally, lists); });
 }
 

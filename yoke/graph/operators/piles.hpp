@@ -65,7 +65,8 @@ template <class Team, class Key>
 YOKE_FN Lowest lowest_key(Team& team, const Word* bits, Key key) {
   return team.template reduce<Lowest>(team.context().words, LowestRule{}, [&](Offset word) {
     auto lowest = LowestRule::identity<Lowest>();
-    for_each_bit(word, bits[word], [&](Vertex v) { lowest = LowestRule{}(lowest, {key(v), true}); });
+    for_each_bit(word, bits[word],
+                 [&](Vertex v) { lowest = LowestRule{}(lowest, {key(v), true}); });
     return lowest;
   });
 }

@@ -20,6 +20,10 @@ struct Thresholds {
   Offset busy_step;
   /// Marks pay for their pass over all vertices when a step has this many edges for each.
   float edges_for_marks;
+  /// Refilling the near pile takes as long as this many edges for each vertex.
+  float edges_for_refill;
+  /// How far threads may follow up their own finds before they share them out again.
+  unsigned follow_rounds;
 };
 
 /// All that a step needs to know besides its own arguments.
@@ -72,14 +76,22 @@ YOKE_FN inline bool should_follow(const Context& context, const Adjacency& lists
   return !context.in_parts && lists.max_degree <= context.thresholds.short_list;
 }
 
+/// An estimate of all the work that a step of this size does, if it has priorities.
+YOKE_FN inline Offset with_follow_ups(const Context& context, const Adjacency& lists, Offset work) {
+  return should_follow(context, lists) ? work * (1 + context.thresholds.follow_rounds / 2) : work;
+}
+
 /// The width of the next near pile. Wide piles redo work and narrow ones leave the processor idle,
-/// so the width follows how full the last pile's steps were.
+/// so the width follows how the last pile's work compared with its overhead.
 YOKE_FN inline double next_pile_width(const Context& context, const Piles& piles) {
   if (context.tuning.pile_width > 0) return context.tuning.pile_width;
   if (piles.width == 0) return context.narrow_pile;
-  const Offset per_step = piles.edges / std::max<Offset>(piles.steps, 1);
-  if (per_step < context.thresholds.quiet_step) return 2 * piles.width;
-  if (per_step < 4 * context.thresholds.quiet_step) return piles.width;
+  const Thresholds& thresholds = context.thresholds;
+  const auto refill =
+      static_cast<Offset>(thresholds.edges_for_refill * static_cast<float>(context.owned));
+  const Offset overhead = refill + piles.steps * thresholds.quiet_step;
+  if (piles.edges < overhead) return 2 * piles.width;
+  if (piles.edges < 4 * overhead) return piles.width;
   return std::max(context.narrow_pile, piles.width / 2);
 }
 

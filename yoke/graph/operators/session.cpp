@@ -1,17 +1,16 @@
-#include <yoke/graph/operators/session.hpp>
-
 #include <algorithm>
 #include <utility>
 
 #include <fmt/format.h>
 
 #include <yoke/graph/combine.hpp>
+#include <yoke/graph/operators/session.hpp>
 
 namespace yoke::graph::detail {
 namespace {
 
 /// Over a range of weights this wide, a vertex improves about this many others (Meyer and Sanders).
-constexpr double improvements_in_a_narrow_pile = 2;
+constexpr double improvements_in_a_narrow_pile = 4;
 
 }  // namespace
 

@@ -22,13 +22,15 @@
 ///   sift(lists, candidates, keep, settle)
 ///                             for each word w of a bitmap, calls settle(w, offered, kept), where
 ///                             offered is candidates(w) and kept its bits that pass keep(vertex)
-///   census(frontier, lists)   tallies the bitmap; if the list has room, writes it and clears `next`
-///   collect(frontier, lists, is_near, follow, produce)
-///                             produce(team, emit) names vertices. Those that are near go to `next`,
-///                             once each, unless the team advances them itself with follow(Edge).
-///                             Clears `current`, which must be listed
+///   census(frontier, lists)   tallies the bitmap; if the list has room, writes it and clears
+///   `next` collect(frontier, lists, is_near, follow, produce)
+///                             produce(team, emit) names vertices. Those that are near go to
+///                             `next`, once each, unless the team advances them itself with
+///                             follow(Edge). Clears `current`, which must be listed
 ///   pull(frontier, edges, wants, visit)
 ///                             writes the whole of `next.bits`
+///   intersect(members, lists, rule, value, finish)
+///                             as the operator of that name
 ///   count(produce)            produce(team, ticket) draws numbers from 0; returns how many
 ///
 /// A team also gives `context()`, `step()`, `state(ref)` and `publish(place, value)`.
@@ -76,9 +78,15 @@ YOKE_FN decltype(auto) call(const Function& function, Step step, Arguments... ar
   }
 }
 
+/// A class, because clang would not let an alias that device code uses mention `declval`.
 template <class Function, class... Arguments>
-using ResultOf = std::remove_cvref_t<decltype(call(std::declval<const Function&>(), Step{},
-                                                   std::declval<Arguments>()...))>;
+struct CallResult {
+  using Type =
+      decltype(call(std::declval<const Function&>(), Step{}, std::declval<Arguments>()...));
+};
+
+template <class Function, class... Arguments>
+using ResultOf = std::remove_cvref_t<typename CallResult<Function, Arguments...>::Type>;
 
 /// Calls `body(Edge)` for every arc in the members' lists.
 template <class Team, class Body>

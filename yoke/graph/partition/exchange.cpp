@@ -1,8 +1,8 @@
-#include <yoke/graph/partition/exchange.hpp>
-
 #include <algorithm>
 #include <cstdint>
 #include <utility>
+
+#include <yoke/graph/partition/exchange.hpp>
 
 namespace yoke::graph::detail {
 namespace {

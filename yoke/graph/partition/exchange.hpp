@@ -43,8 +43,8 @@ class Exchange {
   /// Includes an array in every later `settle`, for as long as it lives.
   void share(const std::shared_ptr<SharedArray>& array);
 
-  /// Merges ghosts into their owners, then refreshes mirrored ghosts. Ghosts in `frontier`, a bitmap
-  /// that may be null, pass to their owners, except those whose news the owner had already.
+  /// Merges ghosts into their owners, then refreshes mirrored ghosts. Ghosts in `frontier`, a
+  /// bitmap that may be null, pass to their owners, except those whose news the owner had already.
   void settle(Word* frontier);
 
   /// Sets each ghost's bit to its owner's.

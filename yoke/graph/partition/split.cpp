@@ -1,7 +1,7 @@
-#include <yoke/graph/partition/split.hpp>
-
 #include <algorithm>
 #include <utility>
+
+#include <yoke/graph/partition/split.hpp>
 
 namespace yoke::graph::detail {
 namespace {
@@ -19,7 +19,8 @@ Numbering number_part(const Edges& edges, std::span<const int> owners, int part)
     if (owners[v] != part) continue;
     numbering.ids.push_back(v);
     for (const Adjacency& lists : {edges.out, edges.in}) {
-      for (const Vertex w : std::span(lists.begin(v), lists.end(v))) is_ghost[w] = owners[w] != part;
+      for (const Vertex w : std::span(lists.begin(v), lists.end(v)))
+        is_ghost[w] = owners[w] != part;
     }
   }
   numbering.owned = static_cast<Vertex>(numbering.ids.size());
@@ -55,7 +56,8 @@ std::vector<int> block_owners(const Part& whole, int parts) {
   const Adjacency out = whole.out.view();
   const Offset share = (whole.owned + out.arcs) / parts + 1;
   std::vector<int> owners(whole.owned);
-  for (Vertex v = 0; v < whole.owned; ++v) owners[v] = static_cast<int>((v + out.offsets[v]) / share);
+  for (Vertex v = 0; v < whole.owned; ++v)
+    owners[v] = static_cast<int>((v + out.offsets[v]) / share);
   return owners;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <span>
 #include <vector>
 
 #include <yoke/graph/operators/cpu/threads.hpp>
@@ -16,10 +17,9 @@ auto fold_list(const Adjacency& lists, Vertex v, Offset begin, Offset end, Rule 
                const Value& value) {
   using T = ResultOf<Value, Edge>;
   const Vertex* const neighbours = lists.neighbours;
-  const double* const weights = lists.weights;
   T combined = Rule::template identity<T>();
   for (Offset e = begin; e < end; ++e) {
-    combined = rule(combined, value(Edge{v, neighbours[e], e, weights != nullptr ? weights[e] : 1}));
+    combined = rule(combined, value(Edge{v, neighbours[e], e, lists.weight(e)}));
   }
   return combined;
 }
@@ -70,8 +70,8 @@ Total fold_equal_shares(const Threads& threads, const Work& work, Rule rule, con
     const Share share{task_begin(task, tasks, units), task_begin(task + 1, tasks, units)};
     const auto indices = std::views::iota(Offset{0}, members.tally.vertices);
     const auto has_begun = [&](Offset i) { return Share::place(members, i) <= share.begin; };
-    const auto begun = static_cast<Offset>(std::ranges::partition_point(indices, has_begun) -
-                                           indices.begin());
+    const auto begun =
+        static_cast<Offset>(std::ranges::partition_point(indices, has_begun) - indices.begin());
     auto sum = TotalRule::template identity<Total>();
     for (Offset i = std::max<Offset>(begun, 1) - 1; i < members.tally.vertices; ++i) {
       const Offset place = Share::place(members, i);
@@ -81,9 +81,9 @@ Total fold_equal_shares(const Threads& threads, const Work& work, Rule rule, con
       const Offset first = work.lists.offsets[v];
       const Vertex degree = work.lists.degree(v);
       const Vertex to = Share::edges_before(share.end, place, degree);
-      const T combined = fold_list(
-          work.lists, v, first + Share::edges_before(share.begin, place, degree), first + to, rule,
-          value);
+      const T combined =
+          fold_list(work.lists, v, first + Share::edges_before(share.begin, place, degree),
+                    first + to, rule, value);
       if (place < share.begin || to < degree) {
         pieces[2 * task + (place < share.begin ? 0 : 1)] = {v, combined};
       } else {
@@ -94,14 +94,47 @@ Total fold_equal_shares(const Threads& threads, const Work& work, Rule rule, con
   });
 
   std::erase_if(pieces, [](const Piece& piece) { return piece.vertex == no_vertex; });
-  for (auto piece = pieces.begin(); piece != pieces.end();) {
-    Piece whole = *piece;
-    while (++piece != pieces.end() && piece->vertex == whole.vertex) {
-      whole.value = rule(whole.value, piece->value);
+  for (std::size_t i = 0; i < pieces.size(); ++i) {
+    if (i + 1 < pieces.size() && pieces[i + 1].vertex == pieces[i].vertex) {
+      pieces[i + 1].value = rule(pieces[i].value, pieces[i + 1].value);
+    } else {
+      total = total_rule(total, finish(pieces[i].vertex, pieces[i].value));
     }
-    total = total_rule(total, finish(whole.vertex, whole.value));
   }
   return total;
+}
+
+/// Each thread marks a member's neighbours in a bitmap of its own, and walks their lists.
+template <class Rule, class Value, class Finish>
+void intersect_lists(const Threads& threads, const Members& members, const Adjacency& lists,
+                     Offset words, Rule rule, const Value& value, const Finish& finish) {
+  using T = ResultOf<Value, Triangle>;
+  const Offset size = members.tally.vertices;
+  const Offset tasks = Threads::tasks_for(Share::units(members));
+  std::vector<std::vector<Word>> bitmaps(threads.count());
+  threads.run(tasks, [&](Offset task) {
+    std::vector<Word>& bitmap = bitmaps[yoke::detail::worker()];
+    bitmap.resize(words);
+    Word* const marked = bitmap.data();
+    for (Offset i = task_begin(task, tasks, size); i < task_begin(task + 1, tasks, size); ++i) {
+      const Vertex u = members[i];
+      const std::span list(lists.begin(u), lists.end(u));
+      const auto close = [&](const Edge& edge) -> T {
+        if (has_bit(marked, edge.target)) return value(Triangle{u, edge.source, edge.target});
+        return Rule::template identity<T>();
+      };
+      for (const Vertex v : list) {
+        marked[v / word_bits] |= bit_of(v);
+        __builtin_prefetch(lists.begin(v));
+      }
+      for (Offset e = lists.offsets[u]; e < lists.offsets[u + 1]; ++e) {
+        const Vertex v = lists.neighbours[e];
+        finish(Edge{u, v, e, lists.weight(e)},
+               fold_list(lists, v, lists.offsets[v], lists.offsets[v + 1], rule, close));
+      }
+      for (const Vertex v : list) marked[v / word_bits] = 0;
+    }
+  });
 }
 
 }  // namespace yoke::graph::detail::cpu

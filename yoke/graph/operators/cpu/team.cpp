@@ -1,7 +1,7 @@
-#include <yoke/graph/operators/cpu/team.hpp>
-
 #include <numeric>
 #include <utility>
+
+#include <yoke/graph/operators/cpu/team.hpp>
 
 namespace yoke::graph::detail::cpu {
 namespace {
@@ -11,7 +11,9 @@ Thresholds thresholds_for(int threads) {
   return {.short_list = 256,
           .quiet_step = 256 * count,
           .busy_step = 16384 * count,
-          .edges_for_marks = 0.5};
+          .edges_for_marks = 0.5F,
+          .edges_for_refill = 0.125F,
+          .follow_rounds = 16};
 }
 
 }  // namespace
@@ -40,7 +42,8 @@ Tally Team::census(const FrontierState& frontier, const Adjacency& lists) const 
   };
 
   std::vector<Tally> before(tasks + 1);
-  threads_.run(tasks, [&](Offset task) { before[task + 1] = scan(task, {}, [](Vertex, Tally) {}); });
+  threads_.run(tasks,
+               [&](Offset task) { before[task + 1] = scan(task, {}, [](Vertex, Tally) {}); });
   std::partial_sum(before.begin(), before.end(), before.begin());
   if (before.back().vertices > frontier.capacity) return before.back();
   threads_.run(tasks, [&](Offset task) {

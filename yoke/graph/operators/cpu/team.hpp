@@ -3,8 +3,6 @@
 #include <mutex>
 #include <vector>
 
-#include <omp.h>
-
 #include <yoke/graph/operators/cpu/fold.hpp>
 #include <yoke/graph/operators/cpu/threads.hpp>
 #include <yoke/graph/operators/session.hpp>
@@ -89,7 +87,7 @@ class Team {
       bool accepted = false;
       for (Offset e = in.offsets[v], end = in.offsets[v + 1]; e < end; ++e) {
         if (!has_bit(bits, in.neighbours[e])) continue;
-        accepted |= visit(Edge{in.neighbours[e], v, e, in.weights != nullptr ? in.weights[e] : 1});
+        accepted |= visit(Edge{in.neighbours[e], v, e, in.weight(e)});
         if (!wants(v)) break;
       }
       return accepted;
@@ -110,7 +108,7 @@ class Team {
       append(frontier, lists, stage);
     };
     produce(*this, [&](Vertex v) {
-      std::vector<Vertex>& stage = stages_[omp_get_thread_num()].vertices;
+      std::vector<Vertex>& stage = stages_[yoke::detail::worker()].vertices;
       stage.push_back(v);
       if (stage.size() == stage_size) hand_in(stage);
     });
@@ -126,6 +124,13 @@ class Team {
     return {collected_, true};
   }
 
+  template <class Rule, class Value, class Finish>
+  void intersect(const Members& members, const Adjacency& lists, Rule rule, Value value,
+                 Finish finish) const {
+    if (context_.in_parts) throw InputError("intersect cannot run on a graph that is in parts");
+    intersect_lists(threads_, members, lists, context_.words, rule, value, finish);
+  }
+
   template <class Produce>
   Offset count(Produce produce) const {
     Offset drawn = 0;
@@ -138,27 +143,28 @@ class Team {
   static constexpr Offset word_weight = 4;
   /// The vertices that a thread gathers before it takes the lock on the list.
   static constexpr std::size_t stage_size = 1024;
-  /// A thread follows up its own finds while they are this few, and this many times at most.
+  /// A thread follows up its own finds while they are this few.
   static constexpr std::size_t follow_size = 512;
-  static constexpr int follow_rounds = 32;
 
   struct alignas(64) Stage {
     std::vector<Vertex> vertices;
   };
 
   template <class Near, class Follow>
-  static void follow_up(std::vector<Vertex>& stage, const Adjacency& lists, const Near& is_near,
-                        const Follow& follow) {
+  void follow_up(std::vector<Vertex>& stage, const Adjacency& lists, const Near& is_near,
+                 const Follow& follow) const {
     const auto visit = [&](const Edge& edge) {
       if (follow(edge)) stage.push_back(edge.target);
       return None{};
     };
     std::vector<Vertex> round;
-    for (int i = 0; i < follow_rounds && !stage.empty() && stage.size() <= follow_size; ++i) {
+    for (unsigned i = 0; i < context_.thresholds.follow_rounds; ++i) {
+      if (stage.empty() || stage.size() > follow_size) return;
       round.clear();
       round.swap(stage);
       for (const Vertex v : round) {
-        if (is_near(v)) fold_list(lists, v, lists.offsets[v], lists.offsets[v + 1], Discard{}, visit);
+        if (is_near(v))
+          fold_list(lists, v, lists.offsets[v], lists.offsets[v + 1], Discard{}, visit);
       }
     }
   }

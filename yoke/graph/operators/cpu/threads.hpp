@@ -1,9 +1,9 @@
 #pragma once
 
 #include <algorithm>
-#include <exception>
 #include <vector>
 
+#include <yoke/core/tasks.hpp>
 #include <yoke/core/types.hpp>
 
 namespace yoke::graph::detail::cpu {
@@ -15,8 +15,8 @@ class Threads {
 
   [[nodiscard]] int count() const { return count_; }
 
-  /// How many tasks to make of so many vertices or edges. It does not depend on the threads, so sums
-  /// that are taken by task round the same way on every machine.
+  /// How many tasks to make of so many vertices or edges. It does not depend on the threads, so
+  /// sums that are taken by task round the same way on every machine.
   static Offset tasks_for(Offset work) {
     return work < worth_waking ? 1 : std::min(most_tasks, work / least_task);
   }
@@ -24,18 +24,7 @@ class Threads {
   /// Calls body(t) for each t below `tasks`. An exception is thrown again on the caller's thread.
   template <class Body>
   void run(Offset tasks, Body body) const {
-    std::exception_ptr failure;
-    const int threads = tasks > 1 ? count_ : 1;
-#pragma omp parallel for num_threads(threads) schedule(dynamic)
-    for (Offset task = 0; task < tasks; ++task) {
-      try {
-        body(task);
-      } catch (...) {
-#pragma omp critical(yoke_failure)
-        failure = std::current_exception();
-      }
-    }
-    if (failure) std::rethrow_exception(failure);
+    yoke::detail::for_each_task(count_, tasks, body);
   }
 
   /// Combines body(t) over the tasks, in their order.

@@ -21,8 +21,8 @@ struct WordRun {
   unsigned end;
 };
 
-/// Returns this thread's part of the tally. A lane fetches and settles one word of 32, and the whole
-/// warp tests the vertices of each that is not empty.
+/// Returns this thread's part of the tally. A lane fetches and settles one word of 32, and the
+/// whole warp tests the vertices of each that is not empty.
 template <class Candidates, class Keep, class Settle>
 __device__ Tally sift(Offset words, const Adjacency& lists, const Candidates& candidates,
                       const Keep& keep, const Settle& settle) {
@@ -104,16 +104,15 @@ __device__ Probe probe(const Adjacency& in, const Stretch& list, Offset first, u
   Probe result{};
   for (; hits != 0 && !result.content; hits &= hits - 1) {
     const Offset e = list.begin + first + (__ffs(hits) - 1) * stride;
-    const double weight = in.weights != nullptr ? in.weights[e] : 1;
-    result.accepted |= visit(Edge{__ldg(in.neighbours + e), list.vertex, e, weight});
+    result.accepted |= visit(Edge{__ldg(in.neighbours + e), list.vertex, e, in.weight(e)});
     result.content = !wants(list.vertex);
   }
   return result;
 }
 
-/// Returns this thread's part of the tally. Most vertices are content after an arc or two, so a warp
-/// tries one batch for each that waits, packs together those that still do, and goes round again,
-/// with more lanes for each as they become few.
+/// Returns this thread's part of the tally. Most vertices are content after an arc or two, so a
+/// warp tries one batch for each that waits, packs together those that still do, and goes round
+/// again, with more lanes for each as they become few.
 template <class Wants, class Visit>
 __device__ Tally pull(const Context& context, const FrontierState& frontier, const Edges& edges,
                       const Wants& wants, const Visit& visit) {
@@ -126,7 +125,8 @@ __device__ Tally pull(const Context& context, const FrontierState& frontier, con
     const unsigned words = std::min(unsigned{PullTile::words}, run.end - first);
     const Vertex base = first * word_bits;
     if (lane() < words) tile.accepted[lane()] = 0;
-    unsigned count = find_waiting(tile, base, std::min(words * word_bits, context.owned - base), wants);
+    unsigned count =
+        find_waiting(tile, base, std::min(words * word_bits, context.owned - base), wants);
     __syncwarp();
 
     for (Offset tried = 0; count > 0;) {
@@ -139,7 +139,8 @@ __device__ Tally pull(const Context& context, const FrontierState& frontier, con
         const unsigned i = done + (lane() >> log_lanes);
         const unsigned place = i < count ? tile.waiting[i] : 0;
         const Stretch list = i < count ? whole_list(edges.in, base + place) : Stretch{};
-        const Probe found = probe(edges.in, list, tried + lane() - leader, lanes, bits, wants, visit);
+        const Probe found =
+            probe(edges.in, list, tried + lane() - leader, lanes, bits, wants, visit);
         if (found.accepted &&
             (atomicOr(tile.accepted + place / word_bits, bit_of(place)) & bit_of(place)) == 0) {
           tally = tally + Tally{1, whole_list(edges.out, list.vertex).length};

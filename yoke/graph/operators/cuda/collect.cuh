@@ -86,9 +86,9 @@ __device__ void hand_in(const FrontierState& frontier, const Adjacency& lists, u
 
 /// `produce(emit)` must end with no barrier wider than the block's.
 template <class Near, class Follow, class Produce>
-__device__ Collected collect(const Grid& grid, const Launch& launch, const FrontierState& frontier,
-                             const Adjacency& lists, const Near& is_near, const Follow& follow,
-                             const Produce& produce) {
+__device__ Collected collect(const Grid& grid, const Context& context,
+                             const FrontierState& frontier, const Adjacency& lists,
+                             const Near& is_near, const Follow& follow, const Produce& produce) {
   Shared& block = shared();
   const auto emit = [&](Vertex v) {
     if (const unsigned place = atomicAdd(&block.staged, 1); place < stage_capacity) {
@@ -109,14 +109,15 @@ __device__ Collected collect(const Grid& grid, const Launch& launch, const Front
 
   unsigned head = 0;
   if constexpr (given<Follow>) {
-    if (should_follow(launch.context, lists)) {
-      head = follow_up(lists, launch.follow_rounds, is_near, follow, emit);
+    if (should_follow(context, lists)) {
+      head = follow_up(lists, context.thresholds.follow_rounds, is_near, follow, emit);
     }
   }
   const unsigned staged = block.staged;
   if (staged > stage_capacity && threadIdx.x == 0) grid.counter()->overflows = 1;
   if (staged > head) {
-    hand_in(frontier, lists, head, std::min(staged, unsigned{stage_capacity}), is_near, grid.counter());
+    hand_in(frontier, lists, head, std::min(staged, unsigned{stage_capacity}), is_near,
+            grid.counter());
   }
   const Counter total = grid.read_counter();
   if (threadIdx.x == 0) block.staged = 0;

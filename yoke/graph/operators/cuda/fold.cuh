@@ -4,8 +4,8 @@
 
 #include <yoke/graph/operators/cuda/grid.cuh>
 
-/// Walking lists on a GPU. A warp takes a window of up to 32 lists, one to a lane, and gives each as
-/// many lanes as its length deserves (after Merrill et al., PPoPP 2012). The two kinds of load
+/// Walking lists on a GPU. A warp takes a window of up to 32 lists, one to a lane, and gives each
+/// as many lanes as its length deserves (after Merrill et al., PPoPP 2012). The two kinds of load
 /// balance differ only in how they cut the work into windows.
 namespace yoke::graph::detail::gpu {
 
@@ -110,7 +110,8 @@ __device__ Total fold_whole_lists(const Work& work, Rule rule, const Value& valu
   auto total = TotalRule::template identity<Total>();
   const Offset size = work.members.tally.vertices;
   const unsigned window = 1U << window_for(size, Grid::warps());
-  for (Offset first = Offset{Grid::warp()} * window; first < size; first += Grid::warps() * window) {
+  for (Offset first = Offset{Grid::warp()} * window; first < size;
+       first += Grid::warps() * window) {
     bool mine = lane() < window && first + lane() < size;
     Stretch stretch = mine ? whole_list(work.lists, work.members[first + lane()]) : Stretch{};
     if (stretch.length > warp_list) {
@@ -174,7 +175,8 @@ __device__ Total fold_equal_shares(const Grid& grid, const Work& work, Rule rule
     const Stretch list = mine ? whole_list(work.lists, members[i]) : Stretch{};
     const Vertex from = Share::edges_before(share.begin, place, list.length);
     const Vertex to = Share::edges_before(share.end, place, list.length);
-    const T combined = fold_window(work.lists, {list.begin + from, list.vertex, to - from}, rule, value);
+    const T combined =
+        fold_window(work.lists, {list.begin + from, list.vertex, to - from}, rule, value);
     if constexpr (!std::is_empty_v<T>) {
       if (place < share.begin) {
         as<T>(*carries) = combined;

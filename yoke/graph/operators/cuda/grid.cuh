@@ -68,7 +68,8 @@ class Grid {
 
   /// Waits for all, and returns the counter.
   __device__ Counter read_counter() const {
-    if (blockIdx.x == 0 && threadIdx.x == 0) scratch_->counters[(shared().state.counter + 1) % 3] = {};
+    if (blockIdx.x == 0 && threadIdx.x == 0)
+      scratch_->counters[(shared().state.counter + 1) % 3] = {};
     sync();
     const Counter result = *counter();
     once([] { shared().state.counter = (shared().state.counter + 1) % 3; });

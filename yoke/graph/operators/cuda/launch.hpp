@@ -60,7 +60,6 @@ struct Launch {
   Scratch* scratch;
   /// One block does a step no larger than this by itself, and saves the barriers between blocks.
   Offset solo_workload;
-  unsigned follow_rounds;
   LoopState state;
 };
 

@@ -1,10 +1,8 @@
-#include <yoke/graph/operators/cuda/launcher.hpp>
-
 #include <algorithm>
 #include <cstring>
 #include <utility>
 
-#include <yoke/graph/operators/knob.hpp>
+#include <yoke/graph/operators/cuda/launcher.hpp>
 
 namespace yoke::graph::detail::gpu {
 namespace {
@@ -13,12 +11,21 @@ namespace {
 constexpr std::uint32_t first_allowance = 128;
 /// Later launches last about this long, so that the caller can show progress and cancel.
 constexpr std::chrono::milliseconds stint{50};
+/// A block does about one edge a thread in less time than a barrier among all blocks takes.
+constexpr Offset solo_workload = 1024;
+/// Every warp works out each step's choices, so a run of steps this small is quicker with few
+/// warps.
+constexpr Offset small_workload = 32768;
+constexpr unsigned small_block_threads = 256;
 
+/// From sweeps on an H200, over skewed, uniform and road-like graphs. Each lies on a wide plateau.
 Thresholds thresholds_for(unsigned blocks) {
-  return {.short_list = knob("SHORT", 128),
-          .quiet_step = knob("QUIET", 256) * blocks,
-          .busy_step = knob("BUSY", 32768) * blocks,
-          .edges_for_marks = static_cast<float>(knob("MARKS", 100)) / 100};
+  return {.short_list = 128,
+          .quiet_step = Offset{64} * blocks,
+          .busy_step = Offset{65536} * blocks,
+          .edges_for_marks = 1,
+          .edges_for_refill = 1,
+          .follow_rounds = 16};
 }
 
 Scratch* scratch_of(Session& session) {
@@ -37,8 +44,7 @@ Launcher::Launcher(Session& session, int multiprocessors)
   launch_.context = session.context(thresholds_for(blocks_));
   launch_.scratch = scratch_of(session);
   launch_.state.counter = session.counter_in_turn;
-  launch_.solo_workload = knob("SOLO", 1024);
-  launch_.follow_rounds = static_cast<unsigned>(knob("FOLLOW", 8));
+  launch_.solo_workload = solo_workload;
 }
 
 std::uint32_t Launcher::slot_for(std::span<std::byte> state, std::function<void()> grow) {
@@ -88,9 +94,8 @@ bool Launcher::take_back() {
 }
 
 void Launcher::plan_next_stint() {
-  // Every warp works out each step's choices, so when steps are small, fewer warps are quicker.
-  const bool small = launch_.state.workload / allowance_ < knob("SMALL", 32768);
-  block_threads_ = small ? static_cast<unsigned>(knob("THREADS", 256)) : most_block_threads;
+  const bool small = launch_.state.workload / allowance_ < small_workload;
+  block_threads_ = small ? small_block_threads : most_block_threads;
   const auto elapsed = std::chrono::steady_clock::now() - launched_;
   if (elapsed < stint / 2) allowance_ = std::min(2 * allowance_, std::uint32_t{1} << 30);
   if (elapsed > stint * 2) allowance_ = std::max(allowance_ / 2, std::uint32_t{1});

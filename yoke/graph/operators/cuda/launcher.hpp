@@ -12,7 +12,8 @@
 
 namespace yoke::graph::detail::gpu {
 
-/// The host's side of a device loop: what to launch with, and what to do when the kernel hands back.
+/// The host's side of a device loop: what to launch with, and what to do when the kernel hands
+/// back.
 class Launcher {
  public:
   Launcher(Session& session, int multiprocessors);

@@ -124,8 +124,8 @@ __global__ void __launch_bounds__(most_block_threads, 1)
 struct OnCuda {
   template <class... Steps>
   static std::uint32_t loop(Session& session, Steps... steps) {
-    const auto [stream, multiprocessors] = yoke::detail::activate(session.graph.device());
-    gpu::Launcher launcher(session, multiprocessors);
+    const auto gpu_context = yoke::detail::activate(session.graph.device());
+    gpu::Launcher launcher(session, gpu_context.multiprocessors);
     (for_each_set(steps, [&](auto& ref) { launcher.bind(ref); }), ...);
 
     auto program = gpu::program_of(steps...);
@@ -134,14 +134,14 @@ struct OnCuda {
     cooperative.val.cooperative = 1;
     cudaLaunchConfig_t config{};
     config.gridDim = launcher.blocks();
-    config.stream = stream;
+    config.stream = gpu_context.stream;
     config.attrs = &cooperative;
     config.numAttrs = 1;
     do {
       config.blockDim = launcher.block_threads();
-      yoke::detail::check_cuda(
-          cudaLaunchKernelEx(&config, gpu::loop_kernel<decltype(program)>, launcher.prepare(), program),
-          "starting a loop");
+      yoke::detail::check_cuda(cudaLaunchKernelEx(&config, gpu::loop_kernel<decltype(program)>,
+                                                  launcher.prepare(), program),
+                               "starting a loop");
       if (gpu::is_plain_sequence<Steps...> && launcher.can_leave(sizeof...(Steps))) return 0;
     } while (launcher.take_back());
     return launcher.round();

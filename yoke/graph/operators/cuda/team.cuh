@@ -4,13 +4,14 @@
 #include <yoke/graph/operators/cuda/collect.cuh>
 #include <yoke/graph/operators/cuda/fold.cuh>
 #include <yoke/graph/operators/cuda/grid.cuh>
+#include <yoke/graph/operators/cuda/intersect.cuh>
 
 namespace yoke::graph::detail::gpu {
 
 /// The threads of a loop's kernel as a team; see operators/team.hpp.
 ///
-/// Inside `collect` and `count`, `produce` gets a team whose calls do not wait, as the one barrier at
-/// the end of those will do.
+/// Inside `collect` and `count`, `produce` gets a team whose calls do not wait, as the one barrier
+/// at the end of those will do.
 template <bool Waits = true>
 class Team {
  public:
@@ -62,7 +63,8 @@ class Team {
   template <class Candidates, class Keep, class Settle>
   __device__ Tally sift(const Adjacency& lists, Candidates candidates, Keep keep,
                         Settle settle) const {
-    return grid_.reduce(gpu::sift(context().words, lists, candidates, keep, settle), combine::Sum{});
+    return grid_.reduce(gpu::sift(context().words, lists, candidates, keep, settle),
+                        combine::Sum{});
   }
 
   template <class Wants, class Visit>
@@ -80,8 +82,15 @@ class Team {
   __device__ Collected collect(const FrontierState& frontier, const Adjacency& lists, Near is_near,
                                Follow follow, Produce produce) const {
     const Team<false> within(launch_);
-    return gpu::collect(grid_, launch_, frontier, lists, is_near, follow,
+    return gpu::collect(grid_, context(), frontier, lists, is_near, follow,
                         [&](const auto& emit) { produce(within, emit); });
+  }
+
+  template <class Rule, class Value, class Finish>
+  __device__ void intersect(const Members& members, const Adjacency& lists, Rule rule, Value value,
+                            Finish finish) const {
+    gpu::intersect(members, lists, rule, value, finish);
+    Grid::sync();
   }
 
   template <class Produce>
