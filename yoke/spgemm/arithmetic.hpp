@@ -1,0 +1,56 @@
+#pragma once
+
+#include <limits>
+
+#include <yoke/core/portable.hpp>
+
+/// The built-in semirings, written as a user would write another; see Semiring::of.
+namespace yoke::spgemm {
+
+template <class T>
+struct PlusTimes {
+  using Value = T;
+  static constexpr bool adds_plainly = true;
+
+  YOKE_FN static T zero() { return 0; }
+  YOKE_FN static T add(T x, T y) { return x + y; }
+  YOKE_FN static T multiply(T a, T b) { return a * b; }
+};
+
+/// Shortest paths. Infinity means no path, even beside minus infinity: a product that is not a
+/// number never wins.
+template <class T>
+struct MinPlus {
+  using Value = T;
+  static constexpr bool prefers_small = true;
+  static constexpr T infinity = std::numeric_limits<T>::infinity();
+
+  YOKE_FN static T zero() { return infinity; }
+  YOKE_FN static T add(T x, T y) { return y < x ? y : x; }
+  YOKE_FN static T multiply(T a, T b) { return a + b; }
+};
+
+/// Most reliable paths. An entry starts from minus infinity, so that it is the true maximum even of
+/// negative products; the zero that can be dropped is still 0.
+template <class T>
+struct MaxTimes {
+  using Value = T;
+  static constexpr T droppable = 0;
+  static constexpr T infinity = std::numeric_limits<T>::infinity();
+
+  YOKE_FN static T zero() { return -infinity; }
+  YOKE_FN static T add(T x, T y) { return y > x ? y : x; }
+  YOKE_FN static T multiply(T a, T b) { return a * b; }
+};
+
+/// Reachability. Any value but 0 is true, and every result is 0 or 1.
+template <class T>
+struct OrAnd {
+  using Value = T;
+
+  YOKE_FN static T zero() { return 0; }
+  YOKE_FN static T add(T x, T y) { return y > x ? y : x; }
+  YOKE_FN static T multiply(T a, T b) { return static_cast<T>(a != 0 && b != 0); }
+};
+
+}  // namespace yoke::spgemm

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <yoke/core/csr.hpp>
+#include <yoke/core/progress.hpp>
+#include <yoke/spgemm/semiring.hpp>
+
+namespace yoke::spgemm {
+
+template <class Value>
+struct Options {
+  Semiring<Value> semiring = Semiring<Value>::plus_times();
+  bool transpose_a = false;
+  bool transpose_b = false;
+
+  /// Only the positions where the mask has an entry are computed, whatever its value. It has the
+  /// product's shape, and is on the operands' device.
+  const Csr<Value>* mask = nullptr;
+  /// Only the positions where the mask has no entry.
+  bool complement_mask = false;
+
+  // Pruning is done a batch of rows at a time, in this order.
+
+  /// Drops entries that equal the semiring's zero. Otherwise entries that cancel stay.
+  bool drop_zeros = false;
+  /// Drops entries whose magnitude is less than this.
+  double drop_below = 0;
+  /// Keeps at most this many entries of each row (0: all). They are those of largest magnitude; for
+  /// min-plus, where less is better, the least. Ties go to the lower column, and NaN comes first.
+  Index keep_top = 0;
+
+  /// The same bits on every run on one kind of processor. The CPU always gives them.
+  bool deterministic = false;
+  /// Told how many rows are done: at the start, and after each batch.
+  ProgressCallback progress;
+
+  [[nodiscard]] bool prunes() const { return drop_zeros || drop_below > 0 || keep_top > 0; }
+};
+
+}  // namespace yoke::spgemm

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include <yoke/core/csr.hpp>
+#include <yoke/spgemm/options.hpp>
+
+namespace yoke::spgemm {
+
+/// A product that is computed again and again with new values on the same patterns.
+///
+/// It keeps no reference to the operands or the mask. The product stays on their device, and
+/// OutOfMemory is thrown if it does not fit there.
+template <class Value>
+class Plan {
+ public:
+  /// Computes the first product. Pruning is refused, as it makes the pattern depend on the values.
+  Plan(const Csr<Value>& a, const Csr<Value>& b, const Options<Value>& options = {});
+  Plan(Plan&&) noexcept;
+  Plan& operator=(Plan&&) noexcept;
+  ~Plan();
+
+  /// Overwrites the values of `matrix()` with those of the new product, and returns it. Throws
+  /// InputError, and changes nothing, if an operand has another pattern or is on another device.
+  /// Patterns are compared by their shapes, their sizes and a 64-bit hash.
+  const Csr<Value>& update(const Csr<Value>& a, const Csr<Value>& b);
+
+  /// The latest product. Its arrays never move.
+  [[nodiscard]] const Csr<Value>& matrix() const;
+  /// Pairs of entries that meet, whatever the mask.
+  [[nodiscard]] Offset products() const;
+  /// What the plan holds on the device besides the product.
+  [[nodiscard]] std::size_t bytes() const;
+  /// Whether there was memory to note where each product lands. If not, an update is no faster than
+  /// a whole product, and takes working memory as one does.
+  [[nodiscard]] bool is_recorded() const;
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace yoke::spgemm

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <type_traits>
+
+#include <yoke/core/device.hpp>
+#include <yoke/core/error.hpp>
+#include <yoke/spgemm/backend.hpp>
+#include <yoke/spgemm/cpu/kernels.hpp>
+
+#ifdef __CUDACC__
+#include <yoke/spgemm/cuda/kernels.cuh>
+#endif
+
+namespace yoke::spgemm {
+
+namespace detail {
+// A template argument, so that the two meanings of Semiring::of do not share a symbol.
+#ifdef __CUDACC__
+constexpr bool compiles_gpu_code = true;
+#else
+constexpr bool compiles_gpu_code = false;
+#endif
+
+template <class Arithmetic>
+Kernels<typename Arithmetic::Value> cuda_kernels();
+}  // namespace detail
+
+/// What adding and multiplying mean in a product, for double or float. Copies are cheap.
+/// The built-in ones are described in arithmetic.hpp.
+template <class Value>
+class Semiring {
+ public:
+  static Semiring plus_times();
+  static Semiring min_plus();
+  static Semiring max_times();
+  static Semiring or_and();
+
+  /// Your own. It runs on a GPU only if nvcc compiles the file that calls this.
+  ///
+  /// `Arithmetic` has `using Value`, and static YOKE_FN functions `zero()`, `add(x, y)` and
+  /// `multiply(a, b)`. An entry starts as `zero()` and has its products added in any order, so
+  /// `add` must commute and associate, with `zero()` as its identity. These constants are optional:
+  ///
+  /// - `bool adds_plainly`: `add` is `+`, and hardware atomics may do it;
+  /// - `bool prefers_small`: `keep_top` keeps the least values, not the largest magnitudes;
+  /// - `Value droppable`: what `drop_zeros` drops, in place of `zero()`.
+  template <class Arithmetic, bool WithCuda = detail::compiles_gpu_code>
+  static Semiring of() {
+    static_assert(std::is_same_v<typename Arithmetic::Value, Value>,
+                  "the semiring's Value must be that of the matrices");
+    Semiring semiring(Arithmetic::zero(), detail::cpu::kernels<Arithmetic>());
+    if constexpr (WithCuda) semiring.cuda_ = detail::cuda_kernels<Arithmetic>();
+    if constexpr (requires { Arithmetic::droppable; }) semiring.zero_ = Arithmetic::droppable;
+    if constexpr (requires { Arithmetic::prefers_small; }) {
+      semiring.prefers_small_ = Arithmetic::prefers_small;
+    }
+    return semiring;
+  }
+
+  /// The value that `drop_zeros` drops.
+  [[nodiscard]] Value zero() const { return zero_; }
+  /// Whether `keep_top` keeps the least values.
+  [[nodiscard]] bool prefers_small() const { return prefers_small_; }
+
+  /// Not part of the public interface.
+  [[nodiscard]] detail::Kernels<Value> kernels(const Device& device) const {
+    if (!device.is_cuda()) return cpu_;
+    if (cuda_.fill != nullptr) return cuda_;
+    throw DeviceError("this semiring has no GPU code; compile it with nvcc, or use the CPU");
+  }
+
+ private:
+  Semiring(Value zero, detail::Kernels<Value> cpu) : zero_(zero), cpu_(cpu) {}
+
+  Value zero_;
+  bool prefers_small_ = false;
+  detail::Kernels<Value> cpu_;
+  detail::Kernels<Value> cuda_;
+};
+
+}  // namespace yoke::spgemm
