@@ -2,7 +2,8 @@
 add_subdirectory(core)
 add_subdirectory(io)
 add_subdirectory(graph)
+add_subdirectory(spgemm)
 
 add_library(yoke_all INTERFACE)
 add_library(Yoke::yoke ALIAS yoke_all)
-target_link_libraries(yoke_all INTERFACE Yoke::core Yoke::io Yoke::graph)
+target_link_libraries(yoke_all INTERFACE Yoke::core Yoke::io Yoke::graph Yoke::spgemm)

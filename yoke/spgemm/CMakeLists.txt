@@ -1,0 +1,14 @@
+file(GLOB kernel_headers CONFIGURE_DEPENDS cpu/*.hpp cuda/*.hpp cuda/*.cuh)
+
+yoke_library(spgemm
+  SOURCES
+    batches.cpp factor.cpp fingerprint.cpp multiply.cpp plan.cpp problem.cpp prune.cpp semiring.cpp
+    transpose.cpp cpu/analysis.cpp cpu/column_finder.cpp cpu/replay.cpp cpu/tiles.cpp
+  CUDA_SOURCES semiring.cu cuda/fingerprint.cu cuda/prune.cu cuda/transpose.cu
+  HEADERS arithmetic.hpp multiply.hpp options.hpp plan.hpp semiring.hpp
+  TEMPLATE_HEADERS backend.hpp ${kernel_headers})
+
+target_link_libraries(yoke_spgemm PUBLIC Yoke::core)
+if(YOKE_HAS_CUDA)
+  add_subdirectory(cuda)
+endif()

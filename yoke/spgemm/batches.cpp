@@ -1,0 +1,191 @@
+#include <algorithm>
+#include <limits>
+#include <ranges>
+#include <utility>
+
+#include <yoke/spgemm/batches.hpp>
+
+namespace yoke::spgemm::detail {
+namespace {
+
+// Large enough to keep the processor busy; more would only hold memory and delay the first rows.
+constexpr std::size_t largest_batch_on_cpu = std::size_t{64} << 20;
+constexpr std::size_t largest_batch_on_gpu = std::size_t{512} << 20;
+/// A batch's offsets and, while it is pruned, its cuts.
+constexpr std::size_t batch_bytes_per_row = 24;
+
+constexpr Index all_rows = std::numeric_limits<Index>::max();
+
+template <class Value>
+std::optional<Pruning<Value>> pruning_of(const Options<Value>& options) {
+  if (!options.prunes()) return std::nullopt;
+  return Pruning<Value>{options.drop_zeros, options.semiring.zero(), options.drop_below,
+                        options.keep_top == 0 ? all_rows : options.keep_top,
+                        options.semiring.prefers_small()};
+}
+
+/// Gives `attempt` ever fewer rows until it does not run out of memory, or fails on a single one.
+template <class Attempt>
+auto with_halving(RowRange rows, Attempt attempt) {
+  while (rows.size() > 1) {
+    try {
+      return attempt(rows);
+    } catch (const OutOfMemory&) {
+      rows.end = rows.begin + rows.size() / 2;
+    }
+  }
+  return attempt(rows);
+}
+
+}  // namespace
+
+template <class Value>
+Batches<Value>::Batches(const Problem<Value>& problem, const Options<Value>& options)
+    : problem_(&problem), pruning_(pruning_of(options)), progress_(options.progress) {
+  yoke::detail::report(progress_, {"rows", 0, problem.rows()});
+  if (problem.rows() > 0) analysis_ = problem.analyse();
+}
+
+template <class Value>
+Product<Value> Batches<Value>::all_at_once() {
+  const Device& device = problem_->device();
+  const RowRange rows{0, problem_->rows()};
+  Counts counts = analysis_ ? analysis_->count(rows) : Counts{Buffer<Offset>(device, 1, 0)};
+  device.memory().require(counts.entries * entry_bytes<Value>);
+  Csr<Value> c{rows.end, problem_->cols(), std::move(counts.offsets),
+               Buffer<Index>(device, counts.entries), Buffer<Value>(device, counts.entries)};
+  if (counts.entries > 0) {
+    problem_->fill(*analysis_, {rows, c.offsets.data(), c.columns.data(), c.values.data()});
+  }
+  yoke::detail::report(progress_, {"rows", rows.end, rows.end});
+  return {std::move(c), counts.products, 1};
+}
+
+template <class Value>
+void Batches<Value>::count_strip(Index first_row, Index most_rows) {
+  const Device& device = problem_->device();
+  counts_ = {};
+  offsets_on_host_ = {};
+  const std::size_t affordable = device.memory().available() / 4 / Analysis::bytes_per_row + 1;
+  const auto size = static_cast<Index>(
+      std::min<std::size_t>({affordable, most_rows, problem_->rows() - first_row}));
+  with_halving({first_row, first_row + size}, [&](RowRange rows) {
+    counts_ = analysis_->count(rows);
+    strip_ = rows;
+  });
+}
+
+template <class Value>
+Offset Batches<Value>::count_entries() {
+  Offset entries = 0;
+  for (Index row = 0; row < problem_->rows(); row = strip_.end) {
+    count_strip(row, all_rows);
+    entries += counts_.entries;
+  }
+  counts_ = {};
+  strip_ = {};
+  return entries;
+}
+
+template <class Value>
+Offset Batches<Value>::start_of(Index row) const {
+  return (offsets_on_host_.empty() ? counts_.offsets : offsets_on_host_).data()[row - strip_.begin];
+}
+
+/// Half of the memory is left to the kernels, and to whoever takes the batch.
+template <class Value>
+RowRange Batches<Value>::plan_batch(Index first_row) const {
+  const Device& device = problem_->device();
+  const std::size_t room = std::min(device.memory().available() / 2,
+                                    device.is_cuda() ? largest_batch_on_gpu : largest_batch_on_cpu);
+  const std::size_t per_entry = entry_bytes<Value> * (pruning_ ? 2 : 1);
+  const auto lasts = std::views::iota(first_row + 1, strip_.end);
+  const auto too_many = std::ranges::partition_point(lasts, [&](Index last) {
+    const Offset entries = start_of(last + 1) - start_of(first_row);
+    return entries * per_entry + (last - first_row) * batch_bytes_per_row <= room;
+  });
+  return {first_row, first_row + 1 + static_cast<Index>(too_many - lasts.begin())};
+}
+
+template <class Value>
+Csr<Value> Batches<Value>::fill(RowRange rows) {
+  const Device& device = problem_->device();
+  const Offset first = start_of(rows.begin);
+  const Offset entries = start_of(rows.end) - first;
+  device.memory().require(entries * entry_bytes<Value>);
+  Csr<Value> batch{.rows = rows.size(),
+                   .columns = Buffer<Index>(device, entries),
+                   .values = Buffer<Value>(device, entries)};
+  const RowsOut<Value> out{rows, counts_.offsets.data() + (rows.begin - strip_.begin),
+                           batch.columns.data(), batch.values.data()};
+  if (entries > 0) problem_->fill(*analysis_, out);
+  if (pruning_) {
+    batch = prune(device, out, *pruning_);
+    batch.offsets = std::move(batch.offsets).move_to(device.host());
+  } else {
+    batch.offsets = Buffer<Offset>(device.host(), std::size_t{batch.rows} + 1);
+    Offset* offset = batch.offsets.data();
+    for (Index row = rows.begin; row <= rows.end; ++row) *offset++ = start_of(row) - first;
+  }
+  batch.cols = problem_->cols();
+  return batch;
+}
+
+template <class Value>
+Csr<Value> Batches<Value>::next_batch(Index first_row) {
+  const Device& device = problem_->device();
+  const auto start_strip = [&](Index most_rows) {
+    count_strip(first_row, most_rows);
+    if (device.is_cuda()) offsets_on_host_ = counts_.offsets.copy_to(device.host());
+  };
+  if (first_row == strip_.end) start_strip(all_rows);
+  try {
+    return with_halving(plan_batch(first_row), [&](RowRange rows) { return fill(rows); });
+  } catch (const OutOfMemory&) {
+    if (strip_.size() == 1) throw;
+  }
+  // The row may yet fit in the memory that its neighbours' counts take. Cutting the strip short
+  // means counting the products of its finished rows apart.
+  for (Index row = strip_.begin; row < first_row; row = strip_.end) {
+    count_strip(row, first_row - row);
+    products_ += counts_.products;
+  }
+  start_strip(1);
+  return fill(strip_);
+}
+
+template <class Value>
+Totals Batches<Value>::for_each(const std::function<void(Index, Csr<Value>)>& take) {
+  Totals totals{problem_->rows(), problem_->cols()};
+  if (totals.rows == 0) {
+    take(0, {0, totals.cols, Buffer<Offset>(problem_->device().host(), 1, 0)});
+    totals.batches = 1;
+  }
+  for (Index row = 0; row < totals.rows; ++totals.batches) {
+    Csr<Value> batch = next_batch(row);
+    const Index first_row = std::exchange(row, row + batch.rows);
+    totals.entries += batch.entries();
+    if (row == strip_.end) products_ += counts_.products;
+    take(first_row, std::move(batch));
+    yoke::detail::report(progress_, {"rows", row, totals.rows});
+  }
+  totals.products = products_;
+  return totals;
+}
+
+template <class Value>
+void Batches<Value>::fill_again(Csr<Value>& product) {
+  Offset start = 0;
+  for (Index row = 0; start < product.entries(); row = strip_.end) {
+    count_strip(row, all_rows);
+    if (counts_.entries == 0) continue;
+    problem_->fill(*analysis_, {strip_, counts_.offsets.data(), product.columns.data() + start,
+                                product.values.data() + start});
+    start += counts_.entries;
+  }
+}
+
+template class Batches<double>;
+template class Batches<float>;
+
+}  // namespace yoke::spgemm::detail

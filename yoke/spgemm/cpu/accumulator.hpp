@@ -1,0 +1,90 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <span>
+#include <utility>
+
+#include <yoke/spgemm/cpu/slot_table.hpp>
+
+namespace yoke::spgemm::detail::cpu {
+
+/// One thread's means to compute a row's values once its columns are known. Every method adds an
+/// entry's products in the order of A's columns, so the choice among them never changes a bit.
+template <class Semiring>
+class alignas(64) Accumulator {
+ public:
+  using Value = Semiring::Value;
+
+  /// A row that spans more than `widest` columns gets no dense array.
+  Accumulator(const Device& host, const Operands& operands, Factors<Value> factors,
+              std::size_t widest)
+      : host_(host), operands_(operands), factors_(factors), widest_(widest), table_(host) {}
+
+  void compute(Index row, std::span<const Index> columns, Value* values) {
+    if (operands_.masking != Masking::none) return hashed(row, columns, values);
+    if (operands_.a.length(row) == 1) return scaled(row, columns.size(), values);
+    if (columns.back() - columns.front() >= widest_) return hashed(row, columns, values);
+    dense(row, columns, values);
+  }
+
+ private:
+  static Value plus_product(Value sum, Value a, Value b) {
+    return Semiring::add(sum, Semiring::multiply(a, b));
+  }
+
+  void scaled(Index row, std::size_t size, Value* values) const {
+    const Offset entry = operands_.a.offsets[row];
+    const Value scale = factors_.a[entry];
+    const Value* const from = factors_.b + operands_.b.offsets[operands_.a.columns[entry]];
+    for (std::size_t i = 0; i < size; ++i)
+      values[i] = plus_product(Semiring::zero(), scale, from[i]);
+  }
+
+  /// The array starts at the row's first column, so a banded matrix keeps using the same few lines.
+  void dense(Index row, std::span<const Index> columns, Value* values) {
+    const Index first = columns.front();
+    const std::size_t width = std::bit_ceil(std::size_t{columns.back() - first} + 1);
+    if (make_room(window_, host_, width)) std::fill_n(window_.data(), width, Semiring::zero());
+    Value* const sums = window_.data();
+    const Pattern a = operands_.a;
+    const Pattern b = operands_.b;
+    const Value* const b_values = factors_.b;
+    for (Offset entry = a.offsets[row], last = a.offsets[row + 1]; entry < last; ++entry) {
+      look_ahead(a, entry, b.offsets, b_values);
+      const Index inner = a.columns[entry];
+      const Value scale = factors_.a[entry];
+      for (Offset i = b.offsets[inner], end = b.offsets[inner + 1]; i < end; ++i) {
+        Value& sum = sums[b.columns[i] - first];
+        sum = plus_product(sum, scale, b_values[i]);
+      }
+    }
+    for (const Index column : columns) {
+      *values++ = std::exchange(sums[column - first], Semiring::zero());
+    }
+  }
+
+  /// Products that a mask leaves out are never multiplied.
+  void hashed(Index row, std::span<const Index> columns, Value* values) {
+    table_.want(columns);
+    std::fill_n(values, columns.size(), Semiring::zero());
+    const Pattern& a = operands_.a;
+    for (Offset entry = a.offsets[row]; entry < a.offsets[row + 1]; ++entry) {
+      const Index inner = a.columns[entry];
+      const Value scale = factors_.a[entry];
+      const Value* const from = factors_.b + operands_.b.offsets[inner];
+      table_.for_each_wanted(columns_of(operands_.b, inner), [&](Index slot, std::size_t i) {
+        values[slot] = plus_product(values[slot], scale, from[i]);
+      });
+    }
+  }
+
+  Device host_;
+  Operands operands_;
+  Factors<Value> factors_;
+  std::size_t widest_;
+  Buffer<Value> window_;  ///< All zero between rows.
+  SlotTable table_;
+};
+
+}  // namespace yoke::spgemm::detail::cpu

@@ -1,0 +1,58 @@
+#include <algorithm>
+#include <utility>
+
+#include <yoke/core/tasks.hpp>
+#include <yoke/spgemm/factor.hpp>
+
+namespace yoke::spgemm::detail {
+
+template <class Value>
+void Factor<Value>::renumber(const Csr<Value>& matrix, std::span<const Index> kept) {
+  const Device& device = matrix.offsets.device();
+  Buffer<Index> columns = matrix.columns.copy_to(device.host());
+  yoke::detail::for_each_index(device.host(), columns.size(), [&](std::size_t i) {
+    Index& column = columns.data()[i];
+    column = static_cast<Index>(std::ranges::lower_bound(kept, column) - kept.begin());
+  });
+  renumbered_ = std::move(columns).move_to(device);
+  renumbered_width_ = static_cast<Index>(kept.size());
+}
+
+template <class Value>
+Pattern Factor<Value>::untransposed(const Csr<Value>& matrix) const {
+  Pattern pattern = pattern_of(matrix);
+  if (renumbered_width_) {
+    pattern.columns = renumbered_.data();
+    pattern.cols = *renumbered_width_;
+  }
+  return pattern;
+}
+
+template <class Value>
+void Factor<Value>::transpose(const Csr<Value>& matrix) {
+  const Pattern before = untransposed(matrix);
+  transposed_ = transpose_pattern(matrix.offsets.device(), before);
+  renumbered_ = {};
+  pattern_ = {transposed_.offsets.data(), transposed_.columns.data(), before.cols, before.rows,
+              before.entries};
+}
+
+template <class Value>
+void Factor<Value>::bind(const Csr<Value>& matrix) {
+  if (!is_transposed()) pattern_ = untransposed(matrix);
+  const bool has_values = !matrix.values.empty();
+  if (has_values && !is_transposed()) {
+    values_ = matrix.values.data();
+    return;
+  }
+  if (own_values_.empty()) own_values_ = Buffer<Value>(matrix.offsets.device(), matrix.entries());
+  if (has_values) gather(transposed_.origins, matrix.values.data(), own_values_.data());
+  if (!has_values && !holds_ones_) own_values_.fill(1);
+  holds_ones_ = !has_values;
+  values_ = own_values_.data();
+}
+
+template class Factor<double>;
+template class Factor<float>;
+
+}  // namespace yoke::spgemm::detail

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include <yoke/core/csr.hpp>
+#include <yoke/spgemm/backend.hpp>
+#include <yoke/spgemm/transpose.hpp>
+
+namespace yoke::spgemm::detail {
+
+template <class Value>
+Pattern pattern_of(const Csr<Value>& matrix) {
+  return {matrix.offsets.data(), matrix.columns.data(), matrix.rows, matrix.cols, matrix.entries()};
+}
+
+/// An operand as the kernels need it: transposed if that was asked for, and with values.
+/// In the usual case it only points at the user's arrays.
+template <class Value>
+class Factor {
+ public:
+  /// Gives each column its place among `kept`, an ascending list on the host that holds them all.
+  void renumber(const Csr<Value>& matrix, std::span<const Index> kept);
+  void transpose(const Csr<Value>& matrix);
+  /// Takes the values of a matrix. Any earlier one had the same pattern.
+  void bind(const Csr<Value>& matrix);
+  /// Frees what only another `bind` would need.
+  void settle() { transposed_.origins = {}; }
+
+  [[nodiscard]] Pattern pattern() const { return pattern_; }
+  [[nodiscard]] const Value* values() const { return values_; }
+
+ private:
+  [[nodiscard]] Pattern untransposed(const Csr<Value>& matrix) const;
+  [[nodiscard]] bool is_transposed() const { return !transposed_.offsets.empty(); }
+
+  Pattern pattern_;
+  const Value* values_ = nullptr;
+  std::optional<Index> renumbered_width_;
+  Buffer<Index> renumbered_;
+  Transposed transposed_;
+  Buffer<Value> own_values_;
+  bool holds_ones_ = false;
+};
+
+}  // namespace yoke::spgemm::detail

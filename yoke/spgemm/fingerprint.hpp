@@ -1,0 +1,54 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include <yoke/spgemm/backend.hpp>
+
+namespace yoke::spgemm::detail {
+
+struct Fingerprint {
+  Index rows = 0;
+  Index cols = 0;
+  Offset entries = 0;
+  std::uint64_t hash = 0;
+
+  bool operator==(const Fingerprint&) const = default;
+};
+
+/// A pattern's hash is the sum of this over the 64-bit words of its arrays, so it can be taken in
+/// any order. It is SplitMix64's finaliser: one changed word always changes the sum.
+YOKE_FN inline std::uint64_t hash_word(std::uint64_t word, Offset place) {
+  word += (place + 1) * 0x9E3779B97F4A7C15;
+  word = (word ^ (word >> 30)) * 0xBF58476D1CE4E5B9;
+  word = (word ^ (word >> 27)) * 0x94D049BB133111EB;
+  return word ^ (word >> 31);
+}
+
+YOKE_FN inline std::uint64_t hash_offset(const Pattern& pattern, Offset row) {
+  return hash_word(pattern.offsets[row], pattern.entries + row);
+}
+
+YOKE_FN inline Offset column_pairs(const Pattern& pattern) { return (pattern.entries + 1) / 2; }
+
+YOKE_FN inline std::uint64_t hash_column_pair(const Pattern& pattern, Offset pair) {
+  const Index* const columns = pattern.columns + 2 * pair;
+  const std::uint64_t second = 2 * pair + 1 < pattern.entries ? columns[1] : 0;
+  return hash_word(second << 32 | columns[0], pair);
+}
+
+/// Takes the fingerprints of two patterns on one device, and allocates nothing to do so.
+class Fingerprinter {
+ public:
+  explicit Fingerprinter(const Device& device) : sums_(device, 2) {}
+
+  std::array<Fingerprint, 2> operator()(Pattern a, Pattern b);
+
+ private:
+  Buffer<std::uint64_t> sums_;
+};
+
+/// Sets the first `count` of `sums` to the hashes of `a` and `b`.
+void hash_on_cuda(Pattern a, Pattern b, unsigned count, Buffer<std::uint64_t>& sums);
+
+}  // namespace yoke::spgemm::detail

@@ -1,0 +1,124 @@
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include <yoke/spgemm/batches.hpp>
+#include <yoke/spgemm/fingerprint.hpp>
+#include <yoke/spgemm/plan.hpp>
+
+namespace yoke::spgemm {
+namespace {
+
+using detail::Fingerprint;
+using detail::pattern_of;
+
+template <class Value>
+const Options<Value>& without_pruning(const Options<Value>& options) {
+  if (!options.prunes()) return options;
+  throw InputError("a plan cannot prune or drop zeros: its pattern would change with the values");
+}
+
+void check_pattern(const char* name, const Fingerprint& given, const Fingerprint& planned) {
+  if (given == planned) return;
+  const auto size_of = [](const Fingerprint& print) {
+    return fmt::format("{} by {} with {} entries", print.rows, print.cols, print.entries);
+  };
+  throw InputError(
+      fmt::format("{} has another pattern than the plan was made for: {}; make a new plan", name,
+                  size_of(given) == size_of(planned)
+                      ? "its entries are in other places"
+                      : fmt::format("it is {}, not {}", size_of(given), size_of(planned))));
+}
+
+}  // namespace
+
+template <class Value>
+class Plan<Value>::State {
+ public:
+  State(const Csr<Value>& a, const Csr<Value>& b, const Options<Value>& options)
+      : problem(a, b, without_pruning(options), /*rebindable=*/true),
+        fingerprinter(problem.device()),
+        patterns(fingerprinter(pattern_of(a), pattern_of(b))),
+        product(detail::Batches<Value>(problem, options).all_at_once()),
+        replay(product.matrix.entries() > 0 ? problem.record(product.matrix) : nullptr) {
+    if (is_recorded() || options.mask == nullptr) return;
+    const Csr<Value>& given = *options.mask;
+    mask = {given.rows, given.cols, given.offsets.copy_to(problem.device()),
+            given.columns.copy_to(problem.device())};
+    problem.bind_mask(mask);
+  }
+
+  [[nodiscard]] bool is_recorded() const { return replay || product.matrix.entries() == 0; }
+
+  detail::Problem<Value> problem;
+  detail::Fingerprinter fingerprinter;
+  std::array<Fingerprint, 2> patterns;
+  Product<Value> product;
+  std::unique_ptr<detail::Replay> replay;
+  Csr<Value> mask;  ///< Only if the rows must be filled afresh.
+  std::size_t bytes = 0;
+};
+
+template <class Value>
+Plan<Value>::Plan(const Csr<Value>& a, const Csr<Value>& b, const Options<Value>& options) {
+  const std::size_t before = a.offsets.empty() ? 0 : a.offsets.device().memory().held();
+  state_ = std::make_unique<State>(a, b, options);
+  const Csr<Value>& c = matrix();
+  const std::size_t others =
+      before + c.offsets.size() * sizeof(Offset) + c.entries() * detail::entry_bytes<Value>;
+  state_->bytes = std::max(c.offsets.device().memory().held(), others) - others;
+}
+
+template <class Value>
+Plan<Value>::Plan(Plan&&) noexcept = default;
+template <class Value>
+Plan<Value>& Plan<Value>::operator=(Plan&&) noexcept = default;
+template <class Value>
+Plan<Value>::~Plan() = default;
+
+template <class Value>
+const Csr<Value>& Plan<Value>::update(const Csr<Value>& a, const Csr<Value>& b) {
+  detail::Problem<Value>& problem = state_->problem;
+  Csr<Value>& c = state_->product.matrix;
+  if (&a == &c || &b == &c) throw InputError("a plan's own product cannot be its operand; copy it");
+  detail::check_matrix(a, "A", problem.device());
+  detail::check_matrix(b, "B", problem.device());
+  const auto given = state_->fingerprinter(pattern_of(a), pattern_of(b));
+  check_pattern("A", given[0], state_->patterns[0]);
+  check_pattern("B", given[1], state_->patterns[1]);
+  if (c.entries() == 0) return c;
+  problem.bind(a, b);
+  if (state_->replay) {
+    problem.refill(*state_->replay, c);
+  } else {
+    detail::Batches<Value>(problem, {}).fill_again(c);
+  }
+  return c;
+}
+
+template <class Value>
+const Csr<Value>& Plan<Value>::matrix() const {
+  return state_->product.matrix;
+}
+
+template <class Value>
+Offset Plan<Value>::products() const {
+  return state_->product.products;
+}
+
+template <class Value>
+std::size_t Plan<Value>::bytes() const {
+  return state_->bytes;
+}
+
+template <class Value>
+bool Plan<Value>::is_recorded() const {
+  return state_->is_recorded();
+}
+
+template class Plan<double>;
+template class Plan<float>;
+
+}  // namespace yoke::spgemm

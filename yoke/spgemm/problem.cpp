@@ -1,0 +1,165 @@
+#include <algorithm>
+#include <string>
+
+#include <fmt/format.h>
+
+#include <yoke/spgemm/problem.hpp>
+
+namespace yoke::spgemm::detail {
+namespace {
+
+struct Shape {
+  Index rows;
+  Index cols;
+  bool transposed = false;
+
+  [[nodiscard]] std::string text(const char* name) const {
+    return fmt::format("{}{} is {} by {}", name, transposed ? " transposed" : "", rows, cols);
+  }
+};
+
+template <class Value>
+Shape shape_of(const Csr<Value>& matrix, bool transposed) {
+  return transposed ? Shape{matrix.cols, matrix.rows, true} : Shape{matrix.rows, matrix.cols};
+}
+
+template <class Value>
+void check_mask(const Options<Value>& options, Shape product, const Device& device) {
+  if (options.mask == nullptr) {
+    if (options.complement_mask) throw InputError("there is no mask to take the complement of");
+    return;
+  }
+  check_matrix(*options.mask, "the mask", device);
+  const Shape mask = shape_of(*options.mask, false);
+  if (mask.rows != product.rows || mask.cols != product.cols) {
+    throw InputError(fmt::format("{}, but {}: their shapes must be the same", mask.text("the mask"),
+                                 product.text("the product")));
+  }
+}
+
+/// The device of a product that passes every check.
+template <class Value>
+Device checked_device(const Csr<Value>& a, const Csr<Value>& b, const Options<Value>& options) {
+  if (a.offsets.empty()) throw InputError("A has no offsets; even a matrix of no rows has one");
+  const Device& device = a.offsets.device();
+  check_matrix(a, "A", device);
+  check_matrix(b, "B", device);
+  const Shape left = shape_of(a, options.transpose_a);
+  const Shape right = shape_of(b, options.transpose_b);
+  if (left.cols != right.rows) {
+    throw InputError(fmt::format(
+        "the shapes do not match: {} and {}, but the first needs as many columns as the second has "
+        "rows",
+        left.text("A"), right.text("B")));
+  }
+  check_mask(options, {left.rows, right.cols}, device);
+  if (!(options.drop_below >= 0)) {
+    throw InputError(
+        fmt::format("the magnitude to drop below must be 0 or more, not {}", options.drop_below));
+  }
+  return device;
+}
+
+/// The columns that either matrix uses, ascending, on the host.
+Buffer<Index> used_columns(const Device& device, Pattern a, Pattern b) {
+  Buffer<Index> used(device.host(), a.entries + b.entries);
+  device.backend().copy(used.data(), a.columns, a.entries * sizeof(Index));
+  device.backend().copy(used.data() + a.entries, b.columns, b.entries * sizeof(Index));
+  std::ranges::sort(used.span());
+  used.resize(used.size() - std::ranges::unique(used.span()).size());
+  return used;
+}
+
+}  // namespace
+
+template <class Value>
+void check_matrix(const Csr<Value>& matrix, const char* name, const Device& device) {
+  if (matrix.offsets.size() != std::size_t{matrix.rows} + 1) {
+    throw InputError(fmt::format("{} has {} rows and needs one more offset than that, not {}", name,
+                                 matrix.rows, matrix.offsets.size()));
+  }
+  if (!matrix.values.empty() && matrix.values.size() != matrix.entries()) {
+    throw InputError(fmt::format("{} has {} entries but {} values", name, matrix.entries(),
+                                 matrix.values.size()));
+  }
+  const auto check_place = [&](const auto& array) {
+    if (array.empty() || array.device() == device) return;
+    throw InputError(
+        fmt::format("{} is on another device ({}) than the product ({}); move it there", name,
+                    array.device().name(), device.name()));
+  };
+  check_place(matrix.offsets);
+  check_place(matrix.columns);
+  check_place(matrix.values);
+}
+
+template <class Value>
+Problem<Value>::Problem(const Csr<Value>& a, const Csr<Value>& b, const Options<Value>& options,
+                        bool rebindable)
+    : device_(checked_device(a, b, options)),
+      kernels_(options.semiring.kernels(device_)),
+      deterministic_(options.deterministic) {
+  // Transposing B turns its width into offsets, which for hashed ids would be nearly all waste.
+  constexpr Offset columns_an_entry = 8;
+  if (options.transpose_b && !options.transpose_a &&
+      b.cols > columns_an_entry * (a.entries() + b.entries())) {
+    const Buffer<Index> used = used_columns(device_, pattern_of(a), pattern_of(b));
+    a_.renumber(a, used.span());
+    b_.renumber(b, used.span());
+  }
+  if (options.transpose_a) a_.transpose(a);
+  if (options.transpose_b) b_.transpose(b);
+  bind(a, b);
+  if (!rebindable) {
+    a_.settle();
+    b_.settle();
+  }
+  if (options.mask != nullptr) {
+    bind_mask(*options.mask);
+    masking_ = options.complement_mask ? Masking::complement : Masking::plain;
+  }
+}
+
+template <class Value>
+void Problem<Value>::bind(const Csr<Value>& a, const Csr<Value>& b) {
+  a_.bind(a);
+  b_.bind(b);
+}
+
+template <class Value>
+std::unique_ptr<Analysis> Problem<Value>::analyse() const {
+#if YOKE_HAS_CUDA
+  if (device_.is_cuda()) return analyse_on_cuda(device_, operands());
+#endif
+  return std::make_unique<cpu::HostAnalysis>(device_, operands());
+}
+
+template <class Value>
+void Problem<Value>::fill(Analysis& analysis, RowsOut<Value> out) const {
+  kernels_.fill(analysis, factors(), out, deterministic_);
+}
+
+template <class Value>
+std::unique_ptr<Replay> Problem<Value>::record(const Csr<Value>& product) const {
+  try {
+#if YOKE_HAS_CUDA
+    if (device_.is_cuda()) return record_on_cuda(device_, operands(), pattern_of(product));
+#endif
+    return cpu::record(device_, operands(), pattern_of(product));
+  } catch (const OutOfMemory&) {
+    return nullptr;
+  }
+}
+
+template <class Value>
+void Problem<Value>::refill(const Replay& replay, Csr<Value>& product) const {
+  kernels_.refill(replay, operands(), factors(), pattern_of(product), product.values.data(),
+                  deterministic_);
+}
+
+template void check_matrix(const Csr<double>&, const char*, const Device&);
+template void check_matrix(const Csr<float>&, const char*, const Device&);
+template class Problem<double>;
+template class Problem<float>;
+
+}  // namespace yoke::spgemm::detail

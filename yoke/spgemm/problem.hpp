@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+
+#include <yoke/spgemm/factor.hpp>
+#include <yoke/spgemm/options.hpp>
+
+namespace yoke::spgemm::detail {
+
+/// Throws InputError unless a matrix is on `device` and its arrays have sizes that agree.
+template <class Value>
+void check_matrix(const Csr<Value>& matrix, const char* name, const Device& device);
+
+/// A product whose operands and options have been checked and made ready for the kernels.
+template <class Value>
+class Problem {
+ public:
+  /// `rebindable` keeps what `bind` needs.
+  Problem(const Csr<Value>& a, const Csr<Value>& b, const Options<Value>& options,
+          bool rebindable = false);
+
+  /// Turns to other operands with the same patterns.
+  void bind(const Csr<Value>& a, const Csr<Value>& b);
+  /// Turns to a copy of the mask.
+  void bind_mask(const Csr<Value>& mask) { mask_ = pattern_of(mask); }
+
+  [[nodiscard]] const Device& device() const { return device_; }
+  [[nodiscard]] Index rows() const { return a_.pattern().rows; }
+  [[nodiscard]] Index cols() const { return b_.pattern().cols; }
+
+  [[nodiscard]] std::unique_ptr<Analysis> analyse() const;
+  void fill(Analysis& analysis, RowsOut<Value> out) const;
+  /// Null if there is too little memory.
+  [[nodiscard]] std::unique_ptr<Replay> record(const Csr<Value>& product) const;
+  void refill(const Replay& replay, Csr<Value>& product) const;
+
+ private:
+  [[nodiscard]] Operands operands() const { return {a_.pattern(), b_.pattern(), mask_, masking_}; }
+  [[nodiscard]] Factors<Value> factors() const { return {a_.values(), b_.values()}; }
+
+  Device device_;
+  Kernels<Value> kernels_;
+  bool deterministic_;
+  Factor<Value> a_;
+  Factor<Value> b_;
+  Pattern mask_;
+  Masking masking_ = Masking::none;
+};
+
+}  // namespace yoke::spgemm::detail

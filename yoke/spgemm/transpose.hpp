@@ -1,0 +1,23 @@
+#pragma once
+
+#include <yoke/spgemm/backend.hpp>
+
+namespace yoke::spgemm::detail {
+
+/// The pattern of a transpose, and where its entries came from.
+struct Transposed {
+  Buffer<Offset> offsets;
+  Buffer<Index> columns;
+  Buffer<Offset> origins;
+};
+
+Transposed transpose_pattern(const Device& device, Pattern matrix);
+Transposed transpose_on_cuda(const Device& device, Pattern matrix);
+
+/// Sets `to[i]` to `from[origins[i]]`.
+template <class Value>
+void gather(const Buffer<Offset>& origins, const Value* from, Value* to);
+template <class Value>
+void gather_on_cuda(const Buffer<Offset>& origins, const Value* from, Value* to);
+
+}  // namespace yoke::spgemm::detail
