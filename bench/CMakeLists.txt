@@ -1,2 +1,22 @@
 add_executable(graph_bench graph_bench.cpp graph_cells.cpp)
 target_link_libraries(graph_bench PRIVATE Yoke::graph graph_reference hops fmt::fmt)
+
+# Each benchmark of sparse products is built only where its peer is installed.
+add_library(spgemm_measure STATIC spgemm_measure.cpp)
+target_link_libraries(spgemm_measure PUBLIC Yoke::spgemm fmt::fmt)
+
+if(YOKE_HAS_CUDA AND TARGET CUDA::cusparse)
+  find_path(YOKE_CUSPARSE_INCLUDE cusparse.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+  if(YOKE_CUSPARSE_INCLUDE)
+    add_executable(spgemm_gpu_bench spgemm_gpu.cpp spgemm_cusparse.cpp)
+    target_link_libraries(spgemm_gpu_bench PRIVATE spgemm_measure CUDA::cusparse)
+  endif()
+endif()
+
+find_path(YOKE_GRAPHBLAS_INCLUDE GraphBLAS.h PATH_SUFFIXES suitesparse)
+find_library(YOKE_GRAPHBLAS_LIBRARY graphblas)
+if(YOKE_GRAPHBLAS_INCLUDE AND YOKE_GRAPHBLAS_LIBRARY)
+  add_executable(spgemm_cpu_bench spgemm_cpu.cpp)
+  target_include_directories(spgemm_cpu_bench SYSTEM PRIVATE ${YOKE_GRAPHBLAS_INCLUDE})
+  target_link_libraries(spgemm_cpu_bench PRIVATE spgemm_measure ${YOKE_GRAPHBLAS_LIBRARY})
+endif()
