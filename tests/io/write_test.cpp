@@ -162,6 +162,54 @@ TEST_F(MatrixFile, ReadsBackExactlyInEveryFormat) {
   }
 }
 
+TEST_F(MatrixFile, BatchesOfRowsMakeTheSameFileAsTheWhole) {
+  const Entries top = random_entries(600, 700, 90'000, 3);
+  const Entries bottom = random_entries(300, 700, 500, 4);
+  Entries all = top;
+  for (const auto& [row, column, value] : bottom) all.push_back({row + 605, column, value});
+  const auto matrix_of = [&](Index rows, const Entries& entries) {
+    return compress(coo_of(rows, 700, entries, cpu), {}, cpu);
+  };
+  for (const std::string name : {"m.mtx", "m.mtx.zst", "m.npz", "m.npz.gz"}) {
+    OutputFile out(folder / name);
+    io::MatrixWriter<double> writer(out, 700, cpu);
+    writer.append(matrix_of(600, top));
+    writer.append(matrix_of(0, {}));
+    writer.append(matrix_of(5, {}));
+    writer.append(matrix_of(300, bottom));
+    writer.commit();
+    EXPECT_TRUE(content(folder / name) == content(save("whole" + name, matrix_of(905, all))))
+        << name;
+  }
+}
+
+TEST_F(MatrixFile, AfterABatchFailsNothingCanBeCommitted) {
+  const auto batch = compress(coo_of(90, 70, random_entries(90, 70, 900, 5), cpu), {}, cpu);
+  OutputFile out(file("m.mtx", "earlier"));
+  io::MatrixWriter<double> writer(out, 70, cpu);
+  writer.append(batch);
+  EXPECT_THROW(writer.append(transpose(batch)), InputError);
+  EXPECT_THROW(writer.commit(), OutputError);
+  EXPECT_EQ(content(folder / "m.mtx"), "earlier");
+  EXPECT_EQ(files_in_folder(), 1);
+}
+
+TEST_F(MatrixFile, FloatsReadBackExactlyAsDoubles) {
+  // The shortest text of the last, read as a double and then rounded, is another float.
+  const std::vector values{0.1F, std::numeric_limits<float>::denorm_min(), 7.038531e-26F};
+  const std::vector<Offset> offsets{0, 3};
+  const std::vector<Index> columns{0, 1, 2};
+  const Csr<float> matrix{
+      1, 3, {cpu, std::span(offsets)}, {cpu, std::span(columns)}, {cpu, std::span(values)}};
+  for (const char* name : {"m.mtx", "m.npz"}) {
+    OutputFile out(folder / name);
+    io::write_matrix(out, matrix);
+    EXPECT_EQ(io::read_matrix(folder / name, cpu).values.to_vector(),
+              std::vector<double>(values.begin(), values.end()))
+        << name;
+  }
+}
+
 TEST_F(MatrixFile, ASymmetricOneReadsBackAsAnUndirectedGraph) {
   const Entries edges{{1, 0, 2.5}, {2, 2, 1}};
   const auto matrix = compress(coo_of(4, 4, edges, cpu), {.mirror = true}, cpu);

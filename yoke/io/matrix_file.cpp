@@ -1,15 +1,26 @@
 #include <algorithm>
+#include <type_traits>
 #include <utility>
+#include <vector>
 
 #include <fmt/format.h>
 
 #include <yoke/io/compression.hpp>
 #include <yoke/io/formats/listing.hpp>
+#include <yoke/io/formats/outgoing_matrix.hpp>
 #include <yoke/io/matrix_file.hpp>
-#include <yoke/io/text/write_blocks.hpp>
+#include <yoke/io/spool.hpp>
 
 namespace yoke::io {
 namespace {
+
+using detail::OutgoingMatrix;
+using detail::Spool;
+using detail::ValueType;
+
+template <class Value>
+constexpr ValueType value_type_of =
+    std::is_same_v<Value, float> ? ValueType::single_precision : ValueType::double_precision;
 
 detail::Listing list_entries(const std::filesystem::path& path, const Device& host,
                              const ProgressCallback& progress) {
@@ -19,33 +30,41 @@ detail::Listing list_entries(const std::filesystem::path& path, const Device& ho
                                     Weights::keep);
 }
 
-Offset count_lower_triangle(const Csr<double>& matrix) {
-  const Offset* const starts = matrix.offsets.data();
-  const Index* const columns = matrix.columns.data();
-  return detail::sum_over(matrix.offsets.device(), matrix.rows, [=](std::size_t row) {
-    const Index* const first = columns + starts[row];
-    return std::upper_bound(first, columns + starts[row + 1], row) - first;
-  });
+void check(const Csr<double>& matrix) { validate(matrix); }
+
+/// Enough that no writer reads outside the arrays.
+void check(const Csr<float>& matrix) {
+  const std::span<const Offset> starts = matrix.offsets.span();
+  if (starts.size() != Offset{matrix.rows} + 1 || starts.front() != 0 ||
+      starts.back() != matrix.entries() || !std::ranges::is_sorted(starts) ||
+      (!matrix.values.empty() && matrix.values.size() != matrix.entries())) {
+    throw InputError("a matrix's offsets, columns and values do not agree");
+  }
 }
 
-/// Spells the entries from `begin` up to `end`, or those of them in the lower triangle.
-void spell_entries(const Csr<double>& matrix, Offset begin, Offset end, bool lower_only,
-                   std::string& out) {
-  const std::span<const Offset> starts = matrix.offsets.span();
-  Offset row = std::upper_bound(starts.begin(), starts.end(), begin) - starts.begin() - 1;
-  for (Offset i = begin; i < end; ++i) {
-    while (starts[row + 1] <= i) ++row;
-    const Offset column = matrix.columns.data()[i];
-    if (lower_only && column > row) continue;
-    detail::append_number(out, row + 1);
-    out += ' ';
-    detail::append_number(out, column + 1);
-    if (!matrix.values.empty()) {
-      out += ' ';
-      detail::append_number(out, matrix.values.data()[i]);
-    }
-    out += '\n';
+template <class To, class From>
+OutgoingMatrix::Fetch<To> fetch_from(const Buffer<From>& array) {
+  return [items = array.span()](Offset begin, Offset end) {
+    return std::vector<To>(items.begin() + begin, items.begin() + end);
+  };
+}
+
+template <class To, class From>
+OutgoingMatrix::Fetch<To> fetch_from(const Spool& spool) {
+  return [&spool](Offset begin, Offset end) {
+    std::vector<From> items(end - begin);
+    spool.read(begin, std::span(items));
+    return std::vector<To>(items.begin(), items.end());
+  };
+}
+
+void write_and_commit(OutputFile& file, const OutgoingMatrix& matrix, Symmetry symmetry) {
+  if (detail::extension_of(file.path()) == ".npz") {
+    detail::write_npz(file, matrix);
+  } else {
+    detail::write_matrix_market(file, matrix, symmetry);
   }
+  file.commit();
 }
 
 }  // namespace
@@ -57,28 +76,95 @@ Csr<double> read_matrix(const std::filesystem::path& path, const Device& host,
                   {Repeats::sum, listing.sides == detail::Sides::one_way}, host.host());
 }
 
-void write_matrix_market(OutputFile& file, const Csr<double>& matrix, Symmetry symmetry) {
-  validate(matrix);
-  const bool is_symmetric = symmetry == Symmetry::symmetric;
-  if (is_symmetric && matrix.rows != matrix.cols) {
+template <class Value>
+void write_matrix(OutputFile& file, const Csr<Value>& matrix, Symmetry symmetry) {
+  check(matrix);
+  if (symmetry == Symmetry::symmetric && matrix.rows != matrix.cols) {
     throw InputError("only a square matrix can be written as symmetric");
   }
-  const bool is_pattern = matrix.values.empty() && matrix.entries() > 0;
-  std::string header = fmt::format("%%MatrixMarket matrix coordinate {} {}\n{} {} {}\n",
-                                   is_pattern ? "pattern" : "real",
-                                   is_symmetric ? "symmetric" : "general", matrix.rows, matrix.cols,
-                                   is_symmetric ? count_lower_triangle(matrix) : matrix.entries());
-  const detail::Blocks blocks{matrix.entries()};
-  detail::write_blocks(file, std::move(header), blocks.count(), matrix.offsets.device(),
-                       [&](std::size_t block, std::string& out) {
-                         spell_entries(matrix, blocks.begin(block), blocks.end(block), is_symmetric,
-                                       out);
-                       });
+  OutgoingMatrix outgoing{matrix.offsets.device(),
+                          matrix.rows,
+                          matrix.cols,
+                          value_type_of<Value>,
+                          matrix.offsets.span(),
+                          fetch_from<Index>(matrix.columns),
+                          fetch_from<double>(matrix.values)};
+  if (matrix.values.size() != matrix.entries()) {
+    outgoing.value_type = ValueType::pattern;
+    outgoing.values = [](Offset begin, Offset end) { return std::vector(end - begin, 1.0); };
+  }
+  write_and_commit(file, outgoing, symmetry);
 }
 
-void write_matrix(OutputFile& file, const Csr<double>& matrix, Symmetry symmetry) {
-  if (detail::extension_of(file.path()) == ".npz") return write_npz(file, matrix);
-  write_matrix_market(file, matrix, symmetry);
+template <class Value>
+struct MatrixWriter<Value>::State {
+  State(OutputFile& output, Index width, const Device& cpu)
+      : file(output), host(cpu), cols(width) {}
+
+  OutputFile& file;
+  Device host;
+  Index cols;
+  Index rows = 0;
+  Offset entries = 0;
+  Spool row_ends{file};
+  Spool columns{file};
+  Spool values{file};
+};
+
+template <class Value>
+MatrixWriter<Value>::MatrixWriter(OutputFile& file, Index cols, const Device& host)
+    : state_(std::make_unique<State>(file, cols, host.host())) {}
+
+template <class Value>
+MatrixWriter<Value>::MatrixWriter(MatrixWriter&&) noexcept = default;
+template <class Value>
+MatrixWriter<Value>& MatrixWriter<Value>::operator=(MatrixWriter&&) noexcept = default;
+template <class Value>
+MatrixWriter<Value>::~MatrixWriter() = default;
+
+/// A call that throws does not put the state back, so a matrix with a hole is never committed.
+template <class Value>
+auto MatrixWriter<Value>::take_state() -> std::unique_ptr<State> {
+  if (!state_) throw OutputError("a matrix cannot be written to after its commit, or a failure");
+  return std::move(state_);
 }
+
+template <class Value>
+void MatrixWriter<Value>::append(const Csr<Value>& rows) {
+  std::unique_ptr<State> state = take_state();
+  check(rows);
+  if (rows.cols != state->cols || rows.values.size() != rows.entries()) {
+    throw InputError(fmt::format("each batch needs {} columns, and values", state->cols));
+  }
+  if (rows.rows > max_dimension - state->rows) {
+    throw InputError(fmt::format("a matrix can have at most {} rows", max_dimension));
+  }
+  std::vector<Offset> ends(rows.offsets.span().begin() + 1, rows.offsets.span().end());
+  for (Offset& end : ends) end += state->entries;
+  state->row_ends.append(std::span<const Offset>(ends));
+  state->columns.append(rows.columns.span());
+  state->values.append(rows.values.span());
+  state->rows += rows.rows;
+  state->entries += rows.entries();
+  state_ = std::move(state);
+}
+
+template <class Value>
+void MatrixWriter<Value>::commit() {
+  const std::unique_ptr<State> state = take_state();
+  Buffer<Offset> offsets(state->host, Offset{state->rows} + 1);
+  offsets.set(0, 0);
+  state->row_ends.read(0, offsets.span().subspan(1));
+  write_and_commit(
+      state->file,
+      {state->host, state->rows, state->cols, value_type_of<Value>, offsets.span(),
+       fetch_from<Index, Index>(state->columns), fetch_from<double, Value>(state->values)},
+      Symmetry::general);
+}
+
+template void write_matrix(OutputFile&, const Csr<double>&, Symmetry);
+template void write_matrix(OutputFile&, const Csr<float>&, Symmetry);
+template class MatrixWriter<double>;
+template class MatrixWriter<float>;
 
 }  // namespace yoke::io

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 
 #include <yoke/core/csr.hpp>
 #include <yoke/core/device.hpp>
@@ -20,17 +21,39 @@ Csr<double> read_matrix(const std::filesystem::path& path, const Device& host,
 /// `symmetric` is the caller's promise that the matrix equals its transpose.
 enum class Symmetry : std::uint8_t { general, symmetric };
 
-/// Writes a matrix that is on the CPU as Matrix Market, and commits the file. Of a symmetric one
-/// only the lower triangle is written. A name that ends in .gz or .zst compresses it.
-void write_matrix_market(OutputFile& file, const Csr<double>& matrix,
-                         Symmetry symmetry = Symmetry::general);
-
-/// Writes a matrix that is on the CPU for scipy.sparse.load_npz, and commits the file. The format
-/// has no symmetric form and no patterns: every entry is written, those of a pattern as 1.
-void write_npz(OutputFile& file, const Csr<double>& matrix);
-
-/// write_npz if the file is named .npz, and otherwise write_matrix_market.
-void write_matrix(OutputFile& file, const Csr<double>& matrix,
+/// Writes a Csr<double> or Csr<float> that is on the CPU, and commits the file. Every value reads
+/// back exactly, in its own precision or in double.
+///
+/// A file named .npz is for scipy.sparse.load_npz, and holds every entry, those of a pattern as 1.
+/// Any other is Matrix Market, which holds only the lower triangle of a symmetric matrix. A name
+/// that ends in .gz or .zst compresses either.
+template <class Value>
+void write_matrix(OutputFile& file, const Csr<Value>& matrix,
                   Symmetry symmetry = Symmetry::general);
+
+/// Makes the same file as write_matrix from batches of rows, without holding them in memory.
+///
+/// Both formats state their sizes first, so until commit() the rows wait on disk, in the file's
+/// scratch_folder(). Without a commit, or after any error, nothing reaches the file.
+template <class Value>
+class MatrixWriter {
+ public:
+  /// `file` must outlive the writer.
+  MatrixWriter(OutputFile& file, Index cols, const Device& host);
+  MatrixWriter(MatrixWriter&&) noexcept;
+  MatrixWriter& operator=(MatrixWriter&&) noexcept;
+  ~MatrixWriter();
+
+  /// Adds rows below those so far. They are on the CPU, and have values.
+  void append(const Csr<Value>& rows);
+  /// Writes the file and commits it. This takes 8 bytes a row from the host's budget.
+  void commit();
+
+ private:
+  struct State;
+  std::unique_ptr<State> take_state();
+
+  std::unique_ptr<State> state_;
+};
 
 }  // namespace yoke::io

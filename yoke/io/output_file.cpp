@@ -60,6 +60,9 @@ class OutputFile::State {
 
   [[nodiscard]] const fs::path& path() const { return path_; }
   [[nodiscard]] bool is_standard_output() const { return inherited_ == STDOUT_FILENO; }
+  [[nodiscard]] fs::path scratch_folder() const {
+    return target_.empty() ? fs::temp_directory_path() : target_.parent_path();
+  }
 
   /// Finds how the path will be written, and proves that it can be.
   void check() {
@@ -208,6 +211,7 @@ OutputFile::~OutputFile() = default;
 
 const fs::path& OutputFile::path() const { return state_->path(); }
 bool OutputFile::is_standard_output() const { return state_->is_standard_output(); }
+fs::path OutputFile::scratch_folder() const { return state_->scratch_folder(); }
 void OutputFile::write(std::string_view bytes) { state_->write(bytes); }
 void OutputFile::commit() { state_->commit(); }
 

@@ -23,6 +23,8 @@ class OutputFile {
   [[nodiscard]] const std::filesystem::path& path() const;
   /// Whether the bytes go to this process's standard output, under whatever name.
   [[nodiscard]] bool is_standard_output() const;
+  /// Where to keep what is on its way to the file: beside it, or for a pipe, in TMPDIR or /tmp.
+  [[nodiscard]] std::filesystem::path scratch_folder() const;
 
   /// Unbuffered, so give it large pieces. Throws OutputError, as when the disk is full.
   void write(std::string_view bytes);

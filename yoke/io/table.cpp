@@ -128,6 +128,7 @@ Index write_table(OutputFile& file, const VertexIds& ids, const std::vector<Colu
     }
   };
   detail::write_blocks(file, header + '\n', blocks.count(), host, spell);
+  file.commit();
   return disarmed;
 }
 

@@ -125,6 +125,7 @@ Index index_at(const Rows& rows, std::size_t i, std::string_view what, Index cou
 }
 
 double value_at(const Rows& rows, std::size_t i, const Header& header, Weights weights) {
+  if (weights != Weights::non_negative) return rows.finite_number(i, "value");
   const double value = weight_at(rows, i, weights);
   if (header.storage == Storage::skew && -value < least_weight(weights)) {
     rows.fail(

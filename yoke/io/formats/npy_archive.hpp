@@ -6,7 +6,6 @@
 #include <vector>
 
 #include <yoke/io/bytes.hpp>
-#include <yoke/io/output_file.hpp>
 
 /// NumPy's .npz: a zip archive with one .npy file for each named array.
 namespace yoke::io::detail {
@@ -26,15 +25,5 @@ class NpyArchive {
  private:
   const Bytes& bytes_;
 };
-
-struct NpyArray {
-  std::string name;
-  std::string type;   ///< As NumPy spells it, such as "<f8".
-  std::string shape;  ///< A Python tuple.
-  std::string_view data;
-};
-
-/// Writes the arrays uncompressed, and commits the file.
-void write_npy_archive(OutputFile& file, const std::vector<NpyArray>& arrays, const Device& host);
 
 }  // namespace yoke::io::detail

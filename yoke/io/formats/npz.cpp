@@ -10,10 +10,8 @@
 #include <yoke/core/row_sort.hpp>
 #include <yoke/io/formats/listing.hpp>
 #include <yoke/io/formats/npy_archive.hpp>
-#include <yoke/io/matrix_file.hpp>
 
-namespace yoke::io {
-namespace detail {
+namespace yoke::io::detail {
 namespace {
 
 Coo read_shape(const Bytes& bytes, Shape wanted) {
@@ -100,40 +98,6 @@ void check_entries(const Bytes& bytes, const Coo& entries, Weights weights) {
   });
 }
 
-template <class T>
-NpyArray flat_array(const std::string& name, const std::string& type, std::span<const T> values) {
-  return {name,
-          type,
-          fmt::format("({},)", values.size()),
-          {reinterpret_cast<const char*>(values.data()), values.size_bytes()}};
-}
-
-template <class To, class From>
-Buffer<To> converted(const Buffer<From>& values, const Device& host) {
-  Buffer<To> copy(host, values.size());
-  for_each_index(host, values.size(), [to = copy.data(), from = values.data()](std::size_t i) {
-    to[i] = static_cast<To>(from[i]);
-  });
-  return copy;
-}
-
-/// SciPy wants one signed type for offsets and columns.
-template <class Integer>
-void write_csr(OutputFile& file, const Csr<double>& matrix, const std::string& integer_type) {
-  const Device& host = matrix.offsets.device();
-  const auto offsets = converted<Integer>(matrix.offsets, host);
-  const auto columns = converted<Integer>(matrix.columns, host);
-  const Buffer<double> ones(host, matrix.values.empty() ? matrix.entries() : 0, 1.0);
-  const std::int64_t shape[] = {matrix.rows, matrix.cols};
-  write_npy_archive(file,
-                    {flat_array("indices", integer_type, columns.span()),
-                     flat_array("indptr", integer_type, offsets.span()),
-                     {"format", "|S3", "()", "csr"},
-                     flat_array<std::int64_t>("shape", "<i8", shape),
-                     flat_array("data", "<f8", (ones.empty() ? matrix.values : ones).span())},
-                    host);
-}
-
 }  // namespace
 
 bool is_zip(const Bytes& bytes) { return bytes.view().starts_with("PK\x03\x04"); }
@@ -154,14 +118,4 @@ Listing read_npz(const Bytes& bytes, Shape shape, Weights weights) {
   return listing;
 }
 
-}  // namespace detail
-
-void write_npz(OutputFile& file, const Csr<double>& matrix) {
-  validate(matrix);
-  const auto largest = std::max<Offset>({matrix.rows, matrix.cols, matrix.entries()});
-  if (std::in_range<std::int32_t>(largest))
-    return detail::write_csr<std::int32_t>(file, matrix, "<i4");
-  detail::write_csr<std::int64_t>(file, matrix, "<i8");
-}
-
-}  // namespace yoke::io
+}  // namespace yoke::io::detail

@@ -12,7 +12,7 @@
 namespace yoke::io::detail {
 
 void write_blocks(OutputFile& file, std::string header, std::size_t blocks, const Device& host,
-                  const std::function<void(std::size_t, std::string&)>& spell) {
+                  const SpellBlock& spell) {
   const Compression compression = compression_of(file.path());
   file.write(compress_member(std::move(header), compression));
   std::vector<std::string> texts(std::size_t{4} * host.threads());
@@ -27,7 +27,6 @@ void write_blocks(OutputFile& file, std::string header, std::size_t blocks, cons
     });
     for (std::size_t i = 0; i < count; ++i) file.write(texts[i]);
   }
-  file.commit();
 }
 
 void append_number(std::string& out, double value) {

@@ -8,10 +8,12 @@
 
 namespace yoke::io::detail {
 
-/// Writes `header`, then the text that `spell(block, out)` appends for each block, and commits the
-/// file. Blocks are spelled in parallel, and compressed too if the file's name asks for it.
+using SpellBlock = std::function<void(std::size_t block, std::string& out)>;
+
+/// Writes `header`, then the bytes that `spell` appends for each block. Blocks are spelled in
+/// parallel, and compressed too if the file's name asks for it.
 void write_blocks(OutputFile& file, std::string header, std::size_t blocks, const Device& host,
-                  const std::function<void(std::size_t, std::string&)>& spell);
+                  const SpellBlock& spell);
 
 /// Appends the shortest text that reads back as the same number.
 void append_number(std::string& out, double value);
