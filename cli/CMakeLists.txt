@@ -2,10 +2,11 @@ find_package(CLI11 2.1 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 
 add_executable(yoke_command
-  main.cpp generate.cpp graph.cpp
+  main.cpp generate.cpp graph.cpp spgemm.cpp
   common/command.cpp common/flags.cpp common/job.cpp common/report.cpp common/terminal.cpp
   common/values.cpp
-  graph/algorithms.cpp graph/flags.cpp graph/task.cpp)
+  graph/algorithms.cpp graph/flags.cpp graph/task.cpp
+  spgemm/flags.cpp spgemm/operands.cpp spgemm/task.cpp)
 target_link_libraries(yoke_command PRIVATE
                       Yoke::yoke CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 set_source_files_properties(common/command.cpp PROPERTIES

@@ -1,11 +1,14 @@
+#include <algorithm>
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include <fmt/format.h>
 
 #include <yoke/core/error.hpp>
 #include <yoke/graph/generate.hpp>
 #include <yoke/io/matrix_file.hpp>
+#include <yoke/spgemm/generate.hpp>
 
 #include "commands.hpp"
 #include "common/job.hpp"
@@ -14,18 +17,64 @@ namespace yoke::cli {
 namespace {
 
 constexpr const char* footer =
-    R"(Names, each for an undirected graph of 2^S vertices with weights from 1 to 255:
+    R"(Undirected graphs of 2^S vertices, with weights from 1 to 255:
   kron-S    Graph500's Kronecker graph: a few huge degrees, like a social network
   urand-S   uniform random, 16 edges drawn a vertex
   road-S    a lattice that keeps 70% of its edges: a huge diameter, like a road map
 
-Example:
-  yoke generate kron-16 -o kron.mtx)";
+Square matrices, with values from 0.5 up to 1.5:
+  lap7-N    the 7-point stencil on an N^3 grid
+  lap27-N   the 27-point stencil on an N^3 grid
+  fem-N     the 27-point stencil with 3 unknowns a node: 81 entries a row
+  er-S      2^S rows, 8 entries drawn a row, uniformly
+  rmat-S    2^S rows, 4 entries drawn a row: a few huge rows
+
+Examples:
+  yoke generate kron-16 -o kron.mtx
+  yoke generate lap27-50 -o stencil.npz)";
 
 struct GenerateFlags {
   std::string name;
   CommonFlags common;
 };
+
+/// Each maker writes and records its example, and returns its size in words.
+using Maker = std::string(const std::string& name, Job& job);
+
+std::string make_graph(const std::string& name, Job& job) {
+  const Csr<double> arcs =
+      job.compute([&](const ProgressCallback&) { return graph::generate(name, job.device()); });
+  if (job.output() != nullptr) io::write_matrix(*job.output(), arcs, io::Symmetry::symmetric);
+
+  const Offset edges = arcs.entries() / 2;
+  job.report().record("vertices", std::uint64_t{arcs.rows});
+  job.report().record("edges", edges);
+  job.report().record("arcs", arcs.entries());
+  return counted(arcs.rows, "vertex", "vertices") + " and " + counted(edges, "undirected edge");
+}
+
+std::string make_matrix(const std::string& name, Job& job) {
+  const Csr<double> matrix =
+      job.compute([&](const ProgressCallback&) { return spgemm::generate(name, job.device()); });
+  if (job.output() != nullptr) io::write_matrix(*job.output(), matrix);
+
+  job.report().record("rows", std::uint64_t{matrix.rows});
+  job.report().record("cols", std::uint64_t{matrix.cols});
+  job.report().record("nnz", matrix.entries());
+  return counted(matrix.rows, "row") + " and " + counted(matrix.entries(), "entry", "entries");
+}
+
+Maker& maker_of(const std::string& name) {
+  const auto is_among = [&](std::initializer_list<std::string_view> families) {
+    return std::ranges::count(families, name.substr(0, name.find('-'))) > 0;
+  };
+  if (is_among({"kron", "urand", "road"})) return make_graph;
+  if (is_among({"lap7", "lap27", "fem", "er", "rmat"})) return make_matrix;
+  throw InputError(
+      fmt::format("there is no example '{}'; the graphs are kron-S, urand-S and road-S, and the "
+                  "matrices lap7-N, lap27-N, fem-N, er-S and rmat-S",
+                  name));
+}
 
 void run(GenerateFlags flags) {
   if (flags.common.device.kind == DeviceChoice::Kind::cuda) {
@@ -33,26 +82,18 @@ void run(GenerateFlags flags) {
   }
   flags.common.device.kind = DeviceChoice::Kind::cpu;
   Job job(flags.common, {});
-  const Csr<double> arcs = job.compute(
-      [&](const ProgressCallback&) { return graph::generate(flags.name, job.device()); });
-  if (job.output() != nullptr) io::write_matrix(*job.output(), arcs, io::Symmetry::symmetric);
-
-  const Offset edges = arcs.entries() / 2;
-  Report& report = job.report();
-  report.record("name", flags.name);
-  report.record("vertices", std::uint64_t{arcs.rows});
-  report.record("edges", edges);
-  report.record("arcs", arcs.entries());
-  report.say(fmt::format("{}: {} and {}.{}", flags.name, counted(arcs.rows, "vertex", "vertices"),
-                         counted(edges, "undirected edge"),
-                         job.output() == nullptr ? " Give -o FILE to keep it." : ""));
+  job.report().record("name", flags.name);
+  const std::string size = maker_of(flags.name)(flags.name, job);
+  job.report().say(fmt::format("{}: {}.{}", flags.name, size,
+                               job.output() == nullptr ? " Give -o FILE to keep it." : ""));
   job.finish();
 }
 
 }  // namespace
 
 void add_generate_command(const Command& program) {
-  const Command command = program.subcommand("generate", "Write an example graph", footer);
+  const Command command =
+      program.subcommand("generate", "Write an example graph or matrix", footer);
   const auto flags = std::make_shared<GenerateFlags>();
   command.argument(text(flags->name, "NAME"), "One of the names below");
   add_common_flags(command, flags->common, "Matrix Market, perhaps .gz or .zst; or SciPy's .npz");

@@ -14,3 +14,9 @@ file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/pipes.txt "b a 1\nb c 5\nc a 3\nd b 9\n")
 add_test(NAME example.widest_path COMMAND widest_path pipes.txt)
 set_tests_properties(example.widest_path PROPERTIES
                      PASS_REGULAR_EXPRESSION "^a\t3\nb\tinf\nc\t5\nd\t0\n$")
+
+# tests/cli/test_examples.py checks the results of these.
+foreach(example markov_clustering multigrid)
+  add_executable(${example} ${example}.cpp)
+  target_link_libraries(${example} PRIVATE Yoke::io Yoke::spgemm)
+endforeach()

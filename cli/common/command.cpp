@@ -52,6 +52,10 @@ void Command::argument(const Value& value, const std::string& help) const {
   add_value(*app_, value.shape, value, help)->required()->option_text(" ");
 }
 
+void Command::optional_argument(const Value& value, const std::string& help) const {
+  add_value(*app_, value.shape, value, help)->option_text(" ");
+}
+
 void Command::option(const std::string& names, const Value& value, const std::string& help) const {
   CLI::Option* const option = add_value(*app_, names, value, help);
   option->type_name(value.shape)->option_text(value.shape)->take_last()->group(heading_);

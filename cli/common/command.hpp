@@ -25,6 +25,8 @@ class Command {
 
   /// A required argument, known by its position and shown as its value's shape.
   void argument(const Value& value, const std::string& help) const;
+  /// Follows all required arguments.
+  void optional_argument(const Value& value, const std::string& help) const;
   void option(const std::string& names, const Value& value, const std::string& help) const;
   void flag(const std::string& names, bool& target, const std::string& help) const;
 

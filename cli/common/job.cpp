@@ -14,6 +14,7 @@ namespace yoke::cli {
 namespace {
 
 namespace fs = std::filesystem;
+using Clock = std::chrono::steady_clock;
 
 std::optional<io::OutputFile> open_output(const CommonFlags& flags,
                                           const std::vector<fs::path>& inputs) {
@@ -45,9 +46,8 @@ double median(std::vector<double> values) {
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
-std::string format_seconds(double seconds) {
-  return seconds < 0.9995 ? fmt::format("{:.3g} ms", 1e3 * seconds)
-                          : fmt::format("{:.2f} s", seconds);
+double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
 }
 
 }  // namespace
@@ -57,12 +57,30 @@ Job::Job(const CommonFlags& flags, const std::vector<fs::path>& inputs)
       output_(open_output(flags, inputs)),
       device_(open_device(flags.device, flags.threads)) {}
 
-double Job::seconds_of(const Work& work, const ProgressCallback& progress) const {
+double Job::seconds_of(const Work& work, const ProgressCallback& progress) {
   device_.synchronize();
-  const auto start = std::chrono::steady_clock::now();
+  seconds_off_the_clock_ = 0;
+  const auto start = Clock::now();
   work(progress);
   device_.synchronize();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return seconds_since(start) - seconds_off_the_clock_;
+}
+
+void Job::off_the_clock(const std::function<void()>& chore) {
+  device_.synchronize();  // Or the GPU could do queued work for free.
+  const auto start = Clock::now();
+  chore();
+  seconds_off_the_clock_ += seconds_since(start);
+}
+
+double Job::time_further(const std::function<void()>& prepare, const std::function<void()>& work) {
+  device_.memory().begin_work(flags_.memory);
+  prepare();
+  work();
+  std::vector<double> times(std::max(flags_.repeat, 1));
+  for (double& time : times) time = seconds_of([&](const ProgressCallback&) { work(); }, {});
+  device_.memory().begin_work();
+  return median(times);
 }
 
 void Job::time_loading(const Work& work) {

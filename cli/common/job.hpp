@@ -47,6 +47,13 @@ class Job {
     return std::move(*result);
   }
 
+  /// Runs `chore` from within a computation, without counting its time.
+  void off_the_clock(const std::function<void()>& chore);
+
+  /// The time of some further work: the median of as many runs as --repeat says, after one that is
+  /// not timed. It is under the cap on memory, with `prepare`, but no part of the peak.
+  double time_further(const std::function<void()>& prepare, const std::function<void()>& work);
+
   /// The time of one computation: the median of the repeats, if there were any.
   [[nodiscard]] double seconds() const { return seconds_; }
 
@@ -58,7 +65,7 @@ class Job {
   using ResultOf = std::invoke_result_t<Step, const ProgressCallback&>;
   using Work = std::function<void(const ProgressCallback&)>;
 
-  [[nodiscard]] double seconds_of(const Work& work, const ProgressCallback& progress) const;
+  [[nodiscard]] double seconds_of(const Work& work, const ProgressCallback& progress);
   void time_loading(const Work& work);
   void time_computing(const Work& work, const std::function<void()>& free_result);
   [[nodiscard]] std::string costs_in_words() const;
@@ -67,6 +74,7 @@ class Job {
   std::optional<io::OutputFile> output_;
   Device device_;
   Report report_;
+  double seconds_off_the_clock_ = 0;
   double load_seconds_ = 0;
   double first_seconds_ = 0;
   double seconds_ = 0;

@@ -51,4 +51,9 @@ std::string counted(std::uint64_t count, const std::string& one, const std::stri
   return fmt::format("{} {}", count, many.empty() ? one + "s" : many);
 }
 
+std::string format_seconds(double seconds) {
+  return seconds < 0.9995 ? fmt::format("{:.3g} ms", 1e3 * seconds)
+                          : fmt::format("{:.2f} s", seconds);
+}
+
 }  // namespace yoke::cli

@@ -38,4 +38,7 @@ class Report {
 /// A count and its noun, such as "1 vertex" or "2 vertices". The plural defaults to adding an s.
 std::string counted(std::uint64_t count, const std::string& one, const std::string& many = "");
 
+/// A time for people to read, such as "12.5 ms".
+std::string format_seconds(double seconds);
+
 }  // namespace yoke::cli

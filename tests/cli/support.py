@@ -23,7 +23,7 @@ class Yoke:
 
     def run(self, words, *paths, status=0, **options):
         arguments = [*words.split(), *map(str, paths)]
-        if self.device and arguments[:1] == ["graph"] and "--device" not in arguments:
+        if self.device and arguments[:1] in (["graph"], ["spgemm"]) and "--device" not in arguments:
             arguments += ["--device", self.device]
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
         done = subprocess.run(

@@ -1,4 +1,7 @@
-"""The example graphs, which must stay the same: published figures are measured on them."""
+"""The example graphs and matrices, which must not change: published figures rest on them."""
+
+import re
+import zlib
 
 import numpy as np
 import pytest
@@ -27,6 +30,27 @@ def test_a_name_means_one_graph(yoke, name, arcs, checksum, threads):
     assert (matrix.data * matrix.row * matrix.col).sum() == checksum
 
 
+# From the same NumPy version. The checksum is the CRC-32 of the offsets, columns and values.
+@pytest.mark.parametrize(
+    ("name", "rows", "entries", "checksum"),
+    [
+        ("lap7-1", 1, 1, 0x05883EB1),
+        ("lap7-9", 729, 4617, 0xB38579AB),
+        ("lap27-8", 512, 10648, 0x8EE81AC9),
+        ("fem-6", 648, 36864, 0x3E7466A7),
+        ("er-11", 2048, 16355, 0x72E2BAE3),
+        ("rmat-12", 4096, 14999, 0x0F8FB06C),
+    ],
+)
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_name_means_one_matrix(yoke, name, rows, entries, checksum, threads):
+    report = yoke.json(f"generate {name} --threads {threads} -o out.npz")
+    matrix = scipy.sparse.load_npz(yoke.folder / "out.npz")
+    assert (report["rows"], report["cols"], report["nnz"]) == (rows, rows, entries)
+    arrays = [matrix.indptr, matrix.indices, matrix.data]
+    assert zlib.crc32(b"".join(array.tobytes() for array in arrays)) == checksum
+
+
 def test_every_kind_of_file_holds_the_same_graph(yoke):
     names = ["k.mtx", "k.mtx.gz", "k.mtx.zst", "k.npz"]
     for name in names:
@@ -44,9 +68,11 @@ def test_the_smallest_graph_is_one_vertex(yoke):
     assert yoke.column("graph pagerank one.mtx", kind=float) == {"1": pytest.approx(1)}
 
 
-@pytest.mark.parametrize("name", ["kron", "kron-", "kron-1x", "kron--1", "kron-32", "mesh-4"])
+@pytest.mark.parametrize(
+    "name", ["kron", "kron-", "kron-1x", "kron--1", "kron-32", "mesh-4", "fem-1128", "er-32"]
+)
 def test_an_unknown_name_is_refused(yoke, name):
-    assert f"no example graph '{name}'" in yoke.refusal(f"generate {name}")
+    assert re.search(f"no example (graph |matrix )?'{name}'", yoke.refusal(f"generate {name}"))
 
 
 def test_a_graph_that_cannot_fit_is_refused_with_its_whole_size(yoke):

@@ -1,0 +1,35 @@
+#include <memory>
+
+#include "commands.hpp"
+#include "spgemm/flags.hpp"
+#include "spgemm/task.hpp"
+
+namespace yoke::cli {
+namespace {
+
+constexpr const char* footer =
+    R"(Rows come out sorted, and entries that cancel stay. Under --memory, a product of any size is made in
+batches of rows; without -o it is only counted and summed.
+
+Examples:
+  yoke spgemm a.mtx b.mtx -o c.mtx
+  yoke spgemm ratings.npz --transpose-b --keep-top 20 -o similar.npz
+  yoke spgemm roads.mtx --semiring min-plus --memory 2G -o two-hops.mtx.zst)";
+
+void run(const SpgemmFlags& flags) {
+  check_spgemm_flags(flags);
+  Job job(flags.common, {flags.a, flags.b, flags.mask});
+  run_product(flags, job);
+  job.finish();
+}
+
+}  // namespace
+
+void add_spgemm_command(const Command& program) {
+  const Command command = program.subcommand("spgemm", "Multiply two sparse matrices", footer);
+  const auto flags = std::make_shared<SpgemmFlags>();
+  add_spgemm_flags(command, *flags);
+  command.on_run([flags] { run(*flags); });
+}
+
+}  // namespace yoke::cli

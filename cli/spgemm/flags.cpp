@@ -1,0 +1,57 @@
+#include "flags.hpp"
+
+#include <yoke/core/error.hpp>
+
+namespace yoke::cli {
+namespace {
+
+void add_product_flags(const Command& command, SpgemmFlags& flags) {
+  using enum SemiringName;
+  command.flag("--transpose-a", flags.transpose_a, "Use the transpose of A");
+  command.flag("--transpose-b", flags.transpose_b, "Use the transpose of B");
+  command.option("--semiring",
+                 one_of(flags.semiring, {{"plus-times", plus_times},
+                                         {"min-plus", min_plus},
+                                         {"max-times", max_times},
+                                         {"or-and", or_and}}),
+                 "What adding and multiplying mean; by default, the first");
+  command.option("--precision",
+                 one_of(flags.single_precision, {{"double", false}, {"single", true}}),
+                 "Of the values and the arithmetic; by default, double");
+  command.flag("--deterministic", flags.deterministic,
+               "The same bits on every run on a GPU, as there always are on the CPU");
+  command.flag("--reuse", flags.reuse,
+               "Also time a plan's product of new values on the same patterns");
+}
+
+void add_thinning_flags(const Command& command, SpgemmFlags& flags) {
+  command.option("--mask", text(flags.mask, "FILE"), "Compute only where this matrix has entries");
+  command.flag("--complement-mask", flags.complement_mask, "Compute only where the mask has none");
+  command.flag("--drop-zeros", flags.drop_zeros, "Drop entries that equal the semiring's zero");
+  command.option("--drop-below", number(flags.drop_below, 0), "Drop entries of smaller magnitude");
+  command.option("--keep-top", whole_number(flags.keep_top, 1),
+                 "Keep each row's N of largest magnitude; for min-plus, its N least");
+}
+
+}  // namespace
+
+void add_spgemm_flags(const Command& command, SpgemmFlags& flags) {
+  command.argument(text(flags.a, "A"), "Matrix Market or SciPy's .npz, perhaps .gz or .zst");
+  command.optional_argument(text(flags.b, "B"), "The same; by default, A");
+  add_common_flags(command, flags.common, "The product, as Matrix Market or, if so named, .npz");
+  add_product_flags(command.section("The product"), flags);
+  add_thinning_flags(command.section("Fewer entries"), flags);
+}
+
+void check_spgemm_flags(const SpgemmFlags& flags) {
+  if (flags.complement_mask && flags.mask.empty()) {
+    throw InputError("--complement-mask", "there is no mask; give one with --mask FILE");
+  }
+  if (flags.reuse && (flags.drop_zeros || flags.drop_below > 0 || flags.keep_top > 0)) {
+    throw InputError("--reuse",
+                     "a plan needs a pattern that does not depend on the values; leave out "
+                     "--drop-zeros, --drop-below and --keep-top");
+  }
+}
+
+}  // namespace yoke::cli

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+
+#include <yoke/core/types.hpp>
+
+#include "../common/command.hpp"
+#include "../common/flags.hpp"
+
+namespace yoke::cli {
+
+enum class SemiringName : std::uint8_t { plus_times, min_plus, max_times, or_and };
+
+struct SpgemmFlags {
+  std::filesystem::path a;
+  std::filesystem::path b;  ///< Empty means A.
+  bool transpose_a = false;
+  bool transpose_b = false;
+  SemiringName semiring = SemiringName::plus_times;
+  bool single_precision = false;
+
+  std::filesystem::path mask;
+  bool complement_mask = false;
+  bool drop_zeros = false;
+  double drop_below = 0;
+  Index keep_top = 0;
+
+  bool deterministic = false;
+  bool reuse = false;
+  CommonFlags common;
+};
+
+void add_spgemm_flags(const Command& command, SpgemmFlags& flags);
+
+/// Throws InputError for flags that do not go together.
+void check_spgemm_flags(const SpgemmFlags& flags);
+
+}  // namespace yoke::cli
