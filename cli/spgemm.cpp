@@ -8,8 +8,8 @@ namespace yoke::cli {
 namespace {
 
 constexpr const char* footer =
-    R"(Rows come out sorted, and entries that cancel stay. Under --memory, a product of any size is made in
-batches of rows; without -o it is only counted and summed.
+    R"(Rows come out sorted, and entries that cancel stay. Under --memory, a product of any size
+is made in batches of rows; without -o it is only counted and summed.
 
 Examples:
   yoke spgemm a.mtx b.mtx -o c.mtx

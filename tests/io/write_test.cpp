@@ -166,7 +166,7 @@ TEST_F(MatrixFile, BatchesOfRowsMakeTheSameFileAsTheWhole) {
   const Entries top = random_entries(600, 700, 90'000, 3);
   const Entries bottom = random_entries(300, 700, 500, 4);
   Entries all = top;
-  for (const auto& [row, column, value] : bottom) all.push_back({row + 605, column, value});
+  for (const auto& [row, column, value] : bottom) all.emplace_back(row + 605, column, value);
   const auto matrix_of = [&](Index rows, const Entries& entries) {
     return compress(coo_of(rows, 700, entries, cpu), {}, cpu);
   };
