@@ -2,7 +2,9 @@
 #include <cstdint>
 #include <cstring>
 #include <limits>
+#include <mutex>
 #include <string>
+#include <vector>
 
 #include <cub/device/device_scan.cuh>
 #include <cub/device/device_select.cuh>
@@ -35,9 +37,11 @@ class CudaBackend final : public Backend {
       : Backend("cuda:" + std::to_string(ordinal), properties.totalGlobalMem),
         ordinal_(ordinal),
         multiprocessors_(properties.multiProcessorCount),
+        shared_bytes_(properties.sharedMemPerBlockOptin),
         model_(properties.name) {
     activate();
     check_cuda(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
+    check_cuda(cudaEventCreateWithFlags(&event_, cudaEventDisableTiming), "creating an event");
     cudaMemPoolProps pool{};
     pool.allocType = cudaMemAllocationTypePinned;
     pool.location.type = cudaMemLocationTypeDevice;
@@ -55,13 +59,37 @@ class CudaBackend final : public Backend {
   ~CudaBackend() override {
     cudaSetDevice(ordinal_);
     cudaStreamSynchronize(stream_);
+    for (cudaStream_t side : side_streams_) cudaStreamDestroy(side);
+    cudaEventDestroy(event_);
     cudaStreamDestroy(stream_);
     cudaMemPoolDestroy(pool_);
   }
 
   CudaContext activate() const {
     check_cuda(cudaSetDevice(ordinal_), "choosing the GPU");
-    return {stream_, multiprocessors_};
+    return {stream_, multiprocessors_, shared_bytes_};
+  }
+
+  void side_by_side(std::size_t count,
+                    const std::function<void(std::size_t, cudaStream_t)>& launch) {
+    activate();
+    if (count == 1) return launch(0, stream_);
+    const std::scoped_lock lock(forking_);
+    while (side_streams_.size() < count) {
+      cudaStream_t side = nullptr;
+      check_cuda(cudaStreamCreateWithFlags(&side, cudaStreamNonBlocking), "creating a stream");
+      side_streams_.push_back(side);
+    }
+    // A wait is for the event as it was last recorded, so one event serves them all.
+    check_cuda(cudaEventRecord(event_, stream_), "forking streams");
+    for (std::size_t i = 0; i < count; ++i) {
+      check_cuda(cudaStreamWaitEvent(side_streams_[i], event_), "forking streams");
+      launch(i, side_streams_[i]);
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+      check_cuda(cudaEventRecord(event_, side_streams_[i]), "joining streams");
+      check_cuda(cudaStreamWaitEvent(stream_, event_), "joining streams");
+    }
   }
 
   [[nodiscard]] std::string model() const override { return model_; }
@@ -157,9 +185,13 @@ class CudaBackend final : public Backend {
 
   int ordinal_;
   int multiprocessors_;
+  std::size_t shared_bytes_;
   std::string model_;
   cudaStream_t stream_ = nullptr;
   cudaMemPool_t pool_ = nullptr;
+  std::mutex forking_;
+  std::vector<cudaStream_t> side_streams_;
+  cudaEvent_t event_ = nullptr;
 };
 
 }  // namespace
@@ -185,6 +217,11 @@ std::shared_ptr<Backend> make_cuda_backend(int ordinal) {
     throw DeviceError(name + " (" + properties.name + ") is too old: Yoke needs sm_80 or later");
   }
   return std::make_shared<CudaBackend>(ordinal, properties);
+}
+
+void side_by_side(const Device& device, std::size_t count,
+                  const std::function<void(std::size_t, cudaStream_t)>& launch) {
+  dynamic_cast<CudaBackend&>(device.backend()).side_by_side(count, launch);
 }
 
 CudaContext activate(const Device& device) {

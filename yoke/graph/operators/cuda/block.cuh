@@ -1,9 +1,12 @@
 #pragma once
 
-#include <yoke/graph/operators/cuda/warp.cuh>
+#include <yoke/core/warp.cuh>
+#include <yoke/graph/operators/cuda/launch.hpp>
 
 /// A block's shared memory, and operations that all of its threads must call.
 namespace yoke::graph::detail::gpu {
+
+using namespace yoke::detail::warp;  // NOLINT(google-build-using-namespace)
 
 /// The vertices that a block can hold back in one step. More would take cache from the walk.
 inline constexpr unsigned stage_capacity = 8192;

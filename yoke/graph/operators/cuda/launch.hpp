@@ -9,11 +9,10 @@
 /// What the host and a loop's kernel share.
 namespace yoke::graph::detail::gpu {
 
-inline constexpr unsigned warp_size = 32;
 /// One block fills a multiprocessor, which makes a barrier among all of them as cheap as it can be.
 /// It leaves each thread 64 registers.
 inline constexpr unsigned most_block_threads = 1024;
-inline constexpr unsigned most_block_warps = most_block_threads / warp_size;
+inline constexpr unsigned most_block_warps = most_block_threads / 32;
 inline constexpr unsigned most_blocks = 256;
 
 /// No step adds more than this to a launch's workload, so that a few large steps do not hide many

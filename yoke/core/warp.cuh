@@ -3,12 +3,11 @@
 #include <cstring>
 #include <type_traits>
 
-#include <yoke/graph/operators/cuda/launch.hpp>
-
 /// Warp-wide operations on values of any plain type, among groups whose size is known only at run
 /// time. Every lane of the warp must make each call.
-namespace yoke::graph::detail::gpu {
+namespace yoke::detail::warp {
 
+inline constexpr unsigned warp_size = 32;
 inline constexpr unsigned all_lanes = 0xFFFFFFFF;
 
 __device__ inline unsigned lane() { return threadIdx.x % warp_size; }
@@ -57,14 +56,14 @@ __device__ T group_reduce(T value, Rule rule, unsigned lanes = warp_size) {
   return value;
 }
 
-/// The sum of this lane's value and those before it.
+/// The sum of this lane's value and those before it in its aligned group of `lanes`, a power of 2.
 template <class T>
-__device__ T inclusive_sum(T value) {
-  for (unsigned apart = 1; apart < warp_size; apart *= 2) {
+__device__ T inclusive_sum(T value, unsigned lanes = warp_size) {
+  for (unsigned apart = 1; apart < lanes; apart *= 2) {
     const T before = shuffle(value, lane() - apart);
-    if (lane() >= apart) value = value + before;
+    if (lane() % lanes >= apart) value = value + before;
   }
   return value;
 }
 
-}  // namespace yoke::graph::detail::gpu
+}  // namespace yoke::detail::warp

@@ -1,0 +1,94 @@
+#include <memory>
+#include <utility>
+
+#include <yoke/spgemm/cuda/replay.cuh>
+
+namespace yoke::spgemm::detail {
+namespace gpu {
+namespace {
+
+constexpr unsigned threads = 256;
+
+/// Groups each row, and notes how many bytes its places take.
+__global__ void size_kernel(const __grid_constant__ Operands operands, Pattern c,
+                            const __grid_constant__ Groups groups, std::uint8_t* ids,
+                            Offset* bytes) {
+  const Offset i = Offset{blockIdx.x} * threads + threadIdx.x;
+  const auto row = static_cast<Index>(i);
+  const Index length = i < c.rows ? c.length(row) : 0;
+  const Span entries = length > 0 ? row_of(operands.a.offsets, row) : Span{};
+  const auto products = sum_over<Offset>(
+      entries, [&](Offset e, Span) { return operands.b.length(operands.a.columns[e]); });
+  if (i > c.rows) return;
+  const auto work =
+      static_cast<Index>(std::min(std::max<Offset>(products, entries.size()), Offset{unlimited}));
+  const std::uint8_t id = groups.choose({0, length, work});
+  bytes[i] = (products * place_bytes(groups.groups[id]) + 3) / 4 * 4;
+  if (i < c.rows) ids[i] = length > 0 ? id : no_group;
+}
+
+template <class Place>
+__device__ auto noter(const Operands& operands, Pattern c, Index row, std::byte* places) {
+  return [=, &operands, mine = row_of(c.offsets, row)](Offset e, auto number) {
+    const Index column = operands.b.columns[e];
+    const Offset at = bisect(mine, [&](Offset f) { return __ldg(c.columns + f) < column; });
+    const bool kept = at < mine.end && c.columns[at] == column;
+    reinterpret_cast<Place*>(places)[number] = static_cast<Place>(kept ? at - mine.begin : nowhere);
+    return kept;
+  };
+}
+
+/// Walks a row just as its replay will, and looks each product up in C.
+template <class Place>
+__global__ void __launch_bounds__(most_threads)
+    record_kernel(const __grid_constant__ GroupRows rows, const __grid_constant__ Operands operands,
+                  Pattern c, const Offset* starts, std::byte* places) {
+  const auto by_lanes = [&](const auto& row) {
+    row.template walk<true, char>(
+        operands.a.columns, nullptr, row.span_in(operands.a.offsets), operands.b.offsets,
+        noter<Place>(operands, c, row.number(), places + starts[row.number()]), [](const auto&) {});
+  };
+  if (rows.group.lanes == 8) return by_lanes(LaneRow<8>(rows));
+  if (rows.group.lanes == 32) return by_lanes(LaneRow<32>(rows));
+  const Index row = rows[blockIdx.x];
+  walk_block<char>(
+      operands.a.columns, nullptr, row_of(operands.a.offsets, row),
+      [&](Index k) { return row_of(operands.b.offsets, k); }, false,
+      noter<Place>(operands, c, row, places + starts[row]), [](bool, char) {});
+}
+
+}  // namespace
+}  // namespace gpu
+
+std::unique_ptr<Replay> record_on_cuda(const Device& device, const Operands& operands, Pattern c) {
+  const auto context = yoke::detail::activate(device);
+  const gpu::Groups groups = gpu::replaying_groups(operands, context.shared_bytes);
+  const Offset ends = Offset{c.rows} + 1;
+  const std::size_t room = device.memory().available() / 2;
+  const std::size_t for_rows = ends * Analysis::bytes_per_row + Analysis::fixed_bytes;
+  if (for_rows > room) return nullptr;
+
+  Buffer<Offset> starts(device, ends);
+  Buffer<std::uint8_t> ids(device, c.rows);
+  gpu::size_kernel<<<gpu::blocks_for(ends, gpu::threads), gpu::threads, 0, context.stream>>>(
+      operands, c, groups, ids.data(), starts.data());
+  gpu::check_cuda(cudaGetLastError(), "sizing a plan");
+  device.backend().exclusive_sum(starts.data(), ends);
+  const Offset bytes = starts.get(c.rows);
+  if (bytes > room - for_rows) return nullptr;
+
+  auto replay =
+      std::make_unique<gpu::CudaReplay>(std::move(starts), Buffer<std::byte>(device, bytes),
+                                        gpu::Grouping(device, groups, ids.data(), c.rows));
+  replay->grouping.run([&](const gpu::GroupRows& rows, cudaStream_t stream) {
+    const unsigned width = gpu::place_bytes(rows.group);
+    const auto kernel = width == 1   ? gpu::record_kernel<std::uint8_t>
+                        : width == 2 ? gpu::record_kernel<std::uint16_t>
+                                     : gpu::record_kernel<Index>;
+    gpu::launch_group(kernel, rows, stream, operands, c, replay->starts.data(),
+                      replay->places.data());
+  });
+  return replay;
+}
+
+}  // namespace yoke::spgemm::detail

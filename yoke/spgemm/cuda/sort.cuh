@@ -1,0 +1,95 @@
+#pragma once
+
+#include <cstring>
+
+#include <yoke/spgemm/cuda/lanes.cuh>
+
+/// A row with few products needs no table: its lanes sort them in registers, and equal columns are
+/// then neighbours (the expansion, sorting and contraction of Bell, Dalton and Olson, SISC 2012).
+namespace yoke::spgemm::detail::gpu {
+
+using LaneKeys = unsigned[keys_per_lane];
+
+/// Puts each pair of a lane's keys whose places differ by the bits of `flip` in order.
+__device__ __forceinline__ void order_within(LaneKeys& keys, unsigned flip) {
+#pragma unroll
+  for (unsigned i = 0; i < keys_per_lane; ++i) {
+    if (i > (i ^ flip)) continue;
+    const unsigned low = std::min(keys[i], keys[i ^ flip]);
+    keys[i ^ flip] = std::max(keys[i], keys[i ^ flip]);
+    keys[i] = low;
+  }
+}
+
+/// The same for keys in lanes that differ by the bits of `flip_lane`.
+__device__ __forceinline__ void order_across(LaneKeys& keys, unsigned flip_lane, unsigned flip) {
+  const bool is_low = lane() < (lane() ^ flip_lane);
+  LaneKeys theirs;
+#pragma unroll
+  for (unsigned i = 0; i < keys_per_lane; ++i) {
+    theirs[i] = __shfl_xor_sync(all_lanes, keys[i ^ flip], static_cast<int>(flip_lane));
+  }
+#pragma unroll
+  for (unsigned i = 0; i < keys_per_lane; ++i) {
+    keys[i] = is_low ? std::min(keys[i], theirs[i]) : std::max(keys[i], theirs[i]);
+  }
+}
+
+/// A bitonic network in which every comparison points the same way: each merge starts by comparing
+/// a run with its neighbour's mirror image. The first lane ends with the lowest keys.
+template <unsigned Lanes>
+__device__ __forceinline__ void sort_keys(LaneKeys& keys) {
+#pragma unroll
+  for (unsigned run = 2; run <= Lanes * keys_per_lane; run *= 2) {
+#pragma unroll
+    for (unsigned apart = run / 2; apart > 0; apart /= 2) {
+      const unsigned flip = apart == run / 2 ? run - 1 : apart;
+      if (flip < keys_per_lane) {
+        order_within(keys, flip);
+      } else {
+        order_across(keys, flip / keys_per_lane, flip % keys_per_lane);
+      }
+    }
+  }
+}
+
+/// A key for each of a row's products, in its shared memory. The rest of the places hold `no_key`.
+template <unsigned Lanes>
+class ProductKeys {
+ public:
+  static constexpr unsigned capacity = Lanes * keys_per_lane;
+
+  __device__ explicit ProductKeys(const LaneRow<Lanes>& row)
+      : keys_(reinterpret_cast<unsigned*>(row.memory())) {
+    constexpr uint4 none{no_key, no_key, no_key, no_key};
+    mine()[0] = mine()[1] = none;
+  }
+
+  __device__ unsigned& operator[](unsigned i) const { return keys_[i]; }
+  [[nodiscard]] __device__ void* end() const { return keys_ + capacity; }
+
+  /// Gives each lane its run of the keys in order.
+  __device__ void load_sorted(LaneKeys& keys) const {
+    const uint4 quads[] = {mine()[0], mine()[1]};
+    std::memcpy(keys, quads, sizeof(keys));
+    sort_keys<Lanes>(keys);
+  }
+
+  __device__ void sort() const {
+    LaneKeys keys;
+    load_sorted(keys);
+    mine()[0] = {keys[0], keys[1], keys[2], keys[3]};
+    mine()[1] = {keys[4], keys[5], keys[6], keys[7]};
+    __syncwarp();
+  }
+
+ private:
+  static_assert(keys_per_lane == 8);
+  [[nodiscard]] __device__ uint4* mine() const {
+    return reinterpret_cast<uint4*>(keys_) + 2 * (threadIdx.x % Lanes);
+  }
+
+  unsigned* keys_;
+};
+
+}  // namespace yoke::spgemm::detail::gpu
