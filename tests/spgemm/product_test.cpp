@@ -92,7 +92,7 @@ class RandomProducts : public ProductTest {
 };
 
 TEST_P(RandomProducts, MatchTheReferenceEntryByEntry) {
-  in_both_precisions(150, [&](const auto& a, const auto& b, auto options, const auto& expected) {
+  in_both_precisions(150, [&](const auto& a, const auto& b, auto& options, const auto& expected) {
     const auto product = spgemm::multiply(a, b, options);
     EXPECT_TRUE(equals(product.matrix, expected.matrix));
     EXPECT_EQ(product.products, expected.products);
@@ -102,7 +102,7 @@ TEST_P(RandomProducts, MatchTheReferenceEntryByEntry) {
 }
 
 TEST_P(RandomProducts, ArePrunedByEachRuleAndByAllAtOnce) {
-  in_both_precisions(50, [&](const auto& a, const auto& b, auto options, const auto& expected) {
+  in_both_precisions(50, [&](const auto& a, const auto& b, auto& options, const auto& expected) {
     for (const unsigned rules : {1, 2, 4, 7}) {
       options.drop_zeros = (rules & 1) != 0;
       options.drop_below = (rules & 2) != 0 ? 1 + dice.below(3) : 0;
@@ -127,7 +127,7 @@ TEST_P(RandomProducts, ArePrunedByEachRuleAndByAllAtOnce) {
 TEST_P(RandomProducts, AreTheSameInBatchesUnderACap) {
   constexpr std::size_t cap = 400 << 10;
   std::size_t most_batches = 0;
-  in_both_precisions(300, [&](const auto& a, const auto& b, auto options, const auto& expected) {
+  in_both_precisions(300, [&](const auto& a, const auto& b, auto& options, const auto& expected) {
     device().memory().begin_work(cap);
     const Streamed streamed = stream(a, b, options);
     EXPECT_TRUE(equals(streamed.matrix, expected.matrix));
@@ -138,7 +138,7 @@ TEST_P(RandomProducts, AreTheSameInBatchesUnderACap) {
 }
 
 TEST_P(RandomProducts, AreUpdatedByAPlan) {
-  in_both_precisions(100, [&](const auto& a, const auto& b, auto options, const auto& expected) {
+  in_both_precisions(100, [&](const auto& a, const auto& b, auto& options, const auto& expected) {
     using Value = decltype(options.semiring.zero());
     const Csr<Value> first_a = load<Value>(dice.with_new_values(reference::from_csr(a)));
     Plan<Value> plan(first_a, load_pattern<Value>(reference::from_csr(b)), options);

@@ -63,6 +63,9 @@ Product<Value> onto_host(const detail::Problem<Value>& problem, const Options<Va
 
 template <class Value>
 Csr<Value> join(std::vector<Csr<Value>> pieces, const Totals& totals, const Device& device) {
+  if (pieces.size() == 1 && pieces[0].entries() > 0 && pieces[0].columns.device() == device) {
+    return std::move(pieces[0]).move_to(device);
+  }
   std::optional<Assembly<Value>> assembly;
   try {
     assembly.emplace(device, totals.rows, totals.cols, totals.entries);

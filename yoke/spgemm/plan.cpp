@@ -14,12 +14,6 @@ namespace {
 using detail::Fingerprint;
 using detail::pattern_of;
 
-template <class Value>
-const Options<Value>& without_pruning(const Options<Value>& options) {
-  if (!options.prunes()) return options;
-  throw InputError("a plan cannot prune or drop zeros: its pattern would change with the values");
-}
-
 void check_pattern(const char* name, const Fingerprint& given, const Fingerprint& planned) {
   if (given == planned) return;
   const auto size_of = [](const Fingerprint& print) {
@@ -38,7 +32,7 @@ template <class Value>
 class Plan<Value>::State {
  public:
   State(const Csr<Value>& a, const Csr<Value>& b, const Options<Value>& options)
-      : problem(a, b, without_pruning(options), /*rebindable=*/true),
+      : problem(a, b, options, /*rebindable=*/true),
         fingerprinter(problem.device()),
         patterns(fingerprinter(pattern_of(a), pattern_of(b))),
         product(detail::Batches<Value>(problem, options).all_at_once()),
@@ -63,6 +57,9 @@ class Plan<Value>::State {
 
 template <class Value>
 Plan<Value>::Plan(const Csr<Value>& a, const Csr<Value>& b, const Options<Value>& options) {
+  if (options.prunes()) {
+    throw InputError("a plan cannot prune or drop zeros: its pattern would change with the values");
+  }
   const std::size_t before = a.offsets.empty() ? 0 : a.offsets.device().memory().held();
   state_ = std::make_unique<State>(a, b, options);
   const Csr<Value>& c = matrix();

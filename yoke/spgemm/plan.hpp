@@ -33,7 +33,8 @@ class Plan {
   /// What the plan holds on the device besides the product.
   [[nodiscard]] std::size_t bytes() const;
   /// Whether there was memory to note where each product lands. If not, an update is no faster than
-  /// a whole product, and takes working memory as one does.
+  /// a whole product, and takes working memory as one does; should that run out, the values mean
+  /// nothing until an update succeeds.
   [[nodiscard]] bool is_recorded() const;
 
  private:
