@@ -13,6 +13,7 @@ constexpr unsigned survey_threads = 256;
 /// What is known of the rows that are being counted.
 struct Ledger {
   Index first_row;
+  bool seeded;  ///< Whether a plain mask's columns are the tables' keys, whatever the products.
   /// A row's entries once it is counted; until then, a bound on its tiles above its work.
   Offset* counts;
   std::uint8_t* ids;
@@ -23,7 +24,10 @@ struct Ledger {
     return {static_cast<Index>(counts[i] >> 32), 0, static_cast<Index>(counts[i])};
   }
 
+  /// The group must not depend on which kernel counted the row, as it decides the order of the
+  /// sums.
   __device__ void enter(Index i, Index tiles, Index entries) const {
+    if (seeded) tiles = bound(i).tiles;
     ids[i] = entries == 0 ? no_group : filling.choose({tiles, entries, bound(i).work});
     counts[i] = entries;
   }
@@ -55,8 +59,7 @@ __global__ void survey_kernel(const __grid_constant__ Problem problem,
   if (i == rows) ledger.counts[i] = 0;
   if (i >= rows) return;
 
-  // A plain mask's columns are the table's keys, whatever the products.
-  const bool seeded = problem.masking == Masking::plain;
+  const bool seeded = ledger.seeded;
   const Offset seeds = seeded ? problem.mask.length(row) : 0;
   const Offset tiles =
       std::min<Offset>(seeded ? seeds : products.of_tiles, problem.b.cols / tile_columns + 1);
@@ -151,8 +154,7 @@ __global__ void __launch_bounds__(most_threads)
   });
   tiles = block_sum(tiles);
   entries = block_sum(entries);
-  if (threadIdx.x != 0) return;
-  ledger.enter(i, problem.masking == Masking::plain ? ledger.bound(i).tiles : tiles, entries);
+  if (threadIdx.x == 0) ledger.enter(i, tiles, entries);
 }
 
 auto count_kernel(const Group& group) -> void (*)(GroupRows, Problem, Ledger) {
@@ -180,7 +182,9 @@ Counts CudaAnalysis::count(RowRange rows) {
   counted_ = rows;
   Buffer<Offset> offsets(device_, ends);
   Buffer<Offset> products(device_, 1, 0);
-  const Ledger ledger{rows.begin, offsets.data(), ids_.data(), counting_, filling_};
+  const Ledger ledger{rows.begin,     problem_.masking == Masking::plain,
+                      offsets.data(), ids_.data(),
+                      counting_,      filling_};
 
   cudaStream_t stream = yoke::detail::activate(device_).stream;
   survey_kernel<<<blocks_for(ends, survey_threads), survey_threads, 0, stream>>>(
