@@ -10,6 +10,12 @@ namespace yoke::spgemm::detail::gpu {
 
 __device__ inline Crew block_crew() { return {threadIdx.x, blockDim.x}; }
 
+/// The blocks that share a row. They are neighbours in the grid, so they run while it is in the
+/// cache.
+__device__ inline Crew slice_of(const GroupRows& rows) {
+  return {blockIdx.x % rows.group.slices, rows.group.slices};
+}
+
 template <class T>
 struct Sums {
   T before;
@@ -58,13 +64,13 @@ __device__ inline BlockSources& block_sources_memory() {
 
 /// Shares the products of some sources equally among the threads of all the row's slices.
 template <class Value, class Load, class Use>
-__device__ void walk_together(unsigned count, Offset numbered, Load load, Use use) {
+__device__ void walk_together(unsigned count, Offset numbered, Crew slice, Load load, Use use) {
   const BlockSources& sources = block_sources_memory();
   const Offset total = sources.starts[count];
   unsigned source = 0;
   const unsigned at_once = batch * blockDim.x;
-  for (Offset first = blockIdx.y * at_once + threadIdx.x; first < total;
-       first += gridDim.y * at_once) {
+  for (Offset first = slice.rank * at_once + threadIdx.x; first < total;
+       first += slice.size * at_once) {
     decltype(load(Offset{}, Offset{})) loaded[batch] = {};
     unsigned from[batch] = {};
 #pragma unroll
@@ -102,7 +108,7 @@ __device__ void walk_in_order(unsigned count, Offset numbered, Load load, Use us
 /// a barrier.
 template <class Value, class SpanOf, class Load, class Use>
 __device__ void walk_block(const Index* a_columns, const Value* a_values, Span entries,
-                           SpanOf span_of, bool in_order, Load load, Use use) {
+                           SpanOf span_of, bool in_order, Load load, Use use, Crew slice = {0, 1}) {
   BlockSources& sources = block_sources_memory();
   Offset numbered = 0;
   for (; entries.begin < entries.end; entries.begin += block_sources) {
@@ -130,7 +136,7 @@ __device__ void walk_block(const Index* a_columns, const Value* a_values, Span e
     if (in_order) {
       walk_in_order<Value>(count, numbered, load, use);
     } else {
-      walk_together<Value>(count, numbered, load, use);
+      walk_together<Value>(count, numbered, slice, load, use);
     }
     numbered += sources.starts[count];
     __syncthreads();

@@ -61,7 +61,7 @@ void launch_group(void (*kernel)(GroupRows, Parameters...), const GroupRows& row
                                     static_cast<int>(group.room)),
                "asking for shared memory");
   }
-  const dim3 blocks(blocks_for(rows.size, group.rows_per_block()), group.slices);
+  const unsigned blocks = blocks_for(rows.size, group.rows_per_block()) * group.slices;
   kernel<<<blocks, group.threads, bytes, stream>>>(rows, arguments...);
   check_cuda(cudaGetLastError(), "starting a group of rows");
 }

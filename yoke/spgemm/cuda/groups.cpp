@@ -143,7 +143,7 @@ Groups replaying_groups(const Operands& operands, std::size_t shared_bytes) {
   add_block(512, 6144);
   add_block(1024, 12288);
   add_block(1024, 24576);
-  builder.add({Method::bitmap, 0, 256, 0, {0, unlimited, unlimited}, 0, 16});
+  builder.add({Method::bitmap, 0, 512, 0, {0, unlimited, unlimited}, 0, 16});
   return builder.groups();
 }
 

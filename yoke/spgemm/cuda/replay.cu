@@ -50,11 +50,11 @@ __global__ void __launch_bounds__(most_threads)
   };
   if (rows.group.lanes == 8) return by_lanes(LaneRow<8>(rows));
   if (rows.group.lanes == 32) return by_lanes(LaneRow<32>(rows));
-  const Index row = rows[blockIdx.x];
+  const Index row = rows[blockIdx.x / rows.group.slices];
   walk_block<char>(
       operands.a.columns, nullptr, row_of(operands.a.offsets, row),
       [&](Index k) { return row_of(operands.b.offsets, k); }, false,
-      noter<Place>(operands, c, row, places + starts[row]), [](bool, char) {});
+      noter<Place>(operands, c, row, places + starts[row]), [](bool, char) {}, slice_of(rows));
 }
 
 }  // namespace

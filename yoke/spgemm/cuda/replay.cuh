@@ -106,9 +106,10 @@ __global__ void __launch_bounds__(most_threads)
 template <class Semiring, class Value>
 __global__ void clear_rows(const __grid_constant__ GroupRows rows,
                            const __grid_constant__ Replaying<Value> job) {
-  const Span mine = row_of(job.c_offsets, rows[blockIdx.x]);
-  for (Offset e = mine.begin + blockIdx.y * blockDim.x + threadIdx.x; e < mine.end;
-       e += gridDim.y * blockDim.x) {
+  const Crew slice = slice_of(rows);
+  const Span mine = row_of(job.c_offsets, rows[blockIdx.x / slice.size]);
+  for (Offset e = mine.begin + slice.rank * blockDim.x + threadIdx.x; e < mine.end;
+       e += slice.size * blockDim.x) {
     job.values[e] = Semiring::zero();
   }
 }
@@ -120,7 +121,7 @@ __global__ void __launch_bounds__(most_threads)
     replay_with_block(const __grid_constant__ GroupRows rows,
                       const __grid_constant__ Replaying<Value> job) {
   constexpr bool staged = sizeof(Place) < sizeof(Index);
-  const Index row = rows[blockIdx.x];
+  const Index row = rows[blockIdx.x / rows.group.slices];
   const Span mine = row_of(job.c_offsets, row);
   Value* const values =
       staged ? reinterpret_cast<Value*>(shared_memory()) : job.values + mine.begin;
@@ -134,7 +135,8 @@ __global__ void __launch_bounds__(most_threads)
         if (!product.is_kept()) return;
         add_to<Semiring>(values + product.place, Semiring::multiply(scale, product.value),
                          job.deterministic);
-      });
+      },
+      slice_of(rows));
   if constexpr (staged) {
     for (Index i = threadIdx.x; i < mine.size(); i += blockDim.x)
       __stcs(job.values + mine.begin + i, values[i]);
