@@ -27,25 +27,48 @@ class SlotTable {
     Index* const slots = slots_.data();
     std::fill_n(slots, size, none);
     for (Index slot = 0; slot < columns.size(); ++slot) slots[place_of(columns[slot])] = slot;
+    make_room(filter_, host_, size);
+    std::fill_n(filter_.data(), size, 0);
+    for (const Index column : columns) {
+      const std::size_t bit = filter_bit(column);
+      filter_.data()[bit / 32] |= std::uint32_t{1} << (bit % 32);
+    }
   }
 
   /// Calls `visit(slot, i)` for each `columns[i]` that is wanted. Where few are wanted of many,
   /// only those few are looked for.
   template <class Visit>
   void for_each_wanted(std::span<const Index> columns, Visit visit) const {
-    constexpr std::size_t steps_of_a_search = 8;
+    constexpr std::size_t steps_of_a_search = 32;
     if (columns.size() > steps_of_a_search * wanted_.size()) return search(columns, visit);
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      const Index slot = slots_.data()[place_of(columns[i])];
-      if (slot != none) visit(slot, i);
+    // Whether a column is wanted cannot be predicted, so the filter sets aside, without a branch,
+    // those that nearly surely are.
+    constexpr std::size_t at_once = 256;
+    for (std::size_t first = 0; first < columns.size(); first += at_once) {
+      std::size_t likely[at_once];
+      std::size_t count = 0;
+      for (std::size_t i = first; i < std::min(columns.size(), first + at_once); ++i) {
+        const std::size_t bit = filter_bit(columns[i]);
+        likely[count] = i;
+        count += filter_.data()[bit / 32] >> (bit % 32) & 1;
+      }
+      for (const std::size_t i : std::span(likely, count)) {
+        const Index slot = slots_.data()[place_of(columns[i])];
+        if (slot != none) visit(slot, i);
+      }
     }
   }
 
  private:
+  static std::uint64_t hash(Index column) { return column * std::uint64_t{0x9E3779B97F4A7C15}; }
+
+  /// The filter has 32 bits for each place of the table.
+  [[nodiscard]] std::size_t filter_bit(Index column) const { return hash(column) >> (shift_ - 5); }
+
   /// Where the column is, or else the free place where it would be.
   [[nodiscard]] std::size_t place_of(Index column) const {
     const Index* const slots = slots_.data();
-    std::size_t place = (column * std::uint64_t{0x9E3779B97F4A7C15}) >> shift_;
+    std::size_t place = hash(column) >> shift_;
     while (slots[place] != none && wanted_[slots[place]] != column) place = (place + 1) & last_;
     return place;
   }
@@ -62,6 +85,7 @@ class SlotTable {
 
   Device host_;
   Buffer<Index> slots_;
+  Buffer<std::uint32_t> filter_;
   std::span<const Index> wanted_;
   std::size_t last_ = 0;
   int shift_ = 0;
