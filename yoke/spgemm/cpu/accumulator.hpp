@@ -22,10 +22,19 @@ class alignas(64) Accumulator {
       : host_(host), operands_(operands), factors_(factors), widest_(widest), table_(host) {}
 
   void compute(Index row, std::span<const Index> columns, Value* values) {
-    if (operands_.masking != Masking::none) return hashed(row, columns, values);
-    if (operands_.a.length(row) == 1) return scaled(row, columns.size(), values);
-    if (columns.back() - columns.front() >= widest_) return hashed(row, columns, values);
-    dense(row, columns, values);
+    const bool masked = operands_.masking != Masking::none;
+    if (!masked && operands_.a.length(row) == 1) return scaled(row, columns.size(), values);
+    const auto barred = masked ? columns_of(operands_.mask, row) : std::span<const Index>();
+    if (operands_.masking == Masking::plain || barred.size() > columns.size()) {
+      return hashed(row, columns, values);
+    }
+    // Where a mask bars few columns, wiping those afterwards costs less than testing every product.
+    const Index first =
+        std::min(columns.front(), barred.empty() ? columns.front() : barred.front());
+    const Index last = std::max(columns.back(), barred.empty() ? columns.back() : barred.back());
+    if (last - first >= widest_) return hashed(row, columns, values);
+    dense(row, columns, first, last, values);
+    for (const Index column : barred) window_.data()[column - first] = Semiring::zero();
   }
 
  private:
@@ -42,15 +51,14 @@ class alignas(64) Accumulator {
   }
 
   /// The array starts at the row's first column, so a banded matrix keeps using the same few lines.
-  void dense(Index row, std::span<const Index> columns, Value* values) {
-    const Index first = columns.front();
-    const std::size_t width = std::bit_ceil(std::size_t{columns.back() - first} + 1);
+  void dense(Index row, std::span<const Index> columns, Index first, Index last, Value* values) {
+    const std::size_t width = std::bit_ceil(std::size_t{last - first} + 1);
     if (make_room(window_, host_, width)) std::fill_n(window_.data(), width, Semiring::zero());
     Value* const sums = window_.data();
     const Pattern a = operands_.a;
     const Pattern b = operands_.b;
     const Value* const b_values = factors_.b;
-    for (Offset entry = a.offsets[row], last = a.offsets[row + 1]; entry < last; ++entry) {
+    for (Offset entry = a.offsets[row], stop = a.offsets[row + 1]; entry < stop; ++entry) {
       look_ahead(a, entry, b.offsets, b_values);
       const Index inner = a.columns[entry];
       const Value scale = factors_.a[entry];
