@@ -222,6 +222,16 @@ class GroupBoundaries : public ProductTest {
     }
   }
 
+  /// Checks one row of each size, scattered, and some rows of runs that overlap.
+  void check_one_of_each(std::initializer_list<Index> sizes, Index width) {
+    RowBuilder scattered({"one column a tile", 1, 64}, width);
+    for (const Index size : sizes) scattered.add(size + size / 8, size);
+    check<double>(scattered.a, scattered.b);
+    RowBuilder runs({"adjacent", 1, 1}, width);
+    for (const Index entries : {20, 60, 120, 380, 1000}) runs.add(4 * entries, entries);
+    check<double>(runs.a, runs.b);
+  }
+
  private:
   /// For rows in turn: all of the product's columns, none, or some of them and some neighbours.
   Matrix mask_for(const Matrix& product) {
@@ -261,6 +271,11 @@ class GroupBoundaries : public ProductTest {
 
   Dice dice_{13};
 };
+
+// Few enough rows for compute-sanitizer's racecheck, which the tests after it would keep very long.
+TEST_P(GroupBoundaries, ARowOfEachMethodIsRight) {
+  check_one_of_each({26000, 13000, 5000, 20, 50, 100, 180, 700, 2500}, 1 << 23);
+}
 
 TEST_P(GroupBoundaries, ShortRowsAreRightAtEveryWidth) {
   for (const Index width : {Index{5000}, Index{1} << 18, (Index{1} << 19) + 1, max_dimension}) {

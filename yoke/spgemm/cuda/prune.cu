@@ -1,49 +1,71 @@
+#include <algorithm>
+
 #include <yoke/core/cuda.cuh>
+#include <yoke/core/warp.cuh>
 #include <yoke/spgemm/prune.hpp>
 
 // A warp takes a row.
 namespace yoke::spgemm::detail {
 namespace {
 
-constexpr unsigned lanes = 32;
+using namespace yoke::detail::warp;  // NOLINT(google-build-using-namespace)
+
 constexpr unsigned rows_a_block = 8;
-constexpr unsigned every_lane = ~0U;
 
 __device__ Offset own_row() { return Offset{blockIdx.x} * rows_a_block + threadIdx.y; }
+
+/// The cut that leaves `wanted` of a row's entries, of which more than that have a rank. It is
+/// found a byte at a time from the top, by counting the entries that agree with it so far.
+template <class Value, class ForEachRank>
+__device__ Cut<Value> select(Index wanted, ForEachRank for_each_rank) {
+  using Rank = typename Pruning<Value>::Rank;
+  constexpr unsigned digits = 256;
+  constexpr unsigned each = digits / warp_size;
+  __shared__ Index histograms[rows_a_block][digits];
+  Index* const counts = histograms[threadIdx.y];
+  const unsigned highest = digits - 1 - each * lane();  // The first lane has the highest digits.
+
+  Rank prefix = 0;
+  for (unsigned shift = 8 * (sizeof(Rank) - 1);; shift -= 8) {
+    for (unsigned i = 0; i < each; ++i) counts[highest - i] = 0;
+    __syncwarp();
+    for_each_rank([&](Rank rank) {
+      if (rank >> shift >> 8 == prefix) atomicAdd(counts + (rank >> shift) % digits, 1);
+    });
+    __syncwarp();
+    Index mine = 0;
+    for (unsigned i = 0; i < each; ++i) mine += counts[highest - i];
+    Index above = inclusive_sum(mine) - mine;
+    const unsigned holder = __ffs(ballot(above + mine >= wanted)) - 1;
+    unsigned digit = highest;
+    while (lane() == holder && above + counts[digit] < wanted) above += counts[digit--];
+    prefix = prefix << 8 | shuffle(digit, holder);
+    wanted -= shuffle(above, holder);
+    if (shift == 0 || shuffle(counts[digit], holder) == wanted) return {prefix << shift, wanted};
+  }
+}
 
 template <class Value>
 __global__ void cut_kernel(RowsOut<Value> rows, Pruning<Value> rule, Cut<Value>* cuts,
                            Offset* lengths) {
-  using Rank = typename Pruning<Value>::Rank;
   const Offset row = own_row();
   if (row >= rows.range.size()) return;
   const Offset begin = rows.offsets[row] - rows.offsets[0];
   const Offset end = rows.offsets[row + 1] - rows.offsets[0];
-  const auto count_above = [&](Rank rank) {
-    Index count = 0;
-    for (Offset i = begin + threadIdx.x; i < end; i += lanes) {
-      if (rule.rank(rows.values[i]) > rank) ++count;
+  const auto for_each_rank = [&](auto use) {
+#pragma unroll 4
+    for (Offset i = begin + lane(); i < end; i += warp_size) {
+      if (const auto rank = rule.rank(__ldg(rows.values + i)); rank != 0) use(rank);
     }
-    return __reduce_add_sync(every_lane, count);
   };
-
-  Cut<Value> cut{0, 0};
-  Index length = count_above(0);
-  if (length > rule.keep_top) {
-    // Bit by bit, the highest rank that enough entries reach; `length` is how many do.
-    for (Rank bit = Rank{1} << (8 * sizeof(Rank) - 1); bit != 0 && length > rule.keep_top;
-         bit >>= 1) {
-      const Index reaching = count_above((cut.rank | bit) - 1);
-      if (reaching < rule.keep_top) continue;
-      cut.rank |= bit;
-      length = reaching;
-    }
-    length = rule.keep_top;
-    cut.ties = length - count_above(cut.rank);
-  }
-  if (threadIdx.x != 0) return;
+  Index ranked = 0;
+  for_each_rank([&](auto) { ++ranked; });
+  ranked = __reduce_add_sync(all_lanes, ranked);
+  const Cut<Value> cut =
+      ranked > rule.keep_top ? select<Value>(rule.keep_top, for_each_rank) : Cut<Value>{0, 0};
+  if (lane() != 0) return;
   cuts[row] = cut;
-  lengths[row] = length;
+  lengths[row] = std::min(ranked, rule.keep_top);
 }
 
 template <class Value>
@@ -52,19 +74,18 @@ __global__ void keep_kernel(RowsOut<Value> rows, Pruning<Value> rule, const Cut<
   const Offset row = own_row();
   if (row >= rows.range.size()) return;
   const Offset end = rows.offsets[row + 1] - rows.offsets[0];
-  const unsigned lower_lanes = (1U << threadIdx.x) - 1;
   const Cut<Value> cut = cuts[row];
   Offset ties_seen = 0;
   Offset next = kept.offsets[row];
-  for (Offset first = rows.offsets[row] - rows.offsets[0]; first < end; first += lanes) {
-    const Offset from = first + threadIdx.x;
+  for (Offset first = rows.offsets[row] - rows.offsets[0]; first < end; first += warp_size) {
+    const Offset from = first + lane();
     const auto rank = from < end ? rule.rank(rows.values[from]) : 0;
     const bool tied = rank != 0 && rank == cut.rank;
-    const unsigned ties = __ballot_sync(every_lane, tied);
-    const bool stays = tied ? ties_seen + __popc(ties & lower_lanes) < cut.ties : rank > cut.rank;
-    const unsigned staying = __ballot_sync(every_lane, stays);
+    const unsigned ties = ballot(tied);
+    const bool stays = tied ? ties_seen + rank_in(ties) < cut.ties : rank > cut.rank;
+    const unsigned staying = ballot(stays);
     if (stays) {
-      const Offset to = next + __popc(staying & lower_lanes);
+      const Offset to = next + rank_in(staying);
       kept.columns[to] = rows.columns[from];
       kept.values[to] = rows.values[from];
     }
@@ -77,7 +98,8 @@ template <class... Parameters, class... Arguments>
 void launch_by_rows(const Device& device, RowRange rows, void (*kernel)(Parameters...),
                     Arguments... arguments) {
   const auto stream = yoke::detail::activate(device).stream;
-  kernel<<<rows.size() / rows_a_block + 1, dim3(lanes, rows_a_block), 0, stream>>>(arguments...);
+  kernel<<<rows.size() / rows_a_block + 1, dim3(warp_size, rows_a_block), 0, stream>>>(
+      arguments...);
   yoke::detail::check_cuda(cudaGetLastError(), "pruning");
 }
 
