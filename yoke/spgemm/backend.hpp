@@ -101,16 +101,16 @@ template <class Value>
 struct Kernels {
   /// Writes the rows' columns, ascending, and their values.
   void (*fill)(Analysis&, Factors<Value>, RowsOut<Value>, bool deterministic) = nullptr;
-  /// Writes all the values of `c`. The operands have the patterns that were recorded, though perhaps
-  /// at other addresses; their mask is not looked at.
+  /// Writes all the values of `c`. The operands have the patterns that were recorded, though
+  /// perhaps at other addresses; their mask is not looked at.
   void (*refill)(const Replay&, const Operands&, Factors<Value>, Pattern c, Value* values,
                  bool deterministic) = nullptr;
 };
 
 std::unique_ptr<Analysis> analyse_on_cuda(const Device& device, const Operands& operands);
 
-/// Notes where in `c`, the operands' whole product, each product lands. Null if that would take more
-/// than half of the memory that is available; the caller must then fill the rows afresh.
+/// Notes where in `c`, the operands' whole product, each product lands. Null if that would take
+/// more than half of the memory that is available; the caller must then fill the rows afresh.
 std::unique_ptr<Replay> record_on_cuda(const Device& device, const Operands& operands, Pattern c);
 
 }  // namespace yoke::spgemm::detail

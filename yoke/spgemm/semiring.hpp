@@ -19,10 +19,10 @@ namespace detail {
 constexpr bool compiles_gpu_code = true;
 #else
 constexpr bool compiles_gpu_code = false;
-#endif
 
 template <class Arithmetic>
 Kernels<typename Arithmetic::Value> cuda_kernels();
+#endif
 }  // namespace detail
 
 /// What adding and multiplying mean in a product, for double or float. Copies are cheap.

@@ -22,8 +22,9 @@
 ///   sift(lists, candidates, keep, settle)
 ///                             for each word w of a bitmap, calls settle(w, offered, kept), where
 ///                             offered is candidates(w) and kept its bits that pass keep(vertex)
-///   census(frontier, lists)   tallies the bitmap; if the list has room, writes it and clears
-///   `next` collect(frontier, lists, is_near, follow, produce)
+///   census(frontier, lists)   tallies the bitmap; if the list has room, writes it and
+///                             clears `next`
+///   collect(frontier, lists, is_near, follow, produce)
 ///                             produce(team, emit) names vertices. Those that are near go to
 ///                             `next`, once each, unless the team advances them itself with
 ///                             follow(Edge). Clears `current`, which must be listed

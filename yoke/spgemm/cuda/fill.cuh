@@ -104,7 +104,7 @@ __global__ void __launch_bounds__(most_threads)
         }
       });
   for (Index i = row.crew().rank; i < mine.size(); i += Lanes)
-    __stcs(job.out.values + start + i, values[i]);
+    write_once(job.out.values + start + i, values[i]);
 }
 
 /// Computes `count` values of a row from the parts of B's rows that `span_of` gives.

@@ -39,7 +39,7 @@ __device__ void order_table(const LaneRow<Lanes>& row, const TileTable& table, I
     write_columns({key_in(mine), table.bits(slot)}, staged + place);
   }
   __syncwarp();
-  for (Index i = rank; i < entries; i += Lanes) __stcs(columns + i, staged[i]);
+  for (Index i = rank; i < entries; i += Lanes) write_once(columns + i, staged[i]);
   __syncwarp();
 }
 

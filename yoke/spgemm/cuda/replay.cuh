@@ -100,7 +100,7 @@ __global__ void __launch_bounds__(most_threads)
         }
       });
   for (Index i = row.crew().rank; i < mine.size(); i += Lanes)
-    __stcs(job.values + mine.begin + i, values[i]);
+    write_once(job.values + mine.begin + i, values[i]);
 }
 
 template <class Semiring, class Value>
@@ -139,7 +139,7 @@ __global__ void __launch_bounds__(most_threads)
       slice_of(rows));
   if constexpr (staged) {
     for (Index i = threadIdx.x; i < mine.size(); i += blockDim.x)
-      __stcs(job.values + mine.begin + i, values[i]);
+      write_once(job.values + mine.begin + i, values[i]);
   }
 }
 

@@ -35,6 +35,16 @@ __device__ inline Span row_of(const Offset* offsets, Index row) {
   return {__ldg(offsets + row), __ldg(offsets + row + 1)};
 }
 
+/// Stores part of the result, and lets the cache drop it before the operands, which are read again.
+template <class T>
+__device__ void write_once(T* place, T value) {
+#ifdef __CUDA_ARCH__
+  __stcs(place, value);
+#else
+  *place = value;  // clang's pass for the host does not know the instruction.
+#endif
+}
+
 /// The first position in a span for which `is_before` is false.
 template <class Before>
 __device__ Offset bisect(Span span, Before is_before) {
