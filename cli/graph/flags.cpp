@@ -101,7 +101,7 @@ void add_partition_flags(const Command& command, GraphFlags& flags) {
   const Value partition{"FILE", [](const std::string&) {
                           throw InputError("a file of parts is not supported yet; use --parts");
                         }};
-  command.option("--parts", whole_number(flags.parts, 1), "Split the graph in N, on the CPU");
+  command.option("--parts", whole_number(flags.parts, 1, 256), "Split the graph in N, on the CPU");
   command.option("--partitioner", partitioner, "How: in blocks of consecutive vertices");
   command.section("").option("--partition", partition, "");
 }

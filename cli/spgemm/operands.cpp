@@ -4,12 +4,15 @@
 #include <system_error>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include <fmt/format.h>
 
 #include <yoke/core/error.hpp>
 #include <yoke/io/matrix_file.hpp>
 #include <yoke/spgemm/multiply.hpp>
+
+#include "../common/terminal.hpp"
 
 namespace yoke::cli {
 namespace {
@@ -73,7 +76,9 @@ template <class Value>
 Operands<Value> load_operands(const SpgemmFlags& flags, const Device& device,
                               const ProgressCallback& progress) {
   const auto load = [&](const fs::path& path, bool with_values) {
-    Csr<double> matrix = io::read_matrix(path, device.host(), progress);
+    std::vector<std::string> warnings;
+    Csr<double> matrix = io::read_matrix(path, device.host(), progress, &warnings);
+    for (const std::string& warning : warnings) note(warning);
     if (!with_values) matrix.values = Buffer<double>(device.host(), 0);
     return std::make_shared<const Csr<Value>>(
         in_precision<Value>(std::move(matrix), path).move_to(device));

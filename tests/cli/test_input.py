@@ -131,3 +131,26 @@ def test_json_counts_edges_as_listed_and_arcs_as_stored(yoke):
 def test_a_negative_weight_is_no_fault_where_weights_are_ignored(yoke):
     yoke.write("a.txt", "1 2 -1\n")
     assert yoke.column("graph bfs a.txt --source 1") == {"1": "0", "2": "1"}
+
+
+def test_damaged_rows_do_not_turn_an_edge_list_into_lists_of_neighbours(yoke):
+    rows = [f"{i} {i + 1} 1000" for i in range(500)]
+    rows[10], rows[20] = "10 11", "20 21 7 9"
+    yoke.write("e.tsv", "\n".join(rows) + "\n")
+    assert "e.tsv:11: " in yoke.refusal("graph sssp e.tsv --source 0")
+
+
+@pytest.mark.parametrize("header", ["follower,followed", "User,Item", "protein1,protein2"])
+def test_a_usual_header_above_text_ids_is_no_edge(yoke, header):
+    yoke.write("e.csv", f"{header}\nalice,bob\nbob,carol\n")
+    assert yoke.column("graph bfs e.csv --source alice") == {"alice": "0", "bob": "1", "carol": "2"}
+
+
+def test_a_date_in_the_place_of_a_weight_gets_the_way_out(yoke):
+    yoke.write("e.csv", "1,2,2020-01-01\n")
+    assert "--columns 1,2" in yoke.refusal("graph sssp e.csv --source 1")
+
+
+def test_a_metis_file_without_its_last_lines_gets_a_warning(yoke):
+    yoke.write("short.graph", "5 1\n2\n1\n")
+    assert "no lines" in yoke.run("graph cc short.graph").stderr

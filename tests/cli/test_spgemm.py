@@ -217,3 +217,8 @@ def test_a_refusal_names_the_files_and_the_cause(yoke, factors, words, causes):
     scipy.sparse.save_npz(yoke.folder / "complex.npz", scipy.sparse.csr_matrix([[1j]]))
     message = yoke.refusal(f"spgemm {words}")
     assert [cause for cause in causes if cause not in message] == []
+
+
+def test_a_file_that_may_be_cut_within_its_last_number_gets_a_warning(yoke):
+    yoke.write("cut.mtx", "%%MatrixMarket matrix coordinate real general\n2 2 2\n1 1 1\n2 2 1.2")
+    assert yoke.run("spgemm cut.mtx").stderr.startswith("yoke: cut.mtx:4: ")

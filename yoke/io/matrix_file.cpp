@@ -70,8 +70,10 @@ void write_and_commit(OutputFile& file, const OutgoingMatrix& matrix, Symmetry s
 }  // namespace
 
 Csr<double> read_matrix(const std::filesystem::path& path, const Device& host,
-                        const ProgressCallback& progress) {
+                        const ProgressCallback& progress, std::vector<std::string>* warnings) {
   detail::Listing listing = list_entries(path, host, progress);
+  if (warnings != nullptr)
+    warnings->insert(warnings->end(), listing.warnings.begin(), listing.warnings.end());
   return compress(std::move(listing.entries),
                   {Repeats::sum, listing.sides == detail::Sides::one_way}, host.host());
 }

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <string>
+#include <vector>
 
 #include <yoke/core/csr.hpp>
 #include <yoke/core/device.hpp>
@@ -14,9 +16,11 @@ namespace yoke::io {
 /// Reads a Matrix Market or SciPy .npz file of any shape, perhaps compressed, onto `host`.
 ///
 /// Symmetric storage is expanded, repeated entries are summed and explicit zeros stay. A pattern
-/// without repeats has no values. Throws InputError with the file, line and cause.
+/// without repeats has no values. Throws InputError with the file, line and cause. What was odd
+/// about the file, such as a last line that may be cut off, is added to `warnings`.
 Csr<double> read_matrix(const std::filesystem::path& path, const Device& host,
-                        const ProgressCallback& progress = {});
+                        const ProgressCallback& progress = {},
+                        std::vector<std::string>* warnings = nullptr);
 
 /// `symmetric` is the caller's promise that the matrix equals its transpose.
 enum class Symmetry : std::uint8_t { general, symmetric };

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include <yoke/io/formats/detect.hpp>
@@ -10,12 +11,15 @@ namespace {
 
 /// Whether the rows are integers, of so many widths that no slip in an edge list explains it.
 bool are_ragged_integers(std::span<const HeadRow> rows) {
-  std::set<std::size_t> widths;
+  std::map<std::size_t, std::size_t> rows_of_width;
   for (const HeadRow& row : rows) {
     if (!std::all_of(row.fields.begin() + 1, row.fields.end(), is_plain_integer)) return false;
-    widths.insert(row.fields.size());
+    ++rows_of_width[row.fields.size()];
   }
-  return widths.size() >= 3;
+  const auto is_the_rule = [&](const auto& entry) {
+    return (entry.first == 2 || entry.first == 3) && 10 * entry.second >= 9 * rows.size();
+  };
+  return rows_of_width.size() >= 3 && std::ranges::none_of(rows_of_width, is_the_rule);
 }
 
 bool start_differently(std::span<const HeadRow> rows) {

@@ -66,8 +66,8 @@ class EdgeReader {
 
   [[nodiscard]] double weight(const Rows& rows) const {
     const std::string_view field = rows[*columns_.weight].raw;
-    if (columns_.names.empty() && !is_chosen_ && !field.empty() && !is_digit(field.front()) &&
-        !is_number(field)) {
+    if (columns_.names.empty() && !is_chosen_ && !field.empty() && !is_number(field) &&
+        (!is_digit(field.front()) || field.find_first_of("-/:") != std::string_view::npos)) {
       rows.fail(
           fmt::format("the weight {} is not a number; if this column is not a weight, give "
                       "--columns 1,2",

@@ -100,6 +100,8 @@ void settle_sides(const Text& text, const Header& header, Offset lines, Listing&
   const auto warn = [&](const char* note) {
     listing.warnings.push_back(text.note(header.line, note));
   };
+  if (lines < header.vertices)
+    warn("the last vertices have no lines; they are taken to have no edges");
   if (lists_both_ways(listing.entries, text.host())) {
     listing.sides = Sides::both_ways;
     if (!counts_edges) warn("the header counts each edge twice");
