@@ -2,7 +2,7 @@ yoke_library(core
   SOURCES communicator.cpp cpu_backend.cpp csr.cpp device.cpp error.cpp machine.cpp memory.cpp row_sort.cpp
   CUDA_SOURCES cuda_backend.cu
   HEADERS buffer.hpp csr.hpp device.hpp error.hpp memory.hpp portable.hpp progress.hpp types.hpp
-  TEMPLATE_HEADERS atomic.hpp backend.hpp communicator.hpp cuda.cuh tasks.hpp warp.cuh)
+  TEMPLATE_HEADERS atomic.hpp backend.hpp communicator.hpp cuda.cuh hash.hpp tasks.hpp warp.cuh)
 
 target_include_directories(yoke_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_compile_definitions(yoke_core PUBLIC YOKE_HAS_CUDA=$<BOOL:${YOKE_HAS_CUDA}>)

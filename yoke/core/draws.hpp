@@ -8,6 +8,7 @@
 #include <utility>
 
 #include <yoke/core/csr.hpp>
+#include <yoke/core/hash.hpp>
 #include <yoke/core/tasks.hpp>
 
 /// What the example graphs and matrices are made from. Every choice is a hash of its own number, so
@@ -28,13 +29,8 @@ inline constexpr unsigned weight = 105;
 inline constexpr unsigned value = 106;
 }  // namespace stream
 
-/// SplitMix64's finaliser. Within one stream, no two keys have the same hash.
-inline std::uint64_t hash(std::uint64_t key, unsigned stream) {
-  std::uint64_t z = key + 0x9E3779B97F4A7C15 * (stream + 1);
-  z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9;
-  z = (z ^ (z >> 27)) * 0x94D049BB133111EB;
-  return z ^ (z >> 31);
-}
+/// Within one stream, no two keys have the same hash.
+inline std::uint64_t hash(std::uint64_t key, unsigned stream) { return mix(key, stream); }
 
 /// The number after `prefix` in a name such as "kron-20", if that is all and it is at most `most`.
 inline std::optional<unsigned> size_in(std::string_view name, std::string_view prefix,

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <limits>
 #include <utility>
@@ -7,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <yoke/core/error.hpp>
+#include <yoke/core/hash.hpp>
 #include <yoke/graph/graph.hpp>
 #include <yoke/graph/partition/split.hpp>
 #include <yoke/graph/storage.hpp>
@@ -16,13 +16,6 @@ namespace detail {
 namespace {
 
 constexpr int most_parts = 256;
-
-/// A well-mixed function of an arc, which changes if its ends are swapped.
-std::uint64_t fingerprint(Vertex from, Vertex to, double weight) {
-  std::uint64_t x = (std::uint64_t{from} << 32 | to) * 0x9E3779B97F4A7C15;
-  x = (x ^ (x >> 32) ^ std::bit_cast<std::uint64_t>(weight + 0.0)) * 0xD6E8FEB86659FD93;
-  return x ^ (x >> 32);
-}
 
 void summarise_arcs(const Lists& lists, int threads, Summary& summary) {
   const Adjacency out = lists.view();
@@ -39,11 +32,8 @@ void summarise_arcs(const Lists& lists, int threads, Summary& summary) {
     loops += out.contains(v, v) ? 1 : 0;
     if (out.degree(v) == out.max_degree) busiest = std::min(busiest, v);
     if (directed) continue;
-    // Each edge's two arcs cancel. A sum finds a missing one without a search for every arc.
     for (Offset e = out.offsets[v]; e < out.offsets[v + 1]; ++e) {
-      const Vertex w = out.neighbours[e];
-      const std::uint64_t print = fingerprint(std::min(v, w), std::max(v, w), out.weight(e));
-      asymmetry += print * static_cast<std::uint64_t>(int{v < w} - int{w < v});
+      asymmetry += yoke::detail::signed_hash(v, out.neighbours[e], out.weight(e));
     }
   }
   if (asymmetry != 0) {

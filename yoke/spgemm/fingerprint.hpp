@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 
+#include <yoke/core/hash.hpp>
 #include <yoke/spgemm/backend.hpp>
 
 namespace yoke::spgemm::detail {
@@ -17,12 +18,9 @@ struct Fingerprint {
 };
 
 /// A pattern's hash is the sum of this over the 64-bit words of its arrays, so it can be taken in
-/// any order. It is SplitMix64's finaliser: one changed word always changes the sum.
+/// any order. One changed word always changes the sum.
 YOKE_FN inline std::uint64_t hash_word(std::uint64_t word, Offset place) {
-  word += (place + 1) * 0x9E3779B97F4A7C15;
-  word = (word ^ (word >> 30)) * 0xBF58476D1CE4E5B9;
-  word = (word ^ (word >> 27)) * 0x94D049BB133111EB;
-  return word ^ (word >> 31);
+  return yoke::detail::mix(word, place);
 }
 
 YOKE_FN inline std::uint64_t hash_offset(const Pattern& pattern, Offset row) {

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <yoke/core/hash.hpp>
 #include <yoke/io/formats/id_keys.hpp>
 #include <yoke/io/formats/listing.hpp>
 
@@ -59,7 +60,7 @@ bool IdKeys::same_id(Key a, Key b) const {
 }
 
 std::uint64_t IdKeys::hash(Key key) const {
-  if (is_own_key(key)) return mix(key);
+  if (is_own_key(key)) return yoke::detail::mix(key);
   std::string scratch;
   return std::hash<std::string_view>()(spell(key, scratch));
 }

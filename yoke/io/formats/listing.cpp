@@ -1,9 +1,9 @@
 #include <algorithm>
-#include <bit>
 #include <limits>
 
 #include <fmt/format.h>
 
+#include <yoke/core/hash.hpp>
 #include <yoke/io/formats/listing.hpp>
 
 namespace yoke::io::detail {
@@ -18,13 +18,10 @@ bool lists_both_ways(const Coo& entries, const Device& host) {
   };
   // Counting each side of the diagonal settles most cases, at a fraction of the cost.
   if (sum_over(host, size, side) != 0) return false;
-  const auto signed_hash = [=](std::size_t i) {
-    const Offset edge = Offset{std::min(rows[i], columns[i])} << 32 | std::max(rows[i], columns[i]);
-    // Adding 0 turns -0 into 0.
-    const auto value = std::bit_cast<std::uint64_t>(values != nullptr ? values[i] + 0.0 : 1.0);
-    return side(i) * mix(mix(edge) + value);
+  const auto hash = [=](std::size_t i) {
+    return yoke::detail::signed_hash(rows[i], columns[i], values != nullptr ? values[i] : 1.0);
   };
-  return sum_over(host, size, signed_hash) == 0;
+  return sum_over(host, size, hash) == 0;
 }
 
 double least_weight(Weights weights) {

@@ -75,11 +75,4 @@ struct Promise {
 /// Warns if the last line has no line end: its last number may have lost digits.
 void warn_of_open_end(const Text& text, Listing& listing);
 
-/// The finaliser of SplitMix64: each bit of the result depends on every bit of `x`.
-inline std::uint64_t mix(std::uint64_t x) {
-  x = (x ^ (x >> 30)) * 0xBF58476D1CE4E5B9;
-  x = (x ^ (x >> 27)) * 0x94D049BB133111EB;
-  return x ^ (x >> 31);
-}
-
 }  // namespace yoke::io::detail
