@@ -1,0 +1,51 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <yoke/io/output_file.hpp>
+#include <yoke/io/page/chart.hpp>
+#include <yoke/io/page/markup.hpp>
+
+namespace yoke::io::detail::page {
+
+/// One number or word that deserves to be seen at a glance.
+struct Fact {
+  std::string name;
+  std::string value;
+  std::string note;
+};
+
+struct Figure {
+  std::string title;
+  std::string caption;
+  Chart chart;
+};
+
+/// A report, from top to bottom: one HTML file with no scripts, which loads nothing else. Every
+/// string that it is given shows as text.
+class Page {
+ public:
+  using Row = std::vector<std::string>;
+
+  Page(std::string_view title, std::string_view summary);
+
+  void heading(std::string_view text);
+  void paragraph(std::string_view text);
+  void warning(std::string_view text);
+  void facts(const std::vector<Fact>& facts);
+  /// The first cell of a row names it, and the rest are set as numbers.
+  void table(const Row& header, const std::vector<Row>& rows);
+  /// Two abreast, where there is room.
+  void figures(const std::vector<Figure>& figures);
+
+  /// Writes the page and commits the file.
+  void write(OutputFile& file) const;
+
+ private:
+  std::string title_;
+  Markup body_;
+};
+
+}  // namespace yoke::io::detail::page
