@@ -1,0 +1,137 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <yoke/core/error.hpp>
+#include <yoke/geo/report.hpp>
+#include <yoke/geo/report/figures.hpp>
+#include <yoke/io/page/numbers.hpp>
+
+namespace yoke::geo {
+namespace detail::report {
+
+std::string counted(std::size_t count, const std::string& noun) {
+  return fmt::format("{} {}{}", page::to_place(static_cast<double>(count), 0), noun,
+                     count == 1 ? "" : "s");
+}
+
+namespace {
+
+bool has_rows(const Places& places, std::size_t rows) {
+  const auto fits = [rows](const Column& column) { return column.values.size() == rows; };
+  return std::ranges::all_of(places.coordinates, fits) &&
+         std::ranges::all_of(places.covariates, fits);
+}
+
+void check_shapes(const ReportContents& contents) {
+  const std::size_t coordinates = contents.data.places.coordinates.size();
+  if (coordinates < 1 || coordinates > 3 || !has_rows(contents.data.places, contents.data.size())) {
+    throw InputError(
+        "a report needs data with one to three coordinates, and columns of one length");
+  }
+  const Places* const places = contents.places;
+  const Prediction* const prediction = contents.prediction;
+  if (!places && !prediction) return;
+  if (!places || !prediction || places->coordinates.size() != coordinates ||
+      !has_rows(*places, prediction->mean.size()) ||
+      prediction->variance.size() != prediction->mean.size()) {
+    throw InputError(
+        "a report needs a prediction with one entry for each of its places, and places "
+        "with the coordinates of the data");
+  }
+}
+
+std::string names_of(const std::vector<Column>& columns) {
+  std::string names;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    if (i > 0) names += i + 1 == columns.size() ? " and " : ", ";
+    names += columns[i].name;
+  }
+  return names;
+}
+
+std::string summary_of(const Observations& data) {
+  return fmt::format("{} of {}, located by {}.", counted(data.size(), "observation"),
+                     data.value.name, names_of(data.places.coordinates));
+}
+
+std::vector<page::Fact> parameters_of(const Model& model) {
+  const auto fact = [&](const char* title, const char* name, double value,
+                        std::optional<double> error, const char* unit = "") {
+    page::Fact shown{title, page::to_digits(value) + unit, ""};
+    if (error) shown.note = "standard error " + page::to_digits(*error, 3);
+    if (std::ranges::count(model.at_bound, name) > 0) shown.note = "stopped at a bound";
+    return shown;
+  };
+  const Parameters& values = model.parameters;
+  const SomeParameters& errors = model.standard_errors;
+  const bool sphere = model.form.distance == Distance::great_circle;
+  return {fact("Variance", "variance", values.variance, errors.variance),
+          fact("Range", "range", values.range, errors.range, sphere ? " km" : ""),
+          fact("Smoothness", "smoothness", values.smoothness, errors.smoothness),
+          fact("Nugget", "nugget", values.nugget, errors.nugget)};
+}
+
+page::Fact search_of(const Model& model) {
+  if (model.converged && model.evaluations <= 1) return {"Search", "None", "parameters as given"};
+  return {"Search", model.converged ? "Converged" : "Not converged",
+          "after " + counted(model.evaluations, "evaluation")};
+}
+
+void add_model(page::Page& out, const Model& model, const std::vector<Column>& covariates) {
+  constexpr const char* trends[] = {"None", "Constant", "Linear"};
+  const bool sphere = model.form.distance == Distance::great_circle;
+  out.heading("Model");
+  out.paragraph(
+      "A Gaussian field whose covariance at distance d is the variance times the Matérn "
+      "correlation of d / range. Each observation has noise of its own, the nugget.");
+  out.facts(parameters_of(model));
+  out.facts(
+      {{"Log-likelihood", page::to_place(model.loglik, -2),
+        "of " + counted(model.points, "observation")},
+       search_of(model),
+       {"Trend", trends[static_cast<std::size_t>(model.form.trend)],
+        covariates.empty() ? "" : "with " + names_of(covariates)},
+       {"Distance", sphere ? "Great circle" : "Euclidean", sphere ? "as the chord, in km" : ""}});
+
+  std::vector<page::Page::Row> rows;
+  for (const Coefficient& term : model.coefficients) {
+    rows.push_back(
+        {term.term, page::to_digits(term.estimate), page::to_digits(term.standard_error, 3)});
+  }
+  if (!rows.empty()) out.table({"Term of the trend", "Estimate", "Standard error"}, rows);
+}
+
+void add_scores(page::Page& out, const Scores& scores) {
+  out.heading("Scores");
+  out.paragraph(
+      fmt::format("The prediction against the known value at {}.", counted(scores.count, "place")));
+  out.facts({{"MAE", page::to_digits(scores.mae, 4), "mean absolute error"},
+             {"RMSE", page::to_digits(scores.rmse, 4), "root mean squared error"},
+             {"CRPS", page::to_digits(scores.crps, 4), "ranked probability score"},
+             {"Coverage", page::to_place(100 * scores.coverage, -1) + "%", "of the 95% interval"}});
+}
+
+}  // namespace
+}  // namespace detail::report
+
+void write_report(io::OutputFile& file, const ReportContents& contents, const Device& host) {
+  namespace report = detail::report;
+  report::check_shapes(contents);
+  const Observations& data = contents.data;
+
+  report::page::Page out(contents.title.empty() ? data.value.name : contents.title,
+                         report::summary_of(data));
+  for (const std::string& warning : contents.warnings) out.warning(warning);
+  report::add_model(out, contents.model, data.places.covariates);
+  if (contents.scores && contents.scores->count > 0) report::add_scores(out, *contents.scores);
+  if (data.places.coordinates.size() == 1) {
+    report::add_profile(out, contents);
+  } else {
+    report::add_maps(out, contents);
+  }
+  report::add_variogram(out, contents, host);
+  out.write(file);
+}
+
+}  // namespace yoke::geo

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include <yoke/geo/report/grid.hpp>
+#include <yoke/geo/report/projection.hpp>
+#include <yoke/io/page/chart.hpp>
+
+namespace yoke::geo::detail::report {
+
+namespace page = io::detail::page;
+
+/// What a map covers, and how high that is in a chart's points.
+struct Frame {
+  page::Axis x;
+  page::Axis y;
+  double height;
+};
+
+/// Samples as a map shows them: those on a grid as its cells, and others as dots, which go into an
+/// image if they are many. Where several fall together, their mean is shown.
+class Layer {
+ public:
+  explicit Layer(std::vector<Sample> samples);
+
+  [[nodiscard]] const std::vector<Sample>& samples() const { return samples_; }
+  /// Whether it is a few dots, between which a layer beneath would show.
+  [[nodiscard]] bool is_sparse() const;
+
+  /// Makes the intervals hold the whole layer.
+  void extend(page::Interval& x, page::Interval& y) const;
+  void draw(page::Chart& chart, const Frame& frame, const page::ColourScale& scale) const;
+
+ private:
+  std::vector<Sample> samples_;
+  std::optional<Grid> grid_;
+};
+
+}  // namespace yoke::geo::detail::report

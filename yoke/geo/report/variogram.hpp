@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include <yoke/core/device.hpp>
+#include <yoke/geo/data.hpp>
+#include <yoke/geo/sites.hpp>
+
+namespace yoke::geo::detail::report {
+
+/// For each site, what an ordinary least squares fit of the trend and the covariates leaves.
+std::vector<double> residuals_of(const Observations& data, const Sites& sites, Trend trend);
+
+/// Means over the pairs of sites in one class of distances.
+struct Lag {
+  double distance = 0;
+  double semivariance = 0;
+  double pairs = 0;
+};
+
+/// Up to this many sites, every pair is used. Of more, each pair in a sample stands for several.
+inline constexpr std::size_t most_sites_unsampled = 4096;
+
+/// Matheron's estimate in `classes` equal classes of distance, from 0 to just under `reach`. Empty
+/// classes are left out. It takes n log n time, and is the same with any number of threads.
+std::vector<Lag> empirical_variogram(const Sites& sites, std::span<const double> residuals,
+                                     double reach, std::size_t classes, const Device& host);
+
+}  // namespace yoke::geo::detail::report
