@@ -36,7 +36,7 @@ Step step_of_at_least(double least, Notation notation) {
 std::string label_of(double value, int place, Notation notation) {
   if (notation == Notation::plain) return to_place(value, place);
   const double degrees = std::remainder(value, 360);
-  const std::string label = to_place(std::abs(degrees), place) + "°";
+  std::string label = to_place(std::abs(degrees), place) + "°";
   if (degrees == 0 || std::abs(degrees) == 180) return label;
   const char* const sides = notation == Notation::longitude ? "WE" : "SN";
   return label + sides[degrees > 0];

@@ -151,8 +151,7 @@ Markup Chart::draw(std::string_view description) const {
   }
   html.add(R"(<text class="title start" y="-9">{}</text>{})", y_.title, axis_across(x_, height_));
   if (scale_) html.add("{}", bar_of(*scale_, bar_top));
-  // An inner drawing clips its marks.
-  html.add("\n<svg width=\"{}\" height=\"{}\">{}</svg></svg>\n", width, height_, marks_);
+  html.add("\n{}</svg>\n", marks_);
   if (!keys_.html().empty()) html.add(R"(<ul class="keys">{}</ul>)", keys_);
   return html;
 }

@@ -32,7 +32,8 @@ struct Reach {
 /// The parts that marks play, each of which has one look in every chart.
 enum class Ink : std::uint8_t { data, model, band, guide };
 
-/// Marks between two axes, each over those before it. Marks that are not finite are left out.
+/// Marks between two axes, each over those before it. Marks that are not finite are left out;
+/// the axes must hold the rest, as nothing is clipped.
 ///
 /// Sizes are in points, which show as about a pixel. All charts are as wide, so that their text is
 /// as large, and narrow enough to be read on a phone.

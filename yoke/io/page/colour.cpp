@@ -9,11 +9,11 @@
 namespace yoke::io::detail::page {
 namespace {
 
-// Evenly spaced stops. Magma is reversed, and stops short of black so that text stays darker.
+// Evenly spaced stops. Magma is reversed, and lacks its palest part, which the ground would hide.
 constexpr std::uint32_t viridis[] = {0x440154, 0x472d7b, 0x3b528b, 0x2c728e, 0x21918c,
                                      0x28ae80, 0x5ec962, 0xaddc30, 0xfde725};
-constexpr std::uint32_t magma[] = {0xfcfdbf, 0xfec287, 0xfb8761, 0xe55064,
-                                   0xb5367a, 0x812581, 0x4f127b, 0x1c1044};
+constexpr std::uint32_t magma[] = {0xfec287, 0xfb8761, 0xe55064, 0xb5367a,
+                                   0x812581, 0x4f127b, 0x1c1044};
 
 }  // namespace
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-/// Numbers for people to read: with a true minus, with commas from 10,000 up, and with an exponent
+/// Numbers for people to read: with a true minus, with commas for thousands, and with an exponent
 /// only if they are very large or very small. What is not finite reads "n/a".
 namespace yoke::io::detail::page {
 

@@ -16,7 +16,7 @@ h1 { margin: 0 0 6px; font-size: 28px; line-height: 1.2; font-weight: 600; lette
 h2 { margin: 40px 0 12px; padding-top: 16px; border-top: 1px solid var(--rule); font-size: 19px;
   font-weight: 600; break-after: avoid; }
 h3 { margin: 0; font-size: 15px; font-weight: 600; }
-p { margin: 0 0 16px; max-width: 50em; color: var(--quiet); }
+p { margin: 0 0 16px; max-width: 50em; color: var(--quiet); break-inside: avoid; }
 h2 + p { break-after: avoid; }
 footer { margin-top: 48px; font-size: 12px; color: var(--quiet); }
 .warning { max-width: none; margin: 8px 0; padding: 9px 14px; border-left: 3px solid #d99a1c;
@@ -37,7 +37,7 @@ tr > :first-child { text-align: left; }
 
 .figures { display: grid; grid-template-columns: repeat(2, minmax(0, 1fr)); gap: 32px 36px; }
 figure { margin: 0; break-inside: avoid; }
-figure:only-child { grid-column: 1 / -1; max-width: 560px; }
+figure:only-child { grid-column: 1 / -1; justify-self: center; width: min(100%, 620px); }
 figcaption { margin-top: 6px; font-size: 13px; color: var(--quiet); }
 .keys { display: flex; flex-wrap: wrap; gap: 2px 16px; margin: 4px 0 0; padding: 0;
   list-style: none; font-size: 13px; }
@@ -78,7 +78,7 @@ path.guide { stroke: var(--quiet); stroke-dasharray: 3 4; }
   h2 { margin-top: 24px; }
   .facts dt + dd { font-size: 17px; }
   .figures { gap: 16px 24px; }
-  figure:only-child { max-width: 400px; }
+  figure:only-child { width: 400px; }
   figcaption, .keys, .facts dt, .facts dd { font-size: 11px; }
 }
 )css";
