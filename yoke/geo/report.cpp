@@ -84,7 +84,7 @@ void add_model(page::Page& out, const Model& model, const std::vector<Column>& c
   out.heading("Model");
   out.paragraph(
       "A Gaussian field whose covariance at distance d is the variance times the Matérn "
-      "correlation of d / range. Each observation has noise of its own, the nugget.");
+      "correlation of d\u00A0/\u00A0range. Each observation has noise of its own, the nugget.");
   out.facts(parameters_of(model));
   out.facts(
       {{"Log-likelihood", page::to_place(model.loglik, -2),
@@ -95,6 +95,7 @@ void add_model(page::Page& out, const Model& model, const std::vector<Column>& c
        {"Distance", sphere ? "Great circle" : "Euclidean", sphere ? "as the chord, in km" : ""}});
 
   std::vector<page::Page::Row> rows;
+  rows.reserve(model.coefficients.size());
   for (const Coefficient& term : model.coefficients) {
     rows.push_back(
         {term.term, page::to_digits(term.estimate), page::to_digits(term.standard_error, 3)});

@@ -79,19 +79,6 @@ double spacing_in(const Frame& frame, std::size_t count) {
   return std::sqrt(page::Chart::width * frame.height / static_cast<double>(count));
 }
 
-std::vector<page::Dot> dots_of(const std::vector<Sample>& samples, const Frame& frame,
-                               const page::ColourScale& scale) {
-  std::map<std::pair<double, double>, Mean> places;
-  for (const Sample& sample : samples) places[{sample.x, sample.y}].add(sample.value);
-  const double radius = std::clamp(0.3 * spacing_in(frame, places.size()), 2.0, 4.5);
-  std::vector<page::Dot> dots;
-  for (const auto& [at, mean] : places) {
-    const page::Colour colour = colour_of(scale.shade_of(mean.value()), scale.palette);
-    dots.push_back({{at.first, at.second}, radius, colour});
-  }
-  return dots;
-}
-
 Raster discs_of(const std::vector<Sample>& samples, const Frame& frame) {
   const double pixel = spacing_in(frame, most_cells);
   Raster raster({{frame.x.span, static_cast<std::size_t>(page::Chart::width / pixel)},
@@ -107,7 +94,7 @@ Raster discs_of(const std::vector<Sample>& samples, const Frame& frame) {
 Layer::Layer(std::vector<Sample> samples)
     : samples_(std::move(samples)), grid_(grid_of(samples_)) {}
 
-bool Layer::is_sparse() const { return !grid_ && samples_.size() <= most_dots; }
+bool Layer::is_small() const { return samples_.size() <= most_dots; }
 
 void Layer::extend(page::Interval& x, page::Interval& y) const {
   const auto include = [&](double across, double up) {
@@ -125,11 +112,24 @@ void Layer::draw(page::Chart& chart, const Frame& frame, const page::ColourScale
     Raster raster(*grid_);
     for (const Sample& sample : samples_) raster.put(sample);
     raster.draw(chart, scale);
-  } else if (is_sparse()) {
-    chart.dots(dots_of(samples_, frame, scale));
+  } else if (is_small()) {
+    draw_dots(chart, frame, scale);
   } else {
     discs_of(samples_, frame).draw(chart, scale);
   }
+}
+
+void Layer::draw_dots(page::Chart& chart, const Frame& frame,
+                      const page::ColourScale& scale) const {
+  std::map<std::pair<double, double>, Mean> places;
+  for (const Sample& sample : samples_) places[{sample.x, sample.y}].add(sample.value);
+  const double radius = std::clamp(0.3 * spacing_in(frame, places.size()), 2.0, 4.5);
+  std::vector<page::Dot> dots;
+  for (const auto& [at, mean] : places) {
+    const page::Colour colour = colour_of(scale.shade_of(mean.value()), scale.palette);
+    dots.push_back({{at.first, at.second}, radius, colour});
+  }
+  chart.dots(dots);
 }
 
 }  // namespace yoke::geo::detail::report

@@ -25,12 +25,15 @@ class Layer {
   explicit Layer(std::vector<Sample> samples);
 
   [[nodiscard]] const std::vector<Sample>& samples() const { return samples_; }
-  /// Whether it is a few dots, between which a layer beneath would show.
-  [[nodiscard]] bool is_sparse() const;
+  [[nodiscard]] bool is_grid() const { return grid_.has_value(); }
+  /// Whether each sample can have a dot of its own.
+  [[nodiscard]] bool is_small() const;
 
   /// Makes the intervals hold the whole layer.
   void extend(page::Interval& x, page::Interval& y) const;
   void draw(page::Chart& chart, const Frame& frame, const page::ColourScale& scale) const;
+  /// As dots even if it is a grid, so that a layer beneath shows between them.
+  void draw_dots(page::Chart& chart, const Frame& frame, const page::ColourScale& scale) const;
 
  private:
   std::vector<Sample> samples_;

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <initializer_list>
 #include <numbers>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -46,22 +47,24 @@ page::Interval values_in(Layers layers) {
   return values.padded();
 }
 
-page::Chart map_of(Layers layers, const Frame& frame, const page::ColourScale& scale) {
+page::Chart map_of(const Layer& layer, const Frame& frame, const page::ColourScale& scale) {
   page::Chart chart(frame.x, frame.y, frame.height);
-  for (const Layer* layer : layers) layer->draw(chart, frame, scale);
+  layer.draw(chart, frame, scale);
   chart.colour_bar(scale);
   return chart;
 }
 
-/// Dots go on top of the prediction. Anything denser joins it, so that no seam shows between a grid
-/// and the gaps that were filled in it.
+/// A grid and the gaps that were filled in it become one layer, with no seam, and so do data too
+/// many for dots. Others go on top of the prediction.
 page::Chart joint_map(const Layer& data, const Layer& mean, const Frame& frame,
                       const page::ColourScale& scale) {
-  if (data.is_sparse()) return map_of({&mean, &data}, frame, scale);
   std::vector<Sample> samples = data.samples();
   samples.insert(samples.end(), mean.samples().begin(), mean.samples().end());
   const Layer both(std::move(samples));
-  return map_of({&both}, frame, scale);
+  if (!data.is_small() || (data.is_grid() && both.is_grid())) return map_of(both, frame, scale);
+  page::Chart chart = map_of(mean, frame, scale);
+  data.draw_dots(chart, frame, scale);
+  return chart;
 }
 
 }  // namespace
@@ -86,17 +89,17 @@ void add_maps(page::Page& out, const ReportContents& contents) {
   const Frame frame = frame_around({&data, &mean}, projection, contents);
   const page::ColourScale scale{{name, values_in({&data, &mean})}};
   std::vector<page::Figure> figures = {
-      {"Data", counted(observed.size(), "observation") + ".", map_of({&data}, frame, scale)}};
+      {"Data", counted(observed.size(), "observation") + ".", map_of(data, frame, scale)}};
   if (!mean.samples().empty()) {
     const page::ColourScale doubt{{"standard deviation of " + name, values_in({&deviation})},
                                   page::Palette::magma};
     figures.push_back({"Prediction",
                        fmt::format("The kriging mean at {}, in the colours of the data.",
                                    counted(mean.samples().size(), "place")),
-                       map_of({&mean}, frame, scale)});
+                       map_of(mean, frame, scale)});
     figures.push_back(
         {"Data and prediction", "The two maps in one.", joint_map(data, mean, frame, scale)});
-    figures.push_back({"Uncertainty", uncertainty_caption, map_of({&deviation}, frame, doubt)});
+    figures.push_back({"Uncertainty", uncertainty_caption, map_of(deviation, frame, doubt)});
   }
 
   out.heading(figures.size() == 1 ? "Map" : "Maps");

@@ -1,57 +1,14 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <numeric>
-#include <utility>
 
 #include <yoke/core/hash.hpp>
 #include <yoke/core/tasks.hpp>
 #include <yoke/geo/report/variogram.hpp>
+#include <yoke/geo/trend.hpp>
 
 namespace yoke::geo::detail::report {
 namespace {
-
-using Vector = std::vector<double>;
-
-double dot(const Vector& a, const Vector& b) {
-  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
-}
-
-/// Divides by the largest magnitude, so that squares stay in range, and returns it.
-double scale_down(Vector& vector) {
-  double largest = 0;
-  for (const double entry : vector) largest = std::max(largest, std::abs(entry));
-  if (largest == 0) return 0;
-  for (double& entry : vector) entry /= largest;
-  return largest;
-}
-
-/// Gram-Schmidt, twice: coordinates far from their origin are nearly parallel to the constant.
-void remove_parts_along(const std::vector<Vector>& basis, Vector& vector) {
-  for (int pass = 0; pass < 2; ++pass) {
-    for (const Vector& direction : basis) {
-      const double part = dot(direction, vector) / dot(direction, direction);
-      for (std::size_t i = 0; i < vector.size(); ++i) vector[i] -= part * direction[i];
-    }
-  }
-}
-
-Vector at_sites(const Column& column, const Sites& sites) {
-  Vector values;
-  for (const std::size_t row : sites.rows) values.push_back(column.values[row]);
-  return values;
-}
-
-std::vector<Vector> terms_of(const Places& places, const Sites& sites, Trend trend) {
-  std::vector<Vector> terms;
-  if (trend != Trend::none) terms.emplace_back(sites.size(), 1.0);
-  for (std::size_t axis = 0; trend == Trend::linear && axis < 3; ++axis) {
-    Vector& term = terms.emplace_back();
-    for (const Point& point : sites.points) term.push_back(point[axis]);
-  }
-  for (const Column& covariate : places.covariates) terms.push_back(at_sites(covariate, sites));
-  return terms;
-}
 
 /// Calls `visit(other, weight)` for a sample of the sites after `site` on the curve.
 ///
@@ -78,18 +35,12 @@ void add(Lag& sum, const Lag& lag, double weight) {
 
 }  // namespace
 
-std::vector<double> residuals_of(const Observations& data, const Sites& sites, Trend trend) {
-  std::vector<Vector> basis;
-  for (Vector& term : terms_of(data.places, sites, trend)) {
-    scale_down(term);
-    const double whole = dot(term, term);
-    remove_parts_along(basis, term);
-    if (dot(term, term) > 1e-26 * whole) basis.push_back(std::move(term));  // Else it adds nothing.
+std::vector<double> residuals_of(const Observations& data, const Sites& sites, const Form& form) {
+  const TrendBasis basis(data, sites, form);
+  std::vector<double> residuals;
+  for (std::size_t i = basis.size(); i < basis.design().size(); i += basis.size() + 1) {
+    residuals.push_back(basis.design()[i]);
   }
-  Vector residuals = at_sites(data.value, sites);
-  const double scale = scale_down(residuals);
-  remove_parts_along(basis, residuals);
-  for (double& residual : residuals) residual *= scale;
   return residuals;
 }
 

@@ -11,7 +11,8 @@
 namespace yoke::geo::detail::report {
 
 /// For each site, what an ordinary least squares fit of the trend and the covariates leaves.
-std::vector<double> residuals_of(const Observations& data, const Sites& sites, Trend trend);
+/// Throws InputError if the data cannot tell the terms apart.
+std::vector<double> residuals_of(const Observations& data, const Sites& sites, const Form& form);
 
 /// Means over the pairs of sites in one class of distances.
 struct Lag {

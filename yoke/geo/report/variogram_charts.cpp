@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include <yoke/core/error.hpp>
 #include <yoke/geo/matern.hpp>
 #include <yoke/geo/report/figures.hpp>
 #include <yoke/geo/report/variogram.hpp>
@@ -89,6 +90,13 @@ void add_variogram(page::Page& out, const ReportContents& contents, const Device
     out.paragraph("There is none to show: it needs places with a distance between them.");
     return;
   }
+  std::vector<double> residuals;
+  try {
+    residuals = residuals_of(contents.data, sites, model.form);
+  } catch (const InputError& error) {  // The rest of the page is still worth having.
+    out.paragraph(fmt::format("There is none to show: {}.", error.what()));
+    return;
+  }
   out.paragraph(fmt::format(
       "Half the mean squared difference between two residuals, by the distance between them{}. The "
       "residuals are from an ordinary least squares fit of the trend. The model is fitted by "
@@ -96,7 +104,6 @@ void add_variogram(page::Page& out, const ReportContents& contents, const Device
       "most for prediction, and less at long ones.",
       sites.size() > most_sites_unsampled ? ", estimated from a sample of the pairs" : ""));
 
-  const std::vector<double> residuals = residuals_of(contents.data, sites, model.form.trend);
   const auto figure = [&](std::string title, double up_to, std::size_t classes) {
     const std::vector<Lag> lags = empirical_variogram(sites, residuals, up_to, classes, host);
     return page::Figure{std::move(title), caption_of(lags), chart_of(lags, model, up_to)};
