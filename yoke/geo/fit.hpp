@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <yoke/core/device.hpp>
+#include <yoke/geo/data.hpp>
+#include <yoke/geo/execution.hpp>
+#include <yoke/geo/model.hpp>
+
+namespace yoke::geo {
+
+/// One evaluation of the likelihood within a fit.
+struct FitStep {
+  std::uint64_t evaluation = 0;  ///< From 1, among those on this many points.
+  std::uint64_t points = 0;      ///< Fewer than the data while a subset is fitted for a start.
+  Parameters parameters;
+  std::optional<double> loglik;  ///< None if the matrix was not positive definite.
+};
+
+struct FitOptions {
+  Form form;
+  /// These are held, and the rest are fitted. With all four, the likelihood is evaluated once.
+  SomeParameters fixed;
+  /// From the observed information, at the cost of some more evaluations in double precision.
+  bool standard_errors = false;
+  /// Of all the data. A fit that uses them up returns the best so far, as not converged.
+  std::uint64_t most_evaluations = 500;
+
+  /// Saved after each evaluation, unless empty. The caller removes it once the model is safe.
+  std::filesystem::path checkpoint;
+  /// Takes from the checkpoint, if there is one, the evaluations that it holds. Throws InputError
+  /// if it is of other data or another model.
+  bool resume = false;
+  /// Called after each evaluation, once it is saved. Returning false makes the fit throw Cancelled.
+  std::function<bool(const FitStep&)> on_step;
+
+  Execution execution;
+};
+
+struct Fit {
+  Model model;
+  /// What the user should be told, a sentence each: that the search did not converge, say.
+  std::vector<std::string> warnings;
+  std::uint64_t subset_evaluations = 0;
+  std::uint64_t resumed_evaluations = 0;  ///< Those, of either kind, that the checkpoint spared.
+  Effort effort;
+};
+
+/// Maximum likelihood, from starting values and within bounds that are taken from the data.
+Fit fit(const Observations& data, const FitOptions& options, const Device& device);
+
+}  // namespace yoke::geo

@@ -1,0 +1,109 @@
+#include <system_error>
+
+#include <fmt/format.h>
+
+#include <yoke/geo/fit/checkpoint.hpp>
+#include <yoke/geo/fit/fields.hpp>
+#include <yoke/geo/fit/json.hpp>
+#include <yoke/geo/model_file.hpp>
+#include <yoke/io/output_file.hpp>
+
+namespace yoke::geo::detail::fitting {
+namespace {
+
+constexpr FileKind checkpoint_file{.noun = "checkpoint",
+                                   .format = "yoke-geo-checkpoint",
+                                   .version = 1,
+                                   .way_out = "; remove it, or fit without resuming"};
+
+/// All that decides what an evaluation answers.
+Json identity_of(const FitOptions& options, std::uint64_t fingerprint) {
+  Json identity = Json::object();
+  identity["fingerprint"] = hexadecimal(fingerprint);
+  identity["distance"] = name_of(options.form.distance);
+  identity["trend"] = name_of(options.form.trend);
+  for (const ParameterField& field : parameter_fields) {
+    const std::optional<double>& given = options.fixed.*field.given;
+    identity[field.name] = given ? Json(*given) : Json("free");
+  }
+  const bool is_mixed = options.execution.precision == Precision::mixed;
+  identity["precision"] = is_mixed ? "mixed" : "double";
+  if (is_mixed) identity["accuracy"] = options.execution.accuracy;
+  return identity;
+}
+
+void require_identity(const Entry& saved, const Json& identity) {
+  for (const auto& [key, value] : identity.items()) {
+    const Json& was = saved[key].json();
+    if (was == value) continue;
+    if (key == "fingerprint") saved.refuse_file("is the checkpoint of a fit to other data");
+    saved.refuse_file(fmt::format("is the checkpoint of another model, whose {} was {} and not {}",
+                                  key, saved[key].shown(), value.dump()));
+  }
+}
+
+Json json_of(const Evaluation& evaluation) {
+  Json json = Json::object();
+  json["points"] = evaluation.points;
+  put_parameters(json, evaluation.parameters);
+  if (evaluation.failure) {
+    json["failure"] = text_json(*evaluation.failure);
+    return json;
+  }
+  json["log_determinant"] = evaluation.log_determinant;
+  json["quadratic_form"] = evaluation.quadratic_form;
+  json["coefficients"] = coefficients_json(evaluation.coefficients);
+  return json;
+}
+
+Evaluation evaluation_in(const Entry& entry) {
+  Evaluation evaluation{.points = entry["points"].count(), .parameters = entry.parameters()};
+  if (const auto failure = entry.find("failure")) {
+    evaluation.failure = failure->text();
+    return evaluation;
+  }
+  evaluation.log_determinant = entry["log_determinant"].number();
+  evaluation.quadratic_form = entry["quadratic_form"].non_negative();
+  evaluation.coefficients = entry["coefficients"].coefficients();
+  return evaluation;
+}
+
+}  // namespace
+
+Checkpoint::Checkpoint(const FitOptions& options, std::uint64_t fingerprint)
+    : options_(options), fingerprint_(fingerprint) {
+  if (options.checkpoint.empty()) return;
+  const io::OutputFile proof_of_writing(options.checkpoint);
+  std::error_code ignored;
+  if (!options.resume || !std::filesystem::exists(options.checkpoint, ignored)) return;
+
+  const Document document(options.checkpoint, checkpoint_file);
+  require_identity(document.root()["fit"], identity_of(options, fingerprint));
+  for (const Entry& entry : document.root()["evaluations"].items()) {
+    log_.push_back(evaluation_in(entry));
+  }
+}
+
+std::optional<Evaluation> Checkpoint::replay(std::uint64_t points, const Parameters& parameters) {
+  if (next_ == log_.size()) return std::nullopt;
+  if (log_[next_].points != points || !alike(log_[next_].parameters, parameters)) {
+    return std::nullopt;
+  }
+  ++replayed_;
+  return log_[next_++];
+}
+
+void Checkpoint::add(const Evaluation& evaluation) {
+  if (options_.checkpoint.empty()) return;
+  log_.resize(next_++);
+  log_.push_back(evaluation);
+
+  Json json = start_document(checkpoint_file);
+  json["fit"] = identity_of(options_, fingerprint_);
+  Json& evaluations = json["evaluations"];
+  for (const Evaluation& logged : log_) evaluations.push_back(json_of(logged));
+  io::OutputFile file(options_.checkpoint);
+  write_document(file, json);
+}
+
+}  // namespace yoke::geo::detail::fitting

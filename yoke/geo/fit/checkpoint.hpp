@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <yoke/geo/fit.hpp>
+#include <yoke/geo/model.hpp>
+
+namespace yoke::geo::detail::fitting {
+
+/// What one evaluation of the likelihood was asked, and what it answered.
+struct Evaluation {
+  std::uint64_t points = 0;
+  Parameters parameters;
+
+  /// Why the matrix was not positive definite, in which case the rest is empty.
+  std::optional<std::string> failure;
+  double log_determinant = 0;
+  double quadratic_form = 0;
+  std::vector<Coefficient> coefficients;
+};
+
+/// The log of a fit's evaluations, kept in a file. The search is deterministic, so it needs no
+/// other state: it starts anew, and the log answers it for as long as it asks the same questions.
+class Checkpoint {
+ public:
+  /// Throws InputError if the file cannot be written, or is to be resumed and cannot be.
+  Checkpoint(const FitOptions& options, std::uint64_t fingerprint);
+
+  /// The next evaluation of the earlier run, if it is the one asked for.
+  std::optional<Evaluation> replay(std::uint64_t points, const Parameters& parameters);
+  /// Saves an evaluation after those so far. Any that were still to be replayed are dropped.
+  void add(const Evaluation& evaluation);
+
+  [[nodiscard]] std::uint64_t replayed() const { return replayed_; }
+
+ private:
+  const FitOptions& options_;
+  std::uint64_t fingerprint_;
+  std::vector<Evaluation> log_;
+  std::size_t next_ = 0;
+  std::uint64_t replayed_ = 0;
+};
+
+}  // namespace yoke::geo::detail::fitting

@@ -1,0 +1,143 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include <yoke/core/error.hpp>
+#include <yoke/geo/correlation_table.hpp>
+#include <yoke/geo/fit/domain.hpp>
+#include <yoke/geo/fit/fields.hpp>
+
+namespace yoke::geo::detail::fitting {
+namespace {
+
+/// Below, the field is all but noise; above, all but the limit that the Gaussian covariance is.
+constexpr Interval smoothness_bounds{0.05, 50};
+/// Here the field adds nothing to the likelihood of a million points.
+constexpr double most_ratio = 1e10;
+
+[[noreturn]] void refuse(const Observations& data, const std::string& cause) {
+  if (data.file.empty()) throw InputError(cause);
+  throw InputError(data.file, cause);
+}
+
+std::size_t trend_terms(const Places& places, const Form& form) {
+  const std::size_t axes = form.distance == Distance::great_circle ? 3 : places.coordinates.size();
+  return places.covariates.size() + (form.trend == Trend::none ? 0 : 1) +
+         (form.trend == Trend::linear ? axes : 0);
+}
+
+void require_enough(const Observations& data, const Form& form, const Domain& domain) {
+  const auto free = static_cast<std::size_t>(std::ranges::count_if(
+      parameter_fields, [&](const ParameterField& field) { return !(domain.fixed.*field.given); }));
+  if (free == 0) return;
+  const std::size_t needed = free + trend_terms(data.places, form) + 1;
+  if (data.size() < needed) {
+    refuse(data, fmt::format("too few points: fitting this model takes at least {}, and the data "
+                             "have {}; fix some parameters, or use a simpler trend",
+                             needed, data.size()));
+  }
+  const auto [least, most] = std::ranges::minmax(data.value.values);
+  if (least == most) {
+    refuse(data, fmt::format("every value of {} is {}, so there is no variation to fit",
+                             data.value.name, least));
+  }
+  if (!(domain.spread > 1e-250 && domain.mean_square < 1e250)) {
+    refuse(data, fmt::format("the values of {} are too large or too small to square; rescale them",
+                             data.value.name));
+  }
+  if (domain.spacing == 0) {
+    refuse(data,
+           "all the points are at the same place, so they say nothing of how the covariance "
+           "falls with distance; check the coordinates");
+  }
+}
+
+void measure_values(const std::vector<double>& values, Domain& domain) {
+  const auto count = static_cast<double>(values.size());
+  const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
+  double variance = 0;
+  for (const double value : values) variance += (value - mean) * (value - mean) / count;
+  domain.mean_square = variance + mean * mean;
+  // Rounded, so that the order of the rows cannot steer the search.
+  domain.spread = std::exp2(std::round(std::log2(variance)));
+}
+
+void measure_places(const Sites& sites, Domain& domain) {
+  std::vector<double> gaps;
+  for (std::size_t i = 1; i < sites.size(); ++i) {
+    const double gap = std::sqrt(squared_distance(sites.points[i - 1], sites.points[i]));
+    if (gap > 0) gaps.push_back(gap);
+  }
+  domain.has_repeats = gaps.size() + 1 < sites.size();
+  if (gaps.empty()) return;
+  std::ranges::sort(gaps);
+  domain.spacing = gaps[gaps.size() / 2];
+  domain.extent = extent_of(sites);
+  // From no correlation between the closest points to next to no fall across them all.
+  domain.length = {gaps.front() / 50, 1000 * domain.extent};
+}
+
+Interval ratio_bounds(const Domain& domain) {
+  const SomeParameters& fixed = domain.fixed;
+  if (domain.has_fixed_noise()) {
+    const double typical = *fixed.nugget / domain.spread;
+    return {std::min(typical, 1.0) * 1e-14, std::max(typical, 1.0) * most_ratio};
+  }
+  const double typical = fixed.variance ? domain.spread / *fixed.variance : 1;
+  return {domain.has_repeats ? domain.safe_ratio : 0, std::max(typical, 1.0) * most_ratio};
+}
+
+bool is_at(double value, double bound) { return std::abs(value - bound) <= 1e-9 * bound; }
+bool is_at_end(double value, Interval bounds) {
+  return is_at(value, bounds.least) || is_at(value, bounds.most);
+}
+
+}  // namespace
+
+double Shape::length() const { return range * std::sqrt(2 * smoothness); }
+void Shape::set_length(double length) { range = length / std::sqrt(2 * smoothness); }
+
+Shape Domain::shape_of(const Parameters& guess) const {
+  const Parameters given = overridden(guess, fixed);
+  Shape shape{given.range, given.smoothness, given.nugget / given.variance};
+  if (!fixed.range) shape.set_length(std::clamp(shape.length(), length.least, length.most));
+  if (has_free_ratio()) shape.ratio = std::clamp(shape.ratio, ratio.least, ratio.most);
+  return shape;
+}
+
+Parameters Domain::parameters_of(const Shape& shape) const {
+  const double variance =
+      fixed.variance.value_or(has_fixed_noise() ? *fixed.nugget / shape.ratio : spread);
+  return overridden({variance, shape.range, shape.smoothness, variance * shape.ratio}, fixed);
+}
+
+std::vector<std::string> Domain::at_bound(const Shape& shape) const {
+  const bool has_least_ratio = has_free_ratio() && is_at(shape.ratio, ratio.least);
+  const bool has_most_ratio = has_free_ratio() && is_at(shape.ratio, ratio.most);
+  std::vector<std::string> names;
+  if (!fixed.variance && (has_most_ratio || (has_least_ratio && fixed.nugget))) {
+    names.emplace_back("variance");
+  }
+  if (!fixed.range && is_at_end(shape.length(), length)) names.emplace_back("range");
+  if (!fixed.smoothness && is_at_end(shape.smoothness, smoothness)) {
+    names.emplace_back("smoothness");
+  }
+  if (!fixed.nugget && has_least_ratio) names.emplace_back("nugget");
+  return names;
+}
+
+Domain domain_of(const Observations& data, const Sites& sites, const Form& form,
+                 const SomeParameters& fixed) {
+  check(overridden({}, fixed));
+  Domain domain{.fixed = fixed, .smoothness = smoothness_bounds};
+  measure_values(data.value.values, domain);
+  measure_places(sites, domain);
+  require_enough(data, form, domain);
+  domain.safe_ratio = 1e-14 * std::max(1e4, static_cast<double>(data.size()));
+  domain.ratio = ratio_bounds(domain);
+  return domain;
+}
+
+}  // namespace yoke::geo::detail::fitting

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <nlohmann/json.hpp>
+
+#include <yoke/geo/model.hpp>
+#include <yoke/io/output_file.hpp>
+
+/// What the model file and the checkpoint have in common. docs/geo-files.md describes both.
+namespace yoke::geo::detail::fitting {
+
+using Json = nlohmann::ordered_json;
+
+struct FileKind {
+  std::string_view noun;
+  std::string_view format;
+  std::uint64_t version;
+  std::string_view way_out;  ///< Ends each message about such a file.
+};
+
+/// An object with the format and the version.
+Json start_document(const FileKind& kind);
+/// Commits the file. Every number reads back exactly.
+void write_document(io::OutputFile& file, const Json& json);
+
+/// A string or, as JSON has no strings but Unicode, a list of the bytes if they are not UTF-8.
+Json text_json(const std::string& text);
+/// For 64 bits, which many readers of JSON would round as a number.
+std::string hexadecimal(std::uint64_t bits);
+Json coefficients_json(const std::vector<Coefficient>& coefficients);
+void put_parameters(Json& object, const Parameters& parameters);
+
+class Document;
+
+/// A value in a document. Asked for what it is not, it throws InputError with the file and its key.
+class Entry {
+ public:
+  Entry(const Document& document, const Json& json, std::string path);
+
+  [[nodiscard]] const Json& json() const { return *json_; }
+  /// As a message can quote it.
+  [[nodiscard]] std::string shown() const;
+
+  /// None if the key is absent or null.
+  [[nodiscard]] std::optional<Entry> find(const std::string& key) const;
+  Entry operator[](const std::string& key) const;
+  /// Refuses any other key, so that a misspelt one does not silently give way to a default.
+  void allow_only(const std::vector<std::string_view>& keys) const;
+  [[nodiscard]] std::vector<Entry> items() const;
+
+  [[nodiscard]] bool boolean() const;
+  [[nodiscard]] double number() const;
+  [[nodiscard]] double non_negative() const;
+  [[nodiscard]] std::uint64_t count() const;
+  [[nodiscard]] std::uint64_t bits() const;
+  [[nodiscard]] std::string text() const;
+  [[nodiscard]] std::vector<std::string> texts() const;
+  /// From four of this object's keys.
+  [[nodiscard]] Parameters parameters() const;
+  [[nodiscard]] std::vector<Coefficient> coefficients() const;
+
+  /// Reads: "key" must be `expected`, but is ...
+  [[noreturn]] void refuse(std::string_view expected) const;
+  [[noreturn]] void refuse_file(const std::string& cause) const;
+
+ private:
+  [[nodiscard]] std::string path_to(const std::string& key) const;
+
+  const Document* document_;
+  const Json* json_;
+  std::string path_;
+};
+
+/// A JSON file that is of the right kind, and of a version that can be read.
+class Document {
+ public:
+  Document(const std::filesystem::path& path, const FileKind& kind);
+
+  [[nodiscard]] Entry root() const { return {*this, json_, ""}; }
+  [[noreturn]] void refuse(const std::string& cause) const;
+
+ private:
+  void parse(const std::filesystem::path& path);
+
+  FileKind kind_;
+  std::string name_;
+  Json json_;
+};
+
+}  // namespace yoke::geo::detail::fitting

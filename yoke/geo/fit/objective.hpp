@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <yoke/core/device.hpp>
+#include <yoke/geo/fit.hpp>
+#include <yoke/geo/fit/chart.hpp>
+#include <yoke/geo/fit/checkpoint.hpp>
+#include <yoke/geo/fit/domain.hpp>
+#include <yoke/geo/likelihood.hpp>
+#include <yoke/geo/sites.hpp>
+
+namespace yoke::geo::detail::fitting {
+
+/// What all the stages of one fit share.
+struct FitContext {
+  const FitOptions& options;
+  const Device& device;
+  Domain domain;
+  Checkpoint checkpoint;
+  Effort effort;
+};
+
+/// The best model of one shape.
+struct Trial {
+  Shape shape;
+  Parameters parameters;
+  double loglik = 0;
+  std::vector<Coefficient> coefficients;
+};
+
+/// Thrown in place of an evaluation that would go over the limit.
+struct OutOfEvaluations : std::exception {};
+
+/// The trend leaves nothing of the values for a covariance to explain.
+class NothingToFit : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+/// The likelihood of one set of observations as a function of the shape. It evaluates no shape
+/// twice, goes through the checkpoint, and tells the caller of the fit about each step.
+class Objective {
+ public:
+  /// `data` must outlive it.
+  Objective(FitContext& context, const Observations& data, std::uint64_t most_evaluations);
+
+  /// None if the matrix is not positive definite.
+  std::optional<Trial> operator()(const Shape& shape);
+  /// Throws NotPositiveDefinite instead.
+  Trial insist(const Shape& shape);
+  /// The best so far. Throws the last NotPositiveDefinite if there has been nothing else.
+  [[nodiscard]] const Trial& best() const;
+
+  /// From now on, evaluations are in double precision, and there is no limit to their number.
+  void make_exact();
+
+  [[nodiscard]] Chart chart_around(const Shape& shape, const Domain& domain) const {
+    return {domain, shape, sites_, context_.device.host()};
+  }
+  [[nodiscard]] std::size_t points() const { return data_.size(); }
+  [[nodiscard]] std::uint64_t evaluations() const { return evaluations_; }
+  /// How many calls have had no answer.
+  [[nodiscard]] std::uint64_t failures() const { return failures_; }
+
+ private:
+  Evaluation evaluate(const Parameters& parameters);
+  const Evaluation& look_up(const Shape& shape);
+  [[nodiscard]] std::optional<Trial> trial_of(const Shape& shape,
+                                              const Evaluation& evaluation) const;
+
+  FitContext& context_;
+  const Observations& data_;
+  Sites sites_;
+  Execution execution_;
+  std::optional<LikelihoodFunction> likelihood_;  ///< Made at first use, which a replay spares.
+  std::vector<Evaluation> known_;
+  std::optional<Trial> best_;
+  std::string last_failure_;
+  std::uint64_t most_evaluations_;
+  std::uint64_t evaluations_ = 0;
+  std::uint64_t failures_ = 0;
+};
+
+}  // namespace yoke::geo::detail::fitting

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include <yoke/core/device.hpp>
+#include <yoke/geo/data.hpp>
+#include <yoke/geo/fit.hpp>
+#include <yoke/geo/sites.hpp>
+
+namespace yoke::geo::detail::fitting {
+
+/// The subsets to fit before this many points, smallest first; none if the points are few.
+std::vector<std::size_t> subset_sizes(std::size_t points);
+
+/// About `size` of the observations: clusters all over the domain, which keep the short distances
+/// that determine the nugget and the smoothness, and single points between them for the range.
+/// Covariates that the subset cannot tell apart are left out. None if even that cannot be fitted.
+std::optional<Observations> subset_of(const Observations& data, const Sites& sites,
+                                      std::size_t size, const FitOptions& options,
+                                      const Device& device);
+
+}  // namespace yoke::geo::detail::fitting

@@ -1,0 +1,139 @@
+#include <algorithm>
+#include <array>
+#include <set>
+#include <span>
+
+#include <fmt/format.h>
+
+#include <yoke/geo/fit/fields.hpp>
+#include <yoke/geo/fit/json.hpp>
+#include <yoke/geo/model_file.hpp>
+
+namespace yoke::geo {
+namespace {
+
+namespace fitting = detail::fitting;
+
+using fitting::Entry;
+using fitting::Json;
+using fitting::parameter_fields;
+using fitting::ParameterField;
+
+constexpr fitting::FileKind model_file{.noun = "model", .format = "yoke-geo-model", .version = 1};
+
+// In the order of the enumerators.
+constexpr std::array<std::string_view, 2> distance_names{"euclidean", "great-circle"};
+constexpr std::array<std::string_view, 3> trend_names{"none", "constant", "linear"};
+
+std::vector<std::string_view> parameter_names() {
+  std::vector<std::string_view> names(parameter_fields.size());
+  std::ranges::transform(parameter_fields, names.begin(), &ParameterField::name);
+  return names;
+}
+
+Json names_json(const std::vector<std::string>& names) {
+  Json list = Json::array();
+  for (const std::string& name : names) list.push_back(fitting::text_json(name));
+  return list;
+}
+
+Json json_of(const Model& model) {
+  Json json = fitting::start_document(model_file);
+  fitting::put_parameters(json, model.parameters);
+  json["distance"] = name_of(model.form.distance);
+  json["trend"] = name_of(model.form.trend);
+  json["coordinates"] = names_json(model.coordinates);
+  json["covariates"] = names_json(model.covariates);
+  json["value"] = fitting::text_json(model.value);
+  json["points"] = model.points;
+  json["fingerprint"] = fitting::hexadecimal(model.fingerprint);
+  json["loglik"] = model.loglik;
+  json["coefficients"] = fitting::coefficients_json(model.coefficients);
+  Json& errors = json["standard_errors"] = Json::object();
+  for (const ParameterField& field : parameter_fields) {
+    if (const auto error = model.standard_errors.*field.given) errors[field.name] = *error;
+  }
+  json["evaluations"] = model.evaluations;
+  json["converged"] = model.converged;
+  json["at_bound"] = model.at_bound;
+  return json;
+}
+
+/// Which of `names` the entry is.
+std::size_t choice(const Entry& entry, std::span<const std::string_view> names) {
+  const auto found = std::ranges::find(names, entry.text());
+  if (found == names.end()) entry.refuse(fmt::format("one of {}", fmt::join(names, ", ")));
+  return found - names.begin();
+}
+
+void read_form_and_columns(const Entry& root, Model& model) {
+  if (const auto entry = root.find("distance")) {
+    model.form.distance = static_cast<Distance>(choice(*entry, distance_names));
+  }
+  if (const auto entry = root.find("trend")) {
+    model.form.trend = static_cast<Trend>(choice(*entry, trend_names));
+  }
+  const Entry coordinates = root["coordinates"];
+  model.coordinates = coordinates.texts();
+  const std::size_t count = model.coordinates.size();
+  if (model.form.distance == Distance::great_circle && count != 2) {
+    coordinates.refuse("two names, longitude then latitude, for great-circle distance");
+  }
+  if (count < 1 || count > 3) coordinates.refuse("one to three names");
+  if (std::set(model.coordinates.begin(), model.coordinates.end()).size() < count) {
+    root.refuse_file("names the same column twice in \"coordinates\"");
+  }
+  if (const auto entry = root.find("covariates")) model.covariates = entry->texts();
+  model.value = root["value"].text();
+}
+
+/// What only a fit knows, and a model that was written by hand can do without.
+void read_record_of_fit(const Entry& root, Model& model) {
+  if (const auto entry = root.find("points")) model.points = entry->count();
+  if (const auto entry = root.find("fingerprint")) model.fingerprint = entry->bits();
+  if (const auto entry = root.find("loglik")) model.loglik = entry->number();
+  if (const auto entry = root.find("coefficients")) model.coefficients = entry->coefficients();
+  if (const auto entry = root.find("evaluations")) model.evaluations = entry->count();
+  if (const auto entry = root.find("converged")) model.converged = entry->boolean();
+  const std::vector<std::string_view> names = parameter_names();
+  if (const auto errors = root.find("standard_errors")) {
+    errors->allow_only(names);
+    for (const ParameterField& field : parameter_fields) {
+      if (const auto entry = errors->find(field.name)) {
+        model.standard_errors.*field.given = entry->non_negative();
+      }
+    }
+  }
+  if (const auto entry = root.find("at_bound")) {
+    for (const Entry& item : entry->items())
+      model.at_bound.emplace_back(names[choice(item, names)]);
+  }
+}
+
+}  // namespace
+
+std::string_view name_of(Distance distance) {
+  return distance_names.at(static_cast<std::size_t>(distance));
+}
+
+std::string_view name_of(Trend trend) { return trend_names.at(static_cast<std::size_t>(trend)); }
+
+void write_model(io::OutputFile& file, const Model& model) {
+  fitting::write_document(file, json_of(model));
+}
+
+Model read_model(const std::filesystem::path& path) {
+  const fitting::Document document(path, model_file);
+  const Entry root = document.root();
+  const Json blank = json_of({});
+  std::vector<std::string_view> keys;
+  for (auto item = blank.begin(); item != blank.end(); ++item) keys.emplace_back(item.key());
+  root.allow_only(keys);
+
+  Model model{.parameters = root.parameters()};
+  read_form_and_columns(root, model);
+  read_record_of_fit(root, model);
+  return model;
+}
+
+}  // namespace yoke::geo

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include <yoke/geo/model.hpp>
+#include <yoke/io/output_file.hpp>
+
+namespace yoke::geo {
+
+/// Writes the model as JSON with a version, and commits the file.
+void write_model(io::OutputFile& file, const Model& model);
+/// Throws InputError, with the file and the cause, for anything but a whole and valid model.
+Model read_model(const std::filesystem::path& path);
+
+/// The names that files and the command line use, such as "great-circle".
+std::string_view name_of(Distance distance);
+std::string_view name_of(Trend trend);
+
+}  // namespace yoke::geo
