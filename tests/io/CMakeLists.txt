@@ -1,2 +1,3 @@
 find_package(ZLIB REQUIRED)
-yoke_test(io SOURCES read_test.cpp write_test.cpp LIBRARIES Yoke::io ZLIB::ZLIB)
+yoke_test(io SOURCES page_test.cpp read_test.cpp sheet_test.cpp write_test.cpp
+          LIBRARIES Yoke::io ZLIB::ZLIB)

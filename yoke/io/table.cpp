@@ -1,11 +1,11 @@
 #include <atomic>
 #include <limits>
+#include <utility>
 
 #include <fmt/format.h>
 
 #include <yoke/io/compression.hpp>
 #include <yoke/io/table.hpp>
-#include <yoke/io/text/words.hpp>
 #include <yoke/io/text/write_blocks.hpp>
 
 namespace yoke::io {
@@ -15,14 +15,6 @@ using detail::append_number;
 
 constexpr std::uint32_t none = std::numeric_limits<std::uint32_t>::max();
 
-/// Whether a spreadsheet would compute with the text. "@name", "-5" and "+4412" call nothing.
-bool is_formula(std::string_view text) {
-  text = detail::trim(text);
-  if (text.starts_with('=')) return true;
-  return !text.empty() && detail::contains("+-@", text.front()) &&
-         text.find_first_of("(|!") != std::string_view::npos;
-}
-
 /// Appends cells to a row. With no separator, they are neither quoted nor escaped.
 class CellWriter {
  public:
@@ -31,16 +23,9 @@ class CellWriter {
 
   /// Says whether it had to disarm a formula.
   bool text(std::string text) {
-    const bool disarms = separator_ == ',' && is_formula(text);
-    if (disarms) text.insert(0, 1, '\'');
-    if (separator_ == 0 || !needs_quotes(text)) {
-      out_ += text;
-      return disarms;
-    }
-    out_ += '"';
-    for (const char c : text) out_.append(c == '"' ? 2 : 1, c);
-    out_ += '"';
-    return disarms;
+    if (separator_ != 0) return detail::append_text(out_, std::move(text), separator_);
+    out_ += text;
+    return false;
   }
 
   bool id(Index vertex) {
@@ -54,13 +39,6 @@ class CellWriter {
   }
 
  private:
-  /// A tab-separated file is often split without regard to quotes, so it gets the fewest.
-  [[nodiscard]] bool needs_quotes(std::string_view text) const {
-    const std::string_view special = separator_ == ',' ? ",;\t\r\n\"" : "\t\r\n";
-    return text.find_first_of(special) != std::string_view::npos || text.starts_with('"') ||
-           detail::trim(text) != text;
-  }
-
   void value(std::span<const double> values, Index vertex) { append_number(out_, values[vertex]); }
 
   template <class Integer>

@@ -40,7 +40,7 @@ bool Rows::at_comment() {
   const std::string_view line = rest_;
   split();
   rest_ = line;
-  return size() != dialect_.marked_row_width;
+  return size() != dialect_.marked_row_width && written_size() != dialect_.marked_row_width;
 }
 
 bool Rows::ends_field(char c) const {
@@ -56,13 +56,16 @@ void Rows::skip_blanks() {
 void Rows::split() {
   fields_.clear();
   const bool by_blanks = dialect_.separator == Dialect::blanks;
+  bool after_separator = false;
   while (!rest_.empty() && rest_.front() != '\n') {
     const bool remark_follows = by_blanks && (rest_.starts_with("# ") || rest_.starts_with("% "));
     if (remark_follows) break;
     if (!take_quoted_field()) take_bare_field();
-    if (rest_.starts_with(dialect_.separator)) rest_.remove_prefix(1);
+    after_separator = rest_.starts_with(dialect_.separator);
+    if (after_separator) rest_.remove_prefix(1);
     skip_blanks();
   }
+  written_size_ = fields_.size() + (after_separator && !by_blanks ? 1 : 0);
   if (rest_.starts_with('\n')) {
     rest_.remove_prefix(1);
   } else {
@@ -116,7 +119,7 @@ std::uint64_t Rows::whole_number(std::size_t i, std::string_view what) const {
 }
 
 double Rows::finite_number(std::size_t i, std::string_view what) const {
-  const std::string_view field = required(i, what).raw;
+  const std::string_view field = trim(required(i, what).raw);
   const char mark = dialect_.decimal_mark != DecimalMark::point && contains(field, ',') ? ',' : '.';
   const bool is_usual_mark = (mark == ',') == (dialect_.decimal_mark == DecimalMark::comma);
   if (!is_usual_mark && may_group_thousands(field, mark)) {

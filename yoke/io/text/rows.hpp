@@ -55,6 +55,8 @@ class Rows {
 
   /// Empty fields at the end do not count.
   [[nodiscard]] std::size_t size() const { return fields_.size(); }
+  /// With the empty fields at the end: `a,,` has 3.
+  [[nodiscard]] std::size_t written_size() const { return written_size_; }
   /// A field past the end is empty.
   [[nodiscard]] Field operator[](std::size_t i) const { return i < size() ? fields_[i] : Field{}; }
 
@@ -81,6 +83,7 @@ class Rows {
   std::string_view rest_;
   const char* start_ = nullptr;
   std::vector<Field> fields_;
+  std::size_t written_size_ = 0;
 };
 
 /// Whether a line, from its first character that is not a blank, starts as a comment does.

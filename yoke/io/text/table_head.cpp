@@ -50,17 +50,53 @@ char find_separator(const std::vector<std::string_view>& lines, char otherwise) 
   return best;
 }
 
-std::size_t filled_fields(const HeadRow& row) {
-  return row.fields.size() - std::count(row.fields.begin(), row.fields.end(), "");
+/// The most of `names` that `separator` sets apart in any one line.
+std::size_t names_set_apart(const std::vector<std::string_view>& lines, char separator,
+                            std::span<const std::string> names) {
+  std::size_t most = 0;
+  for (const std::string_view line : lines) {
+    HeadRow row{.fields = {""}};
+    for (const char c : line) {
+      if (c == separator || (separator == Dialect::blanks && is_blank(c))) {
+        row.fields.emplace_back();
+      } else if (c != '"') {
+        row.fields.back() += c;
+      }
+    }
+    most = std::max(most, row.count_of(names));
+  }
+  return most;
 }
 
-bool has_number(const HeadRow& row) {
-  return std::any_of(row.fields.begin(), row.fields.end(), is_number);
+/// Decimal commas, and commas in titles, can outnumber the true separator.
+char separator_between(std::span<const std::string> names,
+                       const std::vector<std::string_view>& lines, char likeliest) {
+  std::size_t most = std::max<std::size_t>(names_set_apart(lines, likeliest, names), 1);
+  for (const char separator : std::string_view("\t;,| ")) {
+    const std::size_t count = names_set_apart(lines, separator, names);
+    if (count > most) likeliest = separator;
+    most = std::max(most, count);
+  }
+  return likeliest;
 }
 
 }  // namespace
 
-TableHead::TableHead(const Text& text, char otherwise)
+std::size_t HeadRow::filled_fields() const {
+  return fields.size() - std::count(fields.begin(), fields.end(), "");
+}
+
+bool HeadRow::has_number() const { return std::any_of(fields.begin(), fields.end(), is_number); }
+
+std::size_t HeadRow::count_of(std::span<const std::string> names) const {
+  return std::count_if(names.begin(), names.end(), [&](const std::string& name) {
+    return !is_number(name) && std::any_of(fields.begin(), fields.end(), [&](const auto& field) {
+      return are_alike(field, name);
+    });
+  });
+}
+
+TableHead::TableHead(const Text& text, char otherwise, std::span<const std::string> names)
     : text_(text), dialect_{.quotes = true, .decimal_mark = DecimalMark::either} {
   std::string_view rest = text.all();
   // Excel's way to name the separator.
@@ -82,6 +118,9 @@ TableHead::TableHead(const Text& text, char otherwise)
     }
   }
   if (!is_declared) dialect_.separator = find_separator(lines, otherwise);
+  if (!is_declared && !names.empty()) {
+    dialect_.separator = separator_between(names, lines, dialect_.separator);
+  }
 
   for (Rows rows(text, after_dropped_, dialect_); rows_.size() < sampled_rows && rows.next();) {
     HeadRow& row = rows_.emplace_back(HeadRow{rows.start()});
@@ -107,7 +146,7 @@ std::size_t TableHead::drop_titles() {
   const auto is_title = [&](const HeadRow& row) {
     if (is_number(row[0])) return false;
     if (dialect_.separator != Dialect::blanks) {
-      return filled_fields(row) == 1 && !has_number(row) && filled_fields(typical) > 1;
+      return row.filled_fields() == 1 && !row.has_number() && typical.filled_fields() > 1;
     }
     return is_number(typical[0]) && row.fields.size() != typical.fields.size();
   };
@@ -118,7 +157,7 @@ std::size_t TableHead::drop_titles() {
 }
 
 bool TableHead::starts_with_text_above_numbers() const {
-  if (rows().size() < 2 || has_number(rows().front())) return false;
+  if (rows().size() < 2 || rows().front().has_number()) return false;
   const auto below = rows().subspan(1);
   for (std::size_t column = 0; column < rows().front().fields.size(); ++column) {
     const auto is_numeric = [=](const HeadRow& row) { return is_number(row[column]); };
@@ -133,7 +172,7 @@ std::optional<std::pair<HeadRow, std::size_t>> TableHead::take_vertex_header() {
   const bool is_wide = !rows().empty() && rows().back().fields.size() > 1;
   for (std::size_t i = 0; i < std::min(rows().size(), is_wide ? most_titles : 1); ++i) {
     const HeadRow& row = rows()[i];
-    if (has_number(row)) break;
+    if (row.has_number()) break;
     auto column = std::find_if(row.fields.begin(), row.fields.end(), is_id);
     if (column == row.fields.end()) {
       column = std::find_if(row.fields.begin(), row.fields.end(), is_vertex_name);

@@ -18,13 +18,19 @@ struct HeadRow {
   [[nodiscard]] std::string_view operator[](std::size_t i) const {
     return i < fields.size() ? std::string_view(fields[i]) : std::string_view();
   }
+  [[nodiscard]] std::size_t filled_fields() const;
+  [[nodiscard]] bool has_number() const;
+  /// How many of `names` it has, in any letter case. A number counts as no name.
+  [[nodiscard]] std::size_t count_of(std::span<const std::string> names) const;
 };
 
 /// The first rows of a table that declares nothing about itself, from which its form is inferred.
 class TableHead {
  public:
-  /// Finds the separator. In a table that shows none, it is `otherwise`.
-  explicit TableHead(const Text& text, char otherwise = Dialect::blanks);
+  /// Finds the separator. In a table that shows none, it is `otherwise`. If the header is expected
+  /// to have certain `names`, what stands between them outweighs what the other lines suggest.
+  explicit TableHead(const Text& text, char otherwise = Dialect::blanks,
+                     std::span<const std::string> names = {});
 
   [[nodiscard]] const Dialect& dialect() const { return dialect_; }
   /// The rows that have not been dropped, without comments or empty ones.

@@ -46,6 +46,10 @@ std::string_view trim(std::string_view text) {
   return text;
 }
 
+bool are_alike(std::string_view one, std::string_view other) {
+  return lower_case(trim(one)) == lower_case(trim(other));
+}
+
 std::string_view take_line(std::string_view& text) {
   const std::string_view line = text.substr(0, text.find('\n'));
   text.remove_prefix(std::min(text.size(), line.size() + 1));
@@ -101,7 +105,9 @@ std::optional<double> parse_double(std::string_view text, char decimal_mark) {
   return parse_c_double(respelled, decimal_mark);
 }
 
-bool is_number(std::string_view text) { return parse_double(text) || parse_double(text, ','); }
+std::optional<double> parse_any_double(std::string_view text) {
+  return parse_double(text, contains(text, ',') ? ',' : '.');
+}
 
 bool may_group_thousands(std::string_view number, char mark) {
   if (number.starts_with('-') || number.starts_with('+')) number.remove_prefix(1);

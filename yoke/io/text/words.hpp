@@ -23,6 +23,8 @@ inline bool is_one_of(std::string_view word, std::initializer_list<std::string_v
 std::string lower_case(std::string_view text);
 /// Without blanks or no-break spaces at either end.
 std::string_view trim(std::string_view text);
+/// Whether two names are the same but for letter case and the blanks around them.
+bool are_alike(std::string_view one, std::string_view other);
 /// Removes the first line from `text`, and returns it trimmed.
 std::string_view take_line(std::string_view& text);
 /// The runs of characters between blanks.
@@ -39,8 +41,9 @@ bool is_smaller_integer(std::string_view a, std::string_view b);
 std::optional<std::uint64_t> parse_unsigned(std::string_view text);
 /// The nearest double, which may be infinite or NaN. Takes a plus, and Fortran's `1.5D3`.
 std::optional<double> parse_double(std::string_view text, char decimal_mark = '.');
-/// Whether the text is a number with either decimal mark.
-bool is_number(std::string_view text);
+/// The same with either decimal mark.
+std::optional<double> parse_any_double(std::string_view text);
+inline bool is_number(std::string_view text) { return parse_any_double(text).has_value(); }
 /// Whether `mark` could as well group thousands as start a fraction, as in "1,234".
 bool may_group_thousands(std::string_view number, char mark);
 

@@ -7,9 +7,28 @@
 #include <fmt/format.h>
 
 #include <yoke/io/compression.hpp>
+#include <yoke/io/text/words.hpp>
 #include <yoke/io/text/write_blocks.hpp>
 
 namespace yoke::io::detail {
+namespace {
+
+/// Whether a spreadsheet would compute with the text. "@name", "-5" and "+4412" call nothing.
+bool is_formula(std::string_view text) {
+  text = trim(text);
+  if (text.starts_with('=')) return true;
+  return !text.empty() && contains("+-@", text.front()) &&
+         text.find_first_of("(|!") != std::string_view::npos;
+}
+
+/// A tab-separated file is often split without regard to quotes, so it gets the fewest.
+bool needs_quotes(std::string_view text, char separator) {
+  const std::string_view special = separator == ',' ? ",;\t\r\n\"" : "\t\r\n";
+  return text.find_first_of(special) != std::string_view::npos || text.starts_with('"') ||
+         trim(text) != text;
+}
+
+}  // namespace
 
 void write_blocks(OutputFile& file, std::string header, std::size_t blocks, const Device& host,
                   const SpellBlock& spell) {
@@ -37,6 +56,19 @@ void append_number(std::string& out, double value) {
 void append_number(std::string& out, std::uint64_t value) {
   const fmt::format_int digits(value);
   out.append(digits.data(), digits.size());
+}
+
+bool append_text(std::string& out, std::string text, char separator) {
+  const bool disarms = separator == ',' && is_formula(text);
+  if (disarms) text.insert(0, 1, '\'');
+  if (!needs_quotes(text, separator)) {
+    out += text;
+    return disarms;
+  }
+  out += '"';
+  for (const char c : text) out.append(c == '"' ? 2 : 1, c);
+  out += '"';
+  return disarms;
 }
 
 }  // namespace yoke::io::detail

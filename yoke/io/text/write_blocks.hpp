@@ -19,4 +19,8 @@ void write_blocks(OutputFile& file, std::string header, std::size_t blocks, cons
 void append_number(std::string& out, double value);
 void append_number(std::string& out, std::uint64_t value);
 
+/// Appends a cell of a table, in quotes if it needs them. Between commas, what a spreadsheet would
+/// run as a formula gets an apostrophe before it; returns whether it did.
+bool append_text(std::string& out, std::string text, char separator);
+
 }  // namespace yoke::io::detail

@@ -1,0 +1,111 @@
+#include <algorithm>
+#include <limits>
+
+#include <fmt/format.h>
+
+#include <yoke/io/sheet.hpp>
+#include <yoke/io/sheet/layout.hpp>
+
+namespace yoke::io {
+namespace {
+
+using detail::shown;
+
+/// Whether text that is no number would be one without the marks between its digits.
+bool has_grouped_digits(std::string_view text) {
+  std::string digits(text);
+  // With the bytes of the no-break spaces and the apostrophe that locales group with.
+  std::erase_if(digits,
+                [](char c) { return detail::contains(",.' _\xc2\xa0\xe2\x80\xaf\x99", c); });
+  return detail::is_number(digits);
+}
+
+[[noreturn]] void refuse_text(const detail::Rows& row, std::string_view cell,
+                              std::string_view name) {
+  row.fail(fmt::format("{} in the column {} is not a number; {}", shown(cell), shown(name),
+                       has_grouped_digits(cell)
+                           ? "write numbers with one decimal mark, and without grouping thousands"
+                           : "if it stands for a missing value, give it to --na"));
+}
+
+void refuse_mixed_marks(const detail::SheetLayout& layout, std::size_t column) {
+  const detail::ColumnSurvey& survey = layout.surveys[column];
+  if (survey.point_line == 0 || survey.comma_line == 0) return;
+  throw InputError(
+      layout.text.name(), std::max(survey.point_line, survey.comma_line),
+      fmt::format("the column {} has a decimal point on line {} and a decimal comma on line {}; "
+                  "write all its numbers one way",
+                  shown(layout.names[column]), survey.point_line, survey.comma_line));
+}
+
+}  // namespace
+
+Sheet::Sheet(const std::filesystem::path& path, const ReadSheetOptions& options, const Device& host)
+    : layout_(std::make_shared<const detail::SheetLayout>(path, options, host)) {}
+
+const std::string& Sheet::name() const { return layout_->text.name(); }
+const std::vector<std::uint64_t>& Sheet::lines() const { return layout_->lines; }
+const std::vector<std::string>& Sheet::warnings() const { return layout_->warnings; }
+const std::vector<std::string>& Sheet::column_names() const { return layout_->names; }
+
+std::string Sheet::columns_in_words() const {
+  if (layout_->header_start == nullptr) {
+    return fmt::format("the file has no header, so its columns are named 1 to {}",
+                       column_names().size());
+  }
+  std::vector<std::string> names;
+  for (const std::string& column_name : column_names()) {
+    if (!column_name.empty()) names.push_back(shown(column_name));
+  }
+  return fmt::format("the header has {}", fmt::join(names, ", "));
+}
+
+std::optional<std::size_t> Sheet::find(std::string_view wanted) const {
+  const std::vector<std::string>& names = column_names();
+  const bool is_exact = std::ranges::count(names, detail::trim(wanted)) > 0;
+  const auto matches = [&](const std::string& other) {
+    return is_exact ? other == detail::trim(wanted) : detail::are_alike(other, wanted);
+  };
+  const auto first = std::find_if(names.begin(), names.end(), matches);
+  if (first == names.end()) return std::nullopt;
+  const auto second = std::find_if(first + 1, names.end(), matches);
+  if (second == names.end()) return first - names.begin();
+  layout_->text.fail(layout_->header_start,
+                     *first == *second
+                         ? fmt::format("two columns are named {}; rename one", shown(*first))
+                         : fmt::format("{} could be the column {} or {}; spell it as one of them",
+                                       shown(wanted), shown(*first), shown(*second)));
+}
+
+std::size_t Sheet::column(std::string_view wanted) const {
+  if (const auto found = find(wanted)) return *found;
+  throw InputError(name(),
+                   fmt::format("there is no column {}; {}", shown(wanted), columns_in_words()));
+}
+
+std::vector<double> Sheet::numbers(std::size_t column) const {
+  const detail::SheetLayout& layout = *layout_;
+  if (column >= layout.names.size()) {
+    throw InputError(name(), fmt::format("there are only {} columns", layout.names.size()));
+  }
+  refuse_mixed_marks(layout, column);
+  detail::Dialect dialect = layout.dialect;
+  dialect.decimal_mark = layout.decimal_mark_of(column);
+  const std::string what = shown(layout.names[column]) + " value";
+
+  std::vector<double> values(rows(), std::numeric_limits<double>::quiet_NaN());
+  const detail::Blocks blocks{rows(), 1 << 14};
+  detail::for_each_task(layout.text.host(), blocks.count(), [&](std::size_t block) {
+    detail::Rows row(layout.text, layout.text.all(), dialect);
+    for (std::size_t i = blocks.begin(block); i < blocks.end(block); ++i) {
+      layout.move_to(i, row);
+      const std::string_view cell = detail::trim(row[column].raw);
+      if (layout.markers.match(cell)) continue;
+      if (!detail::is_number(cell)) refuse_text(row, cell, layout.names[column]);
+      values[i] = row.finite_number(column, what);
+    }
+  });
+  return values;
+}
+
+}  // namespace yoke::io

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include <yoke/io/sheet.hpp>
+#include <yoke/io/sheet/missing.hpp>
+#include <yoke/io/text/rows.hpp>
+
+namespace yoke::io::detail {
+
+/// What a column holds. Each line is the first of its kind, or 0 if there is none.
+struct ColumnSurvey {
+  bool is_filled = false;
+  bool has_numbers = false;
+  bool has_text = false;         ///< That is neither a number nor a marker.
+  std::uint64_t point_line = 0;  ///< With a point that can only mark decimals.
+  std::uint64_t comma_line = 0;
+  std::uint64_t doubtful_point_line = 0;  ///< With one that could group thousands, as in 1.234.
+  std::uint64_t short_line = 0;           ///< That ends before this column.
+
+  [[nodiscard]] bool is_numeric() const { return has_numbers && !has_text; }
+};
+
+/// Where a sheet's rows are in its text, and what one pass over them has shown. No cell is kept.
+struct SheetLayout {
+  SheetLayout(const std::filesystem::path& path, const ReadSheetOptions& options,
+              const Device& host);
+
+  /// Puts a cursor on a row that is further on than its own.
+  void move_to(std::size_t row, Rows& cursor) const {
+    cursor.skip_to(starts[row]);
+    cursor.next_line();
+  }
+  /// The mark that the column's own numbers show, or else that of the other columns.
+  [[nodiscard]] DecimalMark decimal_mark_of(std::size_t column) const;
+
+  Text text;
+  MissingMarkers markers;
+  Dialect dialect;
+  const char* header_start = nullptr;  ///< Null if there is no header.
+  std::vector<std::string> warnings;
+
+  // One for each column.
+  std::vector<std::string> names;
+  std::vector<ColumnSurvey> surveys;
+
+  // One for each row.
+  std::vector<const char*> starts;
+  std::vector<std::uint64_t> lines;
+};
+
+}  // namespace yoke::io::detail
