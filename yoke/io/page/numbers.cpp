@@ -31,7 +31,7 @@ std::string with_exponent(double size, int decimals) {
 std::string with_commas(double size, int decimals) {
   std::string text = fmt::format("{:.{}f}", size, std::max(decimals, 0));
   std::size_t whole = std::min(text.find('.'), text.size());
-  while (whole > 3) text.insert(whole -= 3, ",");
+  while (whole > 3) text.insert(whole -= 3, 1, ',');
   return text;
 }
 
