@@ -1,9 +1,17 @@
 add_executable(graph_bench graph_bench.cpp graph_cells.cpp)
 target_link_libraries(graph_bench PRIVATE Yoke::graph graph_reference hops fmt::fmt)
 
+add_library(bench_measure STATIC measure.cpp)
+target_link_libraries(bench_measure PUBLIC Yoke::core fmt::fmt)
+
+if(YOKE_HAS_CUDA)
+  add_executable(geo_gpu_bench geo_gpu.cpp geo_cusolver.cpp)
+  target_link_libraries(geo_gpu_bench PRIVATE Yoke::geo bench_measure CUDA::cusolver CUDA::cublas)
+endif()
+
 # Each benchmark of sparse products is built only where its peer is installed.
 add_library(spgemm_measure STATIC spgemm_measure.cpp)
-target_link_libraries(spgemm_measure PUBLIC Yoke::spgemm fmt::fmt)
+target_link_libraries(spgemm_measure PUBLIC Yoke::spgemm bench_measure)
 
 if(YOKE_HAS_CUDA AND TARGET CUDA::cusparse)
   find_path(YOKE_CUSPARSE_INCLUDE cusparse.h HINTS ${CUDAToolkit_INCLUDE_DIRS})

@@ -1,0 +1,117 @@
+// One evaluation of the likelihood on a GPU: in double precision beside cuSOLVER's bare Cholesky,
+// or in mixed precision beside our own double.
+//
+// usage: geo_gpu_bench [double|mixed [POINTS]]
+
+#include <cmath>
+#include <string>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include <yoke/core/cuda.cuh>
+#include <yoke/geo/likelihood.hpp>
+#include <yoke/geo/simulate.hpp>
+
+#include "geo_cusolver.hpp"
+#include "measure.hpp"
+
+namespace yoke::bench {
+namespace {
+
+constexpr geo::Parameters usual{.variance = 1, .range = 0.03, .smoothness = 0.8, .nugget = 0.01};
+
+geo::Observations field(std::size_t points, const geo::Parameters& parameters, const Device& gpu) {
+  const geo::Places places = geo::random_places(points, 1);
+  return {places, {"z", geo::simulate(places, {.parameters = parameters, .seed = 1}, gpu).values}};
+}
+
+struct Timed {
+  double milliseconds;
+  geo::Likelihood result;
+};
+
+/// The whole call is timed: ordering the points, fitting the correlation's table, and the graph.
+Timed time_likelihood(const geo::Observations& data, const geo::Parameters& parameters,
+                      const geo::Execution& execution, const Device& gpu) {
+  Timed timed{};
+  timed.milliseconds = median_milliseconds(gpu, [&] {
+    timed.result =
+        geo::LikelihoodFunction(data, {.trend = geo::Trend::none}, execution, gpu)(parameters);
+    return timed.result.loglik;
+  });
+  return timed;
+}
+
+double free_bytes() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  detail::check_cuda(cudaMemGetInfo(&free, &total), "counting memory");
+  return static_cast<double>(free);
+}
+
+void measure_double(std::size_t points, const Device& gpu) {
+  const double square = 8.0 * static_cast<double>(points * points);
+  const double free_before = free_bytes();
+  const geo::Observations data = field(points, usual, gpu);
+  const Timed ours = time_likelihood(data, usual, {}, gpu);
+  const double by_driver = free_before - free_bytes();
+  const auto by_budget = static_cast<double>(gpu.memory().peak());
+  const Timed barriers = time_likelihood(data, usual, {.synchronous = true}, gpu);
+  const BareCholesky peer = bare_cholesky(data, usual, gpu);
+  if (!(std::abs(ours.result.loglik - peer.loglik) <= 1e-10 * static_cast<double>(points))) {
+    throw Error(fmt::format("we have {}, but cuSOLVER {}", ours.result.loglik, peer.loglik));
+  }
+
+  Table table;
+  table.add_column(std::to_string(points));
+  table.set("whole likelihood, ms", digits(ours.milliseconds));
+  table.set("with barriers, ms", digits(barriers.milliseconds));
+  table.set("cuSOLVER's Cholesky alone, ms", digits(peer.milliseconds));
+  table.set("our time over cuSOLVER's", digits(ours.milliseconds / peer.milliseconds));
+  table.set("peak_bytes over the full square", digits(by_budget / square));
+  table.set("the driver's count over it", digits(by_driver / square));
+  table.print("points");
+}
+
+void measure_mixed(std::size_t points, const Device& gpu) {
+  Table table;
+  for (const double nugget : {0.01, 0.0}) {
+    for (const double range : {0.03, 0.3}) {
+      const geo::Parameters parameters{usual.variance, range, usual.smoothness, nugget};
+      const geo::Observations data = field(points, parameters, gpu);
+      const Timed full = time_likelihood(data, parameters, {}, gpu);
+      const Timed mixed =
+          time_likelihood(data, parameters, {.precision = geo::Precision::mixed}, gpu);
+      const geo::Effort& effort = mixed.result.effort;
+      table.add_column(fmt::format("range {}, nugget {}", range, nugget));
+      table.set("double, ms", digits(full.milliseconds));
+      table.set("mixed, ms", digits(mixed.milliseconds));
+      table.set("times as fast", digits(full.milliseconds / mixed.milliseconds));
+      table.set("error in the log-likelihood",
+                fmt::format("{:.2g}", std::abs(mixed.result.loglik - full.result.loglik)));
+      table.set("products in less than double",
+                fmt::format("{}%", 100 * effort.reduced_products / effort.products));
+    }
+  }
+  table.print(fmt::format("{} points", points));
+}
+
+void run(const std::vector<std::string>& words) {
+  const Device gpu = Device::cuda();
+  fmt::print("{}, {} CPU threads\n", gpu.model(), gpu.threads());
+  const auto points = [&](std::size_t usually) {
+    return words.size() > 1 ? std::stoul(words[1]) / 16 * 16 : usually;
+  };
+  if (words[0] == "double") return measure_double(points(32768), gpu);
+  if (words[0] == "mixed") return measure_mixed(points(65536), gpu);
+  throw InputError("name the table: double or mixed");
+}
+
+}  // namespace
+}  // namespace yoke::bench
+
+int main(int argc, char** argv) {
+  return yoke::bench::run_benchmark({argv, static_cast<std::size_t>(argc)}, {"double"},
+                                    yoke::bench::run);
+}

@@ -1,0 +1,12 @@
+find_path(YOKE_BOOST_MATH_INCLUDE boost/math/special_functions/bessel.hpp REQUIRED)
+
+yoke_test(geo
+  SOURCES kriging_test.cpp likelihood_test.cpp matern_test.cpp reference.cpp
+  LIBRARIES Yoke::geo)
+target_include_directories(geo_test SYSTEM PRIVATE ${YOKE_BOOST_MATH_INCLUDE})
+# These files are mostly assertions, which take far longer to optimise than to run.
+set_source_files_properties(kriging_test.cpp likelihood_test.cpp matern_test.cpp
+                            PROPERTIES COMPILE_OPTIONS -O1)
+
+include(fit.cmake OPTIONAL)
+include(report.cmake)

@@ -1,0 +1,26 @@
+include(${PROJECT_SOURCE_DIR}/cmake/StarPU.cmake)
+find_package(hwy 1.0 REQUIRED)
+# OpenBLAS is loaded when it is needed, so it is found here but not linked.
+find_path(YOKE_OPENBLAS_INCLUDE openblas_config.h PATH_SUFFIXES openblas-pthread openblas REQUIRED)
+find_library(YOKE_OPENBLAS_LIBRARY openblas REQUIRED)
+
+yoke_library(geo
+  SOURCES correlation_table.cpp data.cpp execution.cpp gaussian_mixture.cpp likelihood.cpp
+          matern.cpp predict.cpp regression.cpp score.cpp simulate.cpp singular.cpp sites.cpp
+          stiffness.cpp trend.cpp
+          cpu/openblas.cpp cpu/processor.cpp cpu/vectors.cpp
+          tasks/bus_folder.cpp tasks/codelets.cpp tasks/engine.cpp tasks/factor.cpp tasks/layout.cpp
+          tasks/operations.cpp tasks/runtime.cpp tasks/tile.cpp
+  CUDA_SOURCES cuda/kernels.cu cuda/libraries.cpp cuda/processor.cpp
+  HEADERS data.hpp execution.hpp fit.hpp likelihood.hpp matern.hpp model.hpp model_file.hpp
+          predict.hpp report.hpp simulate.hpp)
+add_subdirectory(fit)
+add_subdirectory(report)
+
+target_include_directories(yoke_geo SYSTEM PRIVATE ${YOKE_OPENBLAS_INCLUDE})
+target_link_libraries(yoke_geo PUBLIC Yoke::core Yoke::io
+                               PRIVATE Yoke::starpu hwy::hwy ${CMAKE_DL_LIBS})
+set_source_files_properties(cpu/openblas.cpp PROPERTIES
+                            COMPILE_DEFINITIONS YOKE_OPENBLAS_FILE="${YOKE_OPENBLAS_LIBRARY}")
+set_source_files_properties(cuda/libraries.cpp PROPERTIES COMPILE_DEFINITIONS
+                            YOKE_CUDA_LIBRARY_FOLDER="${CUDAToolkit_LIBRARY_DIR}")

@@ -1,0 +1,112 @@
+#include <algorithm>
+#include <cmath>
+
+#ifdef __SSE__
+#include <pmmintrin.h>
+#endif
+
+#include <yoke/geo/cpu/openblas.hpp>
+#include <yoke/geo/cpu/vectors.hpp>
+
+namespace yoke::geo::detail {
+namespace {
+
+class CpuProcessor final : public Processor {
+ public:
+  CpuProcessor() {
+#ifdef __SSE__
+    // The factor decays away from its diagonal, and arithmetic on subnormal numbers is very slow.
+    _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
+    _MM_SET_DENORMALS_ZERO_MODE(_MM_DENORMALS_ZERO_ON);
+#endif
+  }
+
+  void generate(Matrix row_points, Matrix column_points, const double* coefficients,
+                const table::Lookup& lookup, Matrix to) override {
+    vectors::generate(row_points, column_points, coefficients, lookup, to);
+    if (row_points.bytes != column_points.bytes) return;
+    for (std::size_t i = 0; i < to.size(); i += to.rows + 1) {
+      if (to.format == Format::doubles) {
+        to.doubles()[i] = 1;
+      } else {
+        static_cast<float*>(to.bytes)[i] = 1;
+        static_cast<float*>(to.bytes)[to.size() + i] = 0;
+      }
+    }
+  }
+
+  void factorise(Matrix a, Note& note) override {
+    blasint failed_pivot = 0;
+    blas_.dpotrf("L", &a.rows, a.doubles(), &a.rows, &failed_pivot);
+    note = {.failed_pivot = failed_pivot};
+    for (int j = 0; j < a.columns && note.failed_pivot == 0; ++j) {
+      double* const column = a.doubles() + static_cast<std::size_t>(j) * a.rows;
+      std::fill_n(column, j, 0);
+      const double square = column[j] * column[j];
+      if (!(square >= least_squared_pivot)) note.failed_pivot = j + 1;
+      note.log_determinant += std::log(square);
+    }
+  }
+
+  /// OpenBLAS solves at half the speed of its products, so all but narrow strips go to those.
+  void solve(Matrix lower, Matrix b) override { solve_columns(lower, b, 0, b.columns); }
+
+  void subtract_product(Matrix a, Matrix b, Matrix c) override {
+    if (a.bytes == b.bytes) {
+      blas_.dsyrk(CblasColMajor, CblasLower, CblasNoTrans, c.rows, a.columns, -1, a.doubles(),
+                  a.rows, 1, c.doubles(), c.rows);
+    } else {
+      blas_.dgemm(CblasColMajor, CblasNoTrans, CblasTrans, c.rows, c.columns, a.columns, -1,
+                  a.doubles(), a.rows, b.doubles(), b.rows, 1, c.doubles(), c.rows);
+    }
+  }
+
+  void subtract_reduced_product(Leading a, Leading b, Matrix c, void* scratch) override {
+    auto* const left = static_cast<float*>(scratch);
+    float* const right = left + a.matrix.size();
+    vectors::widen(a, left);
+    vectors::widen(b, right);
+    blas_.sgemm(CblasColMajor, CblasNoTrans, CblasTrans, c.rows, c.columns, a.matrix.columns,
+                -1 / (halves_scale * halves_scale), left, c.rows, right, c.columns, 1,
+                static_cast<float*>(c.bytes) + c.size(), c.rows);
+  }
+
+  void add_row_squares(Matrix a, double* sums) override {
+    for (const double* column = a.doubles(); column < a.doubles() + a.size(); column += a.rows) {
+      for (int i = 0; i < a.rows; ++i) sums[i] += column[i] * column[i];
+    }
+  }
+
+  void copy(Matrix from, double* to) override { std::copy_n(from.doubles(), from.size(), to); }
+  void unpack(Matrix from, double* to) override { vectors::unpack(from, to); }
+  void pack_floats(const double* from, Matrix to) override { vectors::pack_floats(from, to); }
+  void pack_halves(const double* from, Matrix to, Note& note) override {
+    note.squared_norm = vectors::pack_halves(from, to);
+  }
+
+ private:
+  void solve_columns(Matrix lower, Matrix b, int first, int count) {
+    const auto at = [](Matrix matrix, int row, int column) {
+      return matrix.doubles() + static_cast<std::size_t>(column) * matrix.rows + row;
+    };
+    if (count <= 32) {
+      blas_.dtrsm(CblasColMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, b.rows, count, 1,
+                  at(lower, first, first), lower.rows, at(b, 0, first), b.rows);
+      return;
+    }
+    const int left = (count / 16 + 1) / 2 * 16;
+    solve_columns(lower, b, first, left);
+    blas_.dgemm(CblasColMajor, CblasNoTrans, CblasTrans, b.rows, count - left, left, -1,
+                at(b, 0, first), b.rows, at(lower, first + left, first), lower.rows, 1,
+                at(b, 0, first + left), b.rows);
+    solve_columns(lower, b, first + left, count - left);
+  }
+
+  const OpenBlas& blas_ = openblas();
+};
+
+}  // namespace
+
+std::unique_ptr<Processor> make_cpu_processor() { return std::make_unique<CpuProcessor>(); }
+
+}  // namespace yoke::geo::detail

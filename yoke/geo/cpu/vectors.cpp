@@ -1,0 +1,180 @@
+#include <yoke/geo/cpu/vectors.hpp>
+
+// Highway compiles this file once for each instruction set, by including it.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "yoke/geo/cpu/vectors.cpp"
+#include <hwy/foreach_target.h>  // NOLINT(misc-header-include-cycle)
+// This one must follow it.
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace yoke::geo::detail::vectors::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Doubles = hn::CappedTag<double, side_multiple>;
+constexpr Doubles doubles;
+constexpr hn::Rebind<std::int64_t, Doubles> integers;
+constexpr hn::Rebind<std::uint64_t, Doubles> words;
+constexpr hn::Rebind<float, Doubles> floats;
+constexpr hn::Rebind<hwy::float16_t, Doubles> halves;
+using Vector = hn::Vec<Doubles>;
+
+/// The arrays of a packed tile.
+struct Arrays {
+  explicit Arrays(const Matrix& matrix)
+      : first_half(static_cast<hwy::float16_t*>(matrix.bytes)),
+        second_half(first_half + matrix.size()),
+        first_float(static_cast<float*>(matrix.bytes)),
+        last_float(first_float + matrix.size()) {}
+
+  hwy::float16_t* first_half;
+  hwy::float16_t* second_half;
+  float* first_float;
+  float* last_float;
+};
+
+HWY_INLINE Vector load_floats(const float* from) {
+  return hn::PromoteTo(doubles, hn::LoadU(floats, from));
+}
+
+HWY_INLINE auto load_halves(const hwy::float16_t* from) {
+  return hn::PromoteTo(floats, hn::LoadU(halves, from));
+}
+
+/// Stores what a float can hold of `value`, and returns the rest.
+HWY_INLINE Vector store_floats(Vector value, float* to) {
+  const auto rounded = hn::DemoteTo(floats, value);
+  hn::StoreU(rounded, floats, to);
+  return hn::Sub(value, hn::PromoteTo(doubles, rounded));
+}
+
+HWY_INLINE Vector store_halves(Vector value, hwy::float16_t* to) {
+  const auto rounded = hn::DemoteTo(halves, hn::DemoteTo(floats, value));
+  hn::StoreU(rounded, halves, to);
+  return hn::Sub(value, hn::PromoteTo(doubles, hn::PromoteTo(floats, rounded)));
+}
+
+/// table::evaluate, a vector at a time.
+HWY_INLINE Vector evaluate(Vector squared_distance, const double* coefficients,
+                           const table::Lookup& lookup) {
+  const auto bits =
+      hn::BitCast(words, hn::Mul(squared_distance, hn::Set(doubles, lookup.inverse_squared_range)));
+  const auto piece = hn::Sub(hn::BitCast(integers, hn::ShiftRight<table::argument_bits>(bits)),
+                             hn::Set(integers, table::first_piece));
+  if (!hn::AllFalse(integers, hn::Lt(piece, hn::Zero(integers)))) {
+    double lanes[side_multiple];
+    hn::StoreU(squared_distance, doubles, lanes);
+    for (std::size_t i = 0; i < hn::Lanes(doubles); ++i) {
+      lanes[i] = table::evaluate(lanes[i], coefficients, lookup);
+    }
+    return hn::LoadU(doubles, lanes);
+  }
+
+  static_assert(table::terms == 1 << 3);
+  const auto start = hn::ShiftLeft<3>(hn::Min(piece, hn::Set(integers, lookup.last_piece)));
+  const auto rest = hn::ShiftRight<12>(hn::ShiftLeft<64 - table::argument_bits>(bits));
+  const Vector argument =
+      hn::Sub(hn::BitCast(doubles, hn::Or(rest, hn::Set(words, table::bits_of_one))),
+              hn::Set(doubles, 1.5));
+  Vector sum = hn::GatherIndex(doubles, coefficients, start);
+  for (int i = 1; i < table::terms; ++i) {
+    sum = hn::MulAdd(sum, argument, hn::GatherIndex(doubles, coefficients + i, start));
+  }
+  return hn::Mul(sum, hn::Set(doubles, lookup.field_share));
+}
+
+void generate(Matrix row_points, Matrix column_points, const double* coefficients,
+              const table::Lookup& lookup, Matrix to) {
+  const Arrays arrays(to);
+  const std::size_t rows = to.rows;
+  const std::size_t columns = to.columns;
+  for (std::size_t column = 0; column < columns; ++column) {
+    for (std::size_t row = 0; row < rows; row += hn::Lanes(doubles)) {
+      Vector square = hn::Zero(doubles);
+      for (std::size_t axis = 0; axis < 3; ++axis) {
+        const Vector gap =
+            hn::Sub(hn::LoadU(doubles, row_points.doubles() + axis * rows + row),
+                    hn::Set(doubles, column_points.doubles()[axis * columns + column]));
+        square = hn::MulAdd(gap, gap, square);
+      }
+      const Vector value = evaluate(square, coefficients, lookup);
+      const std::size_t i = column * rows + row;
+      if (to.format == Format::doubles) {
+        hn::StoreU(value, doubles, to.doubles() + i);
+      } else {
+        store_floats(store_floats(value, arrays.first_float + i), arrays.last_float + i);
+      }
+    }
+  }
+}
+
+void unpack(Matrix from, double* to) {
+  const Arrays arrays(from);
+  for (std::size_t i = 0; i < from.size(); i += hn::Lanes(doubles)) {
+    Vector value = load_floats(arrays.last_float + i);
+    if (from.format == Format::floats) {
+      value = hn::Add(value, load_floats(arrays.first_float + i));
+    } else {
+      value = hn::Add(value, hn::PromoteTo(doubles, load_halves(arrays.second_half + i)));
+      value = hn::Add(value, hn::PromoteTo(doubles, load_halves(arrays.first_half + i)));
+      value = hn::Mul(value, hn::Set(doubles, 1 / halves_scale));
+    }
+    hn::StoreU(value, doubles, to + i);
+  }
+}
+
+void pack_floats(const double* from, Matrix to) {
+  const Arrays arrays(to);
+  for (std::size_t i = 0; i < to.size(); i += hn::Lanes(doubles)) {
+    store_floats(store_floats(hn::LoadU(doubles, from + i), arrays.first_float + i),
+                 arrays.last_float + i);
+  }
+}
+
+double pack_halves(const double* from, Matrix to) {
+  const Arrays arrays(to);
+  Vector squares = hn::Zero(doubles);
+  for (std::size_t i = 0; i < to.size(); i += hn::Lanes(doubles)) {
+    const Vector value = hn::LoadU(doubles, from + i);
+    squares = hn::MulAdd(value, value, squares);
+    const Vector rest =
+        store_halves(hn::Mul(value, hn::Set(doubles, halves_scale)), arrays.first_half + i);
+    store_floats(store_halves(rest, arrays.second_half + i), arrays.last_float + i);
+  }
+  return hn::GetLane(hn::SumOfLanes(doubles, squares));
+}
+
+void widen(Leading from, float* to) {
+  const Arrays arrays(from.matrix);
+  for (std::size_t i = 0; i < from.matrix.size(); i += hn::Lanes(floats)) {
+    auto value = load_halves(arrays.first_half + i);
+    if (from.halves == 2) value = hn::Add(value, load_halves(arrays.second_half + i));
+    hn::StoreU(value, floats, to + i);
+  }
+}
+
+}  // namespace yoke::geo::detail::vectors::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace yoke::geo::detail::vectors {
+
+HWY_EXPORT(generate);
+HWY_EXPORT(unpack);
+HWY_EXPORT(pack_floats);
+HWY_EXPORT(pack_halves);
+HWY_EXPORT(widen);
+
+void generate(Matrix row_points, Matrix column_points, const double* coefficients,
+              const table::Lookup& lookup, Matrix to) {
+  HWY_DYNAMIC_DISPATCH(generate)(row_points, column_points, coefficients, lookup, to);
+}
+void unpack(Matrix from, double* to) { HWY_DYNAMIC_DISPATCH(unpack)(from, to); }
+void pack_floats(const double* from, Matrix to) { HWY_DYNAMIC_DISPATCH(pack_floats)(from, to); }
+double pack_halves(const double* from, Matrix to) {
+  return HWY_DYNAMIC_DISPATCH(pack_halves)(from, to);
+}
+void widen(Leading from, float* to) { HWY_DYNAMIC_DISPATCH(widen)(from, to); }
+
+}  // namespace yoke::geo::detail::vectors
+#endif

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <yoke/geo/tasks/processor.hpp>
+
+/// The CPU's kernels that BLAS does not have, for the widest vectors of the machine at hand.
+namespace yoke::geo::detail::vectors {
+
+/// Of `doubles` or `floats`, and with no regard to the diagonal.
+void generate(Matrix row_points, Matrix column_points, const double* coefficients,
+              const table::Lookup& lookup, Matrix to);
+
+void unpack(Matrix from, double* to);
+void pack_floats(const double* from, Matrix to);
+/// Returns the sum of squares.
+double pack_halves(const double* from, Matrix to);
+/// The sum of a tile's leading halves, still times `halves_scale`.
+void widen(Leading from, float* to);
+
+}  // namespace yoke::geo::detail::vectors

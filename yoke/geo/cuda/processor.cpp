@@ -1,0 +1,214 @@
+#include <cstdlib>
+#include <memory>
+#include <type_traits>
+
+#include <starpu.h>
+
+#include <yoke/core/cuda.cuh>
+#include <yoke/geo/cuda/kernels.hpp>
+#include <yoke/geo/cuda/libraries.hpp>
+
+namespace yoke::geo::detail {
+namespace {
+
+using yoke::detail::check_cuda;
+
+constexpr double one = 1;
+constexpr double minus_one = -1;
+
+int knob(const char* name, int otherwise) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? std::atoi(value) : otherwise;
+}
+
+/// Owns what `create(&handle)` makes.
+template <class Handle, class Create, class Destroy>
+std::shared_ptr<std::remove_pointer_t<Handle>> owned(Create create, Destroy destroy) {
+  Handle handle = nullptr;
+  create(&handle);
+  return {handle, destroy};
+}
+
+template <class T>
+std::shared_ptr<T> allocate(std::size_t count) {
+  return owned<T*>(
+      [&](T** to) { check_cuda(cudaMalloc(to, count * sizeof(T)), "allocating a workspace"); },
+      cudaFree);
+}
+
+double* at(Matrix matrix, int row, int column) {
+  return matrix.doubles() + static_cast<std::size_t>(column) * matrix.rows + row;
+}
+
+class CudaProcessor final : public Processor {
+ public:
+  explicit CudaProcessor(bool urgent) {
+    if (urgent && knob("YOKE_URGENT", 1) != 0) take_urgent_stream();
+    blas_ = owned<cublasHandle_t>([](auto* to) { check(cublas().create(to)); }, cublas().destroy);
+    check(cublas().set_stream(blas_.get(), stream_));
+  }
+
+  void end_task() override {
+    if (!urgent_stream_) return;
+    check_cuda(cudaEventRecord(done_.get(), stream_), "ending a task");
+    check_cuda(cudaStreamWaitEvent(starpu_cuda_get_local_stream(), done_.get()), "ending a task");
+  }
+
+  void generate(Matrix row_points, Matrix column_points, const double* coefficients,
+                const table::Lookup& lookup, Matrix to) override {
+    kernels::generate(row_points, column_points, coefficients, lookup, to, stream_);
+  }
+
+  void factorise(Matrix a, Note& note) override {
+    prepare_solver(a);
+    check(cusolver().dpotrf(solver_.get(), CUBLAS_FILL_MODE_LOWER, a.rows, a.doubles(), a.rows,
+                            workspace_.get(), workspace_size_, &note_->failed_pivot));
+    kernels::finish_factor(a, note_.get(), stream_);
+    deliver(note);
+  }
+
+  void solve(Matrix lower, Matrix b) override { solve_columns(lower, b, 0, b.columns); }
+
+  void subtract_product(Matrix a, Matrix b, Matrix c) override {
+    if (a.bytes == b.bytes) {
+      check(cublas().dsyrk(blas_.get(), CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, c.rows, a.columns,
+                           &minus_one, a.doubles(), a.rows, &one, c.doubles(), c.rows));
+    } else {
+      check(cublas().dgemm(blas_.get(), CUBLAS_OP_N, CUBLAS_OP_T, c.rows, c.columns, a.columns,
+                           &minus_one, a.doubles(), a.rows, b.doubles(), b.rows, &one, c.doubles(),
+                           c.rows));
+    }
+  }
+
+  /// One to three products of halves; that of the two second halves is below a float's rounding.
+  void subtract_reduced_product(Leading a, Leading b, Matrix c, void* /*scratch*/) override {
+    const auto subtract = [&](std::size_t a_half, std::size_t b_half) {
+      constexpr float unscale = -1 / (halves_scale * halves_scale);
+      constexpr float keep = 1;
+      check(cublas().gemm_ex(
+          blas_.get(), CUBLAS_OP_N, CUBLAS_OP_T, c.rows, c.columns, a.matrix.columns, &unscale,
+          static_cast<__half*>(a.matrix.bytes) + a_half * a.matrix.size(), CUDA_R_16F, c.rows,
+          static_cast<__half*>(b.matrix.bytes) + b_half * b.matrix.size(), CUDA_R_16F, c.columns,
+          &keep, static_cast<float*>(c.bytes) + c.size(), CUDA_R_32F, c.rows, CUBLAS_COMPUTE_32F,
+          CUBLAS_GEMM_DEFAULT));
+    };
+    if (a.halves == 2) subtract(1, 0);
+    if (b.halves == 2) subtract(0, 1);
+    subtract(0, 0);
+  }
+
+  void add_row_squares(Matrix a, double* sums) override {
+    kernels::add_row_squares(a, sums, stream_);
+  }
+
+  void copy(Matrix from, double* to) override {
+    check_cuda(cudaMemcpyAsync(to, from.bytes, from.size() * sizeof(double),
+                               cudaMemcpyDeviceToDevice, stream_),
+               "copying a tile");
+  }
+
+  void unpack(Matrix from, double* to) override { kernels::unpack(from, to, stream_); }
+  void pack_floats(const double* from, Matrix to) override {
+    kernels::pack_floats(from, to, stream_);
+  }
+
+  void pack_halves(const double* from, Matrix to, Note& note) override {
+    check_cuda(cudaMemsetAsync(note_.get(), 0, sizeof(Note), stream_), "packing a tile");
+    kernels::pack_halves(from, to, note_.get(), stream_);
+    deliver(note);
+  }
+
+ private:
+  /// StarPU's streams all have one priority. A task starts only once its inputs are ready, so it
+  /// can run on any stream that StarPU's then waits for.
+  void take_urgent_stream() {
+    int highest = 0;
+    check_cuda(cudaDeviceGetStreamPriorityRange(nullptr, &highest), "creating a stream");
+    urgent_stream_ = owned<cudaStream_t>(
+        [&](auto* to) {
+          check_cuda(cudaStreamCreateWithPriority(to, cudaStreamNonBlocking, highest),
+                     "creating a stream");
+        },
+        cudaStreamDestroy);
+    done_ = owned<cudaEvent_t>(
+        [](auto* to) {
+          check_cuda(cudaEventCreateWithFlags(to, cudaEventDisableTiming), "creating an event");
+        },
+        cudaEventDestroy);
+    stream_ = urgent_stream_.get();
+  }
+
+  void prepare_solver(Matrix a) {
+    if (!solver_) {
+      solver_ = owned<cusolverDnHandle_t>([](auto* to) { check(cusolver().create(to)); },
+                                          cusolver().destroy);
+      check(cusolver().set_stream(solver_.get(), stream_));
+    }
+    int size = 0;
+    check(cusolver().dpotrf_workspace(solver_.get(), CUBLAS_FILL_MODE_LOWER, a.rows, a.doubles(),
+                                      a.rows, &size));
+    if (size <= workspace_size_) return;
+    workspace_ = allocate<double>(size);
+    workspace_size_ = size;
+  }
+
+  void solve_columns(Matrix lower, Matrix b, int first, int count) {
+    if (count <= knob("YOKE_LEAF", 1 << 20) || b.rows < 16) {
+      check(cublas().dtrsm(blas_.get(), CUBLAS_SIDE_RIGHT, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_T,
+                           CUBLAS_DIAG_NON_UNIT, b.rows, count, &one, at(lower, first, first),
+                           lower.rows, at(b, 0, first), b.rows));
+      return;
+    }
+    const int left = (count / 128 + 1) / 2 * 128;
+    solve_columns(lower, b, first, left);
+    check(cublas().dgemm(blas_.get(), CUBLAS_OP_N, CUBLAS_OP_T, b.rows, count - left, left,
+                         &minus_one, at(b, 0, first), b.rows, at(lower, first + left, first),
+                         lower.rows, &one, at(b, 0, first + left), b.rows));
+    solve_columns(lower, b, first + left, count - left);
+  }
+
+  /// The host's note is pinned, so this does not wait; the task ends only when it has arrived.
+  void deliver(Note& note) {
+    check_cuda(cudaMemcpyAsync(&note, note_.get(), sizeof(Note), cudaMemcpyDeviceToHost, stream_),
+               "reading a tile's note");
+  }
+
+  cudaStream_t stream_ = starpu_cuda_get_local_stream();
+  std::shared_ptr<CUstream_st> urgent_stream_;
+  std::shared_ptr<CUevent_st> done_;
+  std::shared_ptr<cublasContext> blas_;
+  std::shared_ptr<cusolverDnContext> solver_;
+  std::shared_ptr<double> workspace_;
+  int workspace_size_ = 0;
+  std::shared_ptr<Note> note_ = allocate<Note>(1);
+};
+
+}  // namespace
+
+GpuFacts facts_of(const Device& gpu) {
+  yoke::detail::activate(gpu);
+  GpuFacts facts{};
+  std::size_t free = 0;
+  check_cuda(cudaGetDevice(&facts.ordinal), "asking about the GPU");
+  check_cuda(cudaMemGetInfo(&free, &facts.bytes), "asking about the GPU");
+  const auto attribute = [&](cudaDeviceAttr which) {
+    int value = 0;
+    check_cuda(cudaDeviceGetAttribute(&value, which, facts.ordinal), "asking about the GPU");
+    return value;
+  };
+  // Operations in a cycle of one multiprocessor: on tensor cores where they take doubles, and else
+  // on the few units that do.
+  const bool tensor_cores = attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio) <= 2;
+  const int per_cycle = !tensor_cores                                       ? 4
+                        : attribute(cudaDevAttrComputeCapabilityMajor) == 9 ? 256
+                                                                            : 128;
+  facts.flops =
+      1e3 * attribute(cudaDevAttrClockRate) * attribute(cudaDevAttrMultiProcessorCount) * per_cycle;
+  return facts;
+}
+
+std::unique_ptr<Processor> make_cuda_processor(bool urgent) {
+  return std::make_unique<CudaProcessor>(urgent);
+}
+
+}  // namespace yoke::geo::detail

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include <yoke/core/device.hpp>
+#include <yoke/core/error.hpp>
+#include <yoke/geo/data.hpp>
+#include <yoke/geo/execution.hpp>
+#include <yoke/geo/model.hpp>
+
+namespace yoke::geo {
+
+/// The covariance matrix is singular, or too nearly so for double precision. The message names the
+/// rows that are to blame, and the way out.
+class NotPositiveDefinite : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+struct Likelihood {
+  /// -(n log 2π + log_determinant + quadratic_form) / 2
+  double loglik = 0;
+  double log_determinant = 0;
+  /// r' Σ⁻¹ r, where r is what the trend leaves of the values.
+  double quadratic_form = 0;
+  std::vector<Coefficient> coefficients;
+  Effort effort;
+};
+
+/// The exact Gaussian likelihood of one set of observations, with the trend at its generalised
+/// least squares estimate. It keeps its tiles from one evaluation to the next.
+class LikelihoodFunction {
+ public:
+  /// Copies what it needs of `data`. Throws InputError for data that cannot be fitted, and
+  /// OutOfMemory, at once, if the matrix would not fit.
+  LikelihoodFunction(const Observations& data, const Form& form, const Execution& execution,
+                     const Device& device);
+  LikelihoodFunction(LikelihoodFunction&&) noexcept;
+  LikelihoodFunction& operator=(LikelihoodFunction&&) noexcept;
+  ~LikelihoodFunction();
+
+  /// Throws NotPositiveDefinite or Cancelled, after either of which it can be called again.
+  Likelihood operator()(const Parameters& parameters);
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace yoke::geo

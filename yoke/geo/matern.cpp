@@ -1,0 +1,69 @@
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include <yoke/core/tasks.hpp>
+#include <yoke/geo/gaussian_mixture.hpp>
+#include <yoke/geo/matern.hpp>
+#include <yoke/geo/tasks/engine.hpp>
+
+namespace yoke::geo {
+
+double matern(double x, double smoothness) {
+  detail::check({.smoothness = smoothness});
+  if (!(x >= 0)) throw InputError(fmt::format("a distance cannot be {}", x));
+  if (x < 1e-150) return 1 - detail::table::cusp_of(smoothness) * std::pow(x, 2 * smoothness);
+  return static_cast<double>(detail::GaussianMixture(smoothness, x * x)(x * x));
+}
+
+std::vector<double> covariances(const Places& rows, const Places& columns,
+                                const Parameters& parameters, Distance distance,
+                                const Device& device) {
+  using detail::Sites;
+  using detail::Tile;
+  using yoke::detail::Blocks;
+  if (rows.coordinates.size() != columns.coordinates.size()) {
+    throw InputError("the two sets of places have different numbers of coordinates");
+  }
+  const detail::Correlation correlation(parameters, device.host());
+  const Sites down = detail::whole_sites_of(rows, distance);
+  const Sites across = detail::whole_sites_of(columns, distance);
+  device.host().memory().require(down.size() * across.size() * sizeof(double));
+  std::vector<double> result(down.size() * across.size());
+  if (result.empty()) return result;
+
+  // The result is for the host, so one tile at a time is as fast as it can be fetched.
+  const std::size_t side = std::min<std::size_t>(std::max(down.size(), across.size()), 1024);
+  detail::Engine engine({.sites = side}, {.tile = side}, device);
+  engine.use(correlation);
+  const auto points_of = [](const Sites& sites, const Blocks& blocks, std::size_t i) {
+    Tile tile(detail::padded(blocks.end(i) - blocks.begin(i)), 3);
+    detail::write_points(
+        tile, {sites.points.data() + blocks.begin(i), sites.points.data() + blocks.end(i)}, 0);
+    return tile;
+  };
+  const double scale = parameters.variance + parameters.nugget;
+  const Blocks row_blocks{down.size(), side};
+  const Blocks column_blocks{across.size(), side};
+  for (std::size_t i = 0; i < row_blocks.count(); ++i) {
+    const Tile row_points = points_of(down, row_blocks, i);
+    for (std::size_t j = 0; j < column_blocks.count(); ++j) {
+      const Tile column_points = points_of(across, column_blocks, j);
+      Tile tile(row_points.rows(), column_points.rows());
+      engine.generate(tile, row_points, column_points, detail::Format::doubles, {});
+      engine.wait();
+      tile.read([&](std::span<const double> entries) {
+        for (std::size_t b = column_blocks.begin(j); b < column_blocks.end(j); ++b) {
+          for (std::size_t a = row_blocks.begin(i); a < row_blocks.end(i); ++a) {
+            result[down.rows[a] * across.size() + across.rows[b]] =
+                scale * entries[b % side * tile.rows() + a % side];
+          }
+        }
+      });
+    }
+  }
+  return result;
+}
+
+}  // namespace yoke::geo

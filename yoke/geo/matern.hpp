@@ -1,0 +1,24 @@
+#pragma once
+
+#include <vector>
+
+#include <yoke/core/device.hpp>
+#include <yoke/geo/data.hpp>
+#include <yoke/geo/model.hpp>
+
+namespace yoke::geo {
+
+inline constexpr double least_smoothness = 0.01;
+inline constexpr double most_smoothness = 1000;
+
+/// The Matérn correlation 2^(1-S) / Γ(S) * x^S * K_S(x) for smoothness S, to an absolute 1e-14.
+/// It takes some microseconds: for many values, call `covariances`.
+double matern(double x, double smoothness);
+
+/// The field's covariance, which has no nugget, between each of `rows` and each of `columns`, one
+/// row after another.
+std::vector<double> covariances(const Places& rows, const Places& columns,
+                                const Parameters& parameters, Distance distance,
+                                const Device& device);
+
+}  // namespace yoke::geo

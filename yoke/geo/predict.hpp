@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <yoke/core/device.hpp>
+#include <yoke/geo/data.hpp>
+#include <yoke/geo/execution.hpp>
+#include <yoke/geo/model.hpp>
+
+namespace yoke::geo {
+
+/// One entry a place, in their order; NaN for a place that lacks a coordinate or a covariate.
+struct Prediction {
+  std::vector<double> mean;
+  /// Of a new observation there: with the nugget, and with the uncertainty of the trend.
+  std::vector<double> variance;
+  /// The same less the nugget. It is never negative.
+  std::vector<double> field_variance;
+  Effort effort;
+};
+
+/// Universal kriging from all of `data`. The places go through in batches, so there can be any
+/// number. The nugget is noise: at a place that was observed, the mean is not the observed value.
+Prediction predict(const Observations& data, const Model& model, const Places& places,
+                   const Execution& execution, const Device& device);
+
+/// Means over the places that have both a prediction and a value; NaN if there are none.
+struct Scores {
+  std::uint64_t count = 0;
+  double mae = 0;
+  double rmse = 0;
+  double crps = 0;
+  double coverage = 0;  ///< The share of the values within the central 95% interval.
+};
+
+/// `values` has one entry a place, which is NaN where there is no value.
+Scores score(const Prediction& prediction, std::span<const double> values);
+
+}  // namespace yoke::geo

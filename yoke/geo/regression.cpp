@@ -1,0 +1,49 @@
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include <yoke/geo/regression.hpp>
+
+namespace yoke::geo::detail {
+namespace {
+
+/// Sums of squares of such numbers do not overflow.
+constexpr double largest_number = 1e140;
+
+Sites checked_sites(const Observations& data, const RowNames& names, Distance distance) {
+  if (data.size() != data.places.size()) {
+    throw InputError(
+        fmt::format("there are {} values for {} places", data.size(), data.places.size()));
+  }
+  const auto check = [&](const Column& column) {
+    for (std::size_t row = 0; row < column.values.size(); ++row) {
+      if (std::abs(column.values[row]) <= largest_number) continue;
+      throw InputError(fmt::format("{}: '{}' is {}; leave out the rows that lack a number",
+                                   names.of(row), column.name, column.values[row]));
+    }
+  };
+  for (const Column& column : data.places.coordinates) check(column);
+  for (const Column& column : data.places.covariates) check(column);
+  check(data.value);
+
+  Sites sites = sites_of(data.places, distance);
+  if (sites.size() == 0) throw InputError("there are no observations");
+  return sites;
+}
+
+}  // namespace
+
+Regression::Regression(const Observations& data, const Form& form, std::size_t places,
+                       const Execution& execution, const Device& device)
+    : names_{data.file, data.lines},
+      sites_(checked_sites(data, names_, form.distance)),
+      basis_(data, sites_, form),
+      factor_(sites_, {sites_.size(), basis_.size() + 1, places}, execution, device) {}
+
+Regression::Solution Regression::solve(const Parameters& parameters) {
+  const Factor::Result result = factor_.compute(parameters, basis_.design());
+  if (result.singular_at) throw_singular(sites_, *result.singular_at, parameters, names_);
+  return {result.log_determinant, TrendEstimate(basis_, result.gram)};
+}
+
+}  // namespace yoke::geo::detail

@@ -1,0 +1,61 @@
+#include <cmath>
+#include <numbers>
+
+#include <yoke/core/hash.hpp>
+#include <yoke/geo/simulate.hpp>
+#include <yoke/geo/singular.hpp>
+#include <yoke/geo/tasks/factor.hpp>
+
+namespace yoke::geo {
+namespace {
+
+enum class Stream : std::uint8_t { x, y, radius, angle };
+
+/// Between 0 and 1, and never either. A hash of its own number, so no order of draws matters.
+double uniform(std::uint64_t seed, Stream stream, std::size_t number) {
+  using yoke::detail::mix;
+  const std::uint64_t bits = mix(mix(seed, static_cast<std::uint64_t>(stream)), number);
+  return (static_cast<double>(bits >> 12) + 0.5) * 0x1p-52;
+}
+
+/// By Box and Muller's method.
+double normal(std::uint64_t seed, std::size_t number) {
+  return std::sqrt(-2 * std::log(uniform(seed, Stream::radius, number))) *
+         std::cos(2 * std::numbers::pi * uniform(seed, Stream::angle, number));
+}
+
+}  // namespace
+
+Places random_places(std::size_t count, std::uint64_t seed) {
+  Places places{{{"x", {}}, {"y", {}}}, {}};
+  for (std::size_t i = 0; i < count; ++i) {
+    places.coordinates[0].values.push_back(uniform(seed, Stream::x, i));
+    places.coordinates[1].values.push_back(uniform(seed, Stream::y, i));
+  }
+  return places;
+}
+
+Simulation simulate(const Places& places, const SimulateOptions& options, const Device& device) {
+  const Parameters& parameters = options.parameters;
+  detail::check(parameters);
+  const detail::Sites sites = detail::whole_sites_of(places, options.distance);
+  if (sites.size() == 0) return {};
+
+  detail::Factor factor(sites, {.sites = sites.size()}, options.execution, device);
+  if (const auto site = factor.compute(parameters, {}).singular_at) {
+    detail::throw_singular(sites, *site, parameters, {});
+  }
+  const double deviation = std::sqrt(parameters.variance + parameters.nugget);
+  std::vector<double> noise;
+  noise.reserve(sites.size());
+  for (const std::size_t row : sites.rows) noise.push_back(deviation * normal(options.seed, row));
+  const std::vector<double> field = factor.multiply(noise);
+
+  Simulation simulation{std::vector<double>(sites.size()), factor.take_effort()};
+  for (std::size_t site = 0; site < sites.size(); ++site) {
+    simulation.values[sites.rows[site]] = field[site];
+  }
+  return simulation;
+}
+
+}  // namespace yoke::geo

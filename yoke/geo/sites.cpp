@@ -1,0 +1,152 @@
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <span>
+
+#include <fmt/format.h>
+
+#include <yoke/core/error.hpp>
+#include <yoke/geo/sites.hpp>
+
+namespace yoke::geo::detail {
+namespace {
+
+constexpr double earth_radius_km = 6371;
+
+struct Site {
+  Point point;
+  std::size_t row;
+};
+
+void check_shape(const Places& places, Distance distance) {
+  const std::size_t count = places.coordinates.size();
+  if (distance == Distance::great_circle && count != 2) {
+    throw InputError("great-circle distance takes two coordinates: longitude, then latitude");
+  }
+  if (count < 1 || count > 3) {
+    throw InputError(fmt::format("a place has one to three coordinates, not {}", count));
+  }
+  for (const auto* columns : {&places.coordinates, &places.covariates}) {
+    for (const Column& column : *columns) {
+      if (column.values.size() == places.size()) continue;
+      throw InputError(fmt::format("'{}' has {} values, but there are {} places", column.name,
+                                   column.values.size(), places.size()));
+    }
+  }
+}
+
+bool is_complete(const Places& places, std::size_t row) {
+  const auto finite = [row](const Column& column) { return std::isfinite(column.values[row]); };
+  return std::ranges::all_of(places.coordinates, finite) &&
+         std::ranges::all_of(places.covariates, finite);
+}
+
+/// Each place has one point, whether its longitude is -180 or 180, and whatever it is at a pole.
+Point on_sphere(double longitude, double latitude) {
+  if (std::abs(latitude) > 90 || std::abs(longitude) > 360) {
+    throw InputError(fmt::format(
+        "longitude {} and latitude {} are not a place on the Earth; great-circle distance takes "
+        "degrees, longitude first",
+        longitude, latitude));
+  }
+  constexpr double degree = std::numbers::pi / 180;
+  const double east = (longitude - 360 * std::floor((longitude + 180) / 360)) * degree;
+  const double ring = std::abs(latitude) == 90 ? 0 : earth_radius_km * std::cos(latitude * degree);
+  return {ring * std::cos(east), ring * std::sin(east),
+          earth_radius_km * std::sin(latitude * degree)};
+}
+
+Point point_of(const Places& places, std::size_t row, Distance distance) {
+  Point point{};
+  for (std::size_t axis = 0; axis < places.coordinates.size(); ++axis) {
+    point[axis] = places.coordinates[axis].values[row];
+  }
+  return distance == Distance::great_circle ? on_sphere(point[0], point[1]) : point;
+}
+
+struct Box {
+  explicit Box(const Point& first) : low(first), high(first) {}
+
+  void include(const Point& point) {
+    for (std::size_t axis = 0; axis < point.size(); ++axis) {
+      low[axis] = std::min(low[axis], point[axis]);
+      high[axis] = std::max(high[axis], point[axis]);
+    }
+  }
+
+  [[nodiscard]] std::size_t longest_axis() const {
+    const Point sides{high[0] - low[0], high[1] - low[1], high[2] - low[2]};
+    return std::ranges::max_element(sides) - sides.begin();
+  }
+
+  Point low;
+  Point high;
+};
+
+/// Halves the sites across their longest side, and goes on with the half that is nearer to where
+/// the curve has come to. Unlike a curve through a fixed grid, this one follows clusters to any
+/// depth, and a surface in space.
+void lay_curve(std::span<Site> sites, Point& end) {
+  Box box(sites.front().point);
+  for (const Site& site : sites) box.include(site.point);
+  if (box.low == box.high) {
+    std::ranges::sort(sites, {}, &Site::row);
+    end = box.low;
+    return;
+  }
+
+  const std::size_t axis = box.longest_axis();
+  const bool upwards = end[axis] - box.low[axis] <= box.high[axis] - end[axis];
+  const auto key = [&](const Site& site) {
+    return std::pair{upwards ? site.point[axis] : -site.point[axis], site.point};
+  };
+  const auto middle = sites.begin() + std::ssize(sites) / 2;
+  std::ranges::nth_element(sites, middle, {}, key);
+  const auto median = key(*middle);
+
+  // Sites that coincide stay on one side.
+  auto rest = std::ranges::partition(sites, [&](const Site& site) { return key(site) < median; });
+  if (rest.size() == sites.size()) {
+    rest = std::ranges::partition(sites, [&](const Site& site) { return key(site) == median; });
+  }
+  lay_curve(sites.first(sites.size() - rest.size()), end);
+  lay_curve(sites.last(rest.size()), end);
+}
+
+}  // namespace
+
+Sites sites_of(const Places& places, Distance distance) {
+  check_shape(places, distance);
+  std::vector<Site> unordered;
+  for (std::size_t row = 0; row < places.size(); ++row) {
+    if (is_complete(places, row)) unordered.push_back({point_of(places, row, distance), row});
+  }
+  if (unordered.empty()) return {};
+
+  Point end = std::ranges::min(unordered, {}, &Site::point).point;
+  lay_curve(unordered, end);
+  Sites sites;
+  for (const Site& site : unordered) {
+    sites.points.push_back(site.point);
+    sites.rows.push_back(site.row);
+  }
+  return sites;
+}
+
+Sites whole_sites_of(const Places& places, Distance distance) {
+  check_shape(places, distance);
+  for (std::size_t row = 0; row < places.size(); ++row) {
+    if (!is_complete(places, row))
+      throw InputError(fmt::format("place {} lacks a number", row + 1));
+  }
+  return sites_of(places, distance);
+}
+
+double extent_of(const Sites& sites) {
+  if (sites.points.empty()) return 0;
+  Box box(sites.points.front());
+  for (const Point& point : sites.points) box.include(point);
+  return std::sqrt(squared_distance(box.low, box.high));
+}
+
+}  // namespace yoke::geo::detail

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <vector>
+
+#include <yoke/geo/data.hpp>
+#include <yoke/geo/model.hpp>
+
+namespace yoke::geo::detail {
+
+/// Cartesian, in the units of distance. The axes that are not used are 0.
+using Point = std::array<double, 3>;
+
+inline double squared_distance(const Point& a, const Point& b) {
+  const double x = a[0] - b[0];
+  const double y = a[1] - b[1];
+  const double z = a[2] - b[2];
+  return x * x + y * y + z * z;
+}
+
+/// Places along a space-filling curve, so that any run of them lies close together, and places that
+/// coincide are next to each other.
+struct Sites {
+  std::vector<Point> points;
+  std::vector<std::size_t> rows;  ///< The row of the places that each point came from.
+
+  [[nodiscard]] std::size_t size() const { return points.size(); }
+};
+
+/// Leaves out the rows in which a coordinate or a covariate is not finite. Throws InputError for
+/// columns of unequal length, too many or too few coordinates, or a latitude past 90 degrees.
+Sites sites_of(const Places& places, Distance distance);
+
+/// The same, but throws InputError for a row that would be left out.
+Sites whole_sites_of(const Places& places, Distance distance);
+
+/// The diagonal of the smallest box around the points.
+double extent_of(const Sites& sites);
+
+}  // namespace yoke::geo::detail

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+
+namespace yoke::geo::detail {
+
+/// Where StarPU keeps its timings of this machine's buses while it starts: in the user's cache, or
+/// if that cannot be written, in a folder that is removed afterwards. StarPU aborts on a folder
+/// that it cannot write, and on a file that another process is writing, so this holds a lock.
+class BusFolder {
+ public:
+  /// Throws OutputError if there is nowhere to write.
+  BusFolder();
+  BusFolder(const BusFolder&) = delete;
+  BusFolder& operator=(const BusFolder&) = delete;
+  ~BusFolder();
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+ private:
+  bool lock_cache();
+
+  std::filesystem::path path_;
+  int lock_ = -1;  ///< -1 for a temporary folder.
+};
+
+}  // namespace yoke::geo::detail

@@ -1,0 +1,161 @@
+#include <algorithm>
+#include <utility>
+
+#include <starpu.h>
+
+#include <yoke/geo/tasks/engine.hpp>
+
+namespace yoke::geo::detail {
+namespace {
+
+/// A task takes over a kilobyte until it is done, so submission stays only this far ahead.
+constexpr std::uint64_t most_waiting = 100'000;
+
+/// An entry of the correlation takes about as long as this many operations of a product.
+constexpr double flops_per_entry = 200;
+/// Products of packed tiles are mostly in low precision.
+constexpr double packed_speedup = 4;
+
+double entries(const Tile& tile) { return static_cast<double>(tile.rows() * tile.columns()); }
+
+double product_flops(const Tile& a, const Tile& b) {
+  return (&a == &b ? 1 : 2) * entries(a) * static_cast<double>(b.rows());
+}
+
+std::uint64_t tasks_left() { return static_cast<std::uint64_t>(starpu_task_nsubmitted()); }
+
+}  // namespace
+
+Engine::Engine(const Demand& demand, const Execution& execution, const Device& device)
+    : execution_(execution),
+      layout_(demand, execution, device),
+      runtime_(Runtime::with(layout_.crew)),
+      coefficients_(table::terms, table::most_pieces),
+      scratch_(layout_.largest_tile_size(), scratch_tiles) {}
+
+void Engine::use(const Correlation& correlation) {
+  ledger_.lookup = correlation.lookup();
+  coefficients_.write(
+      [&](std::span<double> to) { std::ranges::copy(correlation.coefficients(), to.begin()); });
+}
+
+void Engine::generate(Tile& tile, const Tile& row_points, const Tile& column_points, Format format,
+                      Turn turn) {
+  tile.format = format;
+  submit({.kind = Kind::generate,
+          .tiles = {&tile, &row_points, &column_points, &coefficients_},
+          .flops = flops_per_entry * entries(tile),
+          .turn = turn,
+          .cpu_only = execution_.generate_on == GenerateOn::cpu});
+}
+
+void Engine::factorise(Tile& diagonal, Turn turn) {
+  submit({.kind = Kind::factorise,
+          .tiles = {&diagonal},
+          .noted = 1,
+          .flops = product_flops(diagonal, diagonal),  // A third as many, at a third of the speed.
+          .turn = turn});
+  diagonal.format = Format::doubles;
+}
+
+void Engine::solve(Tile& b, const Tile& diagonal, Turn turn) {
+  const bool packed = b.format != Format::doubles;
+  submit({.kind = Kind::solve,
+          .tiles = {&b, &diagonal},
+          .first_noted = packed ? 0 : 1,
+          .noted = packed ? 2 : 1,
+          .flops = product_flops(b, diagonal),  // Half as many, at half the speed.
+          .turn = turn});
+  if (packed) b.format = Format::halves;
+}
+
+void Engine::update(Tile& c, const Tile& a, const Tile& b, Turn turn) {
+  const bool packed = a.format == Format::halves && b.format == Format::halves;
+  submit({.kind = Kind::update,
+          .tiles = {&c, &a, &b},
+          .first_noted = 1,
+          .noted = packed ? 2 : 0,
+          .flops = product_flops(a, b) / (packed ? packed_speedup : 1),
+          .turn = turn});
+  ++products_;
+}
+
+void Engine::gather(Tile& sums, const Tile& a, const Tile& b, Turn turn) {
+  submit({.kind = Kind::gather,
+          .tiles = {&sums, &a, &b},
+          .flops = product_flops(a, b) + flops_per_entry * entries(a),
+          .turn = turn});
+}
+
+void Engine::submit(const Order& order) {
+  detail::submit(order, ledger_, scratch_);
+  if (++submitted_ % 1024 == 0) keep_pace();
+}
+
+void Engine::keep_pace() { wait_until_left(most_waiting); }
+
+void Engine::wait_until_left(std::uint64_t tasks) {
+  const std::uint64_t step = std::max<std::uint64_t>(expected_ / 200, 1);
+  for (std::uint64_t left = tasks_left();; left = tasks_left()) {
+    const std::uint64_t done = submitted_ - std::min(left, submitted_);
+    try {
+      yoke::detail::report(execution_.progress, {"tasks", done, std::max(expected_, submitted_)});
+    } catch (...) {
+      abandon();
+      throw;
+    }
+    if (left <= tasks) return;
+    const std::uint64_t next = execution_.progress ? left - std::min(step, left - tasks) : tasks;
+    if (next == 0) {
+      starpu_task_wait_for_all();
+    } else {
+      starpu_task_wait_for_n_submitted(static_cast<unsigned>(next));
+    }
+  }
+}
+
+void Engine::expect(std::uint64_t tasks) {
+  expected_ = tasks;
+  submitted_ = 0;
+}
+
+void Engine::wait() {
+  wait_until_left(0);
+  ledger_.abandoned = false;
+  if (ledger_.failure) std::rethrow_exception(std::exchange(ledger_.failure, nullptr));
+}
+
+void Engine::end_phase() {
+  if (execution_.synchronous) wait_until_left(0);
+}
+
+void Engine::abandon() noexcept {
+  ledger_.abandoned = true;
+  starpu_task_wait_for_all();
+  ledger_.abandoned = false;
+}
+
+Effort Engine::take_effort() {
+  return {.tile = layout_.tile,
+          .cpu_tasks = ledger_.cpu_tasks.exchange(0),
+          .gpu_tasks = ledger_.gpu_tasks.exchange(0),
+          .products = std::exchange(products_, 0),
+          .reduced_products = ledger_.reduced_products.exchange(0),
+          .spilled = layout_.spills};
+}
+
+void write_points(Tile& tile, std::span<const Point> points, std::size_t set) {
+  // The squares of its multiples overflow.
+  constexpr double far = 1e200;
+  tile.write([&](std::span<double> axes) {
+    for (std::size_t i = 0; i < tile.rows(); ++i) {
+      const Point nowhere{far * static_cast<double>(i + 1), far * static_cast<double>(set)};
+      const Point& point = i < points.size() ? points[i] : nowhere;
+      for (std::size_t axis = 0; axis < point.size(); ++axis) {
+        axes[axis * tile.rows() + i] = point[axis];
+      }
+    }
+  });
+}
+
+}  // namespace yoke::geo::detail

@@ -1,0 +1,167 @@
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+
+#include <fmt/format.h>
+
+#include <yoke/core/error.hpp>
+#include <yoke/geo/tasks/layout.hpp>
+#include <yoke/geo/tasks/operations.hpp>
+
+namespace yoke::geo::detail {
+namespace {
+
+constexpr std::size_t largest_tile = 16384;
+/// The tasks grow as the cube of this.
+constexpr std::size_t most_tiles_a_side = 512;
+/// So that sizes in bytes cannot wrap.
+constexpr std::size_t most_sites = 1'000'000'000;
+
+std::size_t divide_up(std::size_t a, std::size_t b) { return (a + b - 1) / b; }
+
+std::vector<Device> distinct_gpus(const Device& device, const std::vector<Device>& more) {
+  std::vector<Device> gpus;
+  const auto add = [&gpus](const Device& gpu) {
+    if (gpu.is_cuda() && std::ranges::count(gpus, gpu.name(), &Device::name) == 0) {
+      gpus.push_back(gpu);
+    }
+  };
+  add(device);
+  std::ranges::for_each(more, add);
+  return gpus;
+}
+
+Crew crew_of(const std::vector<Device>& gpus, int threads, const Execution& execution) {
+  Crew crew;
+  for (const Device& gpu : gpus) {
+    const GpuFacts facts = facts_of(gpu);
+    // The rest is for the driver, and for cuBLAS and cuSOLVER.
+    const std::size_t usable = facts.bytes - std::max<std::size_t>(facts.bytes / 25, 1 << 30);
+    crew.gpus.push_back({facts.ordinal, std::min(usable, gpu.memory().available()), facts.flops});
+  }
+  // A thread drives each GPU.
+  const int least = gpus.empty() || execution.generate_on == GenerateOn::cpu ? 1 : 0;
+  crew.cpu_workers = std::max(threads - static_cast<int>(gpus.size()), least);
+  return crew;
+}
+
+void check(const Demand& demand, const Execution& execution) {
+  if (!(execution.accuracy > 0)) throw InputError("the accuracy must be more than 0");
+  if (demand.sites > most_sites) {
+    throw InputError(fmt::format("{} points are more than any memory can take", demand.sites));
+  }
+  const std::size_t least = divide_up(demand.sites, most_tiles_a_side);
+  if (execution.tile != 0 && (execution.tile < least || execution.tile > largest_tile)) {
+    throw InputError(fmt::format("a tile of {} will not do for {} points; give {} to {}",
+                                 execution.tile, demand.sites, least, largest_tile));
+  }
+}
+
+}  // namespace
+
+Layout::Layout(const Demand& demand, const Execution& execution, const Device& device)
+    : tile(std::min(execution.tile, demand.sites)),
+      demand_(demand),
+      mixed_(execution.precision == Precision::mixed) {
+  check(demand, execution);
+  const std::vector<Device> gpus = distinct_gpus(device, execution.more_gpus);
+  crew = crew_of(gpus, device.threads(), execution);
+  if (tile == 0) choose_tile();
+
+  if (demand.places > 0) {
+    const bool on_host = gpus.empty() || all_bytes() > gpu_room();
+    choose_batches(on_host ? device.host().memory().available() : gpu_room());
+  }
+  spills = !gpus.empty() && all_bytes() > gpu_room();
+  hold(gpus, device.host());
+}
+
+Layout::~Layout() {
+  for (const Hold& held : holds_) held.device.memory().give_back(held.bytes);
+}
+
+std::size_t Layout::gpu_room() const {
+  std::size_t room = 0;
+  for (const Crew::Gpu& gpu : crew.gpus) room += gpu.room;
+  return room;
+}
+
+/// The lower triangle, the strips, the points and the correlation's table.
+std::size_t Layout::shared_bytes() const {
+  const std::size_t whole = demand_.sites / tile;
+  const std::size_t last = padded(demand_.sites % tile);
+  const std::size_t side = whole * padded(tile) + last;
+  const std::size_t triangle =
+      (side * side + whole * padded(tile) * padded(tile) + last * last) / 2;
+  const std::size_t strips = side * (demand_.thin_rows + 3 + batches * batch);
+  return (triangle + strips + table::most_pieces * table::terms) * sizeof(double);
+}
+
+std::size_t Layout::largest_tile_size() const {
+  return std::max(padded(tile), batch) * padded(tile);
+}
+
+std::size_t Layout::bytes_per_worker() const {
+  return mixed_ ? scratch_tiles * largest_tile_size() * sizeof(double) : 0;
+}
+
+std::size_t Layout::all_bytes() const {
+  const std::size_t workers =
+      crew.gpus.empty() ? crew.cpu_workers : crew.gpus.size() * streams_per_gpu();
+  return shared_bytes() + workers * bytes_per_worker();
+}
+
+/// Large tiles run nearer to a processor's peak, and many keep its workers busy.
+void Layout::choose_tile() {
+  const auto sites = static_cast<double>(demand_.sites);
+  double side = std::clamp(sites / (4 + 2.5 * std::sqrt(crew.cpu_workers)), 128.0, 768.0);
+  std::size_t multiple = side_multiple;
+  if (!crew.gpus.empty()) {
+    side = std::clamp(sites / 16, 512.0, mixed_ ? 4096.0 : 2048.0);
+    // A product must take longer than fetching a tile from the host.
+    if (4 * sites * sites > static_cast<double>(gpu_room())) side = std::min(sites / 8, 4096.0);
+    // Half of the smallest GPU is enough for the tiles of all its running tasks.
+    const std::size_t room = std::ranges::min(crew.gpus, {}, &Crew::Gpu::room).room;
+    const double running = streams_per_gpu() * (mixed_ ? 6.0 : 3.0) * sizeof(double);
+    side = std::min(side, std::sqrt(static_cast<double>(room) / 2 / running));
+    if (side >= 512) multiple = 128;
+  }
+  const auto count = static_cast<std::size_t>(std::ceil(sites / std::max(side, 16.0)));
+  tile = divide_up(demand_.sites, std::clamp<std::size_t>(count, 1, most_tiles_a_side));
+  tile = std::min(divide_up(tile, multiple) * multiple, demand_.sites);
+}
+
+void Layout::choose_batches(std::size_t room) {
+  // However few the sites, a batch should be worth a task.
+  const std::size_t count = divide_up(demand_.places, std::max<std::size_t>(tile, 256));
+  batch = padded(divide_up(demand_.places, count));
+  // Each is a chain of steps, and several at once keep the workers busy between them.
+  const std::size_t steps = divide_up(demand_.sites, tile);
+  batches = std::min(count, 3 + 2 * static_cast<std::size_t>(crew.cpu_workers) / steps);
+  while (all_bytes() > room && batches > 1) --batches;
+  while (all_bytes() > room && batch > side_multiple) batch = padded(batch / 2);
+}
+
+void Layout::hold(const std::vector<Device>& gpus, const Device& host) {
+  std::vector<Hold> wanted;
+  if (gpus.empty()) {
+    wanted.push_back({host, all_bytes()});
+  } else if (spills) {
+    wanted.push_back({host, shared_bytes()});  // A tile keeps its place there once it has one.
+  }
+  const std::size_t scratch = streams_per_gpu() * bytes_per_worker();
+  const std::size_t running = (streams_per_gpu() + 1) * 3 * largest_tile_size() * sizeof(double);
+  const std::size_t least = std::min(running, shared_bytes()) + scratch + (2 << 20);
+  for (std::size_t i = 0; i < gpus.size(); ++i) {
+    const std::size_t room = crew.gpus[i].room;
+    if (room < least) throw OutOfMemory(gpus[i].name(), least, room);
+    wanted.push_back({gpus[i], std::min(room, shared_bytes() + scratch)});
+  }
+  for (const Hold& hold : wanted) hold.device.memory().require(hold.bytes);
+  for (const Hold& hold : wanted) {
+    hold.device.memory().take(hold.bytes);
+    holds_.push_back(hold);
+  }
+}
+
+}  // namespace yoke::geo::detail

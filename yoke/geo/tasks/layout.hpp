@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include <yoke/core/device.hpp>
+#include <yoke/geo/execution.hpp>
+#include <yoke/geo/tasks/runtime.hpp>
+
+namespace yoke::geo::detail {
+
+/// The tiles that a call needs.
+struct Demand {
+  std::size_t sites = 0;      ///< The side of the matrix.
+  std::size_t thin_rows = 0;  ///< Right-hand sides.
+  std::size_t places = 0;     ///< To predict at, in batches.
+};
+
+/// The workers and the sizes for a call, and its hold on their memory.
+class Layout {
+ public:
+  /// Throws InputError for settings out of their limits, and OutOfMemory with the size needed.
+  Layout(const Demand& demand, const Execution& execution, const Device& device);
+  Layout(const Layout&) = delete;
+  Layout& operator=(const Layout&) = delete;
+  ~Layout();
+
+  /// The entries of the largest tile, of the factor or of a batch.
+  [[nodiscard]] std::size_t largest_tile_size() const;
+
+  Crew crew;
+  std::size_t tile = 0;
+  std::size_t batch = 0;    ///< Places in a batch.
+  std::size_t batches = 0;  ///< Those that are under way at once.
+  bool spills = false;
+
+ private:
+  struct Hold {
+    Device device;
+    std::size_t bytes;
+  };
+
+  [[nodiscard]] std::size_t gpu_room() const;
+  [[nodiscard]] std::size_t shared_bytes() const;
+  [[nodiscard]] std::size_t bytes_per_worker() const;
+  void choose_tile();
+  void choose_batches(std::size_t room);
+  [[nodiscard]] std::size_t all_bytes() const;
+  void hold(const std::vector<Device>& gpus, const Device& host);
+
+  Demand demand_;
+  bool mixed_;
+  std::vector<Hold> holds_;
+};
+
+/// A side as it is stored.
+inline std::size_t padded(std::size_t side) {
+  return (side + side_multiple - 1) / side_multiple * side_multiple;
+}
+
+}  // namespace yoke::geo::detail

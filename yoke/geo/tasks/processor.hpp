@@ -1,0 +1,107 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include <yoke/geo/correlation_table.hpp>
+
+namespace yoke::geo::detail {
+
+/// How a tile spends its 8 bytes an entry. Each is a few whole arrays, one after another, so that a
+/// product in low precision can be given the one that it needs, with no conversion.
+enum class Format : std::uint8_t {
+  doubles,
+  /// Two floats, whose sum is the entry. Products in low precision are added to the second.
+  floats,
+  /// Two halves and a float, each holding what those before it could not. Their sum is the entry
+  /// times `halves_scale`. The finished factor is kept this way.
+  halves,
+};
+
+/// The factor's entries are at most 1, and this takes them to the top of a half's range.
+inline constexpr float halves_scale = 32768;
+
+/// A tile's sides are multiples of this, which suits vectors and tensor cores alike.
+inline constexpr std::size_t side_multiple = 16;
+
+/// A tile in the memory of the worker at hand, one column after another.
+struct Matrix {
+  void* bytes = nullptr;
+  int rows = 0;
+  int columns = 0;
+  Format format = Format::doubles;
+
+  [[nodiscard]] std::size_t size() const { return static_cast<std::size_t>(rows) * columns; }
+  [[nodiscard]] double* doubles() const { return static_cast<double*>(bytes); }
+};
+
+/// A tile of `halves`, of which a product reads one or both.
+struct Leading {
+  Matrix matrix;
+  int halves;
+};
+
+/// What the host must know of a finished tile. It is in host memory, whoever computes it.
+struct Note {
+  double squared_norm;     ///< Of a tile of `halves`.
+  double log_determinant;  ///< Of a diagonal tile, before it was factorised.
+  int failed_pivot;        ///< From 1; 0 if all were sound.
+};
+
+/// A pivot's square that is smaller than this is mostly rounding error.
+inline constexpr double least_squared_pivot = 1e-14;
+
+/// The kernels of one worker. Matrices are of `doubles` unless noted. A GPU only queues the work.
+class Processor {
+ public:
+  Processor() = default;
+  Processor(const Processor&) = delete;
+  Processor& operator=(const Processor&) = delete;
+  virtual ~Processor() = default;
+
+  /// Called after a task's last kernel.
+  virtual void end_task() {}
+
+  /// Points are matrices with a column for each of three axes. If both are the same, the diagonal
+  /// is 1. `to` may be of `floats`.
+  virtual void generate(Matrix row_points, Matrix column_points, const double* coefficients,
+                        const table::Lookup& lookup, Matrix to) = 0;
+  /// Replaces a by its Cholesky factor, with zeros above the diagonal.
+  virtual void factorise(Matrix a, Note& note) = 0;
+  /// b = b lower⁻ᵀ
+  virtual void solve(Matrix lower, Matrix b) = 0;
+  /// c -= a bᵀ; if a and b are the same, perhaps in the lower half alone.
+  virtual void subtract_product(Matrix a, Matrix b, Matrix c) = 0;
+  /// The same in single precision, for a c of `floats`. `scratch` has room for a tile.
+  virtual void subtract_reduced_product(Leading a, Leading b, Matrix c, void* scratch) = 0;
+  /// Adds to each of `sums` the squares of one row.
+  virtual void add_row_squares(Matrix a, double* sums) = 0;
+
+  virtual void copy(Matrix from, double* to) = 0;
+  /// From `floats` or `halves`.
+  virtual void unpack(Matrix from, double* to) = 0;
+  virtual void pack_floats(const double* from, Matrix to) = 0;
+  virtual void pack_halves(const double* from, Matrix to, Note& note) = 0;
+};
+
+/// A rough speed in double precision, which is all that the scheduler needs.
+double cpu_core_flops();
+/// Call it before the workers start, as it changes the environment for a moment. Throws DeviceError
+/// if OpenBLAS cannot be loaded.
+void load_cpu_libraries();
+/// For the calling thread.
+std::unique_ptr<Processor> make_cpu_processor();
+
+struct GpuFacts {
+  int ordinal;
+  std::size_t bytes;
+  double flops;
+};
+
+GpuFacts facts_of(const Device& gpu);
+/// For the calling StarPU worker. An urgent one's kernels go ahead of the others' on the GPU.
+/// Throws DeviceError if cuBLAS or cuSOLVER cannot be loaded.
+std::unique_ptr<Processor> make_cuda_processor(bool urgent);
+
+}  // namespace yoke::geo::detail

@@ -1,0 +1,170 @@
+#include <algorithm>
+#include <cstdlib>
+#include <exception>
+#include <mutex>
+#include <string>
+
+#include <fmt/format.h>
+#include <starpu.h>
+#include <unistd.h>
+
+#include <yoke/core/error.hpp>
+#include <yoke/geo/tasks/bus_folder.hpp>
+#include <yoke/geo/tasks/environment.hpp>
+#include <yoke/geo/tasks/runtime.hpp>
+
+namespace yoke::geo::detail {
+namespace {
+
+constexpr std::size_t mebibyte = std::size_t{1} << 20;
+
+/// StarPU's callbacks carry no context.
+Runtime* running = nullptr;
+
+void choose_settings(const Crew& crew, DefaultEnvironment& environment) {
+  environment.set("STARPU_SILENT", "1");
+  // The machine may be shared, with other programs or with other ranks.
+  environment.set("STARPU_WORKERS_NOBIND", "1");
+  // hwloc's plug-ins would look for displays and OpenCL devices.
+  environment.set("HWLOC_PLUGINS_PATH", "");
+  environment.set("HWLOC_COMPONENTS", "-gl");
+  // Our budget has the last word. StarPU would wait for ever at 90% of the memory.
+  environment.set("STARPU_LIMIT_CPU_MEM",
+                  std::to_string(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / mebibyte));
+  // Tiles go to the host only when the GPU is full.
+  environment.set("STARPU_MINIMUM_CLEAN_BUFFERS", "0");
+  environment.set("STARPU_TARGET_CLEAN_BUFFERS", "0");
+  environment.set("STARPU_NWORKER_PER_CUDA", std::to_string(streams_per_gpu()));
+  for (const Crew::Gpu& gpu : crew.gpus) {
+    environment.set(fmt::format("STARPU_LIMIT_CUDA_{}_MEM", gpu.ordinal),
+                    std::to_string(gpu.room / mebibyte));
+    // It takes memory in blocks of 32 MiB, and could fill a small room with them.
+    if (gpu.room < 1024 * mebibyte) environment.set("STARPU_SUBALLOCATOR", "0");
+  }
+}
+
+void start_starpu(const Crew& crew) {
+  if (starpu_is_initialized() != 0) throw Error("this program has started StarPU itself");
+  const BusFolder folder;
+  DefaultEnvironment environment;
+  environment.set("STARPU_PERF_MODEL_DIR", folder.path().string());
+  choose_settings(crew, environment);
+
+  starpu_conf conf{};
+  starpu_conf_init(&conf);
+  starpu_conf_noworker(&conf);
+  conf.precedence_over_environment_variables = 1;
+  conf.catch_signals = 0;
+  conf.ncpus = std::min(crew.cpu_workers, STARPU_MAXCPUS);
+  conf.ncuda = static_cast<int>(crew.gpus.size());
+  conf.use_explicit_workers_cuda_gpuid = 1;
+  for (std::size_t i = 0; i < crew.gpus.size(); ++i) {
+    conf.workers_cuda_gpuid[i] = crew.gpus[i].ordinal;
+  }
+  // Equal workers need only one queue, by priority. Unequal ones get each task where it would end
+  // first, the moving of its tiles included.
+  conf.sched_policy_name = crew.gpus.empty() ? "prio" : "dmdas";
+  if (const char* knob = std::getenv("YOKE_SCHED")) conf.sched_policy_name = knob;
+  if (const int status = starpu_init(&conf); status != 0) {
+    throw DeviceError(fmt::format("StarPU did not start (error {})", -status));
+  }
+}
+
+bool same_gpus(const Crew& a, const Crew& b) {
+  return std::ranges::equal(a.gpus, b.gpus, {}, &Crew::Gpu::ordinal, &Crew::Gpu::ordinal);
+}
+
+/// Runs `body` with each worker, on that worker's thread. It must not throw.
+template <class Body>
+void on_each_worker(Body body) {
+  const auto call = [](void* erased) {
+    (*static_cast<Body*>(erased))(Runtime::worker(starpu_worker_get_id()));
+  };
+  starpu_execute_on_each_worker(call, &body, STARPU_CPU | STARPU_CUDA);
+}
+
+}  // namespace
+
+int streams_per_gpu() {
+  const char* knob = std::getenv("YOKE_STREAMS");
+  return knob != nullptr ? std::atoi(knob) : 5;
+}
+
+std::shared_ptr<Runtime> Runtime::with(const Crew& crew) {
+  static std::mutex mutex;
+  static std::shared_ptr<Runtime> kept;
+  const std::scoped_lock lock(mutex);
+  if (kept.use_count() > 1) {
+    if (same_gpus(kept->crew_, crew)) return kept;
+    throw Error("geostatistics can run on only one set of devices at a time in a process");
+  }
+  if (!kept || kept->crew_ != crew) {
+    kept.reset();
+    kept = std::make_shared<Runtime>(crew);
+    // Handlers run last first, so this stops the workers before their libraries' own clean up.
+    std::atexit([] { kept.reset(); });
+  }
+  return kept;
+}
+
+Worker& Runtime::worker(unsigned id) { return running->workers_[id]; }
+
+Runtime::Runtime(const Crew& crew) : crew_(crew) {
+  if (crew.cpu_workers > 0) load_cpu_libraries();
+  start_starpu(crew);
+  running = this;
+  try {
+    enlist_workers();
+  } catch (...) {
+    stop();
+    throw;
+  }
+}
+
+Runtime::~Runtime() { stop(); }
+
+void Runtime::enlist_workers() {
+  workers_.resize(starpu_worker_get_count());
+  for (int id = 0; id < std::ssize(workers_); ++id) {
+    Worker& worker = workers_[id];
+    worker.is_gpu = starpu_worker_get_type(id) == STARPU_CUDA_WORKER;
+    if (worker.is_gpu) {
+      const auto gpu =
+          std::ranges::find(crew_.gpus, starpu_worker_get_devid(id), &Crew::Gpu::ordinal);
+      worker.reserved = streams_per_gpu() > 1 && starpu_worker_get_subworkerid(id) == 0;
+      worker.flops = worker.reserved ? gpu->flops : gpu->flops / std::max(streams_per_gpu() - 1, 1);
+    } else {
+      worker.reserved = crew_.cpu_workers >= 3 && starpu_worker_get_devid(id) == 0;
+      worker.flops = cpu_core_flops();
+    }
+  }
+
+  std::mutex mutex;
+  std::exception_ptr failure;
+  on_each_worker([&](Worker& worker) {
+    try {
+      worker.processor =
+          worker.is_gpu ? make_cuda_processor(worker.reserved) : make_cpu_processor();
+    } catch (...) {
+      const std::scoped_lock lock(mutex);
+      failure = std::current_exception();
+    }
+  });
+  if (failure) std::rethrow_exception(failure);
+}
+
+void Runtime::stop() noexcept {
+  on_each_worker([](Worker& worker) { worker.processor.reset(); });
+  starpu_shutdown();
+  running = nullptr;
+}
+
+#if !YOKE_HAS_CUDA
+GpuFacts facts_of(const Device& /*gpu*/) { throw DeviceError("this build has no GPU code"); }
+
+std::unique_ptr<Processor> make_cuda_processor(bool /*urgent*/) {
+  throw DeviceError("this build has no GPU code");
+}
+#endif
+
+}  // namespace yoke::geo::detail

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include <yoke/geo/tasks/processor.hpp>
+
+namespace yoke::geo::detail {
+
+/// The workers that a call asks for.
+struct Crew {
+  struct Gpu {
+    int ordinal;
+    std::size_t room;  ///< The bytes of tiles that it may hold.
+    double flops;
+
+    bool operator==(const Gpu&) const = default;
+  };
+
+  int cpu_workers = 0;
+  std::vector<Gpu> gpus;
+
+  bool operator==(const Crew&) const = default;
+};
+
+/// Each GPU is this many workers, with a stream each. One kernel's start and end leave much of the
+/// GPU idle, which the others fill.
+int streams_per_gpu();
+
+struct Worker {
+  bool is_gpu = false;
+  /// Kept free for the critical path: a CPU worker that generates nothing, or a GPU's stream that
+  /// runs urgent tasks alone.
+  bool reserved = false;
+  double flops = 0;
+  std::unique_ptr<Processor> processor;
+};
+
+/// A running StarPU, of which a process can have one. It stays up between calls, and is started
+/// again when a call asks for another crew.
+class Runtime {
+ public:
+  /// Throws Error if StarPU is at work with other GPUs.
+  static std::shared_ptr<Runtime> with(const Crew& crew);
+  /// By StarPU's number, while a runtime lives.
+  static Worker& worker(unsigned id);
+
+  explicit Runtime(const Crew& crew);
+  Runtime(const Runtime&) = delete;
+  Runtime& operator=(const Runtime&) = delete;
+  ~Runtime();
+
+  [[nodiscard]] const Crew& crew() const { return crew_; }
+
+ private:
+  void enlist_workers();
+  void stop() noexcept;
+
+  Crew crew_;
+  std::vector<Worker> workers_;
+};
+
+}  // namespace yoke::geo::detail

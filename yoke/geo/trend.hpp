@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <yoke/geo/data.hpp>
+#include <yoke/geo/model.hpp>
+#include <yoke/geo/sites.hpp>
+#include <yoke/geo/triangular.hpp>
+
+namespace yoke::geo::detail {
+
+/// The terms of the mean, recombined so that they are orthonormal over the observations, and the
+/// values less their ordinary least squares fit. Large offsets in coordinates, covariates or values
+/// are gone before any of them meets the covariance matrix.
+class TrendBasis {
+ public:
+  /// Throws InputError if a term is a combination of the others.
+  TrendBasis(const Observations& data, const Sites& sites, const Form& form);
+
+  [[nodiscard]] std::size_t size() const { return names_.size(); }
+  /// The basis at one of `sites`, which were made from `places`.
+  [[nodiscard]] std::vector<double> at(const Places& places, const Sites& sites,
+                                       std::size_t site) const;
+  /// For each site in turn, the basis and then the residual.
+  [[nodiscard]] const std::vector<double>& design() const { return design_; }
+
+ private:
+  friend class TrendEstimate;
+
+  [[nodiscard]] std::vector<double> terms_at(const Places& places, const Sites& sites,
+                                             std::size_t site) const;
+  void orthonormalise(const Observations& data, const Sites& sites);
+
+  Trend trend_;
+  std::size_t axes_;  ///< Those that are terms.
+  std::vector<std::string> names_;
+  Triangular mixing_;  ///< Times the basis, it gives the terms.
+  std::vector<double> ordinary_fit_;
+  std::vector<double> design_;
+};
+
+/// Generalised least squares, under a correlation matrix R.
+class TrendEstimate {
+ public:
+  /// `gram` is D' R⁻¹ D for the basis's design D. The basis must outlive this.
+  TrendEstimate(const TrendBasis& basis, std::span<const double> gram);
+
+  /// r' R⁻¹ r for the residuals r.
+  [[nodiscard]] double quadratic_form() const { return quadratic_form_; }
+  /// If the covariance is `variance` times R.
+  [[nodiscard]] std::vector<Coefficient> coefficients(double variance) const;
+
+  struct Kriged {
+    double mean;
+    double trend_variance;  ///< What the trend's uncertainty adds, in the units of R.
+  };
+  /// For a place with this basis and correlations k with the sites, given k' R⁻¹ D.
+  [[nodiscard]] Kriged krige(std::vector<double> basis, std::span<const double> weighted) const;
+
+ private:
+  const TrendBasis* basis_;
+  Triangular information_;          ///< Its Cholesky factor.
+  std::vector<double> correction_;  ///< To the ordinary fit.
+  double quadratic_form_;
+};
+
+}  // namespace yoke::geo::detail
