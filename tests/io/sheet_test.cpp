@@ -55,6 +55,7 @@ TEST_F(Sheets, AreReadHoweverTheyWereSaved) {
            "note,z,y,x\n\"a,b\n1,2,3\",-3.25,2,1.5\n5\" deep,6,5000,4\n",
            ",x,y,z,,\n,1.5,2,-3.25,,\n\n,4,5000,6,,\n,,,,,\n,,,,,\n",
            "x,y,z,note\n1.5,2,-3.25\n4,5000,6,wet\n",
+           "x;y;z\n1,5;2;\u22123,25\n4;5000;6\n",
            "sep=;\nx;y;z\n1.5;2;-3,25\n4;5000;6\n",
        }) {
     SCOPED_TRACE(bytes);
@@ -126,6 +127,11 @@ TEST_F(Sheets, KnowTheLineOfEachRow) {
   EXPECT_THAT(sheet.lines(), ElementsAre(3, 6, 8));
   EXPECT_THAT(sheet.warnings(), ElementsAre(HasSubstr("t.csv:1: the text above the table"),
                                             HasSubstr("t.csv:7: this line and any like it")));
+}
+
+TEST_F(Sheets, WarnOfARowOfTotals) {
+  EXPECT_THAT(read("id,x,y\na,1,2\nTotal:,1,2\n").warnings(),
+              ElementsAre(HasSubstr("t.csv:3: the row 'Total:' is read as data")));
 }
 
 TEST_F(Sheets, AreWrittenCleanWithTheirTextAsItWas) {

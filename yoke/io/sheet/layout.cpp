@@ -94,6 +94,22 @@ void refuse_short_rows(const SheetLayout& layout) {
                          : "write NA for a missing value, or remove the row"));
 }
 
+/// A spreadsheet's row of totals has numbers in every column, so only its label gives it away.
+void warn_of_totals(SheetLayout& layout) {
+  if (layout.starts.empty()) return;
+  Rows row(layout.text, layout.text.all(), layout.dialect);
+  layout.move_to(layout.starts.size() - 1, row);
+  std::size_t first = 0;
+  while (row[first].raw.empty()) ++first;
+  std::string label = lower_case(row[first].raw);
+  std::erase(label, ':');
+  if (is_one_of(label, {"total", "totals", "grand total", "sum", "mean", "average"})) {
+    layout.warnings.push_back(layout.text.note(
+        row.start(), fmt::format("the row {} is read as data; remove it if it sums up the others",
+                                 shown(row[first].raw))));
+  }
+}
+
 void drop_empty_last_columns(SheetLayout& layout) {
   while (!layout.names.empty() && layout.names.back().empty() && !layout.surveys.back().is_filled) {
     layout.names.pop_back();
@@ -135,6 +151,7 @@ SheetLayout::SheetLayout(const std::filesystem::path& path, const ReadSheetOptio
   surveys.resize(names.size());
   find_rows(header.body, *this);
   refuse_short_rows(*this);
+  warn_of_totals(*this);
   drop_empty_last_columns(*this);
   learn_decimal_mark(*this);
 }

@@ -7,6 +7,8 @@
 namespace yoke::io::detail {
 namespace {
 
+constexpr std::string_view minus_sign = "\xe2\x88\x92";  // U+2212, as Nordic locales write it.
+
 bool all_digits(std::string_view text) {
   return !text.empty() && std::all_of(text.begin(), text.end(), is_digit);
 }
@@ -98,6 +100,9 @@ std::optional<std::uint64_t> parse_unsigned(std::string_view text) {
 std::optional<double> parse_double(std::string_view text, char decimal_mark) {
   text = without_plus(text);
   if (const auto value = parse_c_double(text, decimal_mark)) return value;
+  if (text.starts_with(minus_sign)) {
+    return parse_c_double(std::string(text).replace(0, minus_sign.size(), 1, '-'), decimal_mark);
+  }
   const std::size_t exponent = text.find_first_of("dD");
   if (exponent == std::string_view::npos) return std::nullopt;
   std::string respelled(text);
@@ -111,6 +116,7 @@ std::optional<double> parse_any_double(std::string_view text) {
 
 bool may_group_thousands(std::string_view number, char mark) {
   if (number.starts_with('-') || number.starts_with('+')) number.remove_prefix(1);
+  if (number.starts_with(minus_sign)) number.remove_prefix(minus_sign.size());
   const std::size_t at = number.find(mark);
   return at <= 3 && number.size() == at + 4 && number.front() != '0' &&
          all_digits(number.substr(0, at)) && all_digits(number.substr(at + 1));

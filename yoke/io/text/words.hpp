@@ -39,7 +39,8 @@ bool is_smaller_integer(std::string_view a, std::string_view b);
 
 /// Digits, perhaps after a plus, whose value fits.
 std::optional<std::uint64_t> parse_unsigned(std::string_view text);
-/// The nearest double, which may be infinite or NaN. Takes a plus, and Fortran's `1.5D3`.
+/// The nearest double, which may be infinite or NaN. Takes a plus, Unicode's minus sign, and
+/// Fortran's `1.5D3`.
 std::optional<double> parse_double(std::string_view text, char decimal_mark = '.');
 /// The same with either decimal mark.
 std::optional<double> parse_any_double(std::string_view text);
