@@ -14,6 +14,7 @@ constexpr int bad_usage_or_input = 2;
 void add_commands(const yoke::cli::Command& program) {
   yoke::cli::add_graph_command(program);
   yoke::cli::add_spgemm_command(program);
+  yoke::cli::add_geo_command(program);
   yoke::cli::add_generate_command(program);
 }
 

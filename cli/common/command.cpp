@@ -20,7 +20,7 @@ CLI::Option* add_value(CLI::App& app, const std::string& names, const Value& val
   const std::string name = split(names, ',').back();
   const CLI::callback_t store = [=](const CLI::results_t& given) {
     try {
-      value.store(given.back());
+      for (const std::string& text : given) value.store(text);
     } catch (const InputError& error) {
       throw InputError(name, error.what());
     }
@@ -33,6 +33,13 @@ CLI::Option* add_value(CLI::App& app, const std::string& names, const Value& val
 std::string chosen_command(const CLI::App& app) {
   const auto chosen = app.get_subcommands();
   return chosen.empty() ? app.get_name() : app.get_name() + " " + chosen_command(*chosen.front());
+}
+
+/// Whether the command line ends at one that only groups others, as `yoke` and `yoke geo` do.
+bool lacks_command(const CLI::App& app) {
+  const auto chosen = app.get_subcommands();
+  if (!chosen.empty()) return lacks_command(*chosen.front());
+  return !app.get_subcommands([](const CLI::App*) { return true; }).empty();
 }
 
 }  // namespace
@@ -61,6 +68,12 @@ void Command::option(const std::string& names, const Value& value, const std::st
   option->type_name(value.shape)->option_text(value.shape)->take_last()->group(heading_);
 }
 
+void Command::repeatable_option(const std::string& names, const Value& value,
+                                const std::string& help) const {
+  option(names, value, help);
+  app_->get_option(split(names, ',').back())->take_all();
+}
+
 void Command::flag(const std::string& names, bool& target, const std::string& help) const {
   app_->add_flag(names, target, help)->group(heading_);
 }
@@ -77,7 +90,7 @@ void run_command_line(int argc, const char* const* argv, void (*declare)(const C
   declare(Command(app));
   try {
     app.parse(argc, argv);
-    if (app.get_subcommands().empty()) throw InputError("name a command\n\n" + app.help());
+    if (lacks_command(app)) throw InputError("name a command\n\n" + app.help());
   } catch (const CLI::CallForVersion& version) {
     print(std::string(version.what()) + '\n');
   } catch (const CLI::CallForHelp&) {

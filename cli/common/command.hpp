@@ -28,6 +28,9 @@ class Command {
   /// Follows all required arguments.
   void optional_argument(const Value& value, const std::string& help) const;
   void option(const std::string& names, const Value& value, const std::string& help) const;
+  /// An option whose value is stored each time that it is given, and not only the last.
+  void repeatable_option(const std::string& names, const Value& value,
+                         const std::string& help) const;
   void flag(const std::string& names, bool& target, const std::string& help) const;
 
   /// `action` runs if this command is chosen, once all values are stored.

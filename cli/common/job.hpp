@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <optional>
@@ -21,13 +22,24 @@ namespace yoke::cli {
 /// common flags their meaning, so that every command's figures are measured alike.
 class Job {
  public:
-  /// Checks the output path, which must not be one of `inputs`, and starts the device.
-  Job(const CommonFlags& flags, const std::vector<std::filesystem::path>& inputs);
+  enum class Gpus : std::uint8_t { one, several };
 
-  [[nodiscard]] const Device& device() const { return device_; }
+  /// Checks the output path, which must not be one of `inputs`, and starts the devices.
+  Job(const CommonFlags& flags, const std::vector<std::filesystem::path>& inputs,
+      Gpus most = Gpus::one);
+
+  [[nodiscard]] const Device& device() const { return devices_.front(); }
+  /// Those that --device lists after the first.
+  [[nodiscard]] std::vector<Device> more_gpus() const {
+    return {devices_.begin() + 1, devices_.end()};
+  }
   [[nodiscard]] Report& report() { return report_; }
   /// Null without -o.
   [[nodiscard]] io::OutputFile* output() { return output_ ? &*output_ : nullptr; }
+  /// Checks the path of a further file that `flag` asks for, which must be none that the job reads
+  /// or writes already. Nothing if the path is empty.
+  std::optional<io::OutputFile> further_output(const std::string& flag,
+                                               const std::filesystem::path& path);
 
   /// Returns `step(progress)`, whose time counts as loading.
   template <class Step>
@@ -50,6 +62,9 @@ class Job {
   /// Runs `chore` from within a computation, without counting its time.
   void off_the_clock(const std::function<void()>& chore);
 
+  /// Runs further work under the cap on memory. It is neither timed nor a part of the peak.
+  void under_the_cap(const std::function<void()>& work);
+
   /// The time of some further work: the median of as many runs as --repeat says, after one that is
   /// not timed. It is under the cap on memory, with `prepare`, but no part of the peak.
   double time_further(const std::function<void()>& prepare, const std::function<void()>& work);
@@ -65,14 +80,20 @@ class Job {
   using ResultOf = std::invoke_result_t<Step, const ProgressCallback&>;
   using Work = std::function<void(const ProgressCallback&)>;
 
+  void synchronize() const;
+  /// On each device; 0 lifts the cap.
+  void begin_work(std::size_t cap) const;
+  [[nodiscard]] std::string device_name() const;
   [[nodiscard]] double seconds_of(const Work& work, const ProgressCallback& progress);
   void time_loading(const Work& work);
   void time_computing(const Work& work, const std::function<void()>& free_result);
   [[nodiscard]] std::string costs_in_words() const;
 
   CommonFlags flags_;
+  std::vector<std::filesystem::path> inputs_;
+  std::vector<std::filesystem::path> outputs_;
   std::optional<io::OutputFile> output_;
-  Device device_;
+  std::vector<Device> devices_;
   Report report_;
   double seconds_off_the_clock_ = 0;
   double load_seconds_ = 0;

@@ -14,20 +14,47 @@ Json as_json(const Fact& fact) {
   return std::visit([](const auto& value) { return Json(value); }, fact);
 }
 
+Json as_json(const Facts& facts) {
+  Json object = Json::object();
+  for (const auto& [key, fact] : facts) object[key] = as_json(fact);
+  return object;
+}
+
+Json as_json(const std::vector<std::string>& names) { return names; }
+
+Json as_json(const Ranking& items) {
+  Json list = Json::array();
+  for (const auto& row : items.rows) {
+    Json& item = list.emplace_back();
+    for (std::size_t i = 0; i < row.size(); ++i) item[items.columns[i]] = as_json(row[i]);
+  }
+  return list;
+}
+
 std::string as_text(const Fact& fact) {
   return std::visit([](const auto& value) { return fmt::to_string(value); }, fact);
 }
 
 }  // namespace
 
+void Report::record_group(std::string key, Facts facts) {
+  facts_.emplace_back(std::move(key), std::move(facts));
+}
+
+void Report::record_names(std::string key, std::vector<std::string> names) {
+  facts_.emplace_back(std::move(key), std::move(names));
+}
+
+void Report::record_items(std::string key, Ranking items) {
+  facts_.emplace_back(std::move(key), std::move(items));
+}
+
 std::string Report::json() const {
   Json object = Json::object();
-  for (const auto& [key, fact] : facts_) object[key] = as_json(fact);
-  if (!ranking_.columns.empty()) object["top"] = Json::array();
-  for (const auto& row : ranking_.rows) {
-    Json& item = object["top"].emplace_back();
-    for (std::size_t i = 0; i < row.size(); ++i) item[ranking_.columns[i]] = as_json(row[i]);
+  for (const auto& [key, entry] : facts_) {
+    object[key] = std::visit([](const auto& value) { return as_json(value); }, entry);
   }
+  if (!ranking_.columns.empty()) object["top"] = as_json(ranking_);
   // A file's ids may be any bytes, but JSON must be UTF-8.
   return object.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
 }

@@ -10,7 +10,10 @@ namespace yoke::cli {
 
 using Fact = std::variant<bool, std::uint64_t, double, std::string>;
 
-/// The first few of a result's items, such as its top vertices. Each row has one fact a column.
+/// Facts that belong together: an object in JSON.
+using Facts = std::vector<std::pair<std::string, Fact>>;
+
+/// Items of one kind, such as a result's top vertices. Each row has one fact a column.
 struct Ranking {
   std::vector<std::string> columns;
   std::vector<std::vector<Fact>> rows;
@@ -20,6 +23,10 @@ struct Ranking {
 class Report {
  public:
   void record(std::string key, Fact fact) { facts_.emplace_back(std::move(key), std::move(fact)); }
+  void record_group(std::string key, Facts facts);
+  void record_names(std::string key, std::vector<std::string> names);
+  /// A list with an object for each row.
+  void record_items(std::string key, Ranking items);
   void say(const std::string& sentence) { sentences_ += sentence + '\n'; }
   void rank(Ranking ranking) { ranking_ = std::move(ranking); }
 
@@ -30,7 +37,9 @@ class Report {
   [[nodiscard]] std::string table() const;
 
  private:
-  std::vector<std::pair<std::string, Fact>> facts_;
+  using Entry = std::variant<Fact, Facts, std::vector<std::string>, Ranking>;
+
+  std::vector<std::pair<std::string, Entry>> facts_;
   std::string sentences_;
   Ranking ranking_;
 };

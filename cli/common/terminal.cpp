@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <yoke/core/memory.hpp>
@@ -30,6 +31,11 @@ std::string describe(const Progress& progress) {
   return fmt::format("[{:<{}}] {:3}%  {}", filled, bar_width, percent, amount);
 }
 
+std::size_t terminal_width() {
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
 }  // namespace
 
 void print(std::string_view text) {
@@ -44,6 +50,8 @@ void note(std::string_view message) noexcept {
   std::fputc('\n', stderr);
 }
 
+void warn(const std::string& message) { note("warning: " + message); }
+
 ProgressBar::ProgressBar(std::string label)
     : label_(std::move(label)), next_drawing_(Clock::now() + 1s) {}
 
@@ -54,13 +62,18 @@ ProgressBar::~ProgressBar() {
 ProgressCallback ProgressBar::callback() {
   if (isatty(STDERR_FILENO) == 0) return {};
   return [this](const Progress& progress) {
-    if (Clock::now() >= next_drawing_) draw(progress);
+    if (is_due()) show(describe(progress));
     return true;
   };
 }
 
-void ProgressBar::draw(const Progress& progress) {
-  std::fputs(fmt::format("{}{} {}", erase_line, label_, describe(progress)).c_str(), stderr);
+bool ProgressBar::is_due() const { return Clock::now() >= next_drawing_; }
+
+void ProgressBar::show(std::string_view status) {
+  if (!is_due() || isatty(STDERR_FILENO) == 0) return;
+  // A line that wrapped could not be erased.
+  const std::string line = fmt::format("{} {}", label_, status).substr(0, terminal_width() - 1);
+  std::fputs((erase_line + line).c_str(), stderr);
   drawn_ = true;
   next_drawing_ = Clock::now() + 100ms;
 }

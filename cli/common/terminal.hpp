@@ -13,6 +13,8 @@ void print(std::string_view text);
 
 /// Writes a line to standard error, under the program's name.
 void note(std::string_view message) noexcept;
+/// A note that casts doubt on the result.
+void warn(const std::string& message);
 
 /// Shows progress on standard error if that is a terminal, once the work has taken a second.
 class ProgressBar {
@@ -25,9 +27,11 @@ class ProgressBar {
 
   /// Must not outlive the bar. Empty without a terminal, which spares the library the reporting.
   [[nodiscard]] ProgressCallback callback();
+  /// Shows `status` after the label, for work that has no end in sight.
+  void show(std::string_view status);
 
  private:
-  void draw(const Progress& progress);
+  [[nodiscard]] bool is_due() const;
 
   std::string label_;
   std::chrono::steady_clock::time_point next_drawing_;

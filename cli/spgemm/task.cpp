@@ -124,7 +124,7 @@ class ProductTask {
                            totals.rows, totals.cols, counted(totals.entries, "entry", "entries"),
                            counted(totals.products, "multiplication"), sum));
     if (totals.batches > 1) report.say(fmt::format("It was made in {} batches.", totals.batches));
-    if (!std::isfinite(sum)) note("warning: the product's values, or their sum, are not finite");
+    if (!std::isfinite(sum)) warn("the product's values, or their sum, are not finite");
   }
 
   void time_reuse() const {
@@ -132,7 +132,7 @@ class ProductTask {
     const double seconds =
         job_.time_further([&] { plan.emplace(*operands_.a, *operands_.b, options({})); },
                           [&] { plan->update(*operands_.a, *operands_.b); });
-    if (!plan->is_recorded()) note("warning: the plan has too little memory to save any time");
+    if (!plan->is_recorded()) warn("the plan has too little memory to save any time");
     job_.report().record("reuse_seconds", seconds);
     job_.report().record("plan_bytes", std::uint64_t{plan->bytes()});
     job_.report().say(fmt::format("With a plan of {}, new values take {}.",

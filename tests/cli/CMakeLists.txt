@@ -8,12 +8,13 @@ function(command_test name)
                        ENVIRONMENT YOKE_COMMAND=$<TARGET_FILE:yoke_command> TIMEOUT 600)
 endfunction()
 
-foreach(topic algorithms examples generate input output reference refusals spgemm spgemm_reference)
+foreach(topic algorithms examples generate geo_fit geo_input geo_predict geo_reference geo_simulate
+              input output reference refusals spgemm spgemm_reference)
   command_test(${topic} test_${topic}.py -m "not cuda")
 endforeach()
 command_test(cuda . -m cuda)
 
-set_tests_properties(command.reference command.spgemm_reference PROPERTIES
+set_tests_properties(command.reference command.geo_reference command.spgemm_reference PROPERTIES
                      SKIP_REGULAR_EXPRESSION "no reference data at")
 set_tests_properties(command.examples PROPERTIES FAIL_REGULAR_EXPRESSION "examples are not built")
 set_tests_properties(command.cuda PROPERTIES SKIP_REGULAR_EXPRESSION "needs a GPU, and there is none")

@@ -1,6 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("support")
+pytest.register_assert_rewrite("support", "geo_support")
 
 from support import DATA, Yoke  # noqa: E402
 

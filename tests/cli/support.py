@@ -3,6 +3,8 @@
 import csv
 import json
 import os
+import pty
+import select
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,19 +23,40 @@ class Yoke:
     folder: Path
     device: str | None = "cpu"
 
-    def run(self, words, *paths, status=0, **options):
+    def command_line(self, words, *paths):
         arguments = [*words.split(), *map(str, paths)]
-        if self.device and arguments[:1] in (["graph"], ["spgemm"]) and "--device" not in arguments:
+        computes = len(arguments) > 1 and arguments[0] in ("graph", "spgemm", "geo")
+        if self.device and computes and "--device" not in arguments:
             arguments += ["--device", self.device]
+        return [BINARY, *arguments]
+
+    def run(self, words, *paths, status=0, **options):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
         done = subprocess.run(
-            [BINARY, *arguments], cwd=self.folder, timeout=120, check=False, **options
+            self.command_line(words, *paths), cwd=self.folder, timeout=120, check=False, **options
         )
         assert done.returncode == status, done.stderr
         return done
 
     def json(self, words, *paths):
         return json.loads(self.run(f"{words} --json", *paths).stdout)
+
+    def first_on_terminal(self, words, wanted):
+        """What an endless run has drawn on its terminal by the time that `wanted` shows."""
+        screen, terminal = pty.openpty()
+        shown = b""
+        with subprocess.Popen(
+            self.command_line(words), cwd=self.folder, stderr=terminal
+        ) as process:
+            try:
+                while wanted not in shown and len(shown) < 1000:
+                    assert select.select([screen], [], [], 60)[0]
+                    shown += os.read(screen, 200)
+            finally:
+                process.kill()
+                os.close(screen)
+                os.close(terminal)
+        return shown
 
     def rows(self, words, *paths):
         """The output table as lists of text, header first."""

@@ -1,13 +1,9 @@
 """Tables, summaries, JSON, notes and progress."""
 
-import os
-import pty
-import select
-import subprocess
 from pathlib import Path
 
 import pytest
-from support import ALGORITHMS, BINARY
+from support import ALGORITHMS
 
 COLUMNS = "depth distance component component centrality rank triangles core coefficient label"
 
@@ -101,14 +97,5 @@ def test_a_full_disk_is_a_failure(yoke):
 
 @pytest.mark.skipif(not Path("/dev/pts/ptmx").exists(), reason="needs pseudo-terminals")
 def test_long_work_shows_progress_on_a_terminal(yoke):
-    screen, terminal = pty.openpty()
-    endless = [BINARY, "graph", "pagerank", "g.txt", "--device", "cpu", "--repeat", "2000000000"]
-    with subprocess.Popen(endless, cwd=yoke.folder, stderr=terminal) as process:
-        try:
-            ready, _, _ = select.select([screen], [], [], 60)
-            assert ready
-            assert b"computing" in os.read(screen, 200)
-        finally:
-            process.kill()
-            os.close(screen)
-            os.close(terminal)
+    endless = "graph pagerank g.txt --repeat 2000000000"
+    assert b"computing" in yoke.first_on_terminal(endless, b"computing")

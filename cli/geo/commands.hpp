@@ -1,0 +1,11 @@
+#pragma once
+
+#include "../common/command.hpp"
+
+namespace yoke::cli {
+
+void add_fit_command(const Command& geo);
+void add_predict_command(const Command& geo);
+void add_simulate_command(const Command& geo);
+
+}  // namespace yoke::cli

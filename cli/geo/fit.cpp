@@ -1,0 +1,230 @@
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include <yoke/geo/fit.hpp>
+#include <yoke/geo/model_file.hpp>
+#include <yoke/geo/predict.hpp>
+#include <yoke/geo/report.hpp>
+
+#include "../common/terminal.hpp"
+#include "checkpoint.hpp"
+#include "columns.hpp"
+#include "commands.hpp"
+#include "grid.hpp"
+#include "input.hpp"
+#include "summary.hpp"
+
+namespace yoke::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* footer =
+    R"(A parameter that is given is held, and the others are fitted. With all four given, the
+likelihood is evaluated once.
+
+Examples:
+  yoke geo fit soil.csv --coords x,y --value zinc -o model.json --report fit.html
+  yoke geo fit rain.csv --coords lon,lat --distance great-circle --value mm --covariates height
+  yoke geo fit big.csv --smoothness 0.5 --precision mixed -o model.json --resume)";
+
+struct FitFlags {
+  DataFlags data;
+  std::optional<geo::Distance> distance;
+  geo::FitOptions options;
+  CheckpointFlags checkpoint;
+  fs::path page;
+  ExecutionFlags execution;
+  CommonFlags common;
+
+  [[nodiscard]] bool is_search() const { return facts_of(options.fixed).size() < 4; }
+};
+
+void add_model_flags(const Command& command, FitFlags& flags) {
+  using enum geo::Trend;
+  using enum geo::Distance;
+  command.option("--trend",
+                 one_of(flags.options.form.trend,
+                        {{"constant", constant}, {"linear", linear}, {"none", none}}),
+                 "The mean, beside the covariates; by default, constant");
+  command.option("--distance",
+                 one_of(flags.distance, {{"euclidean", euclidean}, {"great-circle", great_circle}}),
+                 "By default, the first; the second is the chord in km, from degrees");
+  add_parameter_flags(command, flags.options.fixed);
+}
+
+void add_search_flags(const Command& command, FitFlags& flags) {
+  command.flag("--standard-errors", flags.options.standard_errors,
+               "Also those of the fitted parameters, for some more evaluations");
+  command.option("--max-evaluations", whole_number(flags.options.most_evaluations, 1),
+                 "Stop with a warning after this many; by default, 500");
+  command.option("--checkpoint", text(flags.checkpoint.file, "FILE"),
+                 "Where evaluations are saved; by default, the -o file plus .checkpoint");
+  command.flag("--resume", flags.checkpoint.resume, "Carry on from the checkpoint");
+}
+
+std::string step_in_words(const geo::FitStep& step) {
+  const auto& [variance, range, smoothness, nugget] = step.parameters;
+  return fmt::format(
+      "#{} on {} points: {}, variance {:.3g} range {:.3g} smoothness {:.3g} nugget {:.3g}",
+      step.evaluation, step.points,
+      step.loglik ? fmt::format("loglik {:.2f}", *step.loglik) : "singular", variance, range,
+      smoothness, nugget);
+}
+
+/// Only the first run resumes: repeats that did would have nothing left to do.
+geo::Fit compute(const geo::Observations& data, geo::FitOptions options, const FitFlags& flags,
+                 Job& job) {
+  ProgressBar line("fit");
+  options.on_step = [&](const geo::FitStep& step) {
+    line.show(step_in_words(step));
+    return true;
+  };
+  std::uint64_t resumed = 0;
+  geo::Fit fit = job.compute([&](const ProgressCallback& progress) {
+    options.execution = flags.execution.of(job, flags.is_search() ? nullptr : progress);
+    geo::Fit run = geo::fit(data, options, job.device());
+    resumed += run.resumed_evaluations;
+    options.resume = false;
+    return run;
+  });
+  fit.resumed_evaluations = resumed;
+  return fit;
+}
+
+void record_fit(const geo::Fit& fit, bool with_errors, Report& report) {
+  const geo::Model& model = fit.model;
+  for (const auto& [name, value] : facts_of(model.parameters)) report.record(name, value);
+  report.record("loglik", model.loglik);
+  report.record("evaluations", model.evaluations);
+  report.record("converged", model.converged);
+  report.record_names("at_bound", model.at_bound);
+  Ranking coefficients{{"term", "estimate", "standard_error"}, {}};
+  for (const auto& [term, estimate, error] : model.coefficients) {
+    coefficients.rows.push_back({term, estimate, error});
+  }
+  report.record_items("coefficients", std::move(coefficients));
+  if (with_errors) report.record_group("standard_errors", facts_of(model.standard_errors));
+  report.record("subset_evaluations", fit.subset_evaluations);
+  report.record("resumed_evaluations", fit.resumed_evaluations);
+}
+
+void describe_model(const geo::Model& model, const FitFlags& flags, Report& report) {
+  std::string search;
+  if (flags.is_search()) {
+    search = fmt::format(", after {}{}", counted(model.evaluations, "evaluation"),
+                         model.converged ? "" : ", without converging");
+  }
+  report.say(fmt::format("The log-likelihood of '{}' at {} is {:.6f}{}.", model.value,
+                         counted(model.points, "point"), model.loglik, search));
+  const Facts held = facts_of(flags.options.fixed);
+  const Facts errors = facts_of(model.standard_errors);
+  const auto say = [&](const std::string& name, double value, const std::string& remark) {
+    const std::string number = fmt::format("{:.6g}", value);
+    report.say(fmt::format("  {:<12} {:<{}}{}", name, number, remark.empty() ? 1 : 14, remark));
+  };
+  const auto error_of = [](double error) { return fmt::format("standard error {:.3g}", error); };
+  for (const auto& [name, value] : facts_of(model.parameters)) {
+    std::string remark;
+    const auto error = std::ranges::find(errors, name, &Facts::value_type::first);
+    if (error != errors.end()) remark = error_of(std::get<double>(error->second));
+    if (std::ranges::count(held, name, &Facts::value_type::first) > 0) remark = "as given";
+    if (std::ranges::count(model.at_bound, name) > 0) remark = "at a bound";
+    say(name, std::get<double>(value), remark);
+  }
+  if (!model.coefficients.empty()) report.say("The trend:");
+  for (const auto& [term, estimate, error] : model.coefficients) {
+    say(term, estimate, error_of(error));
+  }
+}
+
+/// Enough places for a map: a grid, or some of the data's own if a grid would lack covariates.
+geo::Places places_to_map(const geo::Places& data, geo::Distance distance) {
+  constexpr std::size_t grid_nodes = 10'000;
+  constexpr std::size_t most_own_places = 5'000;
+  if (data.covariates.empty()) {
+    return grid_over(data, grid_shape_for(grid_nodes, data, distance), distance);
+  }
+  const std::size_t count = std::min(data.size(), most_own_places);
+  geo::Places some = data;
+  for (auto* columns : {&some.coordinates, &some.covariates}) {
+    for (auto& [name, values] : *columns) {
+      for (std::size_t i = 0; i < count; ++i) values[i] = values[i * data.size() / count];
+      values.resize(count);
+    }
+  }
+  return some;
+}
+
+void write_page(io::OutputFile& page, const geo::Observations& data, const geo::Fit& fit,
+                const FitFlags& flags, Job& job) {
+  const geo::Places places = places_to_map(data.places, fit.model.form.distance);
+  geo::Prediction prediction;
+  job.under_the_cap([&] {
+    ProgressBar bar("mapping");
+    prediction = geo::predict(data, fit.model, places, flags.execution.of(job, bar.callback()),
+                              job.device());
+  });
+  geo::write_report(page,
+                    {.title = page_title(data),
+                     .data = data,
+                     .model = fit.model,
+                     .places = &places,
+                     .prediction = &prediction,
+                     .warnings = fit.warnings},
+                    job.device().host());
+}
+
+void run(const FitFlags& flags) {
+  flags.execution.check();
+  Job job(flags.common, {flags.data.file}, Job::Gpus::several);
+  std::optional<io::OutputFile> page = job.further_output("--report", flags.page);
+  geo::FitOptions options = flags.options;
+  options.checkpoint = checkpoint_path(flags.checkpoint, job);
+  if (!flags.is_search()) options.checkpoint.clear();
+  options.resume = flags.checkpoint.resume && !options.checkpoint.empty();
+
+  const io::Sheet sheet =
+      load_sheet(job, flags.data.file, flags.data.columns, flags.data.missing_markers);
+  const ColumnNames columns = with_defaults(flags.data.columns, sheet);
+  const geo::Observations rows = load_rows(job, sheet, columns);
+  options.form.distance = distance_for(columns.coordinates, flags.distance);
+  const geo::Observations data = complete_rows(rows);
+  warn_of_likely_markers(data);
+  account_for_rows(rows, data, job.report());
+
+  announce_checkpoint(options.checkpoint, options.resume);
+  const geo::Fit fit = compute(data, options, flags, job);
+  for (const std::string& warning : fit.warnings) warn(warning);
+  record_fit(fit, options.standard_errors, job.report());
+  report_effort(fit.effort, job.report());
+  describe_model(fit.model, flags, job.report());
+
+  // The model comes before the page, so that a failure there does not lose the fit.
+  if (job.output() != nullptr) {
+    geo::write_model(*job.output(), fit.model);
+    remove_checkpoint(options.checkpoint);
+  }
+  if (page) write_page(*page, data, fit, flags, job);
+  job.finish();
+}
+
+}  // namespace
+
+void add_fit_command(const Command& geo) {
+  const Command command = geo.subcommand("fit", "Fit a model by exact maximum likelihood", footer);
+  const auto flags = std::make_shared<FitFlags>();
+  add_common_flags(command, flags->common, "The model, as JSON");
+  add_report_flag(command, flags->page);
+  add_data_flags(command.section("The data"), flags->data);
+  add_model_flags(command.section("The model"), *flags);
+  add_search_flags(command.section("The search"), *flags);
+  add_execution_flags(command, flags->execution);
+  command.on_run([flags] { run(*flags); });
+}
+
+}  // namespace yoke::cli

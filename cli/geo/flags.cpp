@@ -1,0 +1,112 @@
+#include "flags.hpp"
+
+#include <cmath>
+#include <utility>
+
+#include <yoke/core/error.hpp>
+#include <yoke/geo/matern.hpp>
+
+namespace yoke::cli {
+namespace {
+
+Value finite_number(std::optional<double>& target, double least = 0, double most = INFINITY) {
+  return {"X", [=, &target](const std::string& given) {
+            target = parse_number(given, least, most);
+            if (std::isinf(*target)) throw InputError("'" + given + "' is not finite");
+          }};
+}
+
+Value positive_number(std::optional<double>& target) {
+  return {"X", [&target](const std::string& given) {
+            finite_number(target).store(given);
+            if (*target == 0) throw InputError("it must be more than 0");
+          }};
+}
+
+}  // namespace
+
+std::vector<std::string> ColumnNames::all() const {
+  std::vector<std::string> list = coordinates;
+  list.insert(list.end(), covariates.begin(), covariates.end());
+  if (!value.empty()) list.push_back(value);
+  return list;
+}
+
+void ExecutionFlags::check() const {
+  if (accuracy && execution.precision != geo::Precision::mixed) {
+    throw InputError("--accuracy", "it is the aim of --precision mixed; give that too");
+  }
+}
+
+geo::Execution ExecutionFlags::of(const Job& job, const ProgressCallback& progress) const {
+  geo::Execution whole = execution;
+  whole.accuracy = accuracy.value_or(execution.accuracy);
+  whole.more_gpus = job.more_gpus();
+  whole.progress = progress;
+  return whole;
+}
+
+Value names(std::vector<std::string>& target, std::string shape) {
+  return {std::move(shape), [&target](const std::string& given) {
+            target = split(given, ',');
+            for (const std::string& name : target) {
+              if (name.empty()) throw InputError("'" + given + "' has an empty name");
+            }
+          }};
+}
+
+void add_data_flags(const Command& command, DataFlags& flags) {
+  const Value markers{"VALUE", [&flags](const std::string& given) {
+                        for (const std::string& marker : split(given, ',')) {
+                          flags.missing_markers.push_back(marker);
+                        }
+                      }};
+  command.argument(text(flags.file, "DATA"), "A table with a row for each observation: CSV or TSV");
+  command.option("--coords", names(flags.columns.coordinates, "X[,Y[,Z]]"),
+                 "The columns of the coordinates; longitude comes before latitude");
+  command.option("--value", text(flags.columns.value, "NAME"), "The column of what was observed");
+  command.option("--covariates", names(flags.columns.covariates, "A,B,..."),
+                 "Columns in which the mean is linear");
+  command.repeatable_option("--na", markers,
+                            "A further mark of a missing value, such as -9999; may be repeated");
+}
+
+void add_parameter_flags(const Command& command, geo::SomeParameters& parameters) {
+  command.option("--variance", positive_number(parameters.variance),
+                 "Of the field, without the nugget");
+  command.option("--range", positive_number(parameters.range),
+                 "What distances are divided by, with no factor of sqrt(2 S)");
+  command.option("--smoothness",
+                 finite_number(parameters.smoothness, geo::least_smoothness, geo::most_smoothness),
+                 "0.5 is the exponential covariance, and more is smoother");
+  command.option("--nugget", finite_number(parameters.nugget),
+                 "The variance of each observation's own noise");
+}
+
+void add_report_flag(const Command& command, std::filesystem::path& page) {
+  command.option("--report", text(page, "FILE.html"), "A page with maps and the variogram");
+}
+
+void add_execution_flags(const Command& command, ExecutionFlags& flags) {
+  using geo::GenerateOn;
+  using geo::Precision;
+  constexpr std::uint64_t largest_tile = 1 << 15;
+  geo::Execution& execution = flags.execution;
+  const Command section = command.section("Computing");
+  section.option(
+      "--precision",
+      one_of(execution.precision, {{"double", Precision::full}, {"mixed", Precision::mixed}}),
+      "Mixed gives each tile the least precision that keeps to --accuracy");
+  section.option("--accuracy", positive_number(flags.accuracy),
+                 "The error in the log-likelihood to stay under; by default, 0.1");
+  section.option("--tile", whole_number(execution.tile, 1, largest_tile),
+                 "The side of a tile; by default, chosen from the size and the processors");
+  section.flag("--synchronous", execution.synchronous,
+               "Wait for each phase to end before the next, for comparison");
+  section.option(
+      "--generate-on",
+      one_of(execution.generate_on, {{"any", GenerateOn::any}, {"cpu", GenerateOn::cpu}}),
+      "Which processors may work out the covariances");
+}
+
+}  // namespace yoke::cli

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <yoke/geo/execution.hpp>
+#include <yoke/geo/model.hpp>
+
+#include "../common/command.hpp"
+#include "../common/job.hpp"
+
+/// The flags that more than one of the geo commands takes.
+namespace yoke::cli {
+
+/// Which of a table's columns play which part. What is empty has not been chosen.
+struct ColumnNames {
+  std::vector<std::string> coordinates;
+  std::vector<std::string> covariates;
+  std::string value;
+
+  [[nodiscard]] std::vector<std::string> all() const;
+};
+
+struct DataFlags {
+  std::filesystem::path file;
+  ColumnNames columns;
+  std::vector<std::string> missing_markers;
+};
+
+struct ExecutionFlags {
+  geo::Execution execution;
+  std::optional<double> accuracy;
+
+  /// Throws InputError for flags that do not go together.
+  void check() const;
+  /// With the job's further GPUs.
+  [[nodiscard]] geo::Execution of(const Job& job, const ProgressCallback& progress) const;
+};
+
+/// Names with commas between them.
+Value names(std::vector<std::string>& target, std::string shape);
+
+void add_data_flags(const Command& command, DataFlags& flags);
+void add_parameter_flags(const Command& command, geo::SomeParameters& parameters);
+void add_report_flag(const Command& command, std::filesystem::path& page);
+void add_execution_flags(const Command& command, ExecutionFlags& flags);
+
+}  // namespace yoke::cli

@@ -1,0 +1,136 @@
+#include "grid.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include <yoke/core/error.hpp>
+
+#include "../common/report.hpp"
+#include "../common/values.hpp"
+
+namespace yoke::cli {
+namespace {
+
+constexpr double full_circle = 360;
+
+/// One side of a box.
+struct Side {
+  double start = 0;
+  double end = 0;
+  /// Longitudes past this go round, so that the grid is written in the same range as the data.
+  double seam = std::numeric_limits<double>::infinity();
+
+  [[nodiscard]] double length() const { return end - start; }
+
+  [[nodiscard]] double node(std::size_t i, std::size_t count) const {
+    const double share = count == 1 ? 0.5 : static_cast<double>(i) / static_cast<double>(count - 1);
+    const double place = std::lerp(start, end, share);
+    return place > seam ? place - full_circle : place;
+  }
+};
+
+Side side_of(const std::vector<double>& values) {
+  const auto [least, most] = std::ranges::minmax(values);
+  return {least, most};
+}
+
+/// Leaves out the widest gap between the longitudes, if that is clearly wider than the one beyond
+/// their ends. So data from all round the globe keep their usual edges.
+Side arc_of(std::vector<double> longitudes) {
+  const Side plain = side_of(longitudes);
+  for (double& east : longitudes) east = plain.start + std::fmod(east - plain.start, full_circle);
+  std::ranges::sort(longitudes);
+  Side gap;
+  for (std::size_t i = 1; i < longitudes.size(); ++i) {
+    const Side next{longitudes[i - 1], longitudes[i]};
+    if (next.length() > gap.length()) gap = next;
+  }
+  const double outer_gap = plain.start + full_circle - longitudes.back();
+  if (gap.length() <= 2 * outer_gap) return {plain.start, longitudes.back()};
+  return {gap.end, gap.start + full_circle, plain.end > 180 ? full_circle : 180};
+}
+
+std::vector<Side> box_of(const geo::Places& data, geo::Distance distance) {
+  std::vector<Side> box;
+  for (const geo::Column& column : data.coordinates) {
+    const bool is_longitude = box.empty() && distance == geo::Distance::great_circle;
+    box.push_back(is_longitude ? arc_of(column.values) : side_of(column.values));
+  }
+  return box;
+}
+
+}  // namespace
+
+GridShape parse_grid(const std::string& text) try {
+  GridShape shape;
+  for (const std::string& count : split(text, 'x')) {
+    shape.push_back(parse_whole_number(count, 1, std::numeric_limits<std::uint64_t>::max()));
+  }
+  return shape;
+} catch (const InputError&) {
+  throw InputError("'" + text + "' is not a number of nodes for each coordinate, such as 200x100");
+}
+
+void check_grid(const GridShape& shape, const geo::Model& model, const Device& host) {
+  if (!model.covariates.empty()) {
+    throw InputError("--grid",
+                     fmt::format("a grid has no values of {}, which the model needs; give places "
+                                 "that have them with --at",
+                                 fmt::join(model.covariates, ", ")));
+  }
+  if (shape.size() != model.coordinates.size()) {
+    throw InputError("--grid",
+                     fmt::format("the model has {}, so give as many numbers, such as {}",
+                                 counted(model.coordinates.size(), "coordinate"),
+                                 fmt::join(GridShape(model.coordinates.size(), 50), "x")));
+  }
+  // A node's coordinates and results, and its place in the order of the work.
+  constexpr double node_bytes = 12 * sizeof(double);
+  double nodes = 1;  // The product may pass 2^64.
+  for (const std::size_t count : shape) nodes *= static_cast<double>(count);
+  if (nodes * node_bytes <= static_cast<double>(host.memory().available())) return;
+  throw InputError(
+      "--grid",
+      fmt::format("{:.0f} nodes need about {:.3g} GiB, and {} is available; give fewer", nodes,
+                  nodes * node_bytes / 0x1p30, format_bytes(host.memory().available())));
+}
+
+GridShape grid_shape_for(std::size_t nodes, const geo::Places& data, geo::Distance distance) {
+  const std::vector<Side> box = box_of(data, distance);
+  GridShape shape(box.size(), 1);
+  const auto spacing = [&](std::size_t axis) {
+    return box[axis].length() / static_cast<double>(shape[axis]);
+  };
+  for (std::size_t count = 1; count < nodes;) {
+    std::size_t coarsest = 0;
+    for (std::size_t axis = 1; axis < box.size(); ++axis) {
+      if (spacing(axis) > spacing(coarsest)) coarsest = axis;
+    }
+    count += count / shape[coarsest]++;
+  }
+  return shape;
+}
+
+geo::Places grid_over(const geo::Places& data, const GridShape& shape, geo::Distance distance) {
+  const std::vector<Side> box = box_of(data, distance);
+  const std::size_t nodes =
+      std::reduce(shape.begin(), shape.end(), std::size_t{1}, std::multiplies());
+  geo::Places grid;
+  std::size_t stride = 1;
+  for (std::size_t axis = 0; axis < box.size(); stride *= shape[axis++]) {
+    std::vector<double> values(nodes);
+    for (std::size_t i = 0; i < nodes; ++i) {
+      values[i] = box[axis].node(i / stride % shape[axis], shape[axis]);
+    }
+    grid.coordinates.push_back({data.coordinates[axis].name, std::move(values)});
+  }
+  return grid;
+}
+
+}  // namespace yoke::cli

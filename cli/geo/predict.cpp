@@ -1,0 +1,214 @@
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include <yoke/core/error.hpp>
+#include <yoke/geo/model_file.hpp>
+#include <yoke/geo/predict.hpp>
+#include <yoke/geo/report.hpp>
+
+#include "../common/terminal.hpp"
+#include "columns.hpp"
+#include "commands.hpp"
+#include "grid.hpp"
+#include "input.hpp"
+#include "summary.hpp"
+#include "targets.hpp"
+
+namespace yoke::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using Names = std::vector<std::string>;
+
+constexpr const char* footer =
+    R"(Adds the columns prediction, variance (of a new observation) and field_variance (the same less
+the nugget). The model names the columns of both tables, unless a flag renames them. If the
+places have the column of the values, the predictions are scored against it.
+
+Examples:
+  yoke geo predict soil.csv --model model.json --grid 200x100 -o map.csv --report map.html
+  yoke geo predict train.csv --model model.json --at test.csv --json
+  yoke geo predict gappy.csv --model model.json --fill -o whole.csv)";
+
+struct PredictFlags {
+  DataFlags data;
+  fs::path model;
+  fs::path at;
+  Names at_coordinates;
+  GridShape grid;
+  bool fill = false;
+  fs::path page;
+  ExecutionFlags execution;
+  CommonFlags common;
+};
+
+void add_place_flags(const Command& command, PredictFlags& flags) {
+  const Value grid{"NXxNY", [&flags](const std::string& text) { flags.grid = parse_grid(text); }};
+  command.option("--at", text(flags.at, "PLACES"), "A table, whose rows and columns are all kept");
+  command.option("--at-coords", names(flags.at_coordinates, "X[,Y[,Z]]"),
+                 "Its coordinates, if they are not named as the data's are");
+  command.option("--grid", grid, "A grid over the data, such as 200x100");
+  command.flag("--fill", flags.fill, "The rows of DATA that lack their value; the default");
+}
+
+void check(const PredictFlags& flags) {
+  if (flags.model.empty()) {
+    throw InputError("give --model FILE, as `yoke geo fit -o FILE` writes it");
+  }
+  if (int{!flags.at.empty()} + int{!flags.grid.empty()} + int{flags.fill} > 1) {
+    throw InputError("give only one of --at, --grid and --fill");
+  }
+  if (flags.at.empty() && !flags.at_coordinates.empty()) {
+    throw InputError("--at-coords", "there are no places; give them with --at FILE");
+  }
+  flags.execution.check();
+}
+
+Names renamed(const Names& fitted, const Names& given, const std::string& flag) {
+  if (given.empty()) return fitted;
+  if (given.size() == fitted.size()) return given;
+  if (fitted.empty()) throw InputError(flag, "the model was fitted without any");
+  throw InputError(
+      flag, fmt::format("give one name for each of the model's: {}", fmt::join(fitted, ",")));
+}
+
+ColumnNames columns_for(const geo::Model& model, const ColumnNames& given) {
+  ColumnNames columns{renamed(model.coordinates, given.coordinates, "--coords"),
+                      renamed(model.covariates, given.covariates, "--covariates"),
+                      given.value.empty() ? model.value : given.value};
+  distance_for(columns.coordinates, model.form.distance);
+  return columns;
+}
+
+/// The model does not say what --na its fit was given. But if leaving out the likely markers gives
+/// the very data that were fitted, that is the answer.
+void drop_markers_as_fitted(geo::Observations& rows, const geo::Model& model) {
+  if (complete_rows(rows).size() <= model.points) return;
+  geo::Observations cleaned = without_likely_markers(rows);
+  if (geo::fingerprint(complete_rows(cleaned)) == model.fingerprint) rows = std::move(cleaned);
+}
+
+/// What the user should know about using the model on these data.
+Names doubts_about(const geo::Model& model, const geo::Observations& data) {
+  if (geo::fingerprint(data) == model.fingerprint) return {};
+  return {fmt::format(
+      "{}: these are not the data that the model was fitted to ({}){}", data.file,
+      data.size() == model.points
+          ? "some numbers differ"
+          : fmt::format("{} here, {} there", counted(data.size(), "point"), model.points),
+      data.size() > model.points ? "; if the fit had --na, give it here too" : "")};
+}
+
+Targets choose_targets(const PredictFlags& flags, ColumnNames columns, const geo::Model& model,
+                       const io::Sheet& sheet, const geo::Observations& rows, Job& job) {
+  if (!flags.at.empty()) {
+    columns.coordinates = renamed(columns.coordinates, flags.at_coordinates, "--at-coords");
+    distance_for(columns.coordinates, model.form.distance);
+    const io::Sheet places = load_sheet(job, flags.at, columns, flags.data.missing_markers);
+    return load_targets(job, places, columns);
+  }
+  if (!flags.grid.empty()) {
+    Targets nodes{grid_over(complete_rows(rows).places, flags.grid, model.form.distance)};
+    nodes.wanted = nodes.places.size();
+    return nodes;
+  }
+  Targets gaps = gaps_in(sheet, rows);
+  if (gaps.wanted == 0 && !flags.fill) {
+    throw InputError(sheet.name(),
+                     "no row lacks its value, so there is nothing to fill in; say where to "
+                     "predict with --at PLACES or --grid 200x100");
+  }
+  return gaps;
+}
+
+void report_predictions(const Targets& targets, const geo::Prediction& prediction,
+                        const geo::Observations& data, Job& job) {
+  std::vector<double> made = prediction.mean;
+  std::erase_if(made, [](double value) { return std::isnan(value); });
+  job.report().record("places", std::uint64_t{targets.wanted});
+  job.report().record("predicted", std::uint64_t{made.size()});
+  if (made.size() < targets.wanted) {
+    warn(fmt::format("{}: no prediction for {} of {}, for lack of a coordinate or a covariate",
+                     targets.sheet->name(), counted(targets.wanted - made.size(), "row"),
+                     targets.wanted));
+  }
+  std::string sentence = fmt::format("Predicted '{}' at {} from {}", data.value.name,
+                                     counted(made.size(), "place"), counted(data.size(), "point"));
+  if (!made.empty()) {
+    const auto [least, most] = std::ranges::minmax(made);
+    sentence += fmt::format(": {:.6g} to {:.6g}", least, most);
+  }
+  job.report().say(sentence + (job.output() == nullptr ? ". Give -o FILE to keep them." : "."));
+}
+
+std::optional<geo::Scores> report_scores(const Targets& targets, const geo::Prediction& prediction,
+                                         Report& report) {
+  if (targets.held_out.empty()) return std::nullopt;
+  const geo::Scores scores = geo::score(prediction, targets.held_out);
+  if (scores.count == 0) return std::nullopt;
+  report.record("scored", scores.count);
+  report.record("mae", scores.mae);
+  report.record("rmse", scores.rmse);
+  report.record("crps", scores.crps);
+  report.record("coverage", scores.coverage);
+  report.say(fmt::format(
+      "Against {}: MAE {:.4g}, RMSE {:.4g} and CRPS {:.4g}; {:.1f}% are in their 95% interval.",
+      counted(scores.count, "known value"), scores.mae, scores.rmse, scores.crps,
+      100 * scores.coverage));
+  return scores;
+}
+
+void run(const PredictFlags& flags) {
+  check(flags);
+  Job job(flags.common, {flags.data.file, flags.model, flags.at}, Job::Gpus::several);
+  const Device host = job.device().host();
+  std::optional<io::OutputFile> page = job.further_output("--report", flags.page);
+  const geo::Model model = geo::read_model(flags.model);
+  const ColumnNames columns = columns_for(model, flags.data.columns);
+  if (!flags.grid.empty()) check_grid(flags.grid, model, host);
+
+  const io::Sheet sheet = load_sheet(job, flags.data.file, columns, flags.data.missing_markers);
+  geo::Observations rows = load_rows(job, sheet, columns);
+  drop_markers_as_fitted(rows, model);
+  const geo::Observations data = complete_rows(rows);
+  warn_of_likely_markers(data);
+  account_for_rows(rows, data, job.report());
+  const Names doubts = doubts_about(model, data);
+  for (const std::string& doubt : doubts) warn(doubt);
+  const Targets targets = choose_targets(flags, columns, model, sheet, rows, job);
+
+  const geo::Prediction prediction = job.compute([&](const ProgressCallback& progress) {
+    return geo::predict(data, model, targets.places, flags.execution.of(job, progress),
+                        job.device());
+  });
+  report_predictions(targets, prediction, data, job);
+  const std::optional<geo::Scores> scores = report_scores(targets, prediction, job.report());
+  report_effort(prediction.effort, job.report());
+  if (job.output() != nullptr) write_predictions(*job.output(), targets, prediction, host);
+  if (page) {
+    geo::write_report(
+        *page, {page_title(data), data, model, &targets.places, &prediction, scores, doubts}, host);
+  }
+  job.finish();
+}
+
+}  // namespace
+
+void add_predict_command(const Command& geo) {
+  const Command command = geo.subcommand("predict", "Krige, with variances", footer);
+  const auto flags = std::make_shared<PredictFlags>();
+  command.option("--model", text(flags->model, "FILE"), "What `yoke geo fit -o` wrote");
+  add_common_flags(command, flags->common, "The predictions, as CSV or, if so named, .tsv");
+  add_report_flag(command, flags->page);
+  add_place_flags(command.section("Where to predict"), *flags);
+  add_data_flags(command.section("The data"), flags->data);
+  add_execution_flags(command, flags->execution);
+  command.on_run([flags] { run(*flags); });
+}
+
+}  // namespace yoke::cli

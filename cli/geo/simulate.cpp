@@ -1,0 +1,103 @@
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include <yoke/core/error.hpp>
+#include <yoke/geo/simulate.hpp>
+#include <yoke/io/sheet.hpp>
+
+#include "commands.hpp"
+#include "flags.hpp"
+#include "summary.hpp"
+
+namespace yoke::cli {
+namespace {
+
+constexpr const char* footer =
+    R"(The places are uniform on the unit square, and the field has mean 0. By default the variance
+is 1, the range 0.1, the smoothness 0.5 and the nugget 0.
+
+Example:
+  yoke geo simulate --points 5000 --range 0.03 --smoothness 0.8 --nugget 0.01 -o field.csv)";
+
+struct SimulateFlags {
+  std::uint32_t points = 0;
+  std::uint64_t seed = 0;
+  geo::SomeParameters parameters;
+  ExecutionFlags execution;
+  CommonFlags common;
+};
+
+struct Field {
+  geo::Places places;
+  geo::Simulation simulation;
+};
+
+/// The library's check is exact, but needs the places, and too many would take long to draw.
+void refuse_hopeless_size(std::uint32_t points, const geo::Execution& execution,
+                          const Device& device) {
+  const double least_entry_bytes = execution.precision == geo::Precision::mixed ? 2 : 8;
+  const double needed = least_entry_bytes * points * points / 2;
+  std::size_t available = device.memory().available();
+  if (device.is_cuda()) available += device.host().memory().available();
+  for (const Device& gpu : execution.more_gpus) available += gpu.memory().available();
+  if (needed <= static_cast<double>(available)) return;
+  throw OutOfMemory(device.is_cuda() ? device.name() + " and its host" : device.name(),
+                    static_cast<std::size_t>(std::min(needed, 0x1p63)), available);
+}
+
+void run(const SimulateFlags& flags) {
+  if (flags.points == 0) throw InputError("say how many places with --points N");
+  flags.execution.check();
+  Job job(flags.common, {}, Job::Gpus::several);
+  const auto& [variance, range, smoothness, nugget] = flags.parameters;
+  const geo::Parameters parameters{variance.value_or(1), range.value_or(0.1),
+                                   smoothness.value_or(0.5), nugget.value_or(0)};
+
+  const auto [places, simulation] = job.compute([&](const ProgressCallback& progress) {
+    const geo::SimulateOptions options{.parameters = parameters,
+                                       .seed = flags.seed,
+                                       .execution = flags.execution.of(job, progress)};
+    refuse_hopeless_size(flags.points, options.execution, job.device());
+    Field field{geo::random_places(flags.points, flags.seed)};
+    field.simulation = geo::simulate(field.places, options, job.device());
+    return field;
+  });
+  if (job.output() != nullptr) {
+    io::write_sheet(*job.output(),
+                    {{"x", places.coordinates[0].values},
+                     {"y", places.coordinates[1].values},
+                     {"z", simulation.values}},
+                    job.device().host());
+  }
+
+  Report& report = job.report();
+  report.record("points", std::uint64_t{flags.points});
+  for (const auto& [name, value] : facts_of(parameters)) report.record(name, value);
+  report.record("seed", flags.seed);
+  report_effort(simulation.effort, report);
+  const auto [least, most] = std::ranges::minmax(simulation.values);
+  report.say(fmt::format("A field at {}, from {:.6g} to {:.6g}.{}", counted(flags.points, "place"),
+                         least, most, job.output() == nullptr ? " Give -o FILE to keep it." : ""));
+  job.finish();
+}
+
+}  // namespace
+
+void add_simulate_command(const Command& geo) {
+  const Command command = geo.subcommand("simulate", "Draw a random field, exactly", footer);
+  const auto flags = std::make_shared<SimulateFlags>();
+  add_common_flags(command, flags->common, "The columns x, y and z, as CSV or, if so named, .tsv");
+  const Command field = command.section("The field");
+  field.option("--points", whole_number(flags->points, 1), "How many places");
+  add_parameter_flags(field, flags->parameters);
+  field.option("--seed", whole_number(flags->seed, 0),
+               "Gives the same field on any device, but for rounding; by default, 0");
+  add_execution_flags(command, flags->execution);
+  command.on_run([flags] { run(*flags); });
+}
+
+}  // namespace yoke::cli

@@ -1,0 +1,84 @@
+#include "targets.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include <yoke/core/error.hpp>
+
+#include "../common/terminal.hpp"
+#include "input.hpp"
+
+namespace yoke::cli {
+namespace {
+
+using Columns = std::vector<io::NumberColumn>;
+
+/// The user's columns keep their names, so the results all get a suffix if one is taken.
+void make_names_new(Columns& results, const std::vector<std::string>& taken) {
+  std::string suffix;
+  const auto clashes = [&](const io::NumberColumn& result) {
+    return std::ranges::count(taken, result.name + suffix) > 0;
+  };
+  for (int i = 2; std::ranges::any_of(results, clashes); ++i) suffix = fmt::format("_{}", i);
+  if (suffix.empty()) return;
+  for (io::NumberColumn& result : results) result.name += suffix;
+  note(fmt::format("the table has such names already, so the results are in {}",
+                   in_words({results[0].name, results[1].name, results[2].name}, "and")));
+}
+
+}  // namespace
+
+Targets load_targets(Job& job, const io::Sheet& sheet, ColumnNames columns) {
+  if (!sheet.find(columns.value)) columns.value.clear();
+  geo::Observations rows = load_rows(job, sheet, columns);
+  if (sheet.rows() == 0) throw InputError(sheet.name(), "there are no rows below the header");
+  warn_of_likely_markers(rows);
+  return {std::move(rows.places), sheet.rows(), sheet, std::move(rows.value.values)};
+}
+
+Targets gaps_in(const io::Sheet& sheet, const geo::Observations& rows) {
+  Targets gaps{
+      .places = rows.places, .sheet = sheet, .column_to_fill = sheet.column(rows.value.name)};
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (std::isnan(rows.value.values[i])) {
+      ++gaps.wanted;
+    } else {
+      gaps.places.coordinates.front().values[i] = NAN;
+    }
+  }
+  return gaps;
+}
+
+void write_predictions(io::OutputFile& file, const Targets& targets,
+                       const geo::Prediction& prediction, const Device& host) {
+  Columns results{{"prediction", prediction.mean},
+                  {"variance", prediction.variance},
+                  {"field_variance", prediction.field_variance}};
+  if (!targets.sheet) {
+    Columns columns;
+    std::vector<std::string> taken;
+    for (const auto& [name, values] : targets.places.coordinates) {
+      columns.push_back({name, values});
+      taken.push_back(name);
+    }
+    make_names_new(results, taken);
+    columns.insert(columns.end(), results.begin(), results.end());
+    return io::write_sheet(file, columns, host);
+  }
+
+  make_names_new(results, targets.sheet->column_names());
+  std::optional<io::Filling> filling;
+  if (targets.column_to_fill) filling = {*targets.column_to_fill, prediction.mean};
+  if (const std::uint64_t disarmed = io::write_sheet(file, *targets.sheet, results, filling)) {
+    note(
+        fmt::format("{} that a spreadsheet would run as a formula got an apostrophe; name the "
+                    "output .tsv to keep all text as it is",
+                    counted(disarmed, "cell")));
+  }
+}
+
+}  // namespace yoke::cli
