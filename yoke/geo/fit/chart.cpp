@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include <yoke/geo/correlation_table.hpp>
 #include <yoke/geo/fit/chart.hpp>
@@ -8,6 +7,14 @@
 
 namespace yoke::geo::detail::fitting {
 namespace {
+
+/// The smoothness's coordinate is its logarithm well below this, and linear in its inverse well
+/// above, as the covariance is on its way to the Gaussian.
+constexpr double smoothness_knee = 5;
+
+double smoothness_coordinate(double smoothness) {
+  return -std::log1p(smoothness_knee / smoothness);
+}
 
 /// The logarithm of the share of a plane field's variance that lies above a frequency.
 double log_share_above(double frequency, const Shape& shape) {
@@ -32,10 +39,11 @@ double noise_unit(const Shape& shape, const Sites& sites, const Device& host) {
   // With a tenth of the nugget, the unit is never so far below it that 0 is out of reach.
   const Parameters quieter{1, shape.range, shape.smoothness, shape.ratio / 10};
   const std::vector<double> stiffness = stiffness_of(sites, Correlation(quieter, host), host);
-  const double mean = std::accumulate(stiffness.begin(), stiffness.end(), 0.0) /
-                      static_cast<double>(stiffness.size());
+  // The information about a nugget is about half the sum of their squares.
+  const double typical =
+      std::sqrt(dot(stiffness, stiffness) / static_cast<double>(stiffness.size()));
   // A power of two is the same on any processor, as a resumed search needs it to be.
-  return std::exp2(std::round(std::log2(0.3 * (1 + quieter.nugget) / mean)));
+  return std::exp2(std::round(std::log2(0.3 * (1 + quieter.nugget) / typical)));
 }
 
 }  // namespace
@@ -54,7 +62,11 @@ Chart::Chart(const Domain& domain, const Shape& origin, const Sites& sites, cons
   } else if (domain.has_free_ratio()) {
     add_logarithm(origin.ratio, domain.ratio);
   }
-  if (!domain.fixed.smoothness) add_logarithm(origin.smoothness, domain.smoothness);
+  if (!domain.fixed.smoothness) {
+    const double here = smoothness_coordinate(origin.smoothness);
+    add_coordinate(smoothness_coordinate(domain.smoothness.least) - here,
+                   smoothness_coordinate(domain.smoothness.most) - here);
+  }
   if (!domain.fixed.range) add_logarithm(origin.length(), domain.length);
 }
 
@@ -78,18 +90,22 @@ double Chart::ratio_at(double coordinate, const Shape& shape) const {
   return std::min(bounds.least + noise_unit_ * fine_variance * std::sinh(noise), bounds.most);
 }
 
+double Chart::smoothness_at(double coordinate) const {
+  const Interval bounds = domain_.smoothness;
+  const double sum = smoothness_coordinate(origin_.smoothness) + coordinate;
+  if (sum >= smoothness_coordinate(bounds.most)) return bounds.most;
+  return std::max(smoothness_knee / std::expm1(-sum), bounds.least);
+}
+
 Shape Chart::shape_at(const Vector& point) const {
-  const auto factor = [&](std::size_t i) { return std::exp(point[i]); };
+  const bool has_noise = domain_.has_free_ratio();
   Shape shape = origin_;
-  if (!domain_.fixed.smoothness) {
-    shape.smoothness = std::clamp(origin_.smoothness * factor(domain_.has_free_ratio() ? 1 : 0),
-                                  domain_.smoothness.least, domain_.smoothness.most);
-  }
+  if (!domain_.fixed.smoothness) shape.smoothness = smoothness_at(point[has_noise ? 1 : 0]);
   if (!domain_.fixed.range) {
-    shape.set_length(std::clamp(origin_.length() * factor(size() - 1), domain_.length.least,
+    shape.set_length(std::clamp(origin_.length() * std::exp(point.back()), domain_.length.least,
                                 domain_.length.most));
   }
-  if (domain_.has_free_ratio()) shape.ratio = ratio_at(point[0], shape);
+  if (has_noise) shape.ratio = ratio_at(point.front(), shape);
   return shape;
 }
 

@@ -12,8 +12,8 @@ namespace yoke::geo::detail::fitting {
 
 /// Coordinates around one shape, in which the likelihood is close to a quadratic.
 ///
-/// They are, in this order and as far as they are free: the noise, and the logarithms of the
-/// smoothness and of the length. The noise is the nugget over the field's variance at the finest
+/// They are, in this order and as far as they are free: the noise, the smoothness, and the
+/// logarithm of the length. The noise is the nugget over the field's variance at the finest
 /// scale that the data resolve. The data determine that ratio well whatever the range, where the
 /// plain ratio lies along a narrow, curved ridge. Its coordinate is an inverse hyperbolic sine: a
 /// logarithm where the nugget matters, but with a slope, and not a plateau, down to exactly 0.
@@ -28,6 +28,7 @@ class Chart {
 
  private:
   void add_coordinate(double lower, double upper);
+  [[nodiscard]] double smoothness_at(double coordinate) const;
   [[nodiscard]] double ratio_at(double coordinate, const Shape& shape) const;
 
   Domain domain_;

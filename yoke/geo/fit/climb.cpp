@@ -72,8 +72,8 @@ class Ascent {
   [[nodiscard]] bool suits_frame() const {
     const Box& box = frame_.chart.box();
     for (std::size_t i = 0; i < best_.size(); ++i) {
-      // Past a factor of e in a parameter, the curvature may be quite another.
-      if (std::abs(best_[i]) > 1) return false;
+      // Past a factor of 4 in a parameter, the curvature may be quite another.
+      if (std::abs(best_[i]) > std::log(4)) return false;
       const bool is_inside = box.lower[i] < best_[i] && best_[i] < box.upper[i];
       if (!is_inside && !frame_.is_independent(i)) return false;
     }
@@ -106,10 +106,12 @@ Radii radii_for(const Frame& frame, std::size_t points, double tolerance) {
 bool make_safe(Objective& objective, Peak& peak) {
   Domain& domain = peak.domain;
   if (domain.fixed.nugget || domain.ratio.least > 0) return false;
-  domain.ratio.least = domain.safe_ratio;
   Shape shape = peak.trial.shape;
   shape.ratio = std::max(shape.ratio, domain.safe_ratio);
-  peak.trial = objective.insist(shape);
+  const std::optional<Trial> trial = objective(shape);
+  if (!trial) return false;
+  peak.trial = *trial;
+  domain.ratio.least = domain.safe_ratio;
   approach(objective, peak);
   return true;
 }
@@ -122,7 +124,7 @@ void approach(Objective& objective, Peak& peak) {
   peak.frame.reset();
 }
 
-void climb(Objective& objective, Peak& peak, const Goal& goal) {
+void climb(Objective& objective, Peak& peak, double tolerance) {
   constexpr int most_rounds = 12;
   bool was_blocked = false;
   peak.outcome = Outcome::unfinished;
@@ -133,11 +135,14 @@ void climb(Objective& objective, Peak& peak, const Goal& goal) {
         peak.frame ? *peak.frame : measured_frame(objective, peak.domain, peak.trial.shape);
     peak.frame.reset();
     const bool is_top =
-        Ascent(objective, frame, peak).run(radii_for(frame, objective.points(), goal.tolerance));
+        Ascent(objective, frame, peak).run(radii_for(frame, objective.points(), tolerance));
 
-    const bool has_gained = peak.trial.loglik > before + goal.tolerance;
+    const double gain = peak.trial.loglik - before;
+    const bool has_gained = gain > tolerance;
+    // A subset's frame was measured at a top. One that was measured well below it may mislead.
+    const bool is_trusted = frame.points < objective.points() || gain < 100 * tolerance;
     const bool is_blocked = objective.failures() > failures;
-    if (!is_blocked && (!has_gained || (is_top && !goal.confirm))) {
+    if (!is_blocked && (!has_gained || (is_top && is_trusted))) {
       peak.outcome = Outcome::converged;
       return;
     }

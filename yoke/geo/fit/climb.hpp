@@ -25,17 +25,10 @@ struct Peak {
   std::optional<Frame> frame;
 };
 
-struct Goal {
-  /// How far below the maximum the log-likelihood may end.
-  double tolerance = 0;
-  /// Whether evaluations are cheap enough to confirm each maximum by searching again from it.
-  bool confirm = false;
-};
-
 /// Goes most of the way up from anywhere, with long steps.
 void approach(Objective& objective, Peak& peak);
 
-/// Goes to the top from near it, and sets the outcome.
-void climb(Objective& objective, Peak& peak, const Goal& goal);
+/// Goes from near the top to within about `tolerance` of its log-likelihood, and sets the outcome.
+void climb(Objective& objective, Peak& peak, double tolerance);
 
 }  // namespace yoke::geo::detail::fitting

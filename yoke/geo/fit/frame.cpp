@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <optional>
 
 #include <yoke/geo/fit/frame.hpp>
 
@@ -15,8 +16,10 @@ using Drop = std::function<double(const Vector&)>;
 
 /// The parabola through the origin and two more points of one coordinate.
 struct Section {
-  double step = 0;  ///< Signed: towards the bound that is further away.
-  double drop = 0;  ///< At the step.
+  std::size_t coordinate = 0;
+  double step = 0;                    ///< Signed: towards the bound that is further away.
+  double drop = 0;                    ///< At the step.
+  std::optional<double> drop_behind;  ///< At the opposite step, if the bounds allow it.
   double curvature = 0;
   bool is_pinned = false;
 };
@@ -27,19 +30,21 @@ Section section_along(std::size_t i, const Drop& drop_at, const Box& box, double
   const double room_behind = upwards ? -box.lower[i] : box.upper[i];
 
   // A drop of about 1 is far above any noise, and within reach of the quadratic.
-  Section section;
-  double length = guess;
+  Section section{.coordinate = i};
+  const double longest = std::min(longest_step, (upwards ? box.upper[i] : -box.lower[i]) / 2);
+  double length = std::min(guess, longest);
   for (int attempt = 0; attempt < 5; ++attempt) {
     section.step = upwards ? length : -length;
     section.drop = drop(section.step);
     const double size = std::abs(section.drop);
-    if (size < 4 && (size > 0.15 || length == longest_step)) break;
-    length = std::min(length * std::clamp(std::sqrt(0.7 / size), 0.03, 8.0), longest_step);
+    if (size < 4 && (size > 0.15 || length == longest)) break;
+    length = std::min(length * std::clamp(std::sqrt(0.7 / size), 0.03, 8.0), longest);
   }
 
   const double square = section.step * section.step;
   if (room_behind >= std::abs(section.step)) {
-    section.curvature = std::max(section.drop + drop(-section.step), 0.0) / square;
+    section.drop_behind = drop(-section.step);
+    section.curvature = std::max(section.drop + *section.drop_behind, 0.0) / square;
     return section;
   }
   const double bend = drop(2 * section.step) - 2 * section.drop;
@@ -48,6 +53,19 @@ Section section_along(std::size_t i, const Drop& drop_at, const Box& box, double
   section.is_pinned = room_behind == 0 && slope > 0.1 && slope * slope > 4 * bend;
   section.curvature = std::max(bend, slope * slope / 4) / square;
   return section;
+}
+
+double cross_term(const Section& a, const Section& b, const Drop& drop, std::size_t size) {
+  if (a.is_pinned || b.is_pinned) return 0;
+  const auto excess = [&](double sign, double separately) {
+    Vector corner = along(a.coordinate, sign * a.step, size);
+    corner[b.coordinate] = sign * b.step;
+    return (drop(corner) - separately) / (a.step * b.step);
+  };
+  const double ahead = excess(1, a.drop + b.drop);
+  if (!a.drop_behind || !b.drop_behind) return ahead;
+  // The opposite corner cancels the third derivatives, which could hide a narrow ridge.
+  return (ahead + excess(-1, *a.drop_behind + *b.drop_behind)) / 2;
 }
 
 Matrix axes_of(Matrix information) {
@@ -110,12 +128,7 @@ Frame measured_frame(Objective& objective, const Domain& domain, const Shape& sh
     information[i][i] = section.curvature;
     frame.pinned[i] = section.is_pinned;
     for (std::size_t j = 0; j < i; ++j) {
-      const Section& other = sections[j];
-      if (section.is_pinned || other.is_pinned) continue;
-      Vector corner = along(i, section.step, size);
-      corner[j] = other.step;
-      information[i][j] = information[j][i] =
-          (drop(corner) - section.drop - other.drop) / (section.step * other.step);
+      information[i][j] = information[j][i] = cross_term(section, sections[j], drop, size);
     }
     sections.push_back(section);
   }

@@ -28,7 +28,7 @@ struct Frame {
 /// The chart's own axes, for where nothing is known yet. It takes no evaluation.
 Frame plain_frame(const Objective& objective, const Domain& domain, const Shape& shape);
 
-/// From the curvature near a maximum. For d coordinates it takes d(d + 3) / 2 evaluations, and a
+/// From the curvature near a maximum. For d coordinates it takes d(d + 1) evaluations, and a
 /// few more to find the size of the differences.
 Frame measured_frame(Objective& objective, const Domain& domain, const Shape& shape);
 

@@ -54,6 +54,11 @@ Evaluation Objective::evaluate(const Parameters& parameters) {
   try {
     const Likelihood likelihood = (*likelihood_)(parameters);
     context_.effort += likelihood.effort;
+    if (!std::isfinite(likelihood.loglik)) {
+      throw NotPositiveDefinite(fmt::format(
+          "the likelihood overflows, as a variance of {:.3g} is far too small for the values of {}",
+          parameters.variance, data_.value.name));
+    }
     evaluation.log_determinant = likelihood.log_determinant;
     evaluation.quadratic_form = likelihood.quadratic_form;
     evaluation.coefficients = likelihood.coefficients;

@@ -13,14 +13,15 @@ namespace {
 constexpr double rival_margin = 4;
 /// A log-likelihood this far above that of independent values is no accident.
 constexpr double clear_evidence = 10;
+constexpr double exact_tolerance = 2e-4;
 /// A subset's maximum is off by about 1 anyway.
 constexpr double subset_tolerance = 0.02;
 constexpr std::uint64_t most_subset_evaluations = 500;
 
 double tolerance_of(const Execution& execution) {
-  constexpr double exact = 2e-4;
+  if (execution.precision == Precision::full) return exact_tolerance;
   // The noise of mixed precision is about this, and finer steps would only chase it.
-  return execution.precision == Precision::mixed ? std::max(exact, execution.accuracy / 4) : exact;
+  return std::max(exact_tolerance, execution.accuracy / 4);
 }
 
 /// Sorts the peaks, best first, and drops those that are low or are a better one over again.
@@ -38,6 +39,40 @@ void keep_rivals(std::vector<Peak>& peaks, double margin) {
   peaks = std::move(rivals);
 }
 
+/// Whether the likelihood rises all the way from a trial to a better one, as far as two evaluations
+/// can tell. If so, a search from the first would only end at the second.
+bool leads_to(Objective& objective, const Trial& from, const Trial& to) {
+  double previous = from.loglik;
+  for (const double part : {0.25, 0.6}) {
+    const auto between = [=](double a, double b) {
+      return a > 0 && b > 0 ? a * std::pow(b / a, part) : std::lerp(a, b, part);
+    };
+    const std::optional<Trial> trial =
+        objective({between(from.shape.range, to.shape.range),
+                   between(from.shape.smoothness, to.shape.smoothness),
+                   between(from.shape.ratio, to.shape.ratio)});
+    if (!trial || trial->loglik < previous || trial->loglik > to.loglik) return false;
+    previous = trial->loglik;
+  }
+  return true;
+}
+
+/// Improves the best peaks in turn, but for those that are on the slope of one before.
+void improve(Objective& objective, std::vector<Peak>& peaks, std::size_t most,
+             const std::function<void(Peak&)>& ascend) {
+  std::vector<Peak> improved;
+  for (Peak& peak : peaks) {
+    if (improved.size() == most) break;
+    const auto is_above = [&](const Peak& top) {
+      return leads_to(objective, peak.trial, top.trial);
+    };
+    if (std::ranges::any_of(improved, is_above)) continue;
+    ascend(peak);
+    improved.push_back(peak);
+  }
+  peaks = std::move(improved);
+}
+
 /// The model of independent values, or the nearest to it that the fixed parameters allow.
 std::optional<Trial> uncorrelated(Objective& objective, const Domain& domain) {
   const bool can_drown = !domain.fixed.variance && domain.has_free_ratio();
@@ -51,7 +86,8 @@ std::optional<Trial> uncorrelated(Objective& objective, const Domain& domain) {
 void scan_lengths(Objective& objective, const Domain& domain, double smoothness, double noise,
                   std::vector<Peak>& peaks) {
   constexpr int most_lengths = 10;
-  const double shortest = domain.spacing / 3;
+  // A field with little noise can show in the closest pairs alone.
+  const double shortest = domain.spacing / (noise < 0.1 ? 12 : 3);
   const double step = std::max(2.5, std::pow(domain.extent / shortest, 1.0 / most_lengths));
   double previous = -std::numeric_limits<double>::infinity();
   bool was_rising = false;
@@ -81,10 +117,10 @@ std::vector<Peak> survey(Objective& objective, const Domain& domain) {
     uncorrelated(objective, domain);
     peaks.push_back({objective.best(), domain});
   }
-  constexpr std::size_t most_starts = 3;
   keep_rivals(peaks, 3 * rival_margin);
-  peaks.resize(std::min(peaks.size(), most_starts));
-  for (Peak& peak : peaks) approach(objective, peak);
+  // Many points are surveyed only if their subsets were all but noise, whose peaks are accidents.
+  const std::size_t most_starts = subset_sizes(objective.points()).size() > 1 ? 1 : 3;
+  improve(objective, peaks, most_starts, [&](Peak& peak) { approach(objective, peak); });
   return peaks;
 }
 
@@ -115,18 +151,18 @@ std::vector<Peak> carried_over(Objective& objective, const std::vector<Peak>& st
 
 /// Best first.
 std::vector<Peak> find_peaks(Objective& objective, const Domain& domain,
-                             const std::vector<Peak>& starts, const Goal& goal) {
+                             const std::vector<Peak>& starts, double tolerance) {
   std::vector<Peak> peaks = carried_over(objective, starts);
   if (peaks.empty()) peaks = survey(objective, domain);
   keep_rivals(peaks, rival_margin);
-  for (Peak& peak : peaks) climb(objective, peak, goal);
+  improve(objective, peaks, peaks.size(), [&](Peak& peak) { climb(objective, peak, tolerance); });
   keep_rivals(peaks, rival_margin);
   return peaks;
 }
 
 std::vector<Peak> fit_subset(Objective& objective, const Domain& domain,
                              const std::vector<Peak>& starts) {
-  std::vector<Peak> peaks = find_peaks(objective, domain, starts, {subset_tolerance, false});
+  std::vector<Peak> peaks = find_peaks(objective, domain, starts, subset_tolerance);
   if (starts.empty()) {
     const std::optional<Trial> plain = uncorrelated(objective, domain);
     if (plain && peaks.front().trial.loglik < plain->loglik + clear_evidence) return {};
@@ -161,16 +197,19 @@ Starts find_starts(FitContext& context, const Observations& data, const Sites& s
 
 Peak search(const FitContext& context, Objective& objective, const std::vector<Peak>& starts) {
   const Domain& domain = context.domain;
-  const Goal goal{.tolerance = tolerance_of(context.options.execution),
-                  .confirm = subset_sizes(objective.points()).empty()};
+  const double tolerance = tolerance_of(context.options.execution);
   try {
-    Peak peak = find_peaks(objective, domain, starts, goal).front();
+    Peak peak = find_peaks(objective, domain, starts, tolerance).front();
+    // Where evaluations are cheap, a finer search from the top makes sure of it.
+    if (subset_sizes(objective.points()).empty() && peak.outcome != Outcome::singular) {
+      climb(objective, peak, tolerance / 10);
+    }
     if (!starts.empty()) return peak;
     // Many shapes come to independent values. If none does better, the plainest speaks for all.
     const std::optional<Trial> plain = uncorrelated(objective, domain);
-    if (!plain || plain->loglik < peak.trial.loglik - goal.tolerance) return peak;
+    if (!plain || plain->loglik < peak.trial.loglik - exact_tolerance) return peak;
     peak = {*plain, domain, Outcome::converged};
-    if (domain.fixed.variance) climb(objective, peak, goal);
+    if (domain.fixed.variance) climb(objective, peak, tolerance);
     return peak;
   } catch (const OutOfEvaluations&) {
     return {objective.best(), domain, Outcome::unfinished};
