@@ -61,7 +61,7 @@ void measure_values(const std::vector<double>& values, Domain& domain) {
   for (const double value : values) variance += (value - mean) * (value - mean) / count;
   domain.mean_square = variance + mean * mean;
   // Rounded, so that the order of the rows cannot steer the search.
-  domain.spread = std::exp2(std::round(std::log2(variance)));
+  domain.spread = std::exp2(std::round(32 * std::log2(variance)) / 32);
 }
 
 void measure_places(const Sites& sites, Domain& domain) {

@@ -37,7 +37,7 @@ struct Domain {
 
   double spacing = 0;  ///< The typical distance between neighbours.
   double extent = 0;
-  double spread = 0;  ///< The values' variance, to a factor of 2.
+  double spread = 0;  ///< The values' variance, to about 1%.
   double mean_square = 0;
   bool has_repeats = false;  ///< Whether any places coincide.
   /// A ratio that keeps the matrix well clear of singular, however smooth the field.

@@ -75,11 +75,15 @@ void improve(Objective& objective, std::vector<Peak>& peaks, std::size_t most,
 
 /// The model of independent values, or the nearest to it that the fixed parameters allow.
 std::optional<Trial> uncorrelated(Objective& objective, const Domain& domain) {
-  const bool can_drown = !domain.fixed.variance && domain.has_free_ratio();
-  if (!can_drown && domain.fixed.range) return std::nullopt;
-  Shape shape = domain.shape_of({domain.spread, can_drown ? domain.spacing : 0, 0.5, 0});
-  if (can_drown) shape.ratio = domain.ratio.most;
-  return objective(shape);
+  const SomeParameters& fixed = domain.fixed;
+  if (!fixed.variance && !fixed.nugget) {
+    return objective(domain.shape_of({1, domain.spacing, 0.5, domain.ratio.most}));
+  }
+  if (fixed.range) return std::nullopt;
+  // The shortest range, with whichever is free making up the rest of the values' variance.
+  const double rest = domain.spread - fixed.variance.value_or(0) - fixed.nugget.value_or(0);
+  return objective(
+      domain.shape_of({rest > 0 ? rest : 1e-6 * domain.spread, 0, 0.5, std::max(rest, 0.0)}));
 }
 
 /// The local maxima over lengths, from below the spacing to the extent, of one kind of field.
@@ -91,7 +95,8 @@ void scan_lengths(Objective& objective, const Domain& domain, double smoothness,
   const double step = std::max(2.5, std::pow(domain.extent / shortest, 1.0 / most_lengths));
   double previous = -std::numeric_limits<double>::infinity();
   bool was_rising = false;
-  for (double length = shortest; length < domain.extent * step; length *= step) {
+  for (int i = 0; shortest * std::pow(step, i - 1) < domain.extent; ++i) {
+    const double length = shortest * std::pow(step, i);
     const std::optional<Trial> trial =
         objective(domain.shape_of({(1 - noise) * domain.spread, length / std::sqrt(2 * smoothness),
                                    smoothness, noise * domain.spread}));
@@ -207,10 +212,10 @@ Peak search(const FitContext& context, Objective& objective, const std::vector<P
     if (!starts.empty()) return peak;
     // Many shapes come to independent values. If none does better, the plainest speaks for all.
     const std::optional<Trial> plain = uncorrelated(objective, domain);
-    if (!plain || plain->loglik < peak.trial.loglik - exact_tolerance) return peak;
-    peak = {*plain, domain, Outcome::converged};
-    if (domain.fixed.variance) climb(objective, peak, tolerance);
-    return peak;
+    if (!plain || plain->loglik < peak.trial.loglik - rival_margin) return peak;
+    Peak plateau{*plain, domain, Outcome::converged};
+    if (!domain.is_profiled()) climb(objective, plateau, tolerance);
+    return plateau.trial.loglik < peak.trial.loglik - exact_tolerance ? peak : plateau;
   } catch (const OutOfEvaluations&) {
     return {objective.best(), domain, Outcome::unfinished};
   }
