@@ -21,7 +21,7 @@ class Square {
  public:
   Square(const geo::Observations& data, const geo::Parameters& parameters, const Device& gpu)
       : side_(static_cast<int>(data.size())),
-        correlation_(parameters, gpu.host()),
+        correlation_(parameters),
         coefficients_(gpu, correlation_.coefficients()),
         entries_(gpu, data.size() * data.size()) {
     std::vector<double> axes;
@@ -34,7 +34,7 @@ class Square {
 
   double* generate(cudaStream_t stream) {
     const geo::detail::Matrix points{points_.data(), side_, 3};
-    geo::detail::kernels::generate(points, points, coefficients_.data(), correlation_.lookup(),
+    geo::detail::kernels::generate({points, points, coefficients_.data(), correlation_.lookup()},
                                    {entries_.data(), side_, side_}, stream);
     return entries_.data();
   }

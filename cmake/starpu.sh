@@ -46,6 +46,10 @@ adapt_sources() {
   sed -i 's/props\[devid\].computeMode == cudaComputeModeExclusive/0/' src/drivers/cuda/driver_cuda.c
   # After timing the bus, StarPU resets each GPU, which would destroy all that the program has there.
   sed -i 's/cudaDeviceReset();//' src/core/perfmodel/perfmodel_bus.c
+  # With workers that sleep when idle, it allows a GPU only one, as they would share a thread. Yoke
+  # gives each its own.
+  sed -i 's/if (nworker_per_cuda > 1)$/if (nworker_per_cuda > 1 \&\& starpu_getenv_number("STARPU_CUDA_THREAD_PER_WORKER") != 1)/' \
+    src/drivers/cuda/driver_cuda.c
   # It warns if its prefix is gone, as it is when the library travels to another machine.
   sed -i '/_perf_model_add_dir(STARPU_SAMPLING_DIR/d' src/core/perfmodel/perfmodel.c
   # Yoke loads cuBLAS itself, when a job needs it; linked here, every command would pay for it.

@@ -8,5 +8,5 @@ target_include_directories(geo_test SYSTEM PRIVATE ${YOKE_BOOST_MATH_INCLUDE})
 set_source_files_properties(kriging_test.cpp likelihood_test.cpp matern_test.cpp
                             PROPERTIES COMPILE_OPTIONS -O1)
 
-include(fit.cmake OPTIONAL)
+include(fit.cmake)
 include(report.cmake)

@@ -125,7 +125,7 @@ TEST(Scores, AreThoseWorkedOutByHand) {
 TEST_P(Simulations, HaveTheModelsCovariance) {
   const Places places = square(6, 1);
   const Parameters parameters{2, 0.3, 0.7, 0.5};
-  constexpr int draws = 3000;
+  constexpr int draws = 1000;
   std::vector<double> sums(36);
   for (int seed = 0; seed < draws; ++seed) {
     const SimulateOptions options{

@@ -185,6 +185,22 @@ TEST_P(Likelihoods, InMixedPrecisionKeepToTheAccuracy) {
   }
 }
 
+TEST_P(Likelihoods, InMixedPrecisionKeepToTheAccuracyOnValuesThatBelieTheModel) {
+  const Observations noise = observed_at(some_places(1000, 2, 3, Distance::euclidean, 1), 2);
+  const Parameters smooth{1, 0.1, 1.5, 1e-4};
+  const Form form{.trend = Trend::linear};
+  const Likelihood right = evaluate(noise, smooth, {}, form);
+  ASSERT_GT(right.quadratic_form, 25 * 1000);
+  const Device alone = device().is_cuda() ? Device::cuda(0, 1) : device();
+  for (const bool synchronous : {false, true}) {
+    const Execution mixed{.precision = Precision::mixed, .tile = 150, .synchronous = synchronous};
+    const Likelihood result = LikelihoodFunction(noise, form, mixed, alone)(smooth);
+    EXPECT_GT(result.effort.reduced_products, 0);
+    EXPECT_NEAR(result.loglik, right.loglik, 0.1);
+    EXPECT_NEAR(result.coefficients[5].estimate, right.coefficients[5].estimate, 1e-6);
+  }
+}
+
 TEST_P(Likelihoods, RaiseThePrecisionIfTheFactorisationFails) {
   const Parameters smooth{1, 0.3, 3, 1e-7};
   const Observations data = field(800, smooth);

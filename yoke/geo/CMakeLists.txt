@@ -11,7 +11,7 @@ yoke_library(geo
           cpu/openblas.cpp cpu/processor.cpp cpu/vectors.cpp
           tasks/bus_folder.cpp tasks/codelets.cpp tasks/engine.cpp tasks/factor.cpp tasks/layout.cpp
           tasks/operations.cpp tasks/runtime.cpp tasks/tile.cpp
-  CUDA_SOURCES cuda/kernels.cu cuda/libraries.cpp cuda/processor.cpp
+  CUDA_SOURCES cuda/kernels.cu cuda/libraries.cpp cuda/processor.cpp cuda/thin.cu
   HEADERS data.hpp execution.hpp fit.hpp likelihood.hpp matern.hpp model.hpp model_file.hpp
           predict.hpp report.hpp simulate.hpp)
 add_subdirectory(fit)

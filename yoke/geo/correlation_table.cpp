@@ -1,13 +1,11 @@
 #include <algorithm>
 #include <array>
 #include <numbers>
-#include <span>
 #include <string_view>
 
 #include <fmt/format.h>
 
 #include <yoke/core/error.hpp>
-#include <yoke/core/tasks.hpp>
 #include <yoke/geo/correlation_table.hpp>
 #include <yoke/geo/gaussian_mixture.hpp>
 #include <yoke/geo/matern.hpp>
@@ -16,7 +14,7 @@ namespace yoke::geo::detail {
 namespace table {
 namespace {
 
-using Terms = std::array<long double, terms>;
+using Terms = std::array<double, terms>;
 
 double start_of(std::size_t piece) {
   return std::bit_cast<double>((first_piece + static_cast<std::int64_t>(piece)) << argument_bits);
@@ -51,39 +49,37 @@ double cusp_of(double smoothness) {
   return std::tgamma(1 - smoothness) / std::tgamma(1 + smoothness) / std::pow(4, smoothness);
 }
 
-std::vector<double> fit_pieces(double smoothness, const Device& host) {
+std::vector<double> fit_pieces(double smoothness) {
   const GaussianMixture correlation(smoothness, start_of(0));
   constexpr std::size_t octave = std::size_t{1} << piece_bits;
-  std::size_t pieces = 0;
-  while (pieces + octave < most_pieces && correlation(start_of(pieces)) > 1e-18) pieces += octave;
+  const std::vector<double> at_starts =
+      correlation.doublings(start_of(0), most_pieces / octave - 1);
+  const auto octaves = std::ranges::count_if(at_starts, [](double value) { return value > 1e-18; });
 
   const Terms arguments = nodes();
-  std::vector<double> coefficients((pieces + 1) * terms);
-  yoke::detail::for_each_task(host, pieces, [&](std::size_t piece) {
-    const double start = start_of(piece);
-    const double width = start_of(piece + 1) - start;
-    Terms values;
+  std::vector<double> coefficients((octaves * octave + 1) * terms);
+  for (std::size_t piece = 0; piece < octave; ++piece) {
+    const double width = start_of(piece + 1) - start_of(piece);
+    std::array<std::vector<double>, terms> by_node;
     for (int i = 0; i < terms; ++i) {
-      values[i] = correlation(start + width * static_cast<double>(arguments[i] + 0.5L));
+      by_node[i] = correlation.doublings(start_of(piece) + width * (arguments[i] + 0.5), octaves);
     }
-    const Terms powers = interpolate(arguments, values);
-    for (int i = 0; i < terms; ++i) {
-      coefficients[piece * terms + i] = static_cast<double>(powers[terms - 1 - i]);
+    for (std::ptrdiff_t k = 0; k < octaves; ++k) {
+      Terms values;
+      for (int i = 0; i < terms; ++i) values[i] = by_node[i][k];
+      std::ranges::reverse_copy(interpolate(arguments, values),
+                                &coefficients[(k * octave + piece) * terms]);
     }
-  });
+  }
   return coefficients;
 }
 
 }  // namespace table
 
-Correlation::Correlation(const Parameters& parameters, const Device& host) {
-  change(parameters, host);
-}
-
-void Correlation::change(const Parameters& parameters, const Device& host) {
+void Correlation::change(const Parameters& parameters) {
   check(parameters);
   const double smoothness = parameters.smoothness;
-  if (smoothness != lookup_.smoothness) coefficients_ = table::fit_pieces(smoothness, host);
+  if (smoothness != lookup_.smoothness) coefficients_ = table::fit_pieces(smoothness);
   lookup_ = {.inverse_squared_range = 1 / (parameters.range * parameters.range),
              .field_share = parameters.variance / (parameters.variance + parameters.nugget),
              .smoothness = smoothness,

@@ -7,7 +7,6 @@
 #include <memory>
 #include <vector>
 
-#include <yoke/core/device.hpp>
 #include <yoke/core/portable.hpp>
 #include <yoke/geo/model.hpp>
 
@@ -56,7 +55,7 @@ YOKE_FN inline double evaluate(double squared_distance, const double* coefficien
 
 double cusp_of(double smoothness);
 /// `terms` coefficients for each piece, the highest power first.
-std::vector<double> fit_pieces(double smoothness, const Device& host);
+std::vector<double> fit_pieces(double smoothness);
 /// The most pieces that any smoothness has.
 inline constexpr std::size_t most_pieces = std::size_t{20 - least_exponent} << piece_bits;
 
@@ -69,9 +68,9 @@ namespace yoke::geo::detail {
 class Correlation {
  public:
   /// Throws InputError for parameters that make no covariance.
-  Correlation(const Parameters& parameters, const Device& host);
+  explicit Correlation(const Parameters& parameters) { change(parameters); }
   /// As making a new one, but quicker if the smoothness is the same.
-  void change(const Parameters& parameters, const Device& host);
+  void change(const Parameters& parameters);
 
   [[nodiscard]] double at(double squared_distance) const;
 

@@ -39,7 +39,7 @@ struct Effort {
   std::size_t tile = 0;
   std::uint64_t cpu_tasks = 0;
   std::uint64_t gpu_tasks = 0;
-  /// The products of two tiles, and how many of them were in less than double.
+  /// The products of two whole tiles, and how many of them were in less than double.
   std::uint64_t products = 0;
   std::uint64_t reduced_products = 0;
   /// How often a factorisation failed in mixed precision, and was tried again with more.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <vector>
 
 namespace yoke::geo::detail {
@@ -16,14 +17,13 @@ class GaussianMixture {
   GaussianMixture(double smoothness, double least_square);
 
   /// M, given the square of x.
-  [[nodiscard]] long double operator()(double square) const;
+  [[nodiscard]] double operator()(double square) const { return doublings(square, 1).front(); }
+  /// M for `square`, twice that, and so on. They share nearly all their exponentials.
+  [[nodiscard]] std::vector<double> doublings(double square, std::size_t count) const;
 
  private:
-  struct Term {
-    double weight;
-    double rate;
-  };
-  std::vector<Term> terms_;  ///< By rising rate.
+  std::vector<double> weights_;  ///< By falling t.
+  std::vector<double> rates_;    ///< 1 / 4t for the first weights, until it doubles.
 };
 
 }  // namespace yoke::geo::detail

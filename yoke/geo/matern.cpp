@@ -14,7 +14,7 @@ double matern(double x, double smoothness) {
   detail::check({.smoothness = smoothness});
   if (!(x >= 0)) throw InputError(fmt::format("a distance cannot be {}", x));
   if (x < 1e-150) return 1 - detail::table::cusp_of(smoothness) * std::pow(x, 2 * smoothness);
-  return static_cast<double>(detail::GaussianMixture(smoothness, x * x)(x * x));
+  return detail::GaussianMixture(smoothness, x * x)(x * x);
 }
 
 std::vector<double> covariances(const Places& rows, const Places& columns,
@@ -26,7 +26,7 @@ std::vector<double> covariances(const Places& rows, const Places& columns,
   if (rows.coordinates.size() != columns.coordinates.size()) {
     throw InputError("the two sets of places have different numbers of coordinates");
   }
-  const detail::Correlation correlation(parameters, device.host());
+  const detail::Correlation correlation(parameters);
   const Sites down = detail::whole_sites_of(rows, distance);
   const Sites across = detail::whole_sites_of(columns, distance);
   device.host().memory().require(down.size() * across.size() * sizeof(double));

@@ -26,7 +26,7 @@ Sites checked_sites(const Observations& data, const RowNames& names, Distance di
   for (const Column& column : data.places.covariates) check(column);
   check(data.value);
 
-  Sites sites = sites_of(data.places, distance);
+  Sites sites = sites_of(data.places, distance, names);
   if (sites.size() == 0) throw InputError("there are no observations");
   return sites;
 }

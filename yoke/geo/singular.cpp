@@ -9,15 +9,6 @@
 
 namespace yoke::geo::detail {
 
-std::string RowNames::alone(std::size_t row) const {
-  return row < lines.size() ? fmt::format("line {}", lines[row]) : fmt::format("row {}", row + 1);
-}
-
-std::string RowNames::of(std::size_t row) const {
-  if (file.empty()) return alone(row);
-  return row < lines.size() ? fmt::format("{}:{}", file, lines[row]) : file + ": " + alone(row);
-}
-
 void throw_singular(const Sites& sites, std::size_t site, const Parameters& parameters,
                     const RowNames& names) {
   std::size_t nearest = site;

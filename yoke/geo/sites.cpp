@@ -43,12 +43,6 @@ bool is_complete(const Places& places, std::size_t row) {
 
 /// Each place has one point, whether its longitude is -180 or 180, and whatever it is at a pole.
 Point on_sphere(double longitude, double latitude) {
-  if (std::abs(latitude) > 90 || std::abs(longitude) > 360) {
-    throw InputError(fmt::format(
-        "longitude {} and latitude {} are not a place on the Earth; great-circle distance takes "
-        "degrees, longitude first",
-        longitude, latitude));
-  }
   constexpr double degree = std::numbers::pi / 180;
   const double east = (longitude - 360 * std::floor((longitude + 180) / 360)) * degree;
   const double ring = std::abs(latitude) == 90 ? 0 : earth_radius_km * std::cos(latitude * degree);
@@ -56,12 +50,20 @@ Point on_sphere(double longitude, double latitude) {
           earth_radius_km * std::sin(latitude * degree)};
 }
 
-Point point_of(const Places& places, std::size_t row, Distance distance) {
+Point point_of(const Places& places, std::size_t row, Distance distance, const RowNames& names) {
   Point point{};
   for (std::size_t axis = 0; axis < places.coordinates.size(); ++axis) {
     point[axis] = places.coordinates[axis].values[row];
   }
-  return distance == Distance::great_circle ? on_sphere(point[0], point[1]) : point;
+  if (distance == Distance::euclidean) return point;
+  const auto [longitude, latitude, unused] = point;
+  if (std::abs(longitude) > 360 || std::abs(latitude) > 90) {
+    throw InputError(
+        fmt::format("{}: longitude {} and latitude {} are not a place on the Earth; "
+                    "great-circle distance takes degrees, longitude first",
+                    names.of(row), longitude, latitude));
+  }
+  return on_sphere(longitude, latitude);
 }
 
 struct Box {
@@ -115,11 +117,21 @@ void lay_curve(std::span<Site> sites, Point& end) {
 
 }  // namespace
 
-Sites sites_of(const Places& places, Distance distance) {
+std::string RowNames::alone(std::size_t row) const {
+  return row < lines.size() ? fmt::format("line {}", lines[row]) : fmt::format("row {}", row + 1);
+}
+
+std::string RowNames::of(std::size_t row) const {
+  if (file.empty()) return alone(row);
+  return row < lines.size() ? fmt::format("{}:{}", file, lines[row]) : file + ": " + alone(row);
+}
+
+Sites sites_of(const Places& places, Distance distance, const RowNames& names) {
   check_shape(places, distance);
   std::vector<Site> unordered;
   for (std::size_t row = 0; row < places.size(); ++row) {
-    if (is_complete(places, row)) unordered.push_back({point_of(places, row, distance), row});
+    if (!is_complete(places, row)) continue;
+    unordered.push_back({point_of(places, row, distance, names), row});
   }
   if (unordered.empty()) return {};
 

@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
+#include <string>
 #include <vector>
 
 #include <yoke/geo/data.hpp>
@@ -28,9 +30,20 @@ struct Sites {
   [[nodiscard]] std::size_t size() const { return points.size(); }
 };
 
+/// Rows as the user knows them: by the lines of a file, or else by number.
+struct RowNames {
+  std::string file;
+  std::vector<std::uint64_t> lines;
+
+  /// Such as "line 7".
+  [[nodiscard]] std::string alone(std::size_t row) const;
+  /// Such as "soil.csv:7".
+  [[nodiscard]] std::string of(std::size_t row) const;
+};
+
 /// Leaves out the rows in which a coordinate or a covariate is not finite. Throws InputError for
 /// columns of unequal length, too many or too few coordinates, or a latitude past 90 degrees.
-Sites sites_of(const Places& places, Distance distance);
+Sites sites_of(const Places& places, Distance distance, const RowNames& names = {});
 
 /// The same, but throws InputError for a row that would be left out.
 Sites whole_sites_of(const Places& places, Distance distance);

@@ -15,6 +15,7 @@ struct OpenBlas {
   YOKE_IMPORT(dgemm, cblas_dgemm);
   YOKE_IMPORT(sgemm, cblas_sgemm);
   YOKE_IMPORT(dsyrk, cblas_dsyrk);
+  YOKE_IMPORT(dtrmm, cblas_dtrmm);
   YOKE_IMPORT(dtrsm, cblas_dtrsm);
   YOKE_IMPORT(dpotrf, dpotrf_);
   YOKE_IMPORT(set_threads, openblas_set_num_threads);

@@ -21,10 +21,9 @@ class CpuProcessor final : public Processor {
 #endif
   }
 
-  void generate(Matrix row_points, Matrix column_points, const double* coefficients,
-                const table::Lookup& lookup, Matrix to) override {
-    vectors::generate(row_points, column_points, coefficients, lookup, to);
-    if (row_points.bytes != column_points.bytes) return;
+  void generate(const Source& source, Matrix to) override {
+    vectors::generate(source, to);
+    if (!source.on_diagonal()) return;
     for (std::size_t i = 0; i < to.size(); i += to.rows + 1) {
       if (to.format == Format::doubles) {
         to.doubles()[i] = 1;
@@ -40,7 +39,7 @@ class CpuProcessor final : public Processor {
     blas_.dpotrf("L", &a.rows, a.doubles(), &a.rows, &failed_pivot);
     note = {.failed_pivot = failed_pivot};
     for (int j = 0; j < a.columns && note.failed_pivot == 0; ++j) {
-      double* const column = a.doubles() + static_cast<std::size_t>(j) * a.rows;
+      double* const column = a.at(0, j);
       std::fill_n(column, j, 0);
       const double square = column[j] * column[j];
       if (!(square >= least_squared_pivot)) note.failed_pivot = j + 1;
@@ -61,8 +60,8 @@ class CpuProcessor final : public Processor {
     }
   }
 
-  void subtract_reduced_product(Leading a, Leading b, Matrix c, void* scratch) override {
-    auto* const left = static_cast<float*>(scratch);
+  void subtract_reduced_product(Leading a, Leading b, Matrix c, double* scratch) override {
+    auto* const left = reinterpret_cast<float*>(scratch);
     float* const right = left + a.matrix.size();
     vectors::widen(a, left);
     vectors::widen(b, right);
@@ -77,28 +76,54 @@ class CpuProcessor final : public Processor {
     }
   }
 
+  void subtract_thin_product(Matrix a, Matrix b, Way way, Matrix c, double* scratch) override {
+    vectors::unpack(b, scratch);
+    blas_.dgemm(CblasColMajor, CblasNoTrans, way == Way::forward ? CblasTrans : CblasNoTrans,
+                c.rows, c.columns, a.columns, -1, a.doubles(), a.rows, scratch, b.rows, 1,
+                c.doubles(), c.rows);
+  }
+
+  void subtract_correlations(Matrix a, const Source& h, Matrix c, double* scratch) override {
+    const Matrix tile{scratch, h.row_points.rows, h.column_points.rows};
+    vectors::generate(h, tile);
+    for (int j = 0; j < tile.columns && h.on_diagonal(); ++j) {
+      std::fill_n(tile.at(0, j), j, 0);
+      *tile.at(j, j) = 0.5;
+    }
+    subtract_product(a, tile, c);
+  }
+
+  void multiply(Matrix a, Matrix upper, Way way, double* to) override {
+    copy(a, to);
+    blas_.dtrmm(CblasColMajor, CblasRight, CblasUpper,
+                way == Way::forward ? CblasNoTrans : CblasTrans, CblasNonUnit, a.rows, a.columns, 1,
+                upper.doubles(), upper.rows, to, a.rows);
+  }
+
+  void fill_identity(Matrix a) override {
+    std::fill_n(a.doubles(), a.size(), 0);
+    for (int i = 0; i < a.rows; ++i) *a.at(i, i) = 1;
+  }
+
   void copy(Matrix from, double* to) override { std::copy_n(from.doubles(), from.size(), to); }
   void unpack(Matrix from, double* to) override { vectors::unpack(from, to); }
   void pack_floats(const double* from, Matrix to) override { vectors::pack_floats(from, to); }
-  void pack_halves(const double* from, Matrix to, Note& note) override {
-    note.squared_norm = vectors::pack_halves(from, to);
+  void pack_halves(const double* from, Matrix inverse, Matrix to, Note& note) override {
+    note = vectors::pack_halves(from, inverse, to);
   }
 
  private:
   void solve_columns(Matrix lower, Matrix b, int first, int count) {
-    const auto at = [](Matrix matrix, int row, int column) {
-      return matrix.doubles() + static_cast<std::size_t>(column) * matrix.rows + row;
-    };
     if (count <= 32) {
       blas_.dtrsm(CblasColMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, b.rows, count, 1,
-                  at(lower, first, first), lower.rows, at(b, 0, first), b.rows);
+                  lower.at(first, first), lower.rows, b.at(0, first), b.rows);
       return;
     }
     const int left = (count / 16 + 1) / 2 * 16;
     solve_columns(lower, b, first, left);
     blas_.dgemm(CblasColMajor, CblasNoTrans, CblasTrans, b.rows, count - left, left, -1,
-                at(b, 0, first), b.rows, at(lower, first + left, first), lower.rows, 1,
-                at(b, 0, first + left), b.rows);
+                b.at(0, first), b.rows, lower.at(first + left, first), lower.rows, 1,
+                b.at(0, first + left), b.rows);
     solve_columns(lower, b, first + left, count - left);
   }
 

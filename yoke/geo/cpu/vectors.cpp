@@ -83,8 +83,8 @@ HWY_INLINE Vector evaluate(Vector squared_distance, const double* coefficients,
   return hn::Mul(sum, hn::Set(doubles, lookup.field_share));
 }
 
-void generate(Matrix row_points, Matrix column_points, const double* coefficients,
-              const table::Lookup& lookup, Matrix to) {
+void generate(const Source& source, Matrix to) {
+  const auto [row_points, column_points, coefficients, lookup] = source;
   const Arrays arrays(to);
   const std::size_t rows = to.rows;
   const std::size_t columns = to.columns;
@@ -131,17 +131,24 @@ void pack_floats(const double* from, Matrix to) {
   }
 }
 
-double pack_halves(const double* from, Matrix to) {
+Note pack_halves(const double* from, Matrix inverse, Matrix to) {
   const Arrays arrays(to);
-  Vector squares = hn::Zero(doubles);
-  for (std::size_t i = 0; i < to.size(); i += hn::Lanes(doubles)) {
-    const Vector value = hn::LoadU(doubles, from + i);
-    squares = hn::MulAdd(value, value, squares);
-    const Vector rest =
-        store_halves(hn::Mul(value, hn::Set(doubles, halves_scale)), arrays.first_half + i);
-    store_floats(store_halves(rest, arrays.second_half + i), arrays.last_float + i);
+  Note note{};
+  for (std::size_t column = 0, i = 0; i < to.size(); ++column) {
+    Vector squares = hn::Zero(doubles);
+    for (; i < (column + 1) * to.rows; i += hn::Lanes(doubles)) {
+      const Vector value = hn::LoadU(doubles, from + i);
+      squares = hn::MulAdd(value, value, squares);
+      const Vector rest =
+          store_halves(hn::Mul(value, hn::Set(doubles, halves_scale)), arrays.first_half + i);
+      store_floats(store_halves(rest, arrays.second_half + i), arrays.last_float + i);
+    }
+    const double sum = hn::GetLane(hn::SumOfLanes(doubles, squares));
+    const double pivot = 1 / inverse.doubles()[column * (inverse.rows + 1)];
+    note.squared_norm += sum;
+    note.pivoted_norm += sum * pivot * pivot;
   }
-  return hn::GetLane(hn::SumOfLanes(doubles, squares));
+  return note;
 }
 
 void widen(Leading from, float* to) {
@@ -165,14 +172,11 @@ HWY_EXPORT(pack_floats);
 HWY_EXPORT(pack_halves);
 HWY_EXPORT(widen);
 
-void generate(Matrix row_points, Matrix column_points, const double* coefficients,
-              const table::Lookup& lookup, Matrix to) {
-  HWY_DYNAMIC_DISPATCH(generate)(row_points, column_points, coefficients, lookup, to);
-}
+void generate(const Source& source, Matrix to) { HWY_DYNAMIC_DISPATCH(generate)(source, to); }
 void unpack(Matrix from, double* to) { HWY_DYNAMIC_DISPATCH(unpack)(from, to); }
 void pack_floats(const double* from, Matrix to) { HWY_DYNAMIC_DISPATCH(pack_floats)(from, to); }
-double pack_halves(const double* from, Matrix to) {
-  return HWY_DYNAMIC_DISPATCH(pack_halves)(from, to);
+Note pack_halves(const double* from, Matrix inverse, Matrix to) {
+  return HWY_DYNAMIC_DISPATCH(pack_halves)(from, inverse, to);
 }
 void widen(Leading from, float* to) { HWY_DYNAMIC_DISPATCH(widen)(from, to); }
 

@@ -6,13 +6,11 @@
 namespace yoke::geo::detail::vectors {
 
 /// Of `doubles` or `floats`, and with no regard to the diagonal.
-void generate(Matrix row_points, Matrix column_points, const double* coefficients,
-              const table::Lookup& lookup, Matrix to);
+void generate(const Source& source, Matrix to);
 
 void unpack(Matrix from, double* to);
 void pack_floats(const double* from, Matrix to);
-/// Returns the sum of squares.
-double pack_halves(const double* from, Matrix to);
+Note pack_halves(const double* from, Matrix inverse, Matrix to);
 /// The sum of a tile's leading halves, still times `halves_scale`.
 void widen(Leading from, float* to);
 

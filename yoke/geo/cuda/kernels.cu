@@ -2,7 +2,7 @@
 #include <cuda/functional>
 #include <cuda_fp16.h>
 
-#include <yoke/core/cuda.cuh>
+#include <yoke/geo/cuda/common.cuh>
 #include <yoke/geo/cuda/kernels.hpp>
 
 namespace yoke::geo::detail::kernels {
@@ -13,12 +13,6 @@ constexpr int threads = 256;
 constexpr int pairs_each = 4;
 /// The columns that a thread generates for its row.
 constexpr int columns_each = side_multiple;
-
-unsigned blocks_for(std::size_t items, std::size_t each) {
-  return static_cast<unsigned>((items + each - 1) / each);
-}
-
-void check_launch() { yoke::detail::check_cuda(cudaGetLastError(), "starting a kernel"); }
 
 /// The arrays of a packed tile, two entries at a time.
 struct Pairs {
@@ -63,25 +57,15 @@ __device__ double2 store(double2 value, __half2& to) {
   return {value.x - __low2float(rounded), value.y - __high2float(rounded)};
 }
 
-/// Neighbours along the curve mostly need the same piece, so a warp's loads of it are broadcasts.
-__global__ void __launch_bounds__(threads)
-    generate_kernel(const double* __restrict__ row_points, const double* __restrict__ column_points,
-                    const double* __restrict__ coefficients, table::Lookup lookup, Matrix to) {
+__global__ void __launch_bounds__(threads) generate_kernel(Correlations correlations, Matrix to) {
   const int row = static_cast<int>(blockIdx.x * threads + threadIdx.x);
   if (row >= to.rows) return;
-  const double x = row_points[row];
-  const double y = row_points[to.rows + row];
-  const double z = row_points[2 * to.rows + row];
+  const auto in_row = correlations.row(row);
   const std::size_t size = static_cast<std::size_t>(to.rows) * to.columns;
 #pragma unroll 4
   for (int step = 0; step < columns_each; ++step) {
     const int column = static_cast<int>(blockIdx.y) * columns_each + step;
-    const double dx = x - column_points[column];
-    const double dy = y - column_points[to.columns + column];
-    const double dz = z - column_points[2 * to.columns + column];
-    const double value = row == column && row_points == column_points
-                             ? 1
-                             : table::evaluate(dx * dx + dy * dy + dz * dz, coefficients, lookup);
+    const double value = in_row(column);
     const std::size_t i = static_cast<std::size_t>(column) * to.rows + row;
     if (to.format == Format::doubles) {
       static_cast<double*>(to.bytes)[i] = value;
@@ -90,6 +74,13 @@ __global__ void __launch_bounds__(threads)
       static_cast<float*>(to.bytes)[i] = rounded;
       static_cast<float*>(to.bytes)[size + i] = static_cast<float>(value - rounded);
     }
+  }
+}
+
+__global__ void identity_kernel(double* a, int side) {
+  const int column = static_cast<int>(blockIdx.x);
+  for (int row = static_cast<int>(threadIdx.x); row < side; row += threads) {
+    a[static_cast<std::size_t>(column) * side + row] = row == column ? 1 : 0;
   }
 }
 
@@ -116,25 +107,6 @@ __global__ void finish_factor_kernel(double* a, int side, Note* note) {
   if (note->failed_pivot == 0 && weak < side) note->failed_pivot = weak + 1;
 }
 
-constexpr int square_rows = 16;
-constexpr int square_lanes = 64;
-
-/// The sums are made in a fixed order, so that a variance has the same bits on every run.
-__global__ void row_squares_kernel(const double* a, int rows, int columns, double* sums) {
-  __shared__ double parts[square_lanes][square_rows];
-  const std::size_t row = blockIdx.x * square_rows + threadIdx.x;
-  double sum = 0;
-  for (int column = static_cast<int>(threadIdx.y); column < columns; column += square_lanes) {
-    const double entry = a[static_cast<std::size_t>(column) * rows + row];
-    sum += entry * entry;
-  }
-  parts[threadIdx.y][threadIdx.x] = sum;
-  __syncthreads();
-  if (threadIdx.y != 0) return;
-  for (int lane = 1; lane < square_lanes; ++lane) sum += parts[lane][threadIdx.x];
-  sums[row] += sum;
-}
-
 __global__ void unpack_kernel(Pairs from, Format format, double2* __restrict__ to) {
   from.for_each([&](std::size_t i) {
     const double2 last = plus({}, from.last_float[i]);
@@ -152,25 +124,31 @@ __global__ void pack_floats_kernel(const double2* __restrict__ from, Pairs to) {
   to.for_each([&](std::size_t i) { store(store(from[i], to.first_float[i]), to.last_float[i]); });
 }
 
-__global__ void pack_halves_kernel(const double2* __restrict__ from, Pairs to, Note* note) {
+/// A block for each column.
+__global__ void pack_halves_kernel(const double2* __restrict__ from, const double* inverse,
+                                   Pairs to, Note* note) {
+  const std::size_t column = blockIdx.x;
+  const std::size_t length = to.count / gridDim.x;
   double squares = 0;
-  to.for_each([&](std::size_t i) {
+#pragma unroll pairs_each
+  for (std::size_t i = column * length + threadIdx.x; i < (column + 1) * length; i += threads) {
     const double2 value = from[i];
     squares += value.x * value.x + value.y * value.y;
     const double2 rest = store({value.x * halves_scale, value.y * halves_scale}, to.first_half[i]);
     store(store(rest, to.second_half[i]), to.last_float[i]);
-  });
+  }
   squares = cub::BlockReduce<double, threads>().Sum(squares);
-  if (threadIdx.x == 0) atomicAdd(&note->squared_norm, squares);
+  if (threadIdx.x != 0) return;
+  const double pivot = 1 / inverse[column * (gridDim.x + 1)];
+  atomicAdd(&note->squared_norm, squares);
+  atomicAdd(&note->pivoted_norm, squares * pivot * pivot);
 }
 
 }  // namespace
 
-void generate(Matrix row_points, Matrix column_points, const double* coefficients,
-              const table::Lookup& lookup, Matrix to, cudaStream_t stream) {
+void generate(const Source& source, Matrix to, cudaStream_t stream) {
   const dim3 blocks(blocks_for(to.rows, threads), blocks_for(to.columns, columns_each));
-  generate_kernel<<<blocks, threads, 0, stream>>>(row_points.doubles(), column_points.doubles(),
-                                                  coefficients, lookup, to);
+  generate_kernel<<<blocks, threads, 0, stream>>>(Correlations(source), to);
   check_launch();
 }
 
@@ -179,10 +157,8 @@ void finish_factor(Matrix a, Note* note, cudaStream_t stream) {
   check_launch();
 }
 
-void add_row_squares(Matrix a, double* sums, cudaStream_t stream) {
-  static_assert(side_multiple % square_rows == 0);
-  row_squares_kernel<<<a.rows / square_rows, dim3(square_rows, square_lanes), 0, stream>>>(
-      a.doubles(), a.rows, a.columns, sums);
+void fill_identity(Matrix a, cudaStream_t stream) {
+  identity_kernel<<<a.columns, threads, 0, stream>>>(a.doubles(), a.rows);
   check_launch();
 }
 
@@ -200,10 +176,9 @@ void pack_floats(const double* from, Matrix to, cudaStream_t stream) {
   check_launch();
 }
 
-void pack_halves(const double* from, Matrix to, Note* note, cudaStream_t stream) {
-  const Pairs pairs(to);
-  pack_halves_kernel<<<pairs.blocks(), threads, 0, stream>>>(reinterpret_cast<const double2*>(from),
-                                                             pairs, note);
+void pack_halves(const double* from, Matrix inverse, Matrix to, Note* note, cudaStream_t stream) {
+  pack_halves_kernel<<<to.columns, threads, 0, stream>>>(reinterpret_cast<const double2*>(from),
+                                                         inverse.doubles(), Pairs(to), note);
   check_launch();
 }
 

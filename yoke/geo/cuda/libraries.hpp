@@ -21,6 +21,7 @@ struct Cublas {
   YOKE_IMPORT(status_string, cublasGetStatusString);
   YOKE_IMPORT(dgemm, cublasDgemm_v2);
   YOKE_IMPORT(dsyrk, cublasDsyrk_v2);
+  YOKE_IMPORT(dtrmm, cublasDtrmm_v2);
   YOKE_IMPORT(dtrsm, cublasDtrsm_v2);
   GemmEx* const gemm_ex = library.find<GemmEx>("cublasGemmEx");
 };

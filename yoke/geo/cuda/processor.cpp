@@ -13,6 +13,7 @@ namespace {
 
 using yoke::detail::check_cuda;
 
+constexpr double zero = 0;
 constexpr double one = 1;
 constexpr double minus_one = -1;
 
@@ -36,27 +37,29 @@ std::shared_ptr<T> allocate(std::size_t count) {
       cudaFree);
 }
 
-double* at(Matrix matrix, int row, int column) {
-  return matrix.doubles() + static_cast<std::size_t>(column) * matrix.rows + row;
-}
-
 class CudaProcessor final : public Processor {
  public:
   explicit CudaProcessor(bool urgent) {
     if (urgent && knob("YOKE_URGENT", 1) != 0) take_urgent_stream();
+    done_ = owned<cudaEvent_t>(
+        [](auto* to) {
+          check_cuda(cudaEventCreateWithFlags(
+                         to, cudaEventDisableTiming |
+                                 (knob("YOKE_SLEEP", 0) != 0 ? cudaEventBlockingSync : 0)),
+                     "creating an event");
+        },
+        cudaEventDestroy);
     blas_ = owned<cublasHandle_t>([](auto* to) { check(cublas().create(to)); }, cublas().destroy);
     check(cublas().set_stream(blas_.get(), stream_));
   }
 
   void end_task() override {
-    if (!urgent_stream_) return;
     check_cuda(cudaEventRecord(done_.get(), stream_), "ending a task");
-    check_cuda(cudaStreamWaitEvent(starpu_cuda_get_local_stream(), done_.get()), "ending a task");
+    check_cuda(cudaEventSynchronize(done_.get()), "running a task");
   }
 
-  void generate(Matrix row_points, Matrix column_points, const double* coefficients,
-                const table::Lookup& lookup, Matrix to) override {
-    kernels::generate(row_points, column_points, coefficients, lookup, to, stream_);
+  void generate(const Source& source, Matrix to) override {
+    kernels::generate(source, to, stream_);
   }
 
   void factorise(Matrix a, Note& note) override {
@@ -81,7 +84,7 @@ class CudaProcessor final : public Processor {
   }
 
   /// One to three products of halves; that of the two second halves is below a float's rounding.
-  void subtract_reduced_product(Leading a, Leading b, Matrix c, void* /*scratch*/) override {
+  void subtract_reduced_product(Leading a, Leading b, Matrix c, double* /*scratch*/) override {
     const auto subtract = [&](std::size_t a_half, std::size_t b_half) {
       constexpr float unscale = -1 / (halves_scale * halves_scale);
       constexpr float keep = 1;
@@ -101,6 +104,28 @@ class CudaProcessor final : public Processor {
     kernels::add_row_squares(a, sums, stream_);
   }
 
+  void subtract_thin_product(Matrix a, Matrix b, Way way, Matrix c, double* /*scratch*/) override {
+    kernels::subtract_thin_product(a, b, way, c, stream_);
+  }
+
+  void subtract_correlations(Matrix a, const Source& h, Matrix c, double* /*scratch*/) override {
+    kernels::subtract_correlations(a, h, c, stream_);
+  }
+
+  void multiply(Matrix a, Matrix upper, Way way, double* to) override {
+    const cublasOperation_t turned = way == Way::forward ? CUBLAS_OP_N : CUBLAS_OP_T;
+    if (a.rows < 128) {  // Only the general product has kernels for so few rows.
+      check(cublas().dgemm(blas_.get(), CUBLAS_OP_N, turned, a.rows, a.columns, a.columns, &one,
+                           a.doubles(), a.rows, upper.doubles(), upper.rows, &zero, to, a.rows));
+    } else {
+      check(cublas().dtrmm(blas_.get(), CUBLAS_SIDE_RIGHT, CUBLAS_FILL_MODE_UPPER, turned,
+                           CUBLAS_DIAG_NON_UNIT, a.rows, a.columns, &one, upper.doubles(),
+                           upper.rows, a.doubles(), a.rows, to, a.rows));
+    }
+  }
+
+  void fill_identity(Matrix a) override { kernels::fill_identity(a, stream_); }
+
   void copy(Matrix from, double* to) override {
     check_cuda(cudaMemcpyAsync(to, from.bytes, from.size() * sizeof(double),
                                cudaMemcpyDeviceToDevice, stream_),
@@ -112,9 +137,9 @@ class CudaProcessor final : public Processor {
     kernels::pack_floats(from, to, stream_);
   }
 
-  void pack_halves(const double* from, Matrix to, Note& note) override {
+  void pack_halves(const double* from, Matrix inverse, Matrix to, Note& note) override {
     check_cuda(cudaMemsetAsync(note_.get(), 0, sizeof(Note), stream_), "packing a tile");
-    kernels::pack_halves(from, to, note_.get(), stream_);
+    kernels::pack_halves(from, inverse, to, note_.get(), stream_);
     deliver(note);
   }
 
@@ -130,11 +155,6 @@ class CudaProcessor final : public Processor {
                      "creating a stream");
         },
         cudaStreamDestroy);
-    done_ = owned<cudaEvent_t>(
-        [](auto* to) {
-          check_cuda(cudaEventCreateWithFlags(to, cudaEventDisableTiming), "creating an event");
-        },
-        cudaEventDestroy);
     stream_ = urgent_stream_.get();
   }
 
@@ -155,15 +175,15 @@ class CudaProcessor final : public Processor {
   void solve_columns(Matrix lower, Matrix b, int first, int count) {
     if (count <= knob("YOKE_LEAF", 1 << 20) || b.rows < 16) {
       check(cublas().dtrsm(blas_.get(), CUBLAS_SIDE_RIGHT, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_T,
-                           CUBLAS_DIAG_NON_UNIT, b.rows, count, &one, at(lower, first, first),
-                           lower.rows, at(b, 0, first), b.rows));
+                           CUBLAS_DIAG_NON_UNIT, b.rows, count, &one, lower.at(first, first),
+                           lower.rows, b.at(0, first), b.rows));
       return;
     }
     const int left = (count / 128 + 1) / 2 * 128;
     solve_columns(lower, b, first, left);
     check(cublas().dgemm(blas_.get(), CUBLAS_OP_N, CUBLAS_OP_T, b.rows, count - left, left,
-                         &minus_one, at(b, 0, first), b.rows, at(lower, first + left, first),
-                         lower.rows, &one, at(b, 0, first + left), b.rows));
+                         &minus_one, b.at(0, first), b.rows, lower.at(first + left, first),
+                         lower.rows, &one, b.at(0, first + left), b.rows));
     solve_columns(lower, b, first + left, count - left);
   }
 

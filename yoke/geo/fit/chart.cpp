@@ -38,7 +38,7 @@ double finest_frequency(const Domain& domain, const Shape& shape) {
 double noise_unit(const Shape& shape, const Sites& sites, const Device& host) {
   // With a tenth of the nugget, the unit is never so far below it that 0 is out of reach.
   const Parameters quieter{1, shape.range, shape.smoothness, shape.ratio / 10};
-  const std::vector<double> stiffness = stiffness_of(sites, Correlation(quieter, host), host);
+  const std::vector<double> stiffness = stiffness_of(sites, Correlation(quieter), host);
   // The information about a nugget is about half the sum of their squares.
   const double typical =
       std::sqrt(dot(stiffness, stiffness) / static_cast<double>(stiffness.size()));

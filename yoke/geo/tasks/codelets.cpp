@@ -15,31 +15,29 @@ struct Operation {
   const char* name;
   void (*body)(const Task&);
   int tiles;
+  starpu_data_access_mode on_first;  ///< The other tiles are only read.
 };
 
 /// In the order of Kind.
-constexpr std::array<Operation, 5> all_operations{{{"generate", operations::generate, 4},
-                                                   {"factorise", operations::factorise, 1},
-                                                   {"solve", operations::solve, 2},
-                                                   {"update", operations::update, 3},
-                                                   {"gather", operations::gather, 3}}};
+constexpr std::array all_operations{Operation{"generate", operations::generate, 4, STARPU_W},
+                                    Operation{"factorise", operations::factorise, 1, STARPU_RW},
+                                    Operation{"solve", operations::solve, 2, STARPU_RW},
+                                    Operation{"invert", operations::invert, 2, STARPU_W},
+                                    Operation{"multiply", operations::multiply, 2, STARPU_RW},
+                                    Operation{"update", operations::update, 3, STARPU_RW},
+                                    Operation{"regenerate", operations::regenerate, 5, STARPU_RW},
+                                    Operation{"gather", operations::gather, 3, STARPU_RW}};
 
-/// What goes with a task beside its buffers, which are its tiles, scratch if it has any, and notes.
+/// What goes with a task beside its buffers, which are its tiles, then notes, then scratch.
 struct Arguments {
+  Order order;  ///< Its tiles may be gone by the time it runs.
   Ledger* ledger;
-  Kind kind;
   std::array<Operand, most_operands> operands;  ///< Without their addresses.
-  int first_noted;
-  int noted;
-  bool has_scratch;
-  double flops;
-  bool urgent;
-  bool cpu_only;
 };
 
 const Operation& operation_of(Kind kind) { return all_operations[static_cast<std::size_t>(kind)]; }
-const Arguments& arguments_of(const starpu_task* task) {
-  return *static_cast<const Arguments*>(task->cl_arg);
+const Order& order_of(const starpu_task* task) {
+  return static_cast<const Arguments*>(task->cl_arg)->order;
 }
 
 void run(void** buffers, void* erased) {
@@ -52,13 +50,14 @@ void run(void** buffers, void* erased) {
   const auto next = [&buffers] {
     return reinterpret_cast<void*>(static_cast<starpu_vector_interface*>(*buffers++)->ptr);
   };
-  const Operation& operation = operation_of(arguments.kind);
-  Task task{*worker.processor, ledger, arguments.operands, nullptr};
+  const Order& order = arguments.order;
+  const Operation& operation = operation_of(order.kind);
+  Task task{*worker.processor, ledger, arguments.operands, order.way, nullptr};
   for (int i = 0; i < operation.tiles; ++i) task.operands[i].matrix.bytes = next();
-  for (int i = 0; i < arguments.noted; ++i) {
-    task.operands[arguments.first_noted + i].note = static_cast<Note*>(next());
+  for (int i = 0; i < order.noted; ++i) {
+    task.operands[order.first_noted + i].note = static_cast<Note*>(next());
   }
-  if (arguments.has_scratch) task.scratch = static_cast<double*>(next());
+  if (order.needs_scratch) task.scratch = static_cast<double*>(next());
 
   try {
     operation.body(task);
@@ -72,10 +71,19 @@ void run(void** buffers, void* erased) {
 
 int may_run(unsigned id, starpu_task* task, unsigned /*implementation*/) {
   const Worker& worker = Runtime::worker(id);
-  const Arguments& arguments = arguments_of(task);
-  if (!worker.is_gpu) return static_cast<int>(!worker.reserved || arguments.kind != Kind::generate);
-  return static_cast<int>(!arguments.cpu_only &&
-                          (worker.reserved == arguments.urgent || streams_per_gpu() == 1));
+  const Order& order = order_of(task);
+  const bool generates = order.kind == Kind::generate || order.kind == Kind::regenerate;
+  if (worker.is_gpu && generates && order.generate_on == GenerateOn::cpu) return 0;
+  switch (worker.duty) {
+    case Duty::urgent:
+      return static_cast<int>(order.turn.urgent);
+    case Duty::not_urgent:
+      return static_cast<int>(!order.turn.urgent);
+    case Duty::no_generation:
+      return static_cast<int>(!generates);
+    default:
+      return 1;
+  }
 }
 
 /// From operations and speeds. StarPU's own models learn from past runs, and until they have, they
@@ -83,7 +91,7 @@ int may_run(unsigned id, starpu_task* task, unsigned /*implementation*/) {
 double expected_microseconds(starpu_task* task, unsigned id, unsigned /*implementation*/) {
   const Worker& worker = Runtime::worker(id);
   constexpr double overhead = 10;
-  return overhead + 1e6 * arguments_of(task).flops / worker.flops;
+  return overhead + 1e6 * order_of(task).flops / worker.flops;
 }
 
 /// Which buffers are notes is a property of a codelet, so each kind has one for each count of them.
@@ -127,25 +135,22 @@ class Codelets {
 
 void submit(const Order& order, Ledger& ledger, const Tile& scratch) {
   static Codelets codelets;
-  Arguments arguments{&ledger,           order.kind,        {},
-                      order.first_noted, order.noted,       false,
-                      order.flops,       order.turn.urgent, order.cpu_only};
+  const Operation& operation = operation_of(order.kind);
+  Arguments arguments{order, &ledger, {}};
   std::array<starpu_data_descr, STARPU_NMAXBUFS> buffers{};
   int count = 0;
-  const starpu_data_access_mode writing = order.kind == Kind::generate ? STARPU_W : STARPU_RW;
-  for (int i = 0; i < operation_of(order.kind).tiles; ++i) {
+  for (int i = 0; i < operation.tiles; ++i) {
     const Tile& tile = *order.tiles[i];
-    buffers[count++] = {tile.numbers(), i == 0 ? writing : STARPU_R};
+    buffers[count++] = {tile.numbers(), i == 0 ? operation.on_first : STARPU_R};
     arguments.operands[i] = {
         {nullptr, static_cast<int>(tile.rows()), static_cast<int>(tile.columns()), tile.format},
         nullptr,
         tile.stiffness};
-    arguments.has_scratch |= tile.format != Format::doubles && order.kind != Kind::generate;
   }
   for (int i = order.first_noted; i < order.first_noted + order.noted; ++i) {
     buffers[count++] = {order.tiles[i]->note(), i == 0 ? STARPU_W : STARPU_R};
   }
-  if (arguments.has_scratch) buffers[count++] = {scratch.numbers(), STARPU_SCRATCH};
+  if (order.needs_scratch) buffers[count++] = {scratch.numbers(), STARPU_SCRATCH};
 
   void* const copy = std::malloc(sizeof arguments);  // StarPU frees it.
   if (copy == nullptr) throw std::bad_alloc();

@@ -3,12 +3,22 @@
 #include <array>
 #include <cstdint>
 
+#include <yoke/geo/execution.hpp>
 #include <yoke/geo/tasks/operations.hpp>
 #include <yoke/geo/tasks/tile.hpp>
 
 namespace yoke::geo::detail {
 
-enum class Kind : std::uint8_t { generate, factorise, solve, update, gather };
+enum class Kind : std::uint8_t {
+  generate,
+  factorise,
+  solve,
+  invert,
+  multiply,
+  update,
+  regenerate,
+  gather
+};
 
 /// When a task should run.
 struct Turn {
@@ -24,9 +34,11 @@ struct Order {
   /// How many of the tiles come with their notes, counted from `first_noted`.
   int first_noted = 0;
   int noted = 0;
+  Way way = Way::forward;
+  bool needs_scratch = false;
   double flops = 0;
   Turn turn;
-  bool cpu_only = false;
+  GenerateOn generate_on = GenerateOn::any;
 };
 
 /// Hands a task to StarPU, which finds what it must wait for from the order of submission. All

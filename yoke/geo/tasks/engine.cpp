@@ -18,8 +18,11 @@ constexpr double packed_speedup = 4;
 
 double entries(const Tile& tile) { return static_cast<double>(tile.rows() * tile.columns()); }
 
+bool is_packed(const Tile& tile) { return tile.format != Format::doubles; }
+
+/// A product with a few rows takes as long as reading the tile does.
 double product_flops(const Tile& a, const Tile& b) {
-  return (&a == &b ? 1 : 2) * entries(a) * static_cast<double>(b.rows());
+  return (&a == &b ? 1 : 2) * entries(b) * std::max(static_cast<double>(a.rows()), 32.0);
 }
 
 std::uint64_t tasks_left() { return static_cast<std::uint64_t>(starpu_task_nsubmitted()); }
@@ -45,49 +48,78 @@ void Engine::generate(Tile& tile, const Tile& row_points, const Tile& column_poi
   submit({.kind = Kind::generate,
           .tiles = {&tile, &row_points, &column_points, &coefficients_},
           .flops = flops_per_entry * entries(tile),
-          .turn = turn,
-          .cpu_only = execution_.generate_on == GenerateOn::cpu});
+          .turn = turn});
 }
 
 void Engine::factorise(Tile& diagonal, Turn turn) {
   submit({.kind = Kind::factorise,
           .tiles = {&diagonal},
           .noted = 1,
+          .needs_scratch = is_packed(diagonal),
           .flops = product_flops(diagonal, diagonal),  // A third as many, at a third of the speed.
           .turn = turn});
   diagonal.format = Format::doubles;
 }
 
 void Engine::solve(Tile& b, const Tile& diagonal, Turn turn) {
-  const bool packed = b.format != Format::doubles;
   submit({.kind = Kind::solve,
           .tiles = {&b, &diagonal},
-          .first_noted = packed ? 0 : 1,
-          .noted = packed ? 2 : 1,
+          .first_noted = 1,
+          .noted = 1,
           .flops = product_flops(b, diagonal),  // Half as many, at half the speed.
           .turn = turn});
-  if (packed) b.format = Format::halves;
 }
 
-void Engine::update(Tile& c, const Tile& a, const Tile& b, Turn turn) {
-  const bool packed = a.format == Format::halves && b.format == Format::halves;
+void Engine::invert(Tile& inverse, const Tile& diagonal, Turn turn) {
+  submit({.kind = Kind::invert,
+          .tiles = {&inverse, &diagonal},
+          .first_noted = 1,
+          .noted = 1,
+          .flops = product_flops(inverse, diagonal),
+          .turn = turn});
+}
+
+void Engine::multiply(Tile& b, const Tile& inverse, Way way, Turn turn) {
+  submit({.kind = Kind::multiply,
+          .tiles = {&b, &inverse},
+          .noted = is_packed(b) ? 1 : 0,
+          .way = way,
+          .needs_scratch = true,
+          .flops = product_flops(b, inverse) / 2,
+          .turn = turn});
+  if (is_packed(b)) b.format = Format::halves;
+}
+
+void Engine::update(Tile& c, const Tile& a, const Tile& b, Way way, Turn turn) {
   submit({.kind = Kind::update,
           .tiles = {&c, &a, &b},
           .first_noted = 1,
-          .noted = packed ? 2 : 0,
-          .flops = product_flops(a, b) / (packed ? packed_speedup : 1),
+          .noted = is_packed(a) ? 2 : 0,
+          .way = way,
+          .needs_scratch = is_packed(b),
+          .flops = product_flops(a, b) / (is_packed(a) ? packed_speedup : 1),
           .turn = turn});
-  ++products_;
+}
+
+void Engine::regenerate(Tile& c, const Tile& a, const Tile& row_points, const Tile& column_points,
+                        Turn turn) {
+  submit({.kind = Kind::regenerate,
+          .tiles = {&c, &row_points, &column_points, &coefficients_, &a},
+          .needs_scratch = true,
+          .flops = flops_per_entry * static_cast<double>(row_points.rows() * column_points.rows()),
+          .turn = turn});
 }
 
 void Engine::gather(Tile& sums, const Tile& a, const Tile& b, Turn turn) {
   submit({.kind = Kind::gather,
           .tiles = {&sums, &a, &b},
+          .needs_scratch = is_packed(a),
           .flops = product_flops(a, b) + flops_per_entry * entries(a),
           .turn = turn});
 }
 
-void Engine::submit(const Order& order) {
+void Engine::submit(Order order) {
+  order.generate_on = execution_.generate_on;
   detail::submit(order, ledger_, scratch_);
   if (++submitted_ % 1024 == 0) keep_pace();
 }
@@ -139,7 +171,6 @@ Effort Engine::take_effort() {
   return {.tile = layout_.tile,
           .cpu_tasks = ledger_.cpu_tasks.exchange(0),
           .gpu_tasks = ledger_.gpu_tasks.exchange(0),
-          .products = std::exchange(products_, 0),
           .reduced_products = ledger_.reduced_products.exchange(0),
           .spilled = layout_.spills};
 }

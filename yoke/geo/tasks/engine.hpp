@@ -32,9 +32,16 @@ class Engine {
   void factorise(Tile& diagonal, Turn turn);
   /// b = b diagonal⁻ᵀ
   void solve(Tile& b, const Tile& diagonal, Turn turn);
-  /// c -= a bᵀ
-  void update(Tile& c, const Tile& a, const Tile& b, Turn turn);
-  /// The same, and the last column of `sums` gains the squares of a's rows.
+  /// inverse = diagonal⁻ᵀ
+  void invert(Tile& inverse, const Tile& diagonal, Turn turn);
+  /// As `solve`, through the inverse, for packed tiles too; or back, b = b diagonal⁻¹.
+  void multiply(Tile& b, const Tile& inverse, Way way, Turn turn);
+  /// c -= a bᵀ; or back, for a few rows a and a packed b, c -= a b.
+  void update(Tile& c, const Tile& a, const Tile& b, Way way, Turn turn);
+  /// c -= a Hᵀ for a few rows a, where H + Hᵀ is the correlation matrix, and H is lower triangular.
+  void regenerate(Tile& c, const Tile& a, const Tile& row_points, const Tile& column_points,
+                  Turn turn);
+  /// sums -= a bᵀ, and the last column of `sums` gains the squares of a's rows.
   void gather(Tile& sums, const Tile& a, const Tile& b, Turn turn);
 
   /// Starts the count of progress anew, towards about this many tasks.
@@ -54,7 +61,7 @@ class Engine {
   Effort take_effort();
 
  private:
-  void submit(const Order& order);
+  void submit(Order order);
   void wait_until_left(std::uint64_t tasks);
 
   Execution execution_;
@@ -65,7 +72,6 @@ class Engine {
   Tile scratch_;
   std::uint64_t expected_ = 0;
   std::uint64_t submitted_ = 0;
-  std::uint64_t products_ = 0;
 };
 
 /// Gives a tile, which has a column for each axis, some points. Its other rows get points that are

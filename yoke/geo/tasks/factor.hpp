@@ -49,13 +49,18 @@ class Factor {
 
  private:
   Tile& tile(std::size_t row, std::size_t column) { return tiles_[row * (row + 1) / 2 + column]; }
+  [[nodiscard]] bool is_mixed() const { return format_ != Format::doubles; }
+  [[nodiscard]] bool refines() const { return is_mixed() && gram_ && !for_kriging_; }
   [[nodiscard]] Format choose_format();
   Result attempt(std::span<const double> design);
   void write_thin(Strip& strip, std::span<const double> by_site) const;
   void submit_generation();
   void submit_panel(std::size_t k);
+  void submit_diagonal_solve(Tile& b, std::size_t k, Turn turn);
   /// Step k of strip = strip L⁻ᵀ, whose priorities are those of a tile row at `row`.
   void submit_solve(Strip& strip, std::size_t k, std::size_t row);
+  void submit_whitening(std::size_t k);
+  void submit_refinement();
   Result collect();
 
   const Sites& sites_;
@@ -66,11 +71,17 @@ class Factor {
   std::optional<Correlation> correlation_;
   Format format_ = Format::doubles;  ///< In which tiles are generated.
   double mean_stiffness_ = 1;
+  bool for_kriging_;
+  std::uint64_t products_ = 0;
   std::uint64_t precision_raised_ = 0;
 
   std::vector<Tile> points_;
   std::vector<Tile> tiles_;
-  Strip solved_;  ///< D' L⁻ᵀ
+  /// Of the diagonal tiles, in mixed precision. A product with one is five times as fast as a
+  /// solve, and what it loses in accuracy is far below the rounding to halves.
+  std::vector<Tile> inverses_;
+  Strip solved_;  ///< D' L⁻ᵀ, unless it is refined.
+  Strip residual_;
   std::optional<Tile> gram_;
 };
 

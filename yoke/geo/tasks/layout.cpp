@@ -86,19 +86,21 @@ std::size_t Layout::gpu_room() const {
   return room;
 }
 
-/// The lower triangle, the strips, the points and the correlation's table.
+/// The lower triangle, the strips, its diagonal tiles' inverses, the points and the correlation's
+/// table.
 std::size_t Layout::shared_bytes() const {
   const std::size_t whole = demand_.sites / tile;
   const std::size_t last = padded(demand_.sites % tile);
   const std::size_t side = whole * padded(tile) + last;
   const std::size_t triangle =
       (side * side + whole * padded(tile) * padded(tile) + last * last) / 2;
-  const std::size_t strips = side * (demand_.thin_rows + 3 + batches * batch);
+  const std::size_t strips =
+      side * (2 * demand_.thin_rows + 3 + batches * batch + (mixed_ ? padded(tile) : 0));
   return (triangle + strips + table::most_pieces * table::terms) * sizeof(double);
 }
 
 std::size_t Layout::largest_tile_size() const {
-  return std::max(padded(tile), batch) * padded(tile);
+  return std::max({padded(tile), batch, demand_.thin_rows}) * padded(tile);
 }
 
 std::size_t Layout::bytes_per_worker() const {
@@ -117,7 +119,7 @@ void Layout::choose_tile() {
   double side = std::clamp(sites / (4 + 2.5 * std::sqrt(crew.cpu_workers)), 128.0, 768.0);
   std::size_t multiple = side_multiple;
   if (!crew.gpus.empty()) {
-    side = std::clamp(sites / 16, 512.0, mixed_ ? 4096.0 : 2048.0);
+    side = std::clamp(sites / 16, 512.0, 2048.0);
     // A product must take longer than fetching a tile from the host.
     if (4 * sites * sites > static_cast<double>(gpu_room())) side = std::min(sites / 8, 4096.0);
     // Half of the smallest GPU is enough for the tiles of all its running tasks.

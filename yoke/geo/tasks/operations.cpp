@@ -21,27 +21,34 @@ class Unpacker {
   double* free_;
 };
 
-/// Does the update in low precision if both tiles are light enough.
-bool update_reduced(const Task& task) {
-  const auto& [c, a, b, unused] = task.operands;
-  if (a.matrix.format != Format::halves || b.matrix.format != Format::halves) return false;
+Source source_of(const Task& task) {
+  return {task.operands[1].matrix, task.operands[2].matrix, task.operands[3].matrix.doubles(),
+          task.ledger.lookup};
+}
+
+void update_packed(const Task& task, const Operand& c, const Operand& a, const Operand& b) {
   const Rounding& rounding = task.ledger.rounding;
-  const double a_weight = Rounding::weight(a.note->squared_norm, a.stiffness);
-  const double b_weight = Rounding::weight(b.note->squared_norm, b.stiffness);
-  if (!rounding.can_reduce(a_weight, b_weight)) return false;
-  task.processor.subtract_reduced_product({a.matrix, rounding.halves(a_weight)},
-                                          {b.matrix, rounding.halves(b_weight)}, c.matrix,
-                                          task.scratch);
-  ++task.ledger.reduced_products;
-  return true;
+  const Weight a_weight(*a.note, a.stiffness);
+  const Weight b_weight(*b.note, b.stiffness);
+  if (rounding.can_reduce(a_weight, b_weight)) {
+    task.processor.subtract_reduced_product({a.matrix, rounding.halves(a_weight)},
+                                            {b.matrix, rounding.halves(b_weight)}, c.matrix,
+                                            task.scratch);
+    ++task.ledger.reduced_products;
+    return;
+  }
+  Unpacker unpacked(task);
+  const Matrix left = unpacked(a.matrix);
+  const Matrix right = b.matrix.bytes == a.matrix.bytes ? left : unpacked(b.matrix);
+  const Matrix result = unpacked(c.matrix);
+  task.processor.subtract_product(left, right, result);
+  task.processor.pack_floats(result.doubles(), c.matrix);
 }
 
 }  // namespace
 
 void generate(const Task& task) {
-  const auto& [tile, rows, columns, coefficients] = task.operands;
-  task.processor.generate(rows.matrix, columns.matrix, coefficients.matrix.doubles(),
-                          task.ledger.lookup, tile.matrix);
+  task.processor.generate(source_of(task), task.operands[0].matrix);
 }
 
 void factorise(const Task& task) {
@@ -55,36 +62,56 @@ void factorise(const Task& task) {
 }
 
 void solve(const Task& task) {
-  const Operand& b = task.operands[0];
   const Operand& diagonal = task.operands[1];
+  // The host hears of a failure only at the end, so the next task stops the others.
   if (diagonal.note->failed_pivot != 0) {
     task.ledger.abandoned = true;
-    return;
+  } else {
+    task.processor.solve(diagonal.matrix, task.operands[0].matrix);
   }
-  const Matrix solved = Unpacker(task)(b.matrix);
-  task.processor.solve(diagonal.matrix, solved);
+}
+
+void invert(const Task& task) {
+  task.processor.fill_identity(task.operands[0].matrix);
+  solve(task);
+}
+
+void multiply(const Task& task) {
+  const Operand& b = task.operands[0];
+  const Matrix& inverse = task.operands[1].matrix;
+  double* const product = task.scratch + b.matrix.size();
+  task.processor.multiply(Unpacker(task)(b.matrix), inverse, task.way, product);
   if (b.matrix.format == Format::floats) {
-    task.processor.pack_halves(solved.doubles(), b.matrix, *b.note);
+    task.processor.pack_halves(product, inverse, b.matrix, *b.note);
+  } else {
+    task.processor.copy({product, b.matrix.rows, b.matrix.columns}, b.matrix.doubles());
   }
 }
 
 void update(const Task& task) {
-  if (update_reduced(task)) return;
-  const auto& [c, a, b, unused] = task.operands;
-  Unpacker unpacked(task);
-  const Matrix left = unpacked(a.matrix);
-  const Matrix right = b.matrix.bytes == a.matrix.bytes ? left : unpacked(b.matrix);
-  const Matrix result = unpacked(c.matrix);
-  task.processor.subtract_product(left, right, result);
-  if (c.matrix.format == Format::floats) task.processor.pack_floats(result.doubles(), c.matrix);
+  const Operand& c = task.operands[0];
+  const Operand& a = task.operands[1];
+  const Operand& b = task.operands[2];
+  if (b.matrix.format == Format::doubles) {
+    task.processor.subtract_product(a.matrix, b.matrix, c.matrix);
+  } else if (a.matrix.format == Format::doubles) {
+    task.processor.subtract_thin_product(a.matrix, b.matrix, task.way, c.matrix, task.scratch);
+  } else {
+    update_packed(task, c, a, b);
+  }
+}
+
+void regenerate(const Task& task) {
+  task.processor.subtract_correlations(task.operands[4].matrix, source_of(task),
+                                       task.operands[0].matrix, task.scratch);
 }
 
 void gather(const Task& task) {
-  const auto& [sums, a, b, unused] = task.operands;
-  const Matrix left = Unpacker(task)(a.matrix);
-  const Matrix products{sums.matrix.bytes, left.rows, b.matrix.rows, Format::doubles};
-  task.processor.subtract_product(left, b.matrix, products);
-  task.processor.add_row_squares(left, products.doubles() + products.size());
+  const Matrix a = Unpacker(task)(task.operands[1].matrix);
+  const Matrix& b = task.operands[2].matrix;
+  const Matrix products{task.operands[0].matrix.bytes, a.rows, b.rows};
+  task.processor.subtract_product(a, b, products);
+  task.processor.add_row_squares(a, products.doubles() + products.size());
 }
 
 }  // namespace yoke::geo::detail::operations

@@ -31,10 +31,10 @@ struct Ledger {
 struct Operand {
   Matrix matrix;
   Note* note = nullptr;
-  double stiffness = 1;  ///< Of its rows.
+  Stiffness stiffness;
 };
 
-inline constexpr std::size_t most_operands = 4;
+inline constexpr std::size_t most_operands = 5;
 /// Enough to unpack all operands of a product.
 inline constexpr std::size_t scratch_tiles = 3;
 
@@ -43,7 +43,8 @@ struct Task {
   Ledger& ledger;
   /// The first is the one that is written.
   std::array<Operand, most_operands> operands;
-  /// Room for `scratch_tiles`, if any operand is packed.
+  Way way;
+  /// Room for `scratch_tiles`, if the task was submitted with it.
   double* scratch;
 };
 
@@ -53,10 +54,16 @@ namespace operations {
 void generate(const Task& task);
 /// (diagonal tile), which ends as `doubles`, with its determinant in its note.
 void factorise(const Task& task);
-/// (b, diagonal tile): b = b L⁻ᵀ. If b is of `floats`, it ends as `halves`.
+/// (b, diagonal tile): b = b L⁻ᵀ
 void solve(const Task& task);
-/// (c, a, b): c -= a bᵀ, in the least precision that will do.
+/// (inverse, diagonal tile): inverse = L⁻ᵀ
+void invert(const Task& task);
+/// (b, inverse): as `solve`, either way. If b is of `floats`, it ends as `halves`.
+void multiply(const Task& task);
+/// (c, a, b): c -= a bᵀ, in the least precision that will do; or back, c -= a b.
 void update(const Task& task);
+/// (c, row points, column points, coefficients, a): see Processor::subtract_correlations.
+void regenerate(const Task& task);
 /// (sums, a, b): as `update`, and one more column of the sums gains the squares of a's rows.
 void gather(const Task& task);
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 
+#include <yoke/core/device.hpp>
 #include <yoke/geo/correlation_table.hpp>
 
 namespace yoke::geo::detail {
@@ -34,6 +35,9 @@ struct Matrix {
 
   [[nodiscard]] std::size_t size() const { return static_cast<std::size_t>(rows) * columns; }
   [[nodiscard]] double* doubles() const { return static_cast<double*>(bytes); }
+  [[nodiscard]] double* at(int row, int column) const {
+    return doubles() + static_cast<std::size_t>(column) * rows + row;
+  }
 };
 
 /// A tile of `halves`, of which a product reads one or both.
@@ -45,6 +49,7 @@ struct Leading {
 /// What the host must know of a finished tile. It is in host memory, whoever computes it.
 struct Note {
   double squared_norm;     ///< Of a tile of `halves`.
+  double pivoted_norm;     ///< The same, with each column times its pivot.
   double log_determinant;  ///< Of a diagonal tile, before it was factorised.
   int failed_pivot;        ///< From 1; 0 if all were sound.
 };
@@ -52,7 +57,22 @@ struct Note {
 /// A pivot's square that is smaller than this is mostly rounding error.
 inline constexpr double least_squared_pivot = 1e-14;
 
-/// The kernels of one worker. Matrices are of `doubles` unless noted. A GPU only queues the work.
+/// A part of the correlation matrix, as it is generated. If both sets of points are the same, it
+/// is on the diagonal, which is 1.
+struct Source {
+  Matrix row_points;  ///< A column for each of three axes.
+  Matrix column_points;
+  const double* coefficients;
+  table::Lookup lookup;
+
+  [[nodiscard]] bool on_diagonal() const { return row_points.bytes == column_points.bytes; }
+};
+
+/// Which way a tile of the factor L is applied to rows: to make rows L⁻ᵀ, or back, rows L⁻¹.
+enum class Way : std::uint8_t { forward, back };
+
+/// The kernels of one worker. Matrices are of `doubles` unless noted, and `scratch` has room for a
+/// tile. A GPU only queues the work.
 class Processor {
  public:
   Processor() = default;
@@ -63,26 +83,35 @@ class Processor {
   /// Called after a task's last kernel.
   virtual void end_task() {}
 
-  /// Points are matrices with a column for each of three axes. If both are the same, the diagonal
-  /// is 1. `to` may be of `floats`.
-  virtual void generate(Matrix row_points, Matrix column_points, const double* coefficients,
-                        const table::Lookup& lookup, Matrix to) = 0;
+  /// `to` may be of `floats`.
+  virtual void generate(const Source& source, Matrix to) = 0;
   /// Replaces a by its Cholesky factor, with zeros above the diagonal.
   virtual void factorise(Matrix a, Note& note) = 0;
   /// b = b lower⁻ᵀ
   virtual void solve(Matrix lower, Matrix b) = 0;
   /// c -= a bᵀ; if a and b are the same, perhaps in the lower half alone.
   virtual void subtract_product(Matrix a, Matrix b, Matrix c) = 0;
-  /// The same in single precision, for a c of `floats`. `scratch` has room for a tile.
-  virtual void subtract_reduced_product(Leading a, Leading b, Matrix c, void* scratch) = 0;
   /// Adds to each of `sums` the squares of one row.
   virtual void add_row_squares(Matrix a, double* sums) = 0;
 
+  // The rest are for mixed precision.
+
+  /// c -= a bᵀ in single precision, for a c of `floats`.
+  virtual void subtract_reduced_product(Leading a, Leading b, Matrix c, double* scratch) = 0;
+  /// c -= a bᵀ, or back, c -= a b, for a few rows a and a b of `halves`.
+  virtual void subtract_thin_product(Matrix a, Matrix b, Way way, Matrix c, double* scratch) = 0;
+  /// c -= a Hᵀ for a few rows a, where H is lower triangular and H + Hᵀ is the correlation matrix.
+  virtual void subtract_correlations(Matrix a, const Source& h, Matrix c, double* scratch) = 0;
+  /// to = a upper, or back, a upperᵀ.
+  virtual void multiply(Matrix a, Matrix upper, Way way, double* to) = 0;
+
+  virtual void fill_identity(Matrix a) = 0;
   virtual void copy(Matrix from, double* to) = 0;
   /// From `floats` or `halves`.
   virtual void unpack(Matrix from, double* to) = 0;
   virtual void pack_floats(const double* from, Matrix to) = 0;
-  virtual void pack_halves(const double* from, Matrix to, Note& note) = 0;
+  /// `inverse` is that of the diagonal tile above it.
+  virtual void pack_halves(const double* from, Matrix inverse, Matrix to, Note& note) = 0;
 };
 
 /// A rough speed in double precision, which is all that the scheduler needs.

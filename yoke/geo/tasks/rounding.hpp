@@ -3,20 +3,40 @@
 #include <cmath>
 #include <cstddef>
 
+#include <yoke/geo/tasks/processor.hpp>
+
 namespace yoke::geo::detail {
+
+/// The mean, as stiffness.hpp defines it, over the sites of a tile.
+struct Stiffness {
+  double rows = 1;
+  double columns = 1;
+};
+
+/// How far the log-likelihood moves for a relative error in one tile L of the factor.
+///
+/// To first order, a change δΣ moves it by α'δΣα / 2, where α = Σ⁻¹z has entries of about the root
+/// of the stiffness.
+struct Weight {
+  Weight(const Note& note, Stiffness stiffness)
+      : in_sums(std::sqrt(stiffness.rows * note.squared_norm)),
+        alone(3 * std::sqrt(stiffness.rows *
+                            (note.squared_norm + stiffness.columns * note.pivoted_norm))) {}
+
+  /// The errors in a product's sums are white noise, which meets α on both sides. Their cost is the
+  /// product of this for both tiles.
+  double in_sums;
+  /// An error in L itself meets α on one side, and on the other L'α, where α's signs mostly cancel.
+  /// What is left in a column grows with its pivot. Without the 3, this was 0.7 to 5 times too
+  /// small against the exact sensitivity, for ranges of 0.02 to 1.2 and smoothness 0.5 to 2.5.
+  double alone;
+};
 
 /// Chooses the precision of each tile of the factor, and of each product of two, so that their
 /// rounding errors move the log-likelihood by less than a given accuracy.
 ///
-/// To first order, a change δΣ moves it by α'δΣα / 2, where α = Σ⁻¹z has entries of about the root
-/// of the stiffness. So a tile's weight is its Frobenius norm times that root for its rows, and:
-///
-/// - rounding a tile L by a relative u costs about u * weight. There is no second root, as its
-///   columns meet L'α, whose entries are of size 1;
-/// - rounding the sums of a product by u costs about u * weight * weight.
-///
-/// The errors are independent and add in squares. Each kind gets half of the accuracy, in equal
-/// shares. Most tiles use far less than theirs, which is the margin.
+/// The errors are independent and add in squares. Tiles and products get half of the accuracy
+/// each, in equal shares. Most use far less than theirs, which is the margin.
 class Rounding {
  public:
   Rounding() = default;
@@ -26,16 +46,15 @@ class Rounding {
     product_share_ = accuracy / 2 / std::sqrt(side * side * side / 6);
   }
 
-  static double weight(double squared_norm, double stiffness) {
-    return std::sqrt(squared_norm * stiffness);
+  /// How many of its halves stand for a tile.
+  [[nodiscard]] int halves(Weight tile) const {
+    return one_half * tile.alone <= tile_share_ ? 1 : 2;
   }
 
-  /// How many of its halves stand for a tile.
-  [[nodiscard]] int halves(double weight) const { return one_half * weight <= tile_share_ ? 1 : 2; }
-
   /// Whether a product can do without double precision.
-  [[nodiscard]] bool can_reduce(double a, double b) const {
-    return two_halves * (a + b) <= tile_share_ && float_sums * a * b <= product_share_;
+  [[nodiscard]] bool can_reduce(Weight a, Weight b) const {
+    return two_halves * (a.alone + b.alone) <= tile_share_ &&
+           float_sums * a.in_sums * b.in_sums <= product_share_;
   }
 
   /// Whether a matrix is mild enough to be kept as `floats`, which have 48 bits.

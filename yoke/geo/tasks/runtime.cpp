@@ -35,6 +35,7 @@ void choose_settings(const Crew& crew, DefaultEnvironment& environment) {
   environment.set("STARPU_MINIMUM_CLEAN_BUFFERS", "0");
   environment.set("STARPU_TARGET_CLEAN_BUFFERS", "0");
   environment.set("STARPU_NWORKER_PER_CUDA", std::to_string(streams_per_gpu()));
+  environment.set("STARPU_CUDA_THREAD_PER_WORKER", "1");
   for (const Crew::Gpu& gpu : crew.gpus) {
     environment.set(fmt::format("STARPU_LIMIT_CUDA_{}_MEM", gpu.ordinal),
                     std::to_string(gpu.room / mebibyte));
@@ -72,6 +73,20 @@ void start_starpu(const Crew& crew) {
 
 bool same_gpus(const Crew& a, const Crew& b) {
   return std::ranges::equal(a.gpus, b.gpus, {}, &Crew::Gpu::ordinal, &Crew::Gpu::ordinal);
+}
+
+Worker describe_worker(int id, const Crew& crew) {
+  const int device = starpu_worker_get_devid(id);
+  if (starpu_worker_get_type(id) == STARPU_CPU_WORKER) {
+    const bool kept_free = device == 0 && starpu_cpu_worker_get_count() >= 3;
+    return {false, kept_free ? Duty::no_generation : Duty::any, cpu_core_flops()};
+  }
+  const double flops = std::ranges::find(crew.gpus, device, &Crew::Gpu::ordinal)->flops;
+  // Some builds of StarPU grant fewer than were asked for.
+  const auto streams = static_cast<double>(starpu_cuda_worker_get_count() / crew.gpus.size());
+  if (streams == 1) return {true, Duty::any, flops};
+  if (starpu_worker_get_subworkerid(id) == 0) return {true, Duty::urgent, flops};
+  return {true, Duty::not_urgent, flops / (streams - 1)};
 }
 
 /// Runs `body` with each worker, on that worker's thread. It must not throw.
@@ -124,19 +139,8 @@ Runtime::Runtime(const Crew& crew) : crew_(crew) {
 Runtime::~Runtime() { stop(); }
 
 void Runtime::enlist_workers() {
-  workers_.resize(starpu_worker_get_count());
-  for (int id = 0; id < std::ssize(workers_); ++id) {
-    Worker& worker = workers_[id];
-    worker.is_gpu = starpu_worker_get_type(id) == STARPU_CUDA_WORKER;
-    if (worker.is_gpu) {
-      const auto gpu =
-          std::ranges::find(crew_.gpus, starpu_worker_get_devid(id), &Crew::Gpu::ordinal);
-      worker.reserved = streams_per_gpu() > 1 && starpu_worker_get_subworkerid(id) == 0;
-      worker.flops = worker.reserved ? gpu->flops : gpu->flops / std::max(streams_per_gpu() - 1, 1);
-    } else {
-      worker.reserved = crew_.cpu_workers >= 3 && starpu_worker_get_devid(id) == 0;
-      worker.flops = cpu_core_flops();
-    }
+  for (unsigned id = 0; id < starpu_worker_get_count(); ++id) {
+    workers_.push_back(describe_worker(static_cast<int>(id), crew_));
   }
 
   std::mutex mutex;
@@ -144,7 +148,7 @@ void Runtime::enlist_workers() {
   on_each_worker([&](Worker& worker) {
     try {
       worker.processor =
-          worker.is_gpu ? make_cuda_processor(worker.reserved) : make_cpu_processor();
+          worker.is_gpu ? make_cuda_processor(worker.duty == Duty::urgent) : make_cpu_processor();
     } catch (...) {
       const std::scoped_lock lock(mutex);
       failure = std::current_exception();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <vector>
 
@@ -28,11 +29,12 @@ struct Crew {
 /// GPU idle, which the others fill.
 int streams_per_gpu();
 
+/// Some workers are kept free for the critical path.
+enum class Duty : std::uint8_t { any, urgent, not_urgent, no_generation };
+
 struct Worker {
   bool is_gpu = false;
-  /// Kept free for the critical path: a CPU worker that generates nothing, or a GPU's stream that
-  /// runs urgent tasks alone.
-  bool reserved = false;
+  Duty duty = Duty::any;
   double flops = 0;
   std::unique_ptr<Processor> processor;
 };

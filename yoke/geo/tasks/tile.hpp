@@ -6,6 +6,7 @@
 #include <span>
 
 #include <yoke/geo/tasks/processor.hpp>
+#include <yoke/geo/tasks/rounding.hpp>
 
 struct _starpu_data_state;  // NOLINT(readability-identifier-naming)
 
@@ -40,7 +41,7 @@ class Tile {
 
   /// As it will be once the tasks submitted so far are done.
   Format format = Format::doubles;
-  double stiffness = 1;  ///< Of its rows.
+  Stiffness stiffness;
 
  private:
   std::size_t rows_;
