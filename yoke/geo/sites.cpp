@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numbers>
 #include <span>
 
@@ -90,29 +91,29 @@ struct Box {
 /// depth, and a surface in space.
 void lay_curve(std::span<Site> sites, Point& end) {
   Box box(sites.front().point);
-  for (const Site& site : sites) box.include(site.point);
+  for (const Site& site : sites.subspan(1)) box.include(site.point);
   if (box.low == box.high) {
-    std::ranges::sort(sites, {}, &Site::row);
+    if (sites.size() > 1) std::ranges::sort(sites, {}, &Site::row);
     end = box.low;
     return;
   }
 
   const std::size_t axis = box.longest_axis();
   const bool upwards = end[axis] - box.low[axis] <= box.high[axis] - end[axis];
-  const auto key = [&](const Site& site) {
-    return std::pair{upwards ? site.point[axis] : -site.point[axis], site.point};
+  const auto before = [axis, upwards](const Point& a, const Point& b) {
+    return a[axis] == b[axis] ? a < b : (a[axis] < b[axis]) == upwards;
   };
-  const auto middle = sites.begin() + std::ssize(sites) / 2;
-  std::ranges::nth_element(sites, middle, {}, key);
-  const auto median = key(*middle);
+  std::size_t half = sites.size() / 2;
+  std::ranges::nth_element(sites, sites.begin() + half, before, &Site::point);
 
   // Sites that coincide stay on one side.
-  auto rest = std::ranges::partition(sites, [&](const Site& site) { return key(site) < median; });
-  if (rest.size() == sites.size()) {
-    rest = std::ranges::partition(sites, [&](const Site& site) { return key(site) == median; });
-  }
-  lay_curve(sites.first(sites.size() - rest.size()), end);
-  lay_curve(sites.last(rest.size()), end);
+  const auto is_median = [median = sites[half].point](const Site& site) {
+    return site.point == median;
+  };
+  half -= std::ranges::partition(sites.first(half), std::not_fn(is_median)).size();
+  if (half == 0) half = sites.size() - std::ranges::partition(sites, is_median).size();
+  lay_curve(sites.first(half), end);
+  lay_curve(sites.subspan(half), end);
 }
 
 }  // namespace
@@ -129,6 +130,7 @@ std::string RowNames::of(std::size_t row) const {
 Sites sites_of(const Places& places, Distance distance, const RowNames& names) {
   check_shape(places, distance);
   std::vector<Site> unordered;
+  unordered.reserve(places.size());
   for (std::size_t row = 0; row < places.size(); ++row) {
     if (!is_complete(places, row)) continue;
     unordered.push_back({point_of(places, row, distance, names), row});
@@ -138,6 +140,8 @@ Sites sites_of(const Places& places, Distance distance, const RowNames& names) {
   Point end = std::ranges::min(unordered, {}, &Site::point).point;
   lay_curve(unordered, end);
   Sites sites;
+  sites.points.reserve(unordered.size());
+  sites.rows.reserve(unordered.size());
   for (const Site& site : unordered) {
     sites.points.push_back(site.point);
     sites.rows.push_back(site.row);

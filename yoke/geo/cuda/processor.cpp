@@ -39,20 +39,17 @@ std::shared_ptr<T> allocate(std::size_t count) {
 
 class CudaProcessor final : public Processor {
  public:
-  explicit CudaProcessor(bool urgent) {
+  CudaProcessor(bool urgent, bool sleeps) {
     if (urgent && knob("YOKE_URGENT", 1) != 0) take_urgent_stream();
+    const unsigned flags = cudaEventDisableTiming | (sleeps ? cudaEventBlockingSync : 0);
     done_ = owned<cudaEvent_t>(
-        [](auto* to) {
-          check_cuda(cudaEventCreateWithFlags(
-                         to, cudaEventDisableTiming |
-                                 (knob("YOKE_SLEEP", 0) != 0 ? cudaEventBlockingSync : 0)),
-                     "creating an event");
-        },
+        [&](auto* to) { check_cuda(cudaEventCreateWithFlags(to, flags), "creating an event"); },
         cudaEventDestroy);
     blas_ = owned<cublasHandle_t>([](auto* to) { check(cublas().create(to)); }, cublas().destroy);
     check(cublas().set_stream(blas_.get(), stream_));
   }
 
+  /// Each worker has a thread of its own, so it can wait here.
   void end_task() override {
     check_cuda(cudaEventRecord(done_.get(), stream_), "ending a task");
     check_cuda(cudaEventSynchronize(done_.get()), "running a task");
@@ -70,7 +67,11 @@ class CudaProcessor final : public Processor {
     deliver(note);
   }
 
-  void solve(Matrix lower, Matrix b) override { solve_columns(lower, b, 0, b.columns); }
+  void solve(Matrix lower, Matrix b) override {
+    check(cublas().dtrsm(blas_.get(), CUBLAS_SIDE_RIGHT, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_T,
+                         CUBLAS_DIAG_NON_UNIT, b.rows, b.columns, &one, lower.doubles(), lower.rows,
+                         b.doubles(), b.rows));
+  }
 
   void subtract_product(Matrix a, Matrix b, Matrix c) override {
     if (a.bytes == b.bytes) {
@@ -172,21 +173,6 @@ class CudaProcessor final : public Processor {
     workspace_size_ = size;
   }
 
-  void solve_columns(Matrix lower, Matrix b, int first, int count) {
-    if (count <= knob("YOKE_LEAF", 1 << 20) || b.rows < 16) {
-      check(cublas().dtrsm(blas_.get(), CUBLAS_SIDE_RIGHT, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_T,
-                           CUBLAS_DIAG_NON_UNIT, b.rows, count, &one, lower.at(first, first),
-                           lower.rows, b.at(0, first), b.rows));
-      return;
-    }
-    const int left = (count / 128 + 1) / 2 * 128;
-    solve_columns(lower, b, first, left);
-    check(cublas().dgemm(blas_.get(), CUBLAS_OP_N, CUBLAS_OP_T, b.rows, count - left, left,
-                         &minus_one, b.at(0, first), b.rows, lower.at(first + left, first),
-                         lower.rows, &one, b.at(0, first + left), b.rows));
-    solve_columns(lower, b, first + left, count - left);
-  }
-
   /// The host's note is pinned, so this does not wait; the task ends only when it has arrived.
   void deliver(Note& note) {
     check_cuda(cudaMemcpyAsync(&note, note_.get(), sizeof(Note), cudaMemcpyDeviceToHost, stream_),
@@ -227,8 +213,8 @@ GpuFacts facts_of(const Device& gpu) {
   return facts;
 }
 
-std::unique_ptr<Processor> make_cuda_processor(bool urgent) {
-  return std::make_unique<CudaProcessor>(urgent);
+std::unique_ptr<Processor> make_cuda_processor(bool urgent, bool sleeps) {
+  return std::make_unique<CudaProcessor>(urgent, sleeps);
 }
 
 }  // namespace yoke::geo::detail

@@ -36,15 +36,15 @@ struct Arguments {
 };
 
 const Operation& operation_of(Kind kind) { return all_operations[static_cast<std::size_t>(kind)]; }
-const Order& order_of(const starpu_task* task) {
-  return static_cast<const Arguments*>(task->cl_arg)->order;
+const Arguments& arguments_of(const starpu_task* task) {
+  return *static_cast<const Arguments*>(task->cl_arg);
 }
 
 void run(void** buffers, void* erased) {
   const auto& arguments = *static_cast<const Arguments*>(erased);
   Ledger& ledger = *arguments.ledger;
   if (ledger.abandoned) return;
-  const Worker& worker = Runtime::worker(starpu_worker_get_id());
+  const Worker& worker = Runtime::current().worker(starpu_worker_get_id());
   ++(worker.is_gpu ? ledger.gpu_tasks : ledger.cpu_tasks);
 
   const auto next = [&buffers] {
@@ -69,11 +69,27 @@ void run(void** buffers, void* erased) {
   }
 }
 
+/// StarPU weighs the time to move tiles, but not that to pin host memory for them, nor how long the
+/// GPUs will wait for the result. So beside GPUs, large tiles go to the CPU only for real work.
+bool suits_cpu(const Arguments& arguments, const Crew& crew) {
+  if (crew.gpus.empty()) return true;
+  double entries = 0;
+  for (const Operand& tile : arguments.operands) entries += static_cast<double>(tile.matrix.size());
+  constexpr double few_entries = 256 * 256;
+  constexpr double real_flops_per_entry = 100;
+  return entries <= few_entries ||
+         (crew.cpu_matters && arguments.order.flops >= real_flops_per_entry * entries);
+}
+
 int may_run(unsigned id, starpu_task* task, unsigned /*implementation*/) {
-  const Worker& worker = Runtime::worker(id);
-  const Order& order = order_of(task);
+  Runtime& runtime = Runtime::current();
+  const Worker& worker = runtime.worker(id);
+  const Order& order = arguments_of(task).order;
   const bool generates = order.kind == Kind::generate || order.kind == Kind::regenerate;
-  if (worker.is_gpu && generates && order.generate_on == GenerateOn::cpu) return 0;
+  const bool suits = generates && order.generate_on == GenerateOn::cpu
+                         ? !worker.is_gpu
+                         : worker.is_gpu || suits_cpu(arguments_of(task), runtime.crew());
+  if (!suits) return 0;
   switch (worker.duty) {
     case Duty::urgent:
       return static_cast<int>(order.turn.urgent);
@@ -89,9 +105,9 @@ int may_run(unsigned id, starpu_task* task, unsigned /*implementation*/) {
 /// From operations and speeds. StarPU's own models learn from past runs, and until they have, they
 /// give a CPU core tiles that the GPU would do a thousand times as fast.
 double expected_microseconds(starpu_task* task, unsigned id, unsigned /*implementation*/) {
-  const Worker& worker = Runtime::worker(id);
+  const Worker& worker = Runtime::current().worker(id);
   constexpr double overhead = 10;
-  return overhead + 1e6 * order_of(task).flops / worker.flops;
+  return overhead + 1e6 * arguments_of(task).order.flops / worker.flops;
 }
 
 /// Which buffers are notes is a property of a codelet, so each kind has one for each count of them.

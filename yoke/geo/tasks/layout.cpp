@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <yoke/core/error.hpp>
+#include <yoke/core/machine.hpp>
 #include <yoke/geo/tasks/layout.hpp>
 #include <yoke/geo/tasks/operations.hpp>
 
@@ -39,9 +40,14 @@ Crew crew_of(const std::vector<Device>& gpus, int threads, const Execution& exec
     const std::size_t usable = facts.bytes - std::max<std::size_t>(facts.bytes / 25, 1 << 30);
     crew.gpus.push_back({facts.ordinal, std::min(usable, gpu.memory().available()), facts.flops});
   }
-  // A thread drives each GPU.
+  double gpu_flops = 0;
+  for (const Crew::Gpu& gpu : crew.gpus) gpu_flops += gpu.flops;
+  crew.cpu_matters = threads * cpu_core_flops() >= gpu_flops / 10 || std::getenv("YOKE_MATTERS");
+  const int gpu_workers = static_cast<int>(gpus.size()) * streams_per_gpu;
+  crew.gpu_workers_sleep = crew.cpu_matters || gpu_workers > yoke::detail::usable_cores();
+  const int gpu_cores = crew.gpu_workers_sleep ? static_cast<int>(gpus.size()) : gpu_workers;
   const int least = gpus.empty() || execution.generate_on == GenerateOn::cpu ? 1 : 0;
-  crew.cpu_workers = std::max(threads - static_cast<int>(gpus.size()), least);
+  crew.cpu_workers = std::max(threads - gpu_cores, least);
   return crew;
 }
 
@@ -109,7 +115,7 @@ std::size_t Layout::bytes_per_worker() const {
 
 std::size_t Layout::all_bytes() const {
   const std::size_t workers =
-      crew.gpus.empty() ? crew.cpu_workers : crew.gpus.size() * streams_per_gpu();
+      crew.gpus.empty() ? crew.cpu_workers : crew.gpus.size() * streams_per_gpu;
   return shared_bytes() + workers * bytes_per_worker();
 }
 
@@ -119,12 +125,12 @@ void Layout::choose_tile() {
   double side = std::clamp(sites / (4 + 2.5 * std::sqrt(crew.cpu_workers)), 128.0, 768.0);
   std::size_t multiple = side_multiple;
   if (!crew.gpus.empty()) {
-    side = std::clamp(sites / 16, 512.0, 2048.0);
+    side = std::clamp(sites / 16, 512.0, crew.cpu_matters ? 1024.0 : 2048.0);
     // A product must take longer than fetching a tile from the host.
     if (4 * sites * sites > static_cast<double>(gpu_room())) side = std::min(sites / 8, 4096.0);
     // Half of the smallest GPU is enough for the tiles of all its running tasks.
     const std::size_t room = std::ranges::min(crew.gpus, {}, &Crew::Gpu::room).room;
-    const double running = streams_per_gpu() * (mixed_ ? 6.0 : 3.0) * sizeof(double);
+    const double running = streams_per_gpu * (mixed_ ? 6.0 : 3.0) * sizeof(double);
     side = std::min(side, std::sqrt(static_cast<double>(room) / 2 / running));
     if (side >= 512) multiple = 128;
   }
@@ -151,8 +157,8 @@ void Layout::hold(const std::vector<Device>& gpus, const Device& host) {
   } else if (spills) {
     wanted.push_back({host, shared_bytes()});  // A tile keeps its place there once it has one.
   }
-  const std::size_t scratch = streams_per_gpu() * bytes_per_worker();
-  const std::size_t running = (streams_per_gpu() + 1) * 3 * largest_tile_size() * sizeof(double);
+  const std::size_t scratch = streams_per_gpu * bytes_per_worker();
+  const std::size_t running = (streams_per_gpu + 1) * 3 * largest_tile_size() * sizeof(double);
   const std::size_t least = std::min(running, shared_bytes()) + scratch + (2 << 20);
   for (std::size_t i = 0; i < gpus.size(); ++i) {
     const std::size_t room = crew.gpus[i].room;

@@ -131,6 +131,6 @@ struct GpuFacts {
 GpuFacts facts_of(const Device& gpu);
 /// For the calling StarPU worker. An urgent one's kernels go ahead of the others' on the GPU.
 /// Throws DeviceError if cuBLAS or cuSOLVER cannot be loaded.
-std::unique_ptr<Processor> make_cuda_processor(bool urgent);
+std::unique_ptr<Processor> make_cuda_processor(bool urgent, bool sleeps);
 
 }  // namespace yoke::geo::detail

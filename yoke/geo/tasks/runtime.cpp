@@ -34,7 +34,7 @@ void choose_settings(const Crew& crew, DefaultEnvironment& environment) {
   // Tiles go to the host only when the GPU is full.
   environment.set("STARPU_MINIMUM_CLEAN_BUFFERS", "0");
   environment.set("STARPU_TARGET_CLEAN_BUFFERS", "0");
-  environment.set("STARPU_NWORKER_PER_CUDA", std::to_string(streams_per_gpu()));
+  environment.set("STARPU_NWORKER_PER_CUDA", std::to_string(streams_per_gpu));
   environment.set("STARPU_CUDA_THREAD_PER_WORKER", "1");
   for (const Crew::Gpu& gpu : crew.gpus) {
     environment.set(fmt::format("STARPU_LIMIT_CUDA_{}_MEM", gpu.ordinal),
@@ -65,7 +65,6 @@ void start_starpu(const Crew& crew) {
   // Equal workers need only one queue, by priority. Unequal ones get each task where it would end
   // first, the moving of its tiles included.
   conf.sched_policy_name = crew.gpus.empty() ? "prio" : "dmdas";
-  if (const char* knob = std::getenv("YOKE_SCHED")) conf.sched_policy_name = knob;
   if (const int status = starpu_init(&conf); status != 0) {
     throw DeviceError(fmt::format("StarPU did not start (error {})", -status));
   }
@@ -83,7 +82,7 @@ Worker describe_worker(int id, const Crew& crew) {
   }
   const double flops = std::ranges::find(crew.gpus, device, &Crew::Gpu::ordinal)->flops;
   // Some builds of StarPU grant fewer than were asked for.
-  const auto streams = static_cast<double>(starpu_cuda_worker_get_count() / crew.gpus.size());
+  const double streams = starpu_cuda_worker_get_count() / static_cast<double>(crew.gpus.size());
   if (streams == 1) return {true, Duty::any, flops};
   if (starpu_worker_get_subworkerid(id) == 0) return {true, Duty::urgent, flops};
   return {true, Duty::not_urgent, flops / (streams - 1)};
@@ -93,17 +92,12 @@ Worker describe_worker(int id, const Crew& crew) {
 template <class Body>
 void on_each_worker(Body body) {
   const auto call = [](void* erased) {
-    (*static_cast<Body*>(erased))(Runtime::worker(starpu_worker_get_id()));
+    (*static_cast<Body*>(erased))(Runtime::current().worker(starpu_worker_get_id()));
   };
   starpu_execute_on_each_worker(call, &body, STARPU_CPU | STARPU_CUDA);
 }
 
 }  // namespace
-
-int streams_per_gpu() {
-  const char* knob = std::getenv("YOKE_STREAMS");
-  return knob != nullptr ? std::atoi(knob) : 5;
-}
 
 std::shared_ptr<Runtime> Runtime::with(const Crew& crew) {
   static std::mutex mutex;
@@ -122,7 +116,7 @@ std::shared_ptr<Runtime> Runtime::with(const Crew& crew) {
   return kept;
 }
 
-Worker& Runtime::worker(unsigned id) { return running->workers_[id]; }
+Runtime& Runtime::current() { return *running; }
 
 Runtime::Runtime(const Crew& crew) : crew_(crew) {
   if (crew.cpu_workers > 0) load_cpu_libraries();
@@ -148,7 +142,8 @@ void Runtime::enlist_workers() {
   on_each_worker([&](Worker& worker) {
     try {
       worker.processor =
-          worker.is_gpu ? make_cuda_processor(worker.duty == Duty::urgent) : make_cpu_processor();
+          worker.is_gpu ? make_cuda_processor(worker.duty == Duty::urgent, crew_.gpu_workers_sleep)
+                        : make_cpu_processor();
     } catch (...) {
       const std::scoped_lock lock(mutex);
       failure = std::current_exception();
@@ -166,7 +161,7 @@ void Runtime::stop() noexcept {
 #if !YOKE_HAS_CUDA
 GpuFacts facts_of(const Device& /*gpu*/) { throw DeviceError("this build has no GPU code"); }
 
-std::unique_ptr<Processor> make_cuda_processor(bool /*urgent*/) {
+std::unique_ptr<Processor> make_cuda_processor(bool /*urgent*/, bool /*sleeps*/) {
   throw DeviceError("this build has no GPU code");
 }
 #endif

@@ -21,13 +21,19 @@ struct Crew {
 
   int cpu_workers = 0;
   std::vector<Gpu> gpus;
+  /// Whether the CPU is fast enough beside the GPUs for its help with large tiles to be worth the
+  /// moving of them, and the wait for it.
+  bool cpu_matters = true;
+  /// Whether a GPU's workers sleep while it runs their tasks. They leave the cores to others, and
+  /// wake too late to keep a fast GPU full.
+  bool gpu_workers_sleep = false;
 
   bool operator==(const Crew&) const = default;
 };
 
 /// Each GPU is this many workers, with a stream each. One kernel's start and end leave much of the
 /// GPU idle, which the others fill.
-int streams_per_gpu();
+inline constexpr int streams_per_gpu = 7;
 
 /// Some workers are kept free for the critical path.
 enum class Duty : std::uint8_t { any, urgent, not_urgent, no_generation };
@@ -45,8 +51,8 @@ class Runtime {
  public:
   /// Throws Error if StarPU is at work with other GPUs.
   static std::shared_ptr<Runtime> with(const Crew& crew);
-  /// By StarPU's number, while a runtime lives.
-  static Worker& worker(unsigned id);
+  /// The one that is running.
+  static Runtime& current();
 
   explicit Runtime(const Crew& crew);
   Runtime(const Runtime&) = delete;
@@ -54,6 +60,8 @@ class Runtime {
   ~Runtime();
 
   [[nodiscard]] const Crew& crew() const { return crew_; }
+  /// By StarPU's number.
+  [[nodiscard]] Worker& worker(unsigned id) { return workers_[id]; }
 
  private:
   void enlist_workers();
