@@ -26,6 +26,11 @@ geo::Observations field(std::size_t points, const geo::Parameters& parameters, c
   return {places, {"z", geo::simulate(places, {.parameters = parameters, .seed = 1}, gpu).values}};
 }
 
+geo::Likelihood evaluate(const geo::Observations& data, const geo::Parameters& parameters,
+                         const geo::Execution& execution, const Device& gpu) {
+  return geo::LikelihoodFunction(data, {.trend = geo::Trend::none}, execution, gpu)(parameters);
+}
+
 struct Timed {
   double milliseconds;
   geo::Likelihood result;
@@ -36,8 +41,7 @@ Timed time_likelihood(const geo::Observations& data, const geo::Parameters& para
                       const geo::Execution& execution, const Device& gpu) {
   Timed timed{};
   timed.milliseconds = median_milliseconds(gpu, [&] {
-    timed.result =
-        geo::LikelihoodFunction(data, {.trend = geo::Trend::none}, execution, gpu)(parameters);
+    timed.result = evaluate(data, parameters, execution, gpu);
     return timed.result.loglik;
   });
   return timed;
@@ -76,20 +80,23 @@ void measure_double(std::size_t points, const Device& gpu) {
 
 void measure_mixed(std::size_t points, const Device& gpu) {
   Table table;
+  double double_ms = 0;
   for (const double nugget : {0.01, 0.0}) {
     for (const double range : {0.03, 0.3}) {
       const geo::Parameters parameters{usual.variance, range, usual.smoothness, nugget};
       const geo::Observations data = field(points, parameters, gpu);
-      const Timed full = time_likelihood(data, parameters, {}, gpu);
+      // The time in double does not depend on the parameters.
+      if (double_ms == 0) double_ms = time_likelihood(data, parameters, {}, gpu).milliseconds;
+      const double right = evaluate(data, parameters, {}, gpu).loglik;
       const Timed mixed =
           time_likelihood(data, parameters, {.precision = geo::Precision::mixed}, gpu);
       const geo::Effort& effort = mixed.result.effort;
       table.add_column(fmt::format("range {}, nugget {}", range, nugget));
-      table.set("double, ms", digits(full.milliseconds));
+      table.set("double, ms", digits(double_ms));
       table.set("mixed, ms", digits(mixed.milliseconds));
-      table.set("times as fast", digits(full.milliseconds / mixed.milliseconds));
+      table.set("times as fast", digits(double_ms / mixed.milliseconds));
       table.set("error in the log-likelihood",
-                fmt::format("{:.2g}", std::abs(mixed.result.loglik - full.result.loglik)));
+                fmt::format("{:.2g}", std::abs(mixed.result.loglik - right)));
       table.set("products in less than double",
                 fmt::format("{}%", 100 * effort.reduced_products / effort.products));
     }

@@ -247,7 +247,7 @@ TEST_P(Fits, ReturnTheBestSoFarWhenEvaluationsRunOut) {
   const Fit result = fit(field(50), {.most_evaluations = 9, .on_step = watch}, device());
   EXPECT_FALSE(result.model.converged);
   EXPECT_EQ(result.model.loglik, best);
-  EXPECT_THAT(result.warnings, ElementsAre(HasSubstr("did not converge in 9 evaluations")));
+  EXPECT_THAT(result.warnings, ElementsAre(HasSubstr("did not converge by evaluation 9")));
 }
 
 TEST_P(Fits, GiveTheCoefficientsOfTheirOwnParameters) {

@@ -58,7 +58,7 @@ Observations waves(std::size_t rows) {
 
 void expect_variogram_of_all_pairs(std::size_t rows, double reach, double tolerance) {
   const Observations data = waves(rows);
-  const Sites sites = sites_of(data.places, Distance::euclidean);
+  const Sites sites = sites_of(data.places, Distance::euclidean, Device::cpu());
   const std::vector<Lag> lags =
       empirical_variogram(sites, residuals_of(data, sites, Form{}), reach, 10, Device::cpu(2));
 
@@ -98,7 +98,7 @@ TEST(Residuals, AreFreeOfTheTrendAndTheCovariatesEvenFarFromTheOrigin) {
     return 7 + 0.5 * (x(row) - 5'400'000) - 4 * uniform(2)(row);
   });
   data.places.covariates = {column("c", 50, uniform(2))};
-  const Sites sites = sites_of(data.places, Distance::euclidean);
+  const Sites sites = sites_of(data.places, Distance::euclidean, Device::cpu());
   EXPECT_THAT(residuals_of(data, sites, {.trend = Trend::linear}),
               testing::Each(testing::DoubleNear(0, 1e-8)));
 

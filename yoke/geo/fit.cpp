@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <yoke/core/error.hpp>
+#include <yoke/geo/correlation_table.hpp>
 #include <yoke/geo/fit.hpp>
 #include <yoke/geo/fit/search.hpp>
 #include <yoke/geo/fit/standard_errors.hpp>
@@ -21,6 +22,32 @@ std::vector<std::string> names_of(const std::vector<Column>& columns) {
   std::vector<std::string> names(columns.size());
   std::ranges::transform(columns, names.begin(), &Column::name);
   return names;
+}
+
+Model model_of(const Observations& data, const Form& form, const Parameters& parameters) {
+  return {.parameters = parameters,
+          .form = form,
+          .coordinates = names_of(data.places.coordinates),
+          .covariates = names_of(data.places.covariates),
+          .value = data.value.name,
+          .points = data.size(),
+          .fingerprint = fingerprint(data)};
+}
+
+/// With nothing to search for, none of the search's preparation is needed.
+Fit evaluate_once(const Observations& data, const Parameters& parameters, const FitOptions& options,
+                  const Device& device) {
+  detail::check(parameters);
+  Likelihood result = LikelihoodFunction(data, options.form, options.execution, device)(parameters);
+  if (options.on_step && !options.on_step({1, data.size(), parameters, result.loglik})) {
+    throw Cancelled();
+  }
+  Model model = model_of(data, options.form, parameters);
+  model.loglik = result.loglik;
+  model.coefficients = std::move(result.coefficients);
+  model.evaluations = 1;
+  model.converged = true;
+  return {.model = std::move(model), .effort = result.effort};
 }
 
 /// What it means that a parameter stopped at a bound; nothing for a nugget of 0, which is as good
@@ -59,7 +86,7 @@ std::vector<std::string> warnings_of(const Peak& peak, const Model& model) {
   std::vector<std::string> warnings;
   if (peak.outcome == Outcome::unfinished) {
     warnings.push_back(fmt::format(
-        "the fit did not converge in {} evaluations; the model is the best that it had found",
+        "the fit did not converge by evaluation {}; the model is the best that it had found",
         model.evaluations));
   } else if (peak.outcome == Outcome::singular) {
     warnings.emplace_back(
@@ -98,13 +125,16 @@ void add_standard_errors(Fit& result, fitting::Objective& objective, const Peak&
 
 Fit fit(const Observations& data, const FitOptions& options, const Device& device) {
   if (options.most_evaluations == 0) throw InputError("a fit needs at least one evaluation");
+  const auto& [variance, range, smoothness, nugget] = options.fixed;
+  if (variance && range && smoothness && nugget) {
+    return evaluate_once(data, {*variance, *range, *smoothness, *nugget}, options, device);
+  }
   // Bad data, and a matrix that is too large, are refused before any work on subsets.
   std::ignore = LikelihoodFunction(data, options.form, options.execution, device);
-  const detail::Sites sites = detail::sites_of(data.places, options.form.distance);
-  const std::uint64_t identity = fingerprint(data);
+  const detail::Sites sites = detail::sites_of(data.places, options.form.distance, device.host());
   fitting::FitContext context{options, device,
                               fitting::domain_of(data, sites, options.form, options.fixed),
-                              fitting::Checkpoint(options, identity)};
+                              fitting::Checkpoint(options, fingerprint(data))};
   const fitting::Domain& domain = context.domain;
 
   fitting::Objective objective(context, data, options.most_evaluations);
@@ -120,19 +150,13 @@ Fit fit(const Observations& data, const FitOptions& options, const Device& devic
     peak.trial = objective.insist(any_shape);
   }
 
-  Fit result{.model = {.parameters = peak.trial.parameters,
-                       .form = options.form,
-                       .coordinates = names_of(data.places.coordinates),
-                       .covariates = names_of(data.places.covariates),
-                       .value = data.value.name,
-                       .points = data.size(),
-                       .fingerprint = identity,
-                       .loglik = peak.trial.loglik,
-                       .coefficients = peak.trial.coefficients,
-                       .evaluations = objective.evaluations(),
-                       .converged = peak.outcome == Outcome::converged,
-                       .at_bound = peak.domain.at_bound(peak.trial.shape)},
+  Fit result{.model = model_of(data, options.form, peak.trial.parameters),
              .subset_evaluations = starts.evaluations};
+  result.model.loglik = peak.trial.loglik;
+  result.model.coefficients = peak.trial.coefficients;
+  result.model.evaluations = objective.evaluations();
+  result.model.converged = peak.outcome == Outcome::converged;
+  result.model.at_bound = peak.domain.at_bound(peak.trial.shape);
   result.warnings = warnings_of(peak, result.model);
   if (options.standard_errors) add_standard_errors(result, objective, peak);
   result.resumed_evaluations = context.checkpoint.replayed();

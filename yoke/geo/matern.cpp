@@ -27,8 +27,8 @@ std::vector<double> covariances(const Places& rows, const Places& columns,
     throw InputError("the two sets of places have different numbers of coordinates");
   }
   const detail::Correlation correlation(parameters);
-  const Sites down = detail::whole_sites_of(rows, distance);
-  const Sites across = detail::whole_sites_of(columns, distance);
+  const Sites down = detail::whole_sites_of(rows, distance, device.host());
+  const Sites across = detail::whole_sites_of(columns, distance, device.host());
   device.host().memory().require(down.size() * across.size() * sizeof(double));
   std::vector<double> result(down.size() * across.size());
   if (result.empty()) return result;

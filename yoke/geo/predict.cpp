@@ -59,14 +59,15 @@ class Kriging {
 
   void collect(const Slot& slot, std::size_t batch, Prediction& prediction) const {
     const double scale = parameters_.variance + parameters_.nugget;
+    std::vector<double> basis(regression_.basis().size());
     std::vector<double> weighted(design_width());
     slot.sums.read([&, rows = slot.sums.rows()](std::span<const double> sums) {
       for (std::size_t site = batches_.begin(batch), i = 0; site < batches_.end(batch);
            ++site, ++i) {
         for (std::size_t j = 0; j < weighted.size(); ++j) weighted[j] = -sums[j * rows + i];
         const double explained = sums[weighted.size() * rows + i];
-        const auto [mean, trend_variance] =
-            trend_.krige(regression_.basis().at(places_, targets_, site), weighted);
+        regression_.basis().at(places_, targets_, site, basis);
+        const auto [mean, trend_variance] = trend_.krige(basis, weighted);
         // At an observed place this is a difference of equals, which rounding can make negative.
         const double field =
             std::max(parameters_.variance - scale * (explained - trend_variance), 0.0);
@@ -104,7 +105,7 @@ Prediction predict(const Observations& data, const Model& model, const Places& p
                    const Execution& execution, const Device& device) {
   detail::check_alike(data.places, places);
   detail::check(model.parameters);
-  const detail::Sites targets = detail::sites_of(places, model.form.distance);
+  const detail::Sites targets = detail::sites_of(places, model.form.distance, device.host());
   detail::Regression regression(data, model.form, targets.size(), execution, device);
 
   const std::vector<double> unknown(places.size(), std::numeric_limits<double>::quiet_NaN());

@@ -10,7 +10,8 @@ namespace {
 /// Sums of squares of such numbers do not overflow.
 constexpr double largest_number = 1e140;
 
-Sites checked_sites(const Observations& data, const RowNames& names, Distance distance) {
+Sites checked_sites(const Observations& data, const RowNames& names, Distance distance,
+                    const Device& host) {
   if (data.size() != data.places.size()) {
     throw InputError(
         fmt::format("there are {} values for {} places", data.size(), data.places.size()));
@@ -26,7 +27,7 @@ Sites checked_sites(const Observations& data, const RowNames& names, Distance di
   for (const Column& column : data.places.covariates) check(column);
   check(data.value);
 
-  Sites sites = sites_of(data.places, distance, names);
+  Sites sites = sites_of(data.places, distance, host, names);
   if (sites.size() == 0) throw InputError("there are no observations");
   return sites;
 }
@@ -36,7 +37,7 @@ Sites checked_sites(const Observations& data, const RowNames& names, Distance di
 Regression::Regression(const Observations& data, const Form& form, std::size_t places,
                        const Execution& execution, const Device& device)
     : names_{data.file, data.lines},
-      sites_(checked_sites(data, names_, form.distance)),
+      sites_(checked_sites(data, names_, form.distance, device.host())),
       basis_(data, sites_, form),
       factor_(sites_, {sites_.size(), basis_.size() + 1, places}, execution, device) {}
 

@@ -38,7 +38,7 @@ Places random_places(std::size_t count, std::uint64_t seed) {
 Simulation simulate(const Places& places, const SimulateOptions& options, const Device& device) {
   const Parameters& parameters = options.parameters;
   detail::check(parameters);
-  const detail::Sites sites = detail::whole_sites_of(places, options.distance);
+  const detail::Sites sites = detail::whole_sites_of(places, options.distance, device.host());
   if (sites.size() == 0) return {};
 
   detail::Factor factor(sites, {.sites = sites.size()}, options.execution, device);

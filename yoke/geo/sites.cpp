@@ -3,10 +3,12 @@
 #include <functional>
 #include <numbers>
 #include <span>
+#include <utility>
 
 #include <fmt/format.h>
 
 #include <yoke/core/error.hpp>
+#include <yoke/core/tasks.hpp>
 #include <yoke/geo/sites.hpp>
 
 namespace yoke::geo::detail {
@@ -86,16 +88,14 @@ struct Box {
   Point high;
 };
 
-/// Halves the sites across their longest side, and goes on with the half that is nearer to where
-/// the curve has come to. Unlike a curve through a fixed grid, this one follows clusters to any
-/// depth, and a surface in space.
-void lay_curve(std::span<Site> sites, Point& end) {
+/// Puts first the half of the sites that is nearer to `end`, across their longest side, and returns
+/// its size. That is all of them only if they all coincide.
+std::size_t halve(std::span<Site> sites, const Point& end) {
   Box box(sites.front().point);
   for (const Site& site : sites.subspan(1)) box.include(site.point);
   if (box.low == box.high) {
-    if (sites.size() > 1) std::ranges::sort(sites, {}, &Site::row);
-    end = box.low;
-    return;
+    std::ranges::sort(sites, {}, &Site::row);
+    return sites.size();
   }
 
   const std::size_t axis = box.longest_axis();
@@ -111,9 +111,36 @@ void lay_curve(std::span<Site> sites, Point& end) {
     return site.point == median;
   };
   half -= std::ranges::partition(sites.first(half), std::not_fn(is_median)).size();
-  if (half == 0) half = sites.size() - std::ranges::partition(sites, is_median).size();
-  lay_curve(sites.first(half), end);
-  lay_curve(sites.subspan(half), end);
+  return half > 0 ? half : sites.size() - std::ranges::partition(sites, is_median).size();
+}
+
+/// Halves the sites over and over, and visits in order the stretches of at most `shortest`, each
+/// with the point at which the curve came to it. Unlike a curve through a fixed grid, this one
+/// follows clusters to any depth, and a surface in space.
+template <class Visit>
+void lay_curve(std::span<Site> sites, std::size_t shortest, Point& end, Visit visit) {
+  const std::size_t half = sites.size() <= shortest ? sites.size() : halve(sites, end);
+  if (half == sites.size()) {
+    visit(sites, end);
+    end = sites.back().point;
+    return;
+  }
+  lay_curve(sites.first(half), shortest, end, visit);
+  lay_curve(sites.subspan(half), shortest, end, visit);
+}
+
+void sort_along_curve(std::span<Site> sites, const Device& host) {
+  std::vector<std::pair<std::span<Site>, Point>> stretches;
+  Point end = std::ranges::min(sites, {}, &Site::point).point;
+  lay_curve(sites, std::max<std::size_t>(sites.size() / 12, 2048), end,
+            [&](std::span<Site> stretch, const Point& start) {
+              stretches.emplace_back(stretch, start);
+              // Whatever the order of the rows, the next stretch starts from the same point.
+              std::swap(*std::ranges::max_element(stretch, {}, &Site::point), stretch.back());
+            });
+  yoke::detail::for_each_task(host, stretches.size(), [&](std::size_t i) {
+    lay_curve(stretches[i].first, 1, stretches[i].second, [](auto&&...) {});
+  });
 }
 
 }  // namespace
@@ -127,7 +154,7 @@ std::string RowNames::of(std::size_t row) const {
   return row < lines.size() ? fmt::format("{}:{}", file, lines[row]) : file + ": " + alone(row);
 }
 
-Sites sites_of(const Places& places, Distance distance, const RowNames& names) {
+Sites sites_of(const Places& places, Distance distance, const Device& host, const RowNames& names) {
   check_shape(places, distance);
   std::vector<Site> unordered;
   unordered.reserve(places.size());
@@ -137,8 +164,7 @@ Sites sites_of(const Places& places, Distance distance, const RowNames& names) {
   }
   if (unordered.empty()) return {};
 
-  Point end = std::ranges::min(unordered, {}, &Site::point).point;
-  lay_curve(unordered, end);
+  sort_along_curve(unordered, host);
   Sites sites;
   sites.points.reserve(unordered.size());
   sites.rows.reserve(unordered.size());
@@ -149,13 +175,13 @@ Sites sites_of(const Places& places, Distance distance, const RowNames& names) {
   return sites;
 }
 
-Sites whole_sites_of(const Places& places, Distance distance) {
+Sites whole_sites_of(const Places& places, Distance distance, const Device& host) {
   check_shape(places, distance);
   for (std::size_t row = 0; row < places.size(); ++row) {
     if (!is_complete(places, row))
       throw InputError(fmt::format("place {} lacks a number", row + 1));
   }
-  return sites_of(places, distance);
+  return sites_of(places, distance, host);
 }
 
 double extent_of(const Sites& sites) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <yoke/core/device.hpp>
 #include <yoke/geo/data.hpp>
 #include <yoke/geo/model.hpp>
 
@@ -43,10 +44,11 @@ struct RowNames {
 
 /// Leaves out the rows in which a coordinate or a covariate is not finite. Throws InputError for
 /// columns of unequal length, too many or too few coordinates, or a latitude past 90 degrees.
-Sites sites_of(const Places& places, Distance distance, const RowNames& names = {});
+Sites sites_of(const Places& places, Distance distance, const Device& host,
+               const RowNames& names = {});
 
 /// The same, but throws InputError for a row that would be left out.
-Sites whole_sites_of(const Places& places, Distance distance);
+Sites whole_sites_of(const Places& places, Distance distance, const Device& host);
 
 /// The diagonal of the smallest box around the points.
 double extent_of(const Sites& sites);

@@ -28,15 +28,13 @@ std::vector<double> project_out(const Vectors& basis, std::vector<double>& vecto
 
 }  // namespace
 
-TrendBasis::TrendBasis(const Observations& data, const Sites& sites, const Form& form)
-    : trend_(form.trend) {
-  if (trend_ != Trend::none) names_.emplace_back("intercept");
-  if (trend_ == Trend::linear && form.distance == Distance::great_circle) {
+TrendBasis::TrendBasis(const Observations& data, const Sites& sites, const Form& form) {
+  if (form.trend != Trend::none) names_.emplace_back("intercept");
+  if (form.trend == Trend::linear && form.distance == Distance::great_circle) {
     names_.insert(names_.end(), {"km towards 0E 0N", "km towards 90E 0N", "km towards 90N"});
-  } else if (trend_ == Trend::linear) {
+  } else if (form.trend == Trend::linear) {
     for (const Column& coordinate : data.places.coordinates) names_.push_back(coordinate.name);
   }
-  axes_ = trend_ == Trend::linear ? names_.size() - 1 : 0;
   for (const Column& covariate : data.places.covariates) names_.push_back(covariate.name);
   if (size() > sites.size()) {
     throw InputError(fmt::format("the trend has {} terms, but there are only {} observations",
@@ -44,57 +42,54 @@ TrendBasis::TrendBasis(const Observations& data, const Sites& sites, const Form&
   }
 
   orthonormalise(data, sites);
+  design_.resize(sites.size() * (size() + 1));
   for (std::size_t site = 0; site < sites.size(); ++site) {
-    const std::vector<double> basis = at(data.places, sites, site);
-    design_.insert(design_.end(), basis.begin(), basis.end());
-    design_.push_back(data.value.values[sites.rows[site]] - dot(basis, ordinary_fit_));
+    const std::span row(&design_[site * (size() + 1)], size() + 1);
+    at(data.places, sites, site, row);
+    row.back() = data.value.values[sites.rows[site]] - dot(ordinary_fit_, row);
   }
 }
 
 void TrendBasis::orthonormalise(const Observations& data, const Sites& sites) {
-  Vectors terms(size());
-  std::vector<double> values;
+  Vectors terms(size(), std::vector<double>(sites.size()));
+  std::vector<double> values(sites.size());
   for (std::size_t site = 0; site < sites.size(); ++site) {
-    const std::vector<double> here = terms_at(data.places, sites, site);
-    for (std::size_t j = 0; j < size(); ++j) terms[j].push_back(here[j]);
-    values.push_back(data.value.values[sites.rows[site]]);
+    for (std::size_t j = 0; j < size(); ++j) terms[j][site] = term(j, data.places, sites, site);
+    values[site] = data.value.values[sites.rows[site]];
   }
 
   mixing_ = Triangular(size());
   Vectors basis;
   for (std::size_t j = 0; j < size(); ++j) {
-    std::vector<double>& term = terms[j];
-    const double whole = std::sqrt(dot(term, term));
-    const std::vector<double> parts = project_out(basis, term);
-    const double rest = std::sqrt(dot(term, term));
+    std::vector<double>& column = terms[j];
+    const double whole = std::sqrt(dot(column, column));
+    const std::vector<double> parts = project_out(basis, column);
+    const double rest = std::sqrt(dot(column, column));
     if (!(rest > 1e-13 * whole)) {
       throw InputError(fmt::format(
           "the trend's term '{}' is constant, or follows from those before it; {}", names_[j],
-          j <= axes_ && axes_ > 0 ? "use a constant trend" : "leave that covariate out"));
+          j + data.places.covariates.size() < size() ? "use a constant trend"
+                                                     : "leave that covariate out"));
     }
     for (std::size_t k = 0; k < j; ++k) mixing_(j, k) = parts[k];
     mixing_(j, j) = rest;
-    for (double& entry : term) entry /= rest;
-    basis.push_back(std::move(term));
+    for (double& entry : column) entry /= rest;
+    basis.push_back(std::move(column));
   }
   ordinary_fit_ = project_out(basis, values);
 }
 
-std::vector<double> TrendBasis::terms_at(const Places& places, const Sites& sites,
-                                         std::size_t site) const {
-  std::vector<double> terms;
-  terms.reserve(size());
-  if (trend_ != Trend::none) terms.push_back(1);
-  for (std::size_t axis = 0; axis < axes_; ++axis) terms.push_back(sites.points[site][axis]);
-  for (const Column& column : places.covariates) terms.push_back(column.values[sites.rows[site]]);
-  return terms;
+double TrendBasis::term(std::size_t j, const Places& places, const Sites& sites,
+                        std::size_t site) const {
+  const std::size_t first_covariate = size() - places.covariates.size();
+  if (j >= first_covariate) return places.covariates[j - first_covariate].values[sites.rows[site]];
+  return j == 0 ? 1 : sites.points[site][j - 1];
 }
 
-std::vector<double> TrendBasis::at(const Places& places, const Sites& sites,
-                                   std::size_t site) const {
-  std::vector<double> basis = terms_at(places, sites, site);
+void TrendBasis::at(const Places& places, const Sites& sites, std::size_t site,
+                    std::span<double> basis) const {
+  for (std::size_t j = 0; j < size(); ++j) basis[j] = term(j, places, sites, site);
   mixing_.solve(basis);
-  return basis;
 }
 
 TrendEstimate::TrendEstimate(const TrendBasis& basis, std::span<const double> gram)
@@ -131,7 +126,7 @@ std::vector<Coefficient> TrendEstimate::coefficients(double variance) const {
   return coefficients;
 }
 
-TrendEstimate::Kriged TrendEstimate::krige(std::vector<double> basis,
+TrendEstimate::Kriged TrendEstimate::krige(std::span<double> basis,
                                            std::span<const double> weighted) const {
   const double plain = dot(basis, basis_->ordinary_fit_) + weighted[basis.size()];
   // What is left is the part of the basis that the neighbours' values do not carry over.

@@ -22,20 +22,18 @@ class TrendBasis {
 
   [[nodiscard]] std::size_t size() const { return names_.size(); }
   /// The basis at one of `sites`, which were made from `places`.
-  [[nodiscard]] std::vector<double> at(const Places& places, const Sites& sites,
-                                       std::size_t site) const;
+  void at(const Places& places, const Sites& sites, std::size_t site,
+          std::span<double> basis) const;
   /// For each site in turn, the basis and then the residual.
   [[nodiscard]] const std::vector<double>& design() const { return design_; }
 
  private:
   friend class TrendEstimate;
 
-  [[nodiscard]] std::vector<double> terms_at(const Places& places, const Sites& sites,
-                                             std::size_t site) const;
+  [[nodiscard]] double term(std::size_t j, const Places& places, const Sites& sites,
+                            std::size_t site) const;
   void orthonormalise(const Observations& data, const Sites& sites);
 
-  Trend trend_;
-  std::size_t axes_;  ///< Those that are terms.
   std::vector<std::string> names_;
   Triangular mixing_;  ///< Times the basis, it gives the terms.
   std::vector<double> ordinary_fit_;
@@ -57,8 +55,9 @@ class TrendEstimate {
     double mean;
     double trend_variance;  ///< What the trend's uncertainty adds, in the units of R.
   };
-  /// For a place with this basis and correlations k with the sites, given k' R⁻¹ D.
-  [[nodiscard]] Kriged krige(std::vector<double> basis, std::span<const double> weighted) const;
+  /// For a place with this basis and correlations k with the sites, given k' R⁻¹ D. It uses up
+  /// the basis.
+  [[nodiscard]] Kriged krige(std::span<double> basis, std::span<const double> weighted) const;
 
  private:
   const TrendBasis* basis_;

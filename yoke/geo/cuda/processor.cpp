@@ -1,4 +1,3 @@
-#include <cstdlib>
 #include <memory>
 #include <type_traits>
 
@@ -17,11 +16,6 @@ constexpr double zero = 0;
 constexpr double one = 1;
 constexpr double minus_one = -1;
 
-int knob(const char* name, int otherwise) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? std::atoi(value) : otherwise;
-}
-
 /// Owns what `create(&handle)` makes.
 template <class Handle, class Create, class Destroy>
 std::shared_ptr<std::remove_pointer_t<Handle>> owned(Create create, Destroy destroy) {
@@ -39,8 +33,7 @@ std::shared_ptr<T> allocate(std::size_t count) {
 
 class CudaProcessor final : public Processor {
  public:
-  CudaProcessor(bool urgent, bool sleeps) {
-    if (urgent && knob("YOKE_URGENT", 1) != 0) take_urgent_stream();
+  explicit CudaProcessor(bool sleeps) {
     const unsigned flags = cudaEventDisableTiming | (sleeps ? cudaEventBlockingSync : 0);
     done_ = owned<cudaEvent_t>(
         [&](auto* to) { check_cuda(cudaEventCreateWithFlags(to, flags), "creating an event"); },
@@ -145,20 +138,6 @@ class CudaProcessor final : public Processor {
   }
 
  private:
-  /// StarPU's streams all have one priority. A task starts only once its inputs are ready, so it
-  /// can run on any stream that StarPU's then waits for.
-  void take_urgent_stream() {
-    int highest = 0;
-    check_cuda(cudaDeviceGetStreamPriorityRange(nullptr, &highest), "creating a stream");
-    urgent_stream_ = owned<cudaStream_t>(
-        [&](auto* to) {
-          check_cuda(cudaStreamCreateWithPriority(to, cudaStreamNonBlocking, highest),
-                     "creating a stream");
-        },
-        cudaStreamDestroy);
-    stream_ = urgent_stream_.get();
-  }
-
   void prepare_solver(Matrix a) {
     if (!solver_) {
       solver_ = owned<cusolverDnHandle_t>([](auto* to) { check(cusolver().create(to)); },
@@ -180,7 +159,6 @@ class CudaProcessor final : public Processor {
   }
 
   cudaStream_t stream_ = starpu_cuda_get_local_stream();
-  std::shared_ptr<CUstream_st> urgent_stream_;
   std::shared_ptr<CUevent_st> done_;
   std::shared_ptr<cublasContext> blas_;
   std::shared_ptr<cusolverDnContext> solver_;
@@ -213,8 +191,8 @@ GpuFacts facts_of(const Device& gpu) {
   return facts;
 }
 
-std::unique_ptr<Processor> make_cuda_processor(bool urgent, bool sleeps) {
-  return std::make_unique<CudaProcessor>(urgent, sleeps);
+std::unique_ptr<Processor> make_cuda_processor(bool sleeps) {
+  return std::make_unique<CudaProcessor>(sleeps);
 }
 
 }  // namespace yoke::geo::detail

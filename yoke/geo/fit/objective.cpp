@@ -13,7 +13,7 @@ namespace yoke::geo::detail::fitting {
 Objective::Objective(FitContext& context, const Observations& data, std::uint64_t most_evaluations)
     : context_(context),
       data_(data),
-      sites_(sites_of(data.places, context.options.form.distance)),
+      sites_(sites_of(data.places, context.options.form.distance, context.device.host())),
       execution_(context.options.execution),
       most_evaluations_(most_evaluations) {}
 

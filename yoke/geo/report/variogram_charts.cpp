@@ -81,7 +81,7 @@ std::string caption_of(const std::vector<Lag>& lags) {
 
 void add_variogram(page::Page& out, const ReportContents& contents, const Device& host) {
   const Model& model = contents.model;
-  const Sites sites = sites_of(contents.data.places, model.form.distance);
+  const Sites sites = sites_of(contents.data.places, model.form.distance, host);
   // Pairs that are further apart than this are few, and all from the edges.
   const double reach = extent_of(sites) / 2;
 

@@ -73,12 +73,14 @@ void run(void** buffers, void* erased) {
 /// GPUs will wait for the result. So beside GPUs, large tiles go to the CPU only for real work.
 bool suits_cpu(const Arguments& arguments, const Crew& crew) {
   if (crew.gpus.empty()) return true;
+  const Order& order = arguments.order;
+  if (order.turn.urgent) return false;
   double entries = 0;
   for (const Operand& tile : arguments.operands) entries += static_cast<double>(tile.matrix.size());
   constexpr double few_entries = 256 * 256;
   constexpr double real_flops_per_entry = 100;
-  return entries <= few_entries ||
-         (crew.cpu_matters && arguments.order.flops >= real_flops_per_entry * entries);
+  if (entries <= few_entries && order.kind != Kind::generate) return true;
+  return crew.cpu_matters && order.flops >= real_flops_per_entry * entries;
 }
 
 int may_run(unsigned id, starpu_task* task, unsigned /*implementation*/) {

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 
 #include <fmt/format.h>
 
@@ -42,7 +41,7 @@ Crew crew_of(const std::vector<Device>& gpus, int threads, const Execution& exec
   }
   double gpu_flops = 0;
   for (const Crew::Gpu& gpu : crew.gpus) gpu_flops += gpu.flops;
-  crew.cpu_matters = threads * cpu_core_flops() >= gpu_flops / 10 || std::getenv("YOKE_MATTERS");
+  crew.cpu_matters = threads * cpu_core_flops() >= gpu_flops / 10;
   const int gpu_workers = static_cast<int>(gpus.size()) * streams_per_gpu;
   crew.gpu_workers_sleep = crew.cpu_matters || gpu_workers > yoke::detail::usable_cores();
   const int gpu_cores = crew.gpu_workers_sleep ? static_cast<int>(gpus.size()) : gpu_workers;
@@ -125,7 +124,7 @@ void Layout::choose_tile() {
   double side = std::clamp(sites / (4 + 2.5 * std::sqrt(crew.cpu_workers)), 128.0, 768.0);
   std::size_t multiple = side_multiple;
   if (!crew.gpus.empty()) {
-    side = std::clamp(sites / 16, 512.0, crew.cpu_matters ? 1024.0 : 2048.0);
+    side = std::clamp(sites / 8, 512.0, crew.cpu_matters ? 1024.0 : 2048.0);
     // A product must take longer than fetching a tile from the host.
     if (4 * sites * sites > static_cast<double>(gpu_room())) side = std::min(sites / 8, 4096.0);
     // Half of the smallest GPU is enough for the tiles of all its running tasks.

@@ -129,8 +129,8 @@ struct GpuFacts {
 };
 
 GpuFacts facts_of(const Device& gpu);
-/// For the calling StarPU worker. An urgent one's kernels go ahead of the others' on the GPU.
+/// For the calling StarPU worker. It waits for each task by sleeping, or else by spinning.
 /// Throws DeviceError if cuBLAS or cuSOLVER cannot be loaded.
-std::unique_ptr<Processor> make_cuda_processor(bool urgent, bool sleeps);
+std::unique_ptr<Processor> make_cuda_processor(bool sleeps);
 
 }  // namespace yoke::geo::detail

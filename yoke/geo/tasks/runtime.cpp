@@ -142,8 +142,7 @@ void Runtime::enlist_workers() {
   on_each_worker([&](Worker& worker) {
     try {
       worker.processor =
-          worker.is_gpu ? make_cuda_processor(worker.duty == Duty::urgent, crew_.gpu_workers_sleep)
-                        : make_cpu_processor();
+          worker.is_gpu ? make_cuda_processor(crew_.gpu_workers_sleep) : make_cpu_processor();
     } catch (...) {
       const std::scoped_lock lock(mutex);
       failure = std::current_exception();
@@ -161,7 +160,7 @@ void Runtime::stop() noexcept {
 #if !YOKE_HAS_CUDA
 GpuFacts facts_of(const Device& /*gpu*/) { throw DeviceError("this build has no GPU code"); }
 
-std::unique_ptr<Processor> make_cuda_processor(bool /*urgent*/, bool /*sleeps*/) {
+std::unique_ptr<Processor> make_cuda_processor(bool /*sleeps*/) {
   throw DeviceError("this build has no GPU code");
 }
 #endif

@@ -1,0 +1,101 @@
+"""Measures Yoke's geostatistics, checks the answers, and prints Markdown tables.
+
+Parts:
+  rainfall   a whole fit on the CPU, beside R's fields
+  gpu        one likelihood in double beside cuSOLVER, and in mixed precision beside double
+  satellite  the whole satellite set, fitted and predicted on a GPU in mixed precision
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+DATA = Path(os.environ.get("YOKE_TEST_DATA", ROOT.parent / "shared/data")).resolve() / "geo"
+
+FIELDS = """
+suppressMessages(library(fields))
+rain <- read.csv(commandArgs(TRUE)[1])
+time <- system.time(fit <- spatialProcess(cbind(rain$xs, rain$ys), rain$log_precip, smoothness = 1))
+cat(time[["elapsed"]], format(fit$summary[["lnProfileLike.FULL"]], digits = 12))
+"""
+
+
+def output_of(*command: str | Path) -> str:
+    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def timed_geo(build: Path, *arguments: str | Path) -> tuple[float, dict[str, Any]]:
+    """The whole command's time, from its start to its end, and its JSON."""
+    start = time.perf_counter()
+    printed = output_of(build / "yoke", "geo", *arguments, "--json")
+    return time.perf_counter() - start, json.loads(printed)
+
+
+def print_table(*rows: list[str]) -> None:
+    header, *body = rows
+    for row in [header, ["---"] * len(header), *body]:
+        print("| " + " | ".join(row) + " |")
+    print(flush=True)
+
+
+def rainfall(build: Path) -> None:
+    file = DATA / "rainfall.csv"
+    model = ["--coords", "xs,ys", "--value", "log_precip", "--trend", "linear", "--smoothness", "1"]
+    seconds, fit = timed_geo(build, "fit", file, *model, "--device", "cpu")
+    peer_seconds, peer_loglik = map(float, output_of("Rscript", "-e", FIELDS, file).split())
+    if fit["loglik"] < peer_loglik - 1e-3:
+        raise SystemExit(f"our log-likelihood is {fit['loglik']}, but that of fields {peer_loglik}")
+    print_table(
+        [f"{fit['device_model']}, {fit['threads']} threads", "seconds", "log-likelihood"],
+        ["Yoke", f"{seconds:.3g}", f"{fit['loglik']:.5f}"],
+        ["fields", f"{peer_seconds:.3g}", f"{peer_loglik:.5f}"],
+    )
+
+
+def gpu(build: Path) -> None:
+    for table in ["double", "mixed"]:
+        subprocess.run([build / "bench/geo_gpu_bench", table], check=True)
+
+
+def satellite(build: Path) -> None:
+    train, test = DATA / "satellite_train.csv", DATA / "satellite_test.csv"
+    columns = ["--coords", "lon,lat", "--value", "temp", "--distance", "euclidean"]
+    how = ["--device", "cuda", "--precision", "mixed"]
+    parameters = ["smoothness", "variance", "range", "nugget"]
+    scores = ["mae", "rmse", "crps", "coverage"]
+    rows = [[*parameters, "evaluations", "fit, s", "predict, s", *scores]]
+    with tempfile.TemporaryDirectory() as folder:
+        model = Path(folder) / "model.json"
+        for held in [["--smoothness", "0.5"], []]:
+            fitting, fit = timed_geo(build, "fit", train, *columns, *held, *how, "-o", model)
+            if not fit["converged"]:
+                raise SystemExit("the fit did not converge")
+            kriging, result = timed_geo(
+                build, "predict", train, "--model", model, "--at", test, *how
+            )
+            numbers = [*map(fit.get, [*parameters, "evaluations"]), fitting, kriging]
+            rows.append([f"{number:.4g}" for number in [*numbers, *map(result.get, scores)]])
+    print_table(*rows)
+
+
+PARTS = {part.__name__: part for part in [rainfall, gpu, satellite]}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("part", choices=PARTS)
+    parser.add_argument("--build", type=Path, default=ROOT / "build", help="where the command is")
+    args = parser.parse_args()
+    PARTS[args.part](args.build)
+
+
+if __name__ == "__main__":
+    main()
