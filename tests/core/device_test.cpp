@@ -1,7 +1,6 @@
 #include <cstdint>
 #include <limits>
 #include <numeric>
-#include <optional>
 #include <random>
 #include <stdexcept>
 #include <string>
@@ -11,6 +10,8 @@
 
 #include <yoke/core/buffer.hpp>
 #include <yoke/core/tasks.hpp>
+
+#include "../support/devices.hpp"
 
 namespace yoke {
 namespace {
@@ -23,22 +24,8 @@ using testing::ThrowsMessage;
 /// Around the lengths at which the back ends split their work.
 constexpr std::size_t sizes[] = {0, 1, 33, 131'072, 300'001};
 
-class OnEachDevice : public testing::TestWithParam<std::string> {
- protected:
-  void SetUp() override {
-    const bool wants_gpu = GetParam() == "cuda";
-    if (wants_gpu && Device::cuda_count() == 0) GTEST_SKIP() << "this machine has no GPU";
-    device_ = wants_gpu ? Device::cuda() : Device::cpu(3);
-  }
-
-  [[nodiscard]] const Device& device() const { return *device_; }
-
- private:
-  std::optional<Device> device_;
-};
-
-INSTANTIATE_TEST_SUITE_P(Core, OnEachDevice, testing::Values("cpu", "cuda"),
-                         [](const auto& test) { return test.param; });
+using OnEachDevice = test::DeviceTest;
+YOKE_ON_EACH_DEVICE(OnEachDevice);
 
 TEST_P(OnEachDevice, ABufferKeepsItsValuesThroughCopiesAndGrowth) {
   Buffer<int> buffer(device(), std::vector{1, 2, 3});

@@ -296,8 +296,8 @@ TEST_P(GroupBoundaries, LongRowsAreRightInWideMatrices) {
   check_sizes<float>(1024, 65536, max_dimension);
 }
 
-INSTANTIATE_TEST_SUITE_P(On, RandomProducts, both_places(), place_name);
-INSTANTIATE_TEST_SUITE_P(On, GroupBoundaries, both_places(), place_name);
+YOKE_ON_EACH_DEVICE(RandomProducts);
+YOKE_ON_EACH_DEVICE(GroupBoundaries);
 
 }  // namespace
 }  // namespace yoke::test

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <optional>
 #include <random>
 #include <set>
 #include <string>
@@ -12,6 +11,7 @@
 #include <yoke/spgemm/multiply.hpp>
 #include <yoke/spgemm/plan.hpp>
 
+#include "../support/devices.hpp"
 #include "reference.hpp"
 
 /// Matrices to test on, and the places to multiply them.
@@ -55,19 +55,8 @@ class Dice {
   std::mt19937_64 engine_;
 };
 
-/// A test that runs in one place, "cpu" or "cuda", and is skipped if that is a GPU and there is
-/// none.
-class ProductTest : public testing::TestWithParam<std::string> {
+class ProductTest : public DeviceTest {
  protected:
-  void SetUp() override {
-    const bool cuda = GetParam() == "cuda";
-    if (cuda && Device::cuda_count() == 0) GTEST_SKIP() << "there is no GPU";
-    // More threads than most machines that run the tests have, to bring out races.
-    device_ = cuda ? Device::cuda() : Device::cpu(3);
-  }
-
-  [[nodiscard]] const Device& device() const { return *device_; }
-
   template <class Value = double>
   [[nodiscard]] Csr<Value> load(const Matrix& matrix) const {
     return reference::to_csr<Value>(matrix, device());
@@ -79,15 +68,7 @@ class ProductTest : public testing::TestWithParam<std::string> {
     pattern.values = {};
     return pattern;
   }
-
- private:
-  std::optional<Device> device_;
 };
-
-inline auto both_places() { return testing::Values("cpu", "cuda"); }
-inline std::string place_name(const testing::TestParamInfo<std::string>& info) {
-  return info.param;
-}
 
 inline testing::AssertionResult equals(const Matrix& got, const Matrix& expected,
                                        double tolerance = 0) {

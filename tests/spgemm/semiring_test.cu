@@ -29,7 +29,7 @@ TEST_P(UsersSemiring, WorksInAProductAndInAPlan) {
   EXPECT_TRUE(equals(plan.update(load<float>(a), load<float>(b)), expected));
 }
 
-INSTANTIATE_TEST_SUITE_P(On, UsersSemiring, both_places(), place_name);
+YOKE_ON_EACH_DEVICE(UsersSemiring);
 
 }  // namespace
 }  // namespace yoke::test

@@ -383,10 +383,10 @@ TEST(SinglePrecision, RefusesOnlyFiniteValuesThatOverflow) {
   EXPECT_THAT(refusal([&] { single(row_of({1, -1e39})); }), HasSubstr("-1e+39 is too large"));
 }
 
-INSTANTIATE_TEST_SUITE_P(On, Traps, both_places(), place_name);
-INSTANTIATE_TEST_SUITE_P(On, Caps, both_places(), place_name);
-INSTANTIATE_TEST_SUITE_P(On, Plans, both_places(), place_name);
-INSTANTIATE_TEST_SUITE_P(On, Published, both_places(), place_name);
+YOKE_ON_EACH_DEVICE(Traps);
+YOKE_ON_EACH_DEVICE(Caps);
+YOKE_ON_EACH_DEVICE(Plans);
+YOKE_ON_EACH_DEVICE(Published);
 INSTANTIATE_TEST_SUITE_P(On, Gpu, testing::Values("cuda"), place_name);
 
 }  // namespace
