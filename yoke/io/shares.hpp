@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include <yoke/core/group.hpp>
+#include <yoke/core/row_block.hpp>
+#include <yoke/io/graph_file.hpp>
+#include <yoke/io/matrix_file.hpp>
+
+/// Reading under MPI, where each rank parses and holds only its share. All ranks of the group call
+/// these with the same arguments. Ranks that see different files are refused.
+namespace yoke::io {
+
+struct GraphShare {
+  /// As `read_graph` gives it, with the whole graph's ids, counts and warnings, but with no arcs.
+  GraphFile file;
+  RowBlock<double> arcs;
+  Offset all_arcs = 0;
+  bool weighted = false;
+};
+
+GraphShare read_graph_share(const std::filesystem::path& path, const Group& ranks,
+                            const ReadGraphOptions& options = {});
+
+/// As `read_matrix`. Each rank gets about the same number of rows and entries together, and all of
+/// the warnings.
+RowBlock<double> read_matrix_share(const std::filesystem::path& path, const Group& ranks,
+                                   const ProgressCallback& progress = {},
+                                   std::vector<std::string>* warnings = nullptr);
+
+}  // namespace yoke::io
