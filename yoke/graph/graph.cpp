@@ -1,117 +1,102 @@
 #include <algorithm>
-#include <cmath>
-#include <limits>
 #include <utility>
 
 #include <fmt/format.h>
 
+#include <yoke/core/communicator.hpp>
 #include <yoke/core/error.hpp>
-#include <yoke/core/hash.hpp>
 #include <yoke/graph/graph.hpp>
+#include <yoke/graph/partition/blocks.hpp>
 #include <yoke/graph/partition/split.hpp>
 #include <yoke/graph/storage.hpp>
+#include <yoke/graph/summary.hpp>
 
 namespace yoke::graph {
 namespace detail {
 namespace {
 
-constexpr int most_parts = 256;
-
-void summarise_arcs(const Lists& lists, int threads, Summary& summary) {
-  const Adjacency out = lists.view();
-  const bool directed = summary.directed;
-  Offset loops = 0;
-  Vertex busiest = no_vertex;
-  double squares = 0;
-  std::uint64_t asymmetry = 0;
-#pragma omp parallel for num_threads(threads) schedule(dynamic, 4096) \
-    reduction(+ : loops, squares, asymmetry) reduction(min : busiest)
-  for (Vertex v = 0; v < summary.vertices; ++v) {
-    const double degree = out.degree(v);
-    squares += degree * degree;
-    loops += out.contains(v, v) ? 1 : 0;
-    if (out.degree(v) == out.max_degree) busiest = std::min(busiest, v);
-    if (directed) continue;
-    for (Offset e = out.offsets[v]; e < out.offsets[v + 1]; ++e) {
-      asymmetry += yoke::detail::signed_hash(v, out.neighbours[e], out.weight(e));
-    }
-  }
-  if (asymmetry != 0) {
+Group group_for(const Group& group, const GraphOptions& options) {
+  if (options.parts < 1 || options.parts > Group::most_local_parts) {
     throw InputError(
-        "an undirected graph must hold every edge in both directions, with one weight");
+        fmt::format("a graph has 1 to {} parts, not {}", Group::most_local_parts, options.parts));
   }
-  summary.loops = loops;
-  summary.busiest = busiest;
-  summary.branching = std::max(1.0, squares / std::max(1.0, static_cast<double>(out.arcs)));
+  if (const auto* owner_of = std::get_if<OwnerOf>(&options.partitioner); owner_of && !*owner_of) {
+    throw InputError("a graph's partitioner is an empty function");
+  }
+  if (options.parts == 1 || options.parts == group.size()) return group;
+  if (group.size() > 1 || group.devices().front().is_cuda()) {
+    throw InputError(
+        "`parts` splits a graph only on the CPU of one process; otherwise leave it at 1, and give "
+        "a Group with a device for each part");
+  }
+  return Group::of_parts(group.devices().front(), options.parts);
 }
 
-void summarise_weights(std::span<const double> weights, int threads, Summary& summary) {
-  constexpr double largest = std::numeric_limits<double>::max();
-  const double each = 1 / static_cast<double>(weights.size());
-  double low = largest;
-  double low_positive = largest;
-  double high = -largest;
-  double mean = 0;
-  bool whole = true;
-  bool finite = true;
-#pragma omp parallel for num_threads(threads) reduction(min : low, low_positive) \
-    reduction(max : high) reduction(+ : mean) reduction(& : whole, finite)
-  for (const double weight : weights) {
-    low = std::min(low, weight);
-    low_positive = std::min(low_positive, weight > 0 ? weight : largest);
-    high = std::max(high, weight);
-    mean += weight * each;
-    finite &= std::abs(weight) <= largest;
-    whole &= std::abs(weight) < 0x1p53 &&
-             static_cast<double>(static_cast<std::int64_t>(weight)) == weight;
+void move_to(Part& part, const Device& device) {
+  part.out.matrix = std::move(part.out.matrix).move_to(device);
+  if (part.in) part.in->matrix = std::move(part.in->matrix).move_to(device);
+  if (Borders& borders = part.borders; device.is_cuda() && !borders.ghost_starts.empty()) {
+    borders.host_ids = std::move(borders.ids);
+    borders.ids = borders.host_ids.copy_to(device);
+    borders.shared = std::move(borders.shared).move_to(device);
+    borders.ids_by_part = std::move(borders.ids_by_part).move_to(device);
   }
-  if (!finite) throw InputError("a graph's weights must be finite");
-  summary.weighted = true;
-  summary.min_weight = low;
-  summary.min_positive_weight = low_positive;
-  summary.mean_weight = mean;
-  summary.max_weight = high;
-  summary.whole_weights = whole;
+  device.synchronize();
 }
 
-void check_request(const Csr<double>& arcs, const Device& device, const GraphOptions& options) {
+Storage in_one_part(Csr<double> arcs, const Group& group, bool directed) {
+  const Device& device = group.devices().front();
+  const Tally all = tally(arcs, 0, directed, device.threads());
+  Storage storage{
+      group, summarise({&all, 1}), {{.vertices = arcs.rows, .arcs = arcs.entries()}}, {}};
+  Part& whole = storage.parts.emplace_back();
+  whole.owned = arcs.rows;
+  if (directed) whole.in = lists_of(transpose(arcs));
+  whole.out = {std::move(arcs), all.max_degree};
+  move_to(whole, device);
+  return storage;
+}
+
+/// From a block of rows for each part in this process.
+Storage in_parts(std::vector<RowBlock<double>> blocks, const Group& group,
+                 const GraphOptions& options) {
+  Storage storage{group, {}, {}, std::vector<Part>(blocks.size())};
+  group.run([&](Communicator& link) {
+    const int local = link.rank() - group.first_local();
+    RowBlock<double> block = std::move(blocks[local]);
+    const Summary summary = summarise(link.from_all(
+        tally(block.rows, block.starts[link.rank()], options.directed, link.device().threads())));
+
+    Part& part = storage.parts[local];
+    part = split(std::move(block), summary, options, link);
+    std::vector<PartSize> sizes = link.from_all(size_of(part, link.device().host()));
+    move_to(part, link.device());
+    if (local != 0) return;
+    storage.summary = summary;
+    storage.sizes = std::move(sizes);
+  });
+  return storage;
+}
+
+Storage from_matrix(Csr<double> arcs, const Group& group, const GraphOptions& options) {
   if (arcs.rows != arcs.cols) {
     throw InputError(
         fmt::format("a graph's matrix must be square, not {} by {}", arcs.rows, arcs.cols));
   }
-  if (options.parts < 1 || options.parts > most_parts) {
-    throw InputError(fmt::format("a graph has 1 to {} parts, not {}", most_parts, options.parts));
-  }
-  if (options.parts > 1 && device.is_cuda()) {
-    throw InputError("a graph can be split into parts only on the CPU");
-  }
   validate(arcs);
+  if (group.size() == 1) return in_one_part(std::move(arcs), group, options.directed);
+  std::vector<RowBlock<double>> blocks = local_blocks(arcs, group);
+  arcs = {};
+  return in_parts(std::move(blocks), group, options);
 }
 
-Storage make_storage(Csr<double> arcs, const Device& device, const GraphOptions& options) {
-  check_request(arcs, device, options);
-  Storage storage{device, {}, {}};
-  Summary& summary = storage.summary;
-  summary.vertices = arcs.rows;
-  summary.arcs = arcs.entries();
-  summary.directed = options.directed;
-  if (!arcs.values.empty()) summarise_weights(arcs.values.span(), device.threads(), summary);
-
-  Part whole;
-  whole.owned = arcs.rows;
-  whole.out = lists_of(std::move(arcs));
-  summarise_arcs(whole.out, device.threads(), summary);
-  if (options.directed) whole.in = lists_of(transpose(whole.out.matrix));
-
-  if (options.parts > 1) {
-    storage.parts = split(whole, block_owners(whole, options.parts), options.parts, device);
-    return storage;
-  }
-  whole.out.matrix = std::move(whole.out.matrix).move_to(device);
-  if (whole.in) whole.in->matrix = std::move(whole.in->matrix).move_to(device);
-  storage.parts.push_back(std::move(whole));
-  device.synchronize();
-  return storage;
+Storage from_block(RowBlock<double> block, const Group& group, const GraphOptions& options) {
+  // A lone process has all the rows, however many parts it is to make of them.
+  if (!group.has_ranks()) return from_matrix(std::move(block.rows), group, options);
+  group.run([&](Communicator& link) { check_block(block, link); });
+  std::vector<RowBlock<double>> blocks;
+  blocks.push_back(std::move(block));
+  return in_parts(std::move(blocks), group, options);
 }
 
 }  // namespace
@@ -132,29 +117,37 @@ void require_vertex(const Summary& graph, Vertex vertex) {
 }
 
 Vertex Part::find(Vertex vertex) const {
-  if (ghosts_from.empty()) {
-    require_vertex({.vertices = owned}, vertex);
-    return vertex;
-  }
-  for (const auto run : {ids.span().first(owned), ids.span().subspan(owned)}) {
-    const auto place = std::ranges::lower_bound(run, vertex);
-    if (place != run.end() && *place == vertex) return static_cast<Vertex>(&*place - ids.data());
+  if (borders.ghost_starts.empty()) return vertex < owned ? vertex : no_vertex;
+  if (vertex == no_vertex) return no_vertex;
+  const Vertex* const ids = (borders.host_ids.empty() ? borders.ids : borders.host_ids).data();
+  // The owned vertices ascend, as do each part's ghosts, and padding comes last in both.
+  const Vertex* run = ids;
+  for (const Vertex end : borders.ghost_starts) {
+    const Vertex* const place = std::lower_bound(run, ids + end, vertex);
+    run = ids + end;
+    if (place != run && *place == vertex) return static_cast<Vertex>(place - ids);
   }
   return no_vertex;
 }
 
 }  // namespace detail
 
-Graph::Graph(Csr<double> arcs, const Device& device, const GraphOptions& options)
+Graph::Graph(Csr<double> arcs, const Group& group, const GraphOptions& options)
     : storage_(std::make_shared<detail::Storage>(
-          detail::make_storage(std::move(arcs), device, options))) {}
+          detail::from_matrix(std::move(arcs), detail::group_for(group, options), options))) {}
+
+Graph::Graph(RowBlock<double> arcs, const Group& ranks, const GraphOptions& options)
+    : storage_(std::make_shared<detail::Storage>(
+          detail::from_block(std::move(arcs), detail::group_for(ranks, options), options))) {}
 
 Vertex Graph::vertices() const { return storage_->summary.vertices; }
 Offset Graph::arcs() const { return storage_->summary.arcs; }
 bool Graph::directed() const { return storage_->summary.directed; }
 bool Graph::weighted() const { return storage_->summary.weighted; }
-int Graph::parts() const { return static_cast<int>(storage_->parts.size()); }
-const Device& Graph::device() const { return storage_->device; }
+int Graph::parts() const { return storage_->group.size(); }
+const std::vector<PartSize>& Graph::part_sizes() const { return storage_->sizes; }
+const Group& Graph::group() const { return storage_->group; }
+const Device& Graph::device() const { return storage_->group.devices().front(); }
 Vertex Graph::busiest_vertex() const { return storage_->summary.busiest; }
 
 }  // namespace yoke::graph

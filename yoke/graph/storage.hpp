@@ -5,6 +5,7 @@
 
 #include <yoke/core/csr.hpp>
 #include <yoke/graph/edges.hpp>
+#include <yoke/graph/graph.hpp>
 
 namespace yoke::graph::detail {
 
@@ -19,18 +20,35 @@ struct Lists {
   }
 };
 
+/// How one part's vertices line up with the others'. Each run below is padded to a multiple of 32,
+/// so that it fills whole words of a bitmap, and whole warps.
+struct Borders {
+  /// Part p owns the ghosts from ghost_starts[p] to ghost_starts[p + 1], in the order of their ids.
+  /// The first start is the number of owned vertices, padded, and the part's own run is empty.
+  std::vector<Vertex> ghost_starts;
+  /// Entries shared_starts[p] to shared_starts[p + 1] of `shared` are the owned vertices that part
+  /// p has as ghosts, in the same order and with the same padding, which is no_vertex.
+  std::vector<Offset> shared_starts;
+  Buffer<Vertex> shared;
+
+  /// The graph's number for each vertex, and no_vertex for padding. Owned ones ascend.
+  Buffer<Vertex> ids;
+  /// A copy on the host, if the part is on a GPU.
+  Buffer<Vertex> host_ids;
+  /// In the first part, the ids of all parts' owned vertices, one part after another; but empty if
+  /// that would be 0, 1, 2 and so on.
+  Buffer<Vertex> ids_by_part;
+};
+
 /// The vertices that one device owns, with their arcs both ways. A graph that is not split is one
 /// part. Owned vertices are numbered first; after them come the ghosts, which stand for the
-/// neighbours that other parts own, and whose lists are empty.
+/// neighbours, either way, that other parts own. Their lists are empty, as are those of padding.
+/// All lists ascend in the part's own numbers.
 struct Part {
   Lists out;
   std::optional<Lists> in;  ///< Absent if it would equal `out`.
   Vertex owned = 0;
-  /// The graph's number for each vertex: two ascending runs. Empty if the graph is not split.
-  Buffer<Vertex> ids;
-  /// For each part, the ghosts that it owns, and the owned vertices that are its ghosts. The two
-  /// ends list the vertices that they share in the same order.
-  std::vector<std::vector<Vertex>> ghosts_from, ghosts_at;
+  Borders borders;  ///< Empty if the graph is not split.
 
   [[nodiscard]] Vertex with_ghosts() const { return out.matrix.rows; }
   [[nodiscard]] Edges edges() const { return {out.view(), in ? in->view() : out.view()}; }
@@ -56,9 +74,10 @@ struct Summary {
 };
 
 struct Storage {
-  Device device;
+  Group group;
   Summary summary;
-  std::vector<Part> parts;
+  std::vector<PartSize> sizes;  ///< Of all parts, padding aside.
+  std::vector<Part> parts;      ///< Those in this process.
 };
 
 /// Wraps a matrix that is on the CPU.

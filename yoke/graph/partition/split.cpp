@@ -1,91 +1,112 @@
 #include <algorithm>
+#include <functional>
+#include <limits>
+#include <numeric>
 #include <utility>
 
+#include <fmt/format.h>
+
+#include <yoke/core/error.hpp>
+#include <yoke/core/tasks.hpp>
+#include <yoke/graph/partition/owners.hpp>
+#include <yoke/graph/partition/renumber.hpp>
+#include <yoke/graph/partition/runs.hpp>
 #include <yoke/graph/partition/split.hpp>
 
 namespace yoke::graph::detail {
 namespace {
 
-/// A part's vertices by their numbers in the graph: those it owns, then its ghosts.
-struct Numbering {
-  std::vector<Vertex> ids;
-  Vertex owned = 0;
-};
-
-Numbering number_part(const Edges& edges, std::span<const int> owners, int part) {
-  Numbering numbering;
-  std::vector<bool> is_ghost(owners.size());
-  for (Vertex v = 0; v < owners.size(); ++v) {
-    if (owners[v] != part) continue;
-    numbering.ids.push_back(v);
-    for (const Adjacency& lists : {edges.out, edges.in}) {
-      for (const Vertex w : std::span(lists.begin(v), lists.end(v)))
-        is_ghost[w] = owners[w] != part;
-    }
+Buffer<Owner> choose_owners(const RowBlock<double>& block, const Summary& graph,
+                            const GraphOptions& options, Communicator& link) {
+  constexpr int most_parts = std::numeric_limits<Owner>::max();
+  if (link.size() > most_parts) {
+    throw InputError(fmt::format("a graph has at most {} parts, not {}", most_parts, link.size()));
   }
-  numbering.owned = static_cast<Vertex>(numbering.ids.size());
-  for (Vertex v = 0; v < owners.size(); ++v) {
-    if (is_ghost[v]) numbering.ids.push_back(v);
+  if (const auto* owner_of = std::get_if<OwnerOf>(&options.partitioner)) {
+    return given_owners(graph.vertices, *owner_of, link);
   }
-  return numbering;
+  switch (std::get<Partitioner>(options.partitioner)) {
+    case Partitioner::block:
+      return block_owners(block.starts, link.device().host());
+    case Partitioner::random:
+      return random_owners(graph.vertices, link.size(), link.device().host());
+    case Partitioner::metis:
+      return metis_owners(block, graph, link);
+  }
+  throw InputError("the partitioners are block, random and metis");
 }
 
-/// The owned vertices' lists in the part's own numbers, given as `local`.
-Lists renumber(const Adjacency& lists, const Numbering& numbering, std::span<const Vertex> local,
-               const Device& host) {
-  const auto owned = std::span(numbering.ids).first(numbering.owned);
-  Offset arcs = 0;
-  for (const Vertex v : owned) arcs += lists.degree(v);
-  const auto size = static_cast<Vertex>(numbering.ids.size());
-  Coo entries{size, size, Buffer<Index>(host, arcs), Buffer<Index>(host, arcs),
-              Buffer<double>(host, lists.weights != nullptr ? arcs : 0)};
-  Offset next = 0;
-  for (const Vertex v : owned) {
-    for (Offset e = lists.offsets[v]; e < lists.offsets[v + 1]; ++e, ++next) {
-      entries.row_of.data()[next] = local[v];
-      entries.column_of.data()[next] = local[lists.neighbours[e]];
-      if (lists.weights != nullptr) entries.values.data()[next] = lists.weights[e];
-    }
+/// Sends each row's elements, which start at `offset_of(row)`, to its owner.
+template <class T, class Offsets>
+Buffer<T> send_to_owners(Buffer<T> elements, Offsets offset_of, std::span<const Owner> owners,
+                         Communicator& link) {
+  std::vector<Offset> lengths(link.size());
+  // A block without arcs has no weights to send, but may be sent some.
+  const std::size_t rows = elements.empty() ? 0 : owners.size();
+  for (std::size_t row = 0; row < rows; ++row) {
+    lengths[owners[row]] += offset_of(row + 1) - offset_of(row);
   }
-  return lists_of(compress(std::move(entries), {}, host));
+  const std::vector<Offset> starts = starts_of(lengths);
+  Buffer<T> packed(link.device().host(), elements.size());
+  std::vector<Offset> next = starts;
+  for (std::size_t row = 0; row < rows; ++row) {
+    const std::span<const T> run(elements.data() + offset_of(row),
+                                 elements.data() + offset_of(row + 1));
+    std::ranges::copy(run, packed.data() + next[owners[row]]);
+    next[owners[row]] += run.size();
+  }
+  elements = {};
+  return trade_runs(packed.data(), starts, link).elements;
+}
+
+/// The rows that this part owns. They arrive in the order of their ids, as the blocks are in order.
+Csr<double> owned_rows(RowBlock<double> block, std::span<const Owner> all_owners,
+                       Communicator& link) {
+  const Device host = link.device().host();
+  Csr<double>& rows = block.rows;
+  const auto owners = all_owners.subspan(block.starts[link.rank()], rows.rows);
+  const auto offset_of = [offsets = rows.offsets.data()](std::size_t row) { return offsets[row]; };
+
+  Buffer<Vertex> degrees(host, rows.rows);
+  for (Vertex row = 0; row < rows.rows; ++row) {
+    degrees.data()[row] = static_cast<Vertex>(offset_of(row + 1) - offset_of(row));
+  }
+  degrees = send_to_owners(std::move(degrees), std::identity{}, owners, link);
+  Buffer<Offset> offsets(host, degrees.size() + 1, 0);
+  std::inclusive_scan(degrees.data(), degrees.data() + degrees.size(), offsets.data() + 1,
+                      std::plus{}, Offset{0});
+  return {static_cast<Vertex>(degrees.size()), rows.cols, std::move(offsets),
+          send_to_owners(std::move(rows.columns), offset_of, owners, link),
+          send_to_owners(std::move(rows.values), offset_of, owners, link)};
 }
 
 }  // namespace
 
-std::vector<int> block_owners(const Part& whole, int parts) {
-  const Adjacency out = whole.out.view();
-  const Offset share = (whole.owned + out.arcs) / parts + 1;
-  std::vector<int> owners(whole.owned);
-  for (Vertex v = 0; v < whole.owned; ++v)
-    owners[v] = static_cast<int>((v + out.offsets[v]) / share);
-  return owners;
+Part split(RowBlock<double> block, const Summary& graph, const GraphOptions& options,
+           Communicator& link) {
+  block = balance(std::move(block), link);
+  const Buffer<Owner> owners = choose_owners(block, graph, options, link);
+  const auto* const partitioner = std::get_if<Partitioner>(&options.partitioner);
+  const bool in_place = partitioner != nullptr && *partitioner == Partitioner::block;
+  const auto owned_lists = [&](RowBlock<double> lists) {
+    return in_place ? std::move(lists.rows) : owned_rows(std::move(lists), owners.span(), link);
+  };
+
+  std::optional<Csr<double>> in;
+  if (graph.directed) in = owned_lists(yoke::detail::transpose_shared(block, link, block.starts));
+  Csr<double> out = owned_lists(std::move(block));
+  return renumber(std::move(out), std::move(in), owners.span(), link);
 }
 
-std::vector<Part> split(const Part& whole, std::span<const int> owners, int parts,
-                        const Device& host) {
-  const Edges edges = whole.edges();
-  std::vector<Part> result(parts);
-  std::vector<Vertex> local(whole.owned);
-  for (int p = 0; p < parts; ++p) {
-    const Numbering numbering = number_part(edges, owners, p);
-    for (Vertex v = 0; v < numbering.ids.size(); ++v) local[numbering.ids[v]] = v;
-    Part& part = result[p];
-    part.owned = numbering.owned;
-    part.ids = Buffer<Vertex>(host, numbering.ids);
-    part.out = renumber(edges.out, numbering, local, host);
-    if (whole.in) part.in = renumber(edges.in, numbering, local, host);
-    part.ghosts_from.resize(parts);
-    part.ghosts_at.resize(parts);
-  }
-  for (int p = 0; p < parts; ++p) {
-    for (Vertex ghost = result[p].owned; ghost < result[p].with_ghosts(); ++ghost) {
-      const Vertex id = result[p].ids.data()[ghost];
-      Part& owner = result[owners[id]];
-      result[p].ghosts_from[owners[id]].push_back(ghost);
-      owner.ghosts_at[p].push_back(owner.find(id));
-    }
-  }
-  return result;
+PartSize size_of(const Part& part, const Device& host) {
+  const auto others = part.borders.ids.span().subspan(part.owned);
+  const Adjacency out = part.out.view();
+  const Offset cut = yoke::detail::sum_over(host, part.owned, [&](std::size_t row) {
+    const auto v = static_cast<Vertex>(row);
+    return out.end(v) - std::lower_bound(out.begin(v), out.end(v), part.owned);
+  });
+  const auto ghosts = std::ssize(others) - std::ranges::count(others, no_vertex);
+  return {part.owned, static_cast<Vertex>(ghosts), out.arcs, cut};
 }
 
 }  // namespace yoke::graph::detail

@@ -1,17 +1,17 @@
 #pragma once
 
-#include <span>
-#include <vector>
-
+#include <yoke/graph/partition/blocks.hpp>
 #include <yoke/graph/storage.hpp>
 
 namespace yoke::graph::detail {
 
-/// Gives each part a run of vertices, with about the same number of vertices and arcs together.
-std::vector<int> block_owners(const Part& whole, int parts);
+/// Turns each part's block of rows into its Part, on the host. All parts call it together, be they
+/// threads or ranks. METIS aside, none holds more than its share of the arcs, and 6 bytes for each
+/// of the graph's vertices.
+Part split(RowBlock<double> block, const Summary& graph, const GraphOptions& options,
+           Communicator& link);
 
-/// Splits a graph that is on the CPU, by the part that is to own each vertex.
-std::vector<Part> split(const Part& whole, std::span<const int> owners, int parts,
-                        const Device& host);
+/// Of a part of a split graph that is still on the host.
+PartSize size_of(const Part& part, const Device& host);
 
 }  // namespace yoke::graph::detail

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <numeric>
+#include <span>
+#include <vector>
+
+#include <yoke/core/buffer.hpp>
+#include <yoke/core/communicator.hpp>
+
+/// Arrays on the host that hold a run of elements for each part.
+namespace yoke::graph::detail {
+
+/// Where runs of these lengths start, and then where the last ends.
+inline std::vector<Offset> starts_of(std::span<const Offset> lengths) {
+  std::vector<Offset> starts(lengths.size() + 1);
+  std::partial_sum(lengths.begin(), lengths.end(), starts.begin() + 1);
+  return starts;
+}
+
+template <class T>
+struct Runs {
+  std::vector<Offset> starts;
+  Buffer<T> elements;
+};
+
+/// Sends each part its run of `elements`, and returns the runs that they sent here.
+template <class T>
+Runs<T> trade_runs(T* elements, std::span<const Offset> starts, yoke::detail::Communicator& link) {
+  const Device host = link.device().host();
+  std::vector<Offset> lengths(link.size());
+  for (int p = 0; p < link.size(); ++p) lengths[p] = starts[p + 1] - starts[p];
+  const std::vector<Offset> arriving = link.trade(lengths);
+  Runs<T> runs{starts_of(arriving), {}};
+  runs.elements = Buffer<T>(host, runs.starts.back());
+
+  std::vector<yoke::detail::Parcel> outgoing;
+  std::vector<yoke::detail::Parcel> incoming;
+  for (int p = 0; p < link.size(); ++p) {
+    outgoing.push_back({p, elements + starts[p], lengths[p] * sizeof(T)});
+    incoming.push_back({p, runs.elements.data() + runs.starts[p], arriving[p] * sizeof(T)});
+  }
+  link.transfer(host, outgoing, incoming);
+  return runs;
+}
+
+}  // namespace yoke::graph::detail

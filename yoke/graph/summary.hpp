@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include <yoke/graph/storage.hpp>
+
+namespace yoke::graph::detail {
+
+/// What is noted of a run of vertices and the arcs that leave them.
+struct Tally {
+  Summary summary;  ///< As if the run were the whole graph, but for `branching`.
+  Vertex max_degree = 0;
+  double squared_degrees = 0;
+  std::uint64_t asymmetry = 0;  ///< Over an undirected graph, these sum to 0.
+};
+
+/// Of rows on the CPU, the first of which is vertex `first`. Throws InputError if a weight is not
+/// finite.
+Tally tally(const Csr<double>& rows, Vertex first, bool directed, int threads);
+
+/// Of the graph that these runs make up, in order. Throws InputError if it is undirected but not
+/// symmetric.
+Summary summarise(std::span<const Tally> runs);
+
+}  // namespace yoke::graph::detail
