@@ -1,12 +1,19 @@
+set(MPI_CXX_SKIP_MPICXX ON)  # Only the C interface is used.
+find_package(MPI REQUIRED COMPONENTS CXX)
+
 yoke_library(core
-  SOURCES communicator.cpp cpu_backend.cpp csr.cpp device.cpp error.cpp machine.cpp memory.cpp row_sort.cpp
-  CUDA_SOURCES cuda_backend.cu
-  HEADERS buffer.hpp csr.hpp device.hpp error.hpp memory.hpp portable.hpp progress.hpp types.hpp
+  SOURCES cpu_backend.cpp csr.cpp device.cpp error.cpp group.cpp machine.cpp memory.cpp row_block.cpp
+          row_sort.cpp
+          group/courier.cpp group/crew.cpp group/failure.cpp group/link.cpp group/node.cpp
+          group/rank_link.cpp group/thread_link.cpp group/world.cpp
+  CUDA_SOURCES cuda_backend.cu group/cuda_courier.cu
+  HEADERS buffer.hpp csr.hpp device.hpp error.hpp group.hpp memory.hpp portable.hpp progress.hpp
+          row_block.hpp types.hpp
   TEMPLATE_HEADERS atomic.hpp backend.hpp communicator.hpp cuda.cuh hash.hpp tasks.hpp warp.cuh)
 
 target_include_directories(yoke_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_compile_definitions(yoke_core PUBLIC YOKE_HAS_CUDA=$<BOOL:${YOKE_HAS_CUDA}>)
-target_link_libraries(yoke_core PUBLIC OpenMP::OpenMP_CXX Threads::Threads)
+target_link_libraries(yoke_core PUBLIC OpenMP::OpenMP_CXX Threads::Threads PRIVATE MPI::MPI_CXX)
 if(YOKE_HAS_CUDA)
   set(nvcc_flags --extended-lambda --expt-relaxed-constexpr -Xcompiler=-fopenmp)
   target_compile_options(yoke_core PUBLIC "$<$<COMPILE_LANGUAGE:CUDA>:${nvcc_flags}>")

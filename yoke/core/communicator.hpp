@@ -1,14 +1,27 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
+#include <cstring>
+#include <span>
+#include <type_traits>
 #include <vector>
+
+#include <yoke/core/device.hpp>
 
 namespace yoke::detail {
 
 using Message = std::vector<std::byte>;
 
-/// One rank's link to the others that share a computation.
+/// Bytes on their way to or from one part. There may be none.
+struct Parcel {
+  int peer;
+  void* data;
+  std::size_t bytes;
+};
+
+/// One part's link to the others that share a computation, be they threads or MPI ranks.
+///
+/// All parts must make the same calls in the same order. If one has failed, the others' calls throw.
 class Communicator {
  public:
   Communicator() = default;
@@ -18,13 +31,53 @@ class Communicator {
 
   [[nodiscard]] virtual int rank() const = 0;
   [[nodiscard]] virtual int size() const = 0;
+  /// Where this part computes. Its threads are the part's own share.
+  [[nodiscard]] virtual const Device& device() const = 0;
 
-  /// Sends outgoing[r] to rank r, and returns what each rank sent here. All ranks must call it.
-  virtual std::vector<Message> exchange(std::vector<Message> outgoing) = 0;
+  /// Gives each part an equal piece of `outgoing`, and fills `incoming` with a piece from each. It is
+  /// for a few bytes in host memory, and quick.
+  virtual void trade(std::span<const std::byte> outgoing, std::span<std::byte> incoming) = 0;
+
+  /// Moves parcels of any size, which are in the memory of `where`: this part's device, or its host.
+  /// A part may send to itself. Between two parts, both list the same parcels in the same order.
+  ///
+  /// No queued work may still use them, as a GPU's parcels travel beside its stream, and not in it.
+  /// On return all have arrived, and those that were sent may be changed.
+  virtual void transfer(const Device& where, std::span<const Parcel> outgoing,
+                        std::span<const Parcel> incoming) = 0;
+
+  /// Sends outgoing[r] to part r, and returns what each part sent here.
+  template <class T>
+  std::vector<T> trade(const std::vector<T>& outgoing) {
+    static_assert(std::is_trivially_copyable_v<T>);
+    std::vector<T> incoming(outgoing.size());
+    trade(std::as_bytes(std::span(outgoing)), std::as_writable_bytes(std::span(incoming)));
+    return incoming;
+  }
+
+  /// Every part's `value`, in the order of the parts.
+  template <class T>
+  std::vector<T> from_all(const T& value) {
+    return trade(std::vector<T>(size(), value));
+  }
+
+  /// As `trade`, for lists of any length in host memory.
+  template <class T>
+  std::vector<std::vector<T>> exchange(std::vector<std::vector<T>> outgoing) {
+    std::vector<std::size_t> lengths(size());
+    for (int peer = 0; peer < size(); ++peer) lengths[peer] = outgoing[peer].size();
+    lengths = trade(lengths);
+    std::vector<std::vector<T>> incoming(size());
+    std::vector<Parcel> sent;
+    std::vector<Parcel> received;
+    for (int peer = 0; peer < size(); ++peer) {
+      incoming[peer].resize(lengths[peer]);
+      sent.push_back({peer, outgoing[peer].data(), outgoing[peer].size() * sizeof(T)});
+      received.push_back({peer, incoming[peer].data(), lengths[peer] * sizeof(T)});
+    }
+    transfer(device().host(), sent, received);
+    return incoming;
+  }
 };
-
-/// Runs `body` once for each rank, on threads of this process; rank 0 is the caller's. If one
-/// throws, the others stop at their next exchange, and the first exception is thrown again here.
-void run_ranks(int ranks, const std::function<void(Communicator&)>& body);
 
 }  // namespace yoke::detail

@@ -11,6 +11,7 @@
 
 #include <yoke/core/backend.hpp>
 #include <yoke/core/cuda.cuh>
+#include <yoke/core/group/peers.hpp>
 
 namespace yoke::detail {
 namespace {
@@ -90,6 +91,25 @@ class CudaBackend final : public Backend {
       check_cuda(cudaEventRecord(event_, side_streams_[i]), "joining streams");
       check_cuda(cudaStreamWaitEvent(stream_, event_), "joining streams");
     }
+  }
+
+  [[nodiscard]] int ordinal() const { return ordinal_; }
+
+  void open_to(const CudaBackend& peer) const {
+    if (peer.ordinal_ == ordinal_) return;
+    int linked = 0;
+    check_cuda(cudaDeviceCanAccessPeer(&linked, peer.ordinal_, ordinal_), "asking about peers");
+    if (linked == 0) return;
+    cudaMemAccessDesc access{};
+    access.location.type = cudaMemLocationTypeDevice;
+    access.location.id = peer.ordinal_;
+    access.flags = cudaMemAccessFlagsProtReadWrite;
+    peer.activate();
+    // Either may be refused, as when it is done already or a GPU has too many peers. Copies work
+    // all the same, at worst through the host.
+    cudaDeviceEnablePeerAccess(ordinal_, 0);
+    cudaMemPoolSetAccess(pool_, &access, 1);
+    cudaGetLastError();
   }
 
   [[nodiscard]] std::string model() const override { return model_; }
@@ -194,6 +214,8 @@ class CudaBackend final : public Backend {
   cudaEvent_t event_ = nullptr;
 };
 
+CudaBackend& backend_of(const Device& gpu) { return dynamic_cast<CudaBackend&>(gpu.backend()); }
+
 }  // namespace
 
 int count_cuda_devices() {
@@ -221,11 +243,15 @@ std::shared_ptr<Backend> make_cuda_backend(int ordinal) {
 
 void side_by_side(const Device& device, std::size_t count,
                   const std::function<void(std::size_t, cudaStream_t)>& launch) {
-  dynamic_cast<CudaBackend&>(device.backend()).side_by_side(count, launch);
+  backend_of(device).side_by_side(count, launch);
 }
 
-CudaContext activate(const Device& device) {
-  return dynamic_cast<const CudaBackend&>(device.backend()).activate();
+CudaContext activate(const Device& device) { return backend_of(device).activate(); }
+
+int ordinal_of(const Device& gpu) { return backend_of(gpu).ordinal(); }
+
+void open_to_peer(const Device& gpu, const Device& peer) {
+  backend_of(gpu).open_to(backend_of(peer));
 }
 
 }  // namespace yoke::detail

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <filesystem>
 #include <fstream>
+#include <limits>
 #include <vector>
 
 #include <omp.h>
@@ -42,7 +43,11 @@ std::vector<double> numbers_in(const fs::path& path) {
 }  // namespace
 
 int usable_cores() {
-  double cores = omp_get_max_threads();
+  return static_cast<int>(std::min<double>(omp_get_max_threads(), core_quota()));
+}
+
+double core_quota() {
+  double cores = std::numeric_limits<double>::infinity();
   for (const fs::path& folder : cgroup_folders()) {
     std::vector<double> quota_and_period;
     for (const char* name : {"cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us"}) {
@@ -52,16 +57,17 @@ int usable_cores() {
       cores = std::min(cores, std::ceil(quota_and_period[0] / quota_and_period[1]));
     }
   }
-  return static_cast<int>(cores);
+  return cores;
 }
 
-std::size_t usable_memory() {
+std::size_t usable_memory(int processes) {
   auto bytes = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
   for (const fs::path& folder : cgroup_folders()) {
     for (const char* name : {"memory.max", "memory.limit_in_bytes"}) {
       for (const double limit : numbers_in(folder / name)) bytes = std::min(bytes, limit);
     }
   }
+  bytes /= processes;
   for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
     rlimit limit{};
     if (getrlimit(resource, &limit) == 0) {
@@ -69,6 +75,16 @@ std::size_t usable_memory() {
     }
   }
   return static_cast<std::size_t>(bytes);
+}
+
+std::size_t peak_resident_bytes() {
+  // Unlike getrusage, this leaves out what the process that started us had resident.
+  std::ifstream words("/proc/self/status");
+  std::size_t kibibytes = 0;
+  for (std::string word; words >> word;) {
+    if (word == "VmHWM:") words >> kibibytes;
+  }
+  return kibibytes * 1024;
 }
 
 std::string cpu_model() {

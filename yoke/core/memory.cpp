@@ -26,6 +26,16 @@ void MemoryBudget::begin_work(std::size_t cap) {
   limit_ = cap == 0 ? capacity_ : std::min(capacity_, saturating_sum(held_, cap));
 }
 
+std::size_t MemoryBudget::capacity() const {
+  const std::scoped_lock lock(mutex_);
+  return capacity_;
+}
+
+void MemoryBudget::set_capacity(std::size_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  limit_ = capacity_ = std::max({bytes, held_, inputs_});
+}
+
 std::size_t MemoryBudget::peak() const {
   const std::scoped_lock lock(mutex_);
   return peak_ - inputs_;

@@ -16,6 +16,11 @@ class MemoryBudget {
   /// Treats all that is held now as input, restarts the peak, and caps working memory (0: no cap).
   void begin_work(std::size_t cap = 0);
 
+  /// All that can be held, which is less than the device has if others use it too. Setting it lifts
+  /// any cap.
+  [[nodiscard]] std::size_t capacity() const;
+  void set_capacity(std::size_t bytes);
+
   /// The most working memory held at once.
   [[nodiscard]] std::size_t peak() const;
   /// All bytes held now, inputs included.

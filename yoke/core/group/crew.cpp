@@ -1,0 +1,33 @@
+#include <yoke/core/group/crew.hpp>
+
+namespace yoke::detail {
+
+Crew::Crew(int members) {
+  for (int member = 1; member < members; ++member) {
+    threads_.emplace_back([this, member](const std::stop_token& stop) { serve(stop, member); });
+  }
+}
+
+void Crew::run(const std::function<void(int)>& job) {
+  std::unique_lock lock(mutex_);
+  job_ = &job;
+  ++jobs_;
+  working_ = threads_.size();
+  lock.unlock();
+  started_.notify_all();
+  job(0);
+  lock.lock();
+  finished_.wait(lock, [&] { return working_ == 0; });
+}
+
+void Crew::serve(const std::stop_token& stop, int member) {
+  std::unique_lock lock(mutex_);
+  for (std::uint64_t done = 0; started_.wait(lock, stop, [&] { return jobs_ > done; }); ++done) {
+    lock.unlock();
+    (*job_)(member);
+    lock.lock();
+    if (--working_ == 0) finished_.notify_one();
+  }
+}
+
+}  // namespace yoke::detail

@@ -1,0 +1,85 @@
+#include <cstdint>
+#include <cstring>
+#include <new>
+#include <stdexcept>
+
+#include <yoke/core/error.hpp>
+#include <yoke/core/group/failure.hpp>
+
+namespace yoke::detail {
+namespace {
+
+enum class Kind : std::uint8_t { input, output, device, memory, cancelled, other };
+
+/// Comes before the text.
+struct Head {
+  Kind kind = Kind::other;
+  std::size_t needed = 0;
+};
+
+class OutOfMemoryElsewhere final : public OutOfMemory {
+ public:
+  OutOfMemoryElsewhere(const std::string& text, std::size_t bytes)
+      : OutOfMemory("", bytes, 0), told_(text) {}
+
+  [[nodiscard]] const char* what() const noexcept override { return told_.what(); }
+
+ private:
+  std::runtime_error told_;  ///< A string that copies without throwing.
+};
+
+Head head_of(const std::exception& error) {
+  if (const auto* lack = dynamic_cast<const OutOfMemory*>(&error)) {
+    return {Kind::memory, lack->needed()};
+  }
+  if (dynamic_cast<const InputError*>(&error) != nullptr) return {Kind::input};
+  if (dynamic_cast<const OutputError*>(&error) != nullptr) return {Kind::output};
+  if (dynamic_cast<const DeviceError*>(&error) != nullptr) return {Kind::device};
+  if (dynamic_cast<const Cancelled*>(&error) != nullptr) return {Kind::cancelled};
+  return {};
+}
+
+Message pack(const Head& head, const std::string& text) {
+  Message message(sizeof(Head) + text.size());
+  std::memcpy(message.data(), &head, sizeof(Head));
+  std::memcpy(message.data() + sizeof(Head), text.data(), text.size());
+  return message;
+}
+
+}  // namespace
+
+Message pack_failure(const std::exception_ptr& failure, const std::string& origin) {
+  try {
+    std::rethrow_exception(failure);
+  } catch (const std::bad_alloc&) {
+    return pack({Kind::memory}, "the system has no more memory to give" + origin);
+  } catch (const std::exception& error) {
+    return pack(head_of(error), error.what() + origin);
+  } catch (...) {
+    return pack({}, "an exception of an unknown type was thrown" + origin);
+  }
+}
+
+std::exception_ptr unpack_failure(const Message& message) {
+  Head head;
+  std::memcpy(&head, message.data(), sizeof(Head));
+  std::string text(message.size() - sizeof(Head), ' ');
+  std::memcpy(text.data(), message.data() + sizeof(Head), text.size());
+  switch (head.kind) {
+    case Kind::input:
+      return std::make_exception_ptr(InputError(text));
+    case Kind::output:
+      return std::make_exception_ptr(OutputError(text));
+    case Kind::device:
+      return std::make_exception_ptr(DeviceError(text));
+    case Kind::memory:
+      return std::make_exception_ptr(OutOfMemoryElsewhere(text, head.needed));
+    case Kind::cancelled:
+      return std::make_exception_ptr(Cancelled());
+    case Kind::other:
+      break;
+  }
+  return std::make_exception_ptr(Error(text));
+}
+
+}  // namespace yoke::detail

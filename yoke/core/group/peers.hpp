@@ -1,0 +1,13 @@
+#pragma once
+
+#include <yoke/core/device.hpp>
+
+/// What a Courier needs of the CUDA back end.
+namespace yoke::detail {
+
+int ordinal_of(const Device& gpu);
+
+/// Lets `peer` reach the memory of `gpu` directly, if the hardware links them.
+void open_to_peer(const Device& gpu, const Device& peer);
+
+}  // namespace yoke::detail

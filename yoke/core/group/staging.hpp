@@ -1,0 +1,58 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include <yoke/core/communicator.hpp>
+
+namespace yoke::detail {
+
+/// A run of a parcel's bytes, and its place in the staging memory.
+struct StagedRun {
+  std::byte* own;
+  std::byte* staged;
+  std::size_t bytes;
+};
+
+/// What passes through the staging memory at once, in one direction.
+struct Round {
+  std::vector<StagedRun> runs;
+  std::vector<Parcel> messages;  ///< At most one for each peer.
+};
+
+/// Joins the parcels of each peer but `own_rank` end to end, and cuts them into messages: the k-th
+/// goes in round k, so both ends agree. `staging` has two halves, which the rounds use in turn, and
+/// each half has room for a message of each of `ranks`.
+inline std::vector<Round> plan_rounds(std::span<const Parcel> parcels, int own_rank, int ranks,
+                                      std::span<std::byte> staging) {
+  const std::size_t room = staging.size() / 2 / ranks;
+  const auto place = [&](std::size_t round, int peer) {
+    return staging.data() + (round % 2 * ranks + peer) * room;
+  };
+  std::vector<Round> rounds;
+  std::vector<std::size_t> totals(ranks);
+  for (const Parcel& parcel : parcels) {
+    if (parcel.peer == own_rank) continue;
+    std::size_t& total = totals[parcel.peer];
+    for (std::size_t done = 0; done < parcel.bytes;) {
+      const std::size_t round = total / room;
+      const std::size_t bytes = std::min(parcel.bytes - done, room - total % room);
+      if (round == rounds.size()) rounds.emplace_back();
+      rounds[round].runs.push_back({static_cast<std::byte*>(parcel.data) + done,
+                                    place(round, parcel.peer) + total % room, bytes});
+      done += bytes;
+      total += bytes;
+    }
+  }
+  for (int peer = 0; peer < ranks; ++peer) {
+    for (std::size_t round = 0; round * room < totals[peer]; ++round) {
+      rounds[round].messages.push_back(
+          {peer, place(round, peer), std::min(room, totals[peer] - round * room)});
+    }
+  }
+  return rounds;
+}
+
+}  // namespace yoke::detail

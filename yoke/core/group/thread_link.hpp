@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <condition_variable>
+#include <cstdint>
+#include <exception>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include <yoke/core/group/link.hpp>
+
+namespace yoke::detail {
+
+/// Where the threads of one run meet.
+class MeetingPlace {
+ public:
+  /// What a part shows the others.
+  struct alignas(64) Stall {
+    /// Trades use these in turn, so that one wait is enough: a part can only come back to a message
+    /// after a further trade, to which the others come when they have read it.
+    std::array<Message, 2> messages;
+    const Device* where = nullptr;
+    std::span<const Parcel> parcels;
+  };
+
+  /// `crowded` says that the parts outnumber the cores, so one that waits should give up its own.
+  MeetingPlace(int parts, bool crowded) : stalls_(parts), crowded_(crowded) {}
+
+  [[nodiscard]] Stall& stall(int part) { return stalls_[part]; }
+
+  /// Throws if a part has left, and so will never come.
+  void wait_for_all();
+  /// A part will come no more: it is done, or has this failure.
+  void leave(const std::exception_ptr& failure);
+  /// Once all have left, throws the first failure if there was one.
+  void rethrow_failure() const;
+
+ private:
+  std::vector<Stall> stalls_;
+  bool crowded_;
+  std::atomic<std::uint64_t> arrivals_ = 0;
+  std::atomic<int> sleepers_ = 0;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  bool deserted_ = false;
+  std::exception_ptr failure_;
+};
+
+/// The link between parts in one process. Each copies its parcels from the senders' memory.
+class ThreadLink final : public Link {
+ public:
+  ThreadLink(const Seat& seat, MeetingPlace& place) : Link(seat), place_(&place) {}
+
+ private:
+  void trade_pieces(std::span<const std::byte> outgoing, std::span<std::byte> incoming) override;
+  void move_parcels(const Device& where, std::span<const Parcel> outgoing,
+                    std::span<const Parcel> incoming) override;
+
+  MeetingPlace* place_;
+  std::size_t trades_ = 0;
+};
+
+}  // namespace yoke::detail

@@ -1,0 +1,186 @@
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <vector>
+
+#include <fmt/format.h>
+#include <mpi.h>
+
+#include <yoke/core/error.hpp>
+#include <yoke/core/group/failure.hpp>
+#include <yoke/core/group/link.hpp>
+#include <yoke/core/group/world.hpp>
+
+namespace yoke::detail {
+namespace {
+
+/// MPI counts in int.
+constexpr std::size_t largest_message = std::size_t{1} << 30;
+
+std::string host_name() {
+  std::array<char, MPI_MAX_PROCESSOR_NAME> name{};
+  int length = 0;
+  MPI_Get_processor_name(name.data(), &length);
+  return {name.data(), static_cast<std::size_t>(length)};
+}
+
+/// Calls `post(peer, data, bytes)` for each message that the parcels make.
+template <class Post>
+void for_each_message(std::span<const Parcel> parcels, int own_rank, Post post) {
+  for (const Parcel& parcel : parcels) {
+    if (parcel.peer == own_rank) continue;
+    for (std::size_t done = 0; done < parcel.bytes; done += largest_message) {
+      post(parcel.peer, static_cast<std::byte*>(parcel.data) + done,
+           static_cast<int>(std::min(largest_message, parcel.bytes - done)));
+    }
+  }
+}
+
+}  // namespace
+
+int launched_copies() {
+  // Open MPI's; MPICH's and Intel's; MVAPICH's; srun's. SLURM_NTASKS would not do: a batch script
+  // has it too, and may run one copy.
+  for (const char* name :
+       {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    const char* const value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
+    if (value != nullptr) return static_cast<int>(std::strtol(value, nullptr, 10));
+  }
+  return 0;
+}
+
+enum class World::Errand : std::uint8_t { meeting, failed, leaving };
+
+/// What one rank tells another in a roll call. A small trade needs no more than this.
+struct World::Answer {
+  Errand errand;
+  std::uint32_t bytes;
+  std::array<std::byte, 120> piece;
+};
+
+struct World::Mpi {
+  MPI_Comm ranks = MPI_COMM_NULL;  ///< A copy of the world, apart from the program's own messages.
+  bool started_here = false;
+  std::vector<Answer> given;
+  std::vector<Answer> heard;
+  std::vector<MPI_Request> requests;
+};
+
+World& World::join() {
+  static World world;
+  if (world.size() == 1 && launched_copies() > 1) {
+    throw InputError(fmt::format(
+        "the launcher started {} copies, but MPI finds each alone; start them with the mpirun of "
+        "the MPI that Yoke was built with, or with srun --mpi=pmix",
+        launched_copies()));
+  }
+  return world;
+}
+
+World::World() : mpi_(std::make_unique<Mpi>()) {
+  int running = 0;
+  MPI_Initialized(&running);
+  if (running == 0) {
+    int provided = 0;
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
+    mpi_->started_here = true;
+  }
+  MPI_Comm_dup(MPI_COMM_WORLD, &mpi_->ranks);
+  MPI_Comm_set_errhandler(mpi_->ranks, MPI_ERRORS_ARE_FATAL);
+  MPI_Comm_rank(mpi_->ranks, &rank_);
+  MPI_Comm_size(mpi_->ranks, &size_);
+  mpi_->given.resize(size_);
+  mpi_->heard.resize(size_);
+}
+
+World::~World() {
+  int ended = 0;
+  MPI_Finalized(&ended);
+  if (!mpi_->started_here || ended != 0) return;
+  leave();
+  MPI_Finalize();
+}
+
+void World::meet() {
+  answer_all(Errand::meeting, 0);
+  attend();
+}
+
+void World::trade(std::span<const std::byte> outgoing, std::span<std::byte> incoming) {
+  const std::size_t piece = outgoing.size() / size_;
+  const std::size_t carried = piece <= sizeof(Answer::piece) ? piece : 0;
+  answer_all(Errand::meeting, piece);
+  for (int peer = 0; peer < size_; ++peer) {
+    std::copy_n(outgoing.data() + peer * piece, carried, mpi_->given[peer].piece.data());
+  }
+  attend();
+  for (int peer = 0; peer < size_; ++peer) {
+    std::copy_n(mpi_->heard[peer].piece.data(), carried, incoming.data() + peer * piece);
+  }
+  if (carried < piece) {
+    const auto bytes = static_cast<int>(piece);
+    MPI_Alltoall(outgoing.data(), bytes, MPI_BYTE, incoming.data(), bytes, MPI_BYTE, mpi_->ranks);
+  }
+}
+
+void World::move(std::span<const Parcel> outgoing, std::span<const Parcel> incoming) {
+  std::vector<MPI_Request>& requests = mpi_->requests;
+  requests.clear();
+  for_each_message(incoming, rank_, [&](int peer, void* data, int bytes) {
+    MPI_Irecv(data, bytes, MPI_BYTE, peer, 0, mpi_->ranks, &requests.emplace_back());
+  });
+  for_each_message(outgoing, rank_, [&](int peer, const void* data, int bytes) {
+    MPI_Isend(data, bytes, MPI_BYTE, peer, 0, mpi_->ranks, &requests.emplace_back());
+  });
+  MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE);
+}
+
+std::exception_ptr World::fail(const std::exception_ptr& failure) {
+  answer_all(Errand::failed, 0);
+  return call_roll(failure);
+}
+
+void World::answer_all(Errand errand, std::size_t bytes) {
+  std::ranges::fill(mpi_->given, Answer{errand, static_cast<std::uint32_t>(bytes), {}});
+}
+
+std::exception_ptr World::call_roll(const std::exception_ptr& own) {
+  std::vector<Answer>& heard = mpi_->heard;
+  MPI_Alltoall(mpi_->given.data(), sizeof(Answer), MPI_BYTE, heard.data(), sizeof(Answer), MPI_BYTE,
+               mpi_->ranks);
+  const auto teller =
+      static_cast<int>(std::ranges::find(heard, Errand::failed, &Answer::errand) - heard.begin());
+  if (teller == size_) return nullptr;
+
+  ++failures_;
+  Message message;
+  if (teller == rank_) {
+    message =
+        pack_failure(own, rank_ == 0 ? "" : fmt::format(" (rank {} on {})", rank_, host_name()));
+  }
+  auto bytes = static_cast<int>(message.size());
+  MPI_Bcast(&bytes, 1, MPI_INT, teller, mpi_->ranks);
+  message.resize(bytes);
+  MPI_Bcast(message.data(), bytes, MPI_BYTE, teller, mpi_->ranks);
+  return teller == rank_ ? own : unpack_failure(message);
+}
+
+void World::attend() {
+  if (const std::exception_ptr failure = call_roll(nullptr)) std::rethrow_exception(failure);
+  for (int peer = 0; peer < size_; ++peer) {
+    const Answer& answer = mpi_->heard[peer];
+    if (answer.errand == Errand::meeting && answer.bytes == mpi_->given[peer].bytes) continue;
+    ++failures_;
+    if (answer.errand == Errand::meeting) throw_out_of_step();
+    throw Error(fmt::format("rank {} ended while the others still had work for it", peer));
+  }
+}
+
+void World::leave() {
+  const auto is_leaving = [](const Answer& answer) { return answer.errand == Errand::leaving; };
+  answer_all(Errand::leaving, 0);
+  while (call_roll(nullptr) || !std::ranges::all_of(mpi_->heard, is_leaving)) {
+  }
+}
+
+}  // namespace yoke::detail

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <span>
+#include <string>
+
+#include <yoke/core/communicator.hpp>
+
+namespace yoke::detail {
+
+/// How many copies of this program a launcher such as mpirun or srun says that it started; 0 if the
+/// environment shows no launcher.
+int launched_copies();
+
+/// This process among the ranks of MPI_COMM_WORLD.
+///
+/// Every meeting of the ranks opens with a roll call, which is always the same collective. So a
+/// rank that has failed, wherever that was, can answer the next one with its failure, and all ranks
+/// throw it from the same call, with no message left in flight. A rank that exits answers roll
+/// calls until all do, so nobody waits for it. One that is killed is the launcher's to notice.
+class World {
+ public:
+  /// Starts MPI if the program has not, and then also ends it at exit. Throws InputError if the
+  /// launcher started several copies that MPI does not join.
+  static World& join();
+
+  World(const World&) = delete;
+  World& operator=(const World&) = delete;
+  ~World();
+
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int size() const { return size_; }
+  /// How many failures the ranks have agreed on so far.
+  [[nodiscard]] std::uint64_t failures() const { return failures_; }
+
+  /// Waits for all ranks. If any has failed, throws the failure of the first.
+  void meet();
+  /// As Communicator::trade. It is a meeting.
+  void trade(std::span<const std::byte> outgoing, std::span<std::byte> incoming);
+  /// Moves parcels in host memory to and from other ranks. It must follow a meeting, with nothing
+  /// that can fail in between.
+  void move(std::span<const Parcel> outgoing, std::span<const Parcel> incoming);
+
+  /// Ends the others' next meeting with this failure. Returns the one that all agree on.
+  std::exception_ptr fail(const std::exception_ptr& failure);
+
+ private:
+  enum class Errand : std::uint8_t;
+  struct Answer;
+  struct Mpi;
+
+  World();
+  /// Returns the first rank's failure, if there is any.
+  std::exception_ptr call_roll(const std::exception_ptr& own);
+  void answer_all(Errand errand, std::size_t bytes);
+  void attend();
+  void leave();
+
+  std::unique_ptr<Mpi> mpi_;
+  int rank_ = 0;
+  int size_ = 1;
+  std::uint64_t failures_ = 0;
+};
+
+}  // namespace yoke::detail
