@@ -7,6 +7,7 @@
 #include <yoke/core/draws.hpp>
 #include <yoke/core/error.hpp>
 #include <yoke/graph/generate.hpp>
+#include <yoke/graph/kronecker.hpp>
 #include <yoke/graph/types.hpp>
 
 namespace yoke::graph {
@@ -57,8 +58,9 @@ struct Family {
   Coo (*draw)(unsigned scale, Offset count, const Device& host);
 };
 
-constexpr std::array families{Family{"kron-", 16, draws::kronecker},
-                              Family{"urand-", 16, draws::uniform}, Family{"road-", 2, lattice}};
+constexpr Family kron{"kron-", detail::kronecker_draws_per_vertex, draws::kronecker};
+constexpr std::array families{kron, Family{"urand-", 16, draws::uniform},
+                              Family{"road-", 2, lattice}};
 
 std::pair<Family, unsigned> family_and_scale(std::string_view name) {
   for (const Family& family : families) {
@@ -71,6 +73,12 @@ std::pair<Family, unsigned> family_and_scale(std::string_view name) {
                   name, draws::largest_scale));
 }
 
+Csr<double> pattern_of(const Family& family, unsigned scale, const Device& cpu) {
+  Coo edges = family.draw(scale, family.draws_per_vertex << scale, cpu);
+  drop_loops(edges);
+  return compress(std::move(edges), {.repeats = Repeats::min, .mirror = true}, cpu);
+}
+
 }  // namespace
 
 Csr<double> generate(std::string_view name, const Device& host) {
@@ -79,11 +87,22 @@ Csr<double> generate(std::string_view name, const Device& host) {
   const Offset count = family.draws_per_vertex << scale;
   cpu.memory().require(2 * count * (sizeof(Index) + sizeof(double)));
 
-  Coo edges = family.draw(scale, count, cpu);
-  drop_loops(edges);
-  Csr<double> arcs = compress(std::move(edges), {.repeats = Repeats::min, .mirror = true}, cpu);
+  Csr<double> arcs = pattern_of(family, scale, cpu);
   give_weights(arcs, cpu);
   return arcs;
+}
+
+Graph kronecker(unsigned scale, const Device& device) {
+  if (scale > draws::largest_scale) {
+    throw InputError(fmt::format("a Kronecker graph's scale is at most {}, not {}",
+                                 draws::largest_scale, scale));
+  }
+#if YOKE_HAS_CUDA
+  if (device.is_cuda()) return detail::kronecker_on_gpu(scale, device);
+#endif
+  // Each draw is held both as an entry and as two arcs.
+  device.memory().require((kron.draws_per_vertex << scale) * 4 * sizeof(Index));
+  return {pattern_of(kron, scale, device), device, {.directed = false}};
 }
 
 }  // namespace yoke::graph

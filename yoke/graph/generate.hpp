@@ -4,6 +4,7 @@
 
 #include <yoke/core/csr.hpp>
 #include <yoke/core/device.hpp>
+#include <yoke/graph/graph.hpp>
 
 namespace yoke::graph {
 
@@ -17,5 +18,10 @@ namespace yoke::graph {
 /// of its number, so a name means the same graph on any machine and with any number of threads.
 /// Throws InputError for any other name, and OutOfMemory, before starting, if it cannot fit.
 Csr<double> generate(std::string_view name, const Device& host);
+
+/// The undirected graph kron-S without its weights, made where it is to stay. A GPU needs no copy
+/// on the host, and 140 bytes a vertex, with up to 10 GB more while it works: 28 GB at scale 27.
+/// Throws InputError for a scale above 31, and OutOfMemory if it cannot fit.
+Graph kronecker(unsigned scale, const Device& device);
 
 }  // namespace yoke::graph

@@ -7,6 +7,7 @@
 #include <yoke/core/error.hpp>
 #include <yoke/graph/graph.hpp>
 #include <yoke/graph/partition/blocks.hpp>
+#include <yoke/graph/partition/owners.hpp>
 #include <yoke/graph/partition/split.hpp>
 #include <yoke/graph/storage.hpp>
 #include <yoke/graph/summary.hpp>
@@ -44,15 +45,16 @@ void move_to(Part& part, const Device& device) {
   device.synchronize();
 }
 
-Storage in_one_part(Csr<double> arcs, const Group& group, bool directed) {
+Storage in_one_part(Csr<double> arcs, const Group& group, const GraphOptions& options) {
   const Device& device = group.devices().front();
-  const Tally all = tally(arcs, 0, directed, device.threads());
-  Storage storage{
-      group, summarise({&all, 1}), {{.vertices = arcs.rows, .arcs = arcs.entries()}}, {}};
-  Part& whole = storage.parts.emplace_back();
-  whole.owned = arcs.rows;
-  if (directed) whole.in = lists_of(transpose(arcs));
-  whole.out = {std::move(arcs), all.max_degree};
+  // There is nothing to choose, but a partition that was meant for more parts is a mistake.
+  if (const auto* owner_of = std::get_if<OwnerOf>(&options.partitioner)) {
+    for (Vertex v = 0; v < arcs.rows; ++v) given_owner(v, *owner_of, 1);
+  }
+  const Tally all = tally(arcs, 0, options.directed, device.threads());
+  Storage storage = unsplit(std::move(arcs), all, group);
+  Part& whole = storage.parts.front();
+  if (options.directed) whole.in = lists_of(transpose(whole.out.matrix));
   move_to(whole, device);
   return storage;
 }
@@ -84,7 +86,7 @@ Storage from_matrix(Csr<double> arcs, const Group& group, const GraphOptions& op
         fmt::format("a graph's matrix must be square, not {} by {}", arcs.rows, arcs.cols));
   }
   validate(arcs);
-  if (group.size() == 1) return in_one_part(std::move(arcs), group, options.directed);
+  if (group.size() == 1) return in_one_part(std::move(arcs), group, options);
   std::vector<RowBlock<double>> blocks = local_blocks(arcs, group);
   arcs = {};
   return in_parts(std::move(blocks), group, options);

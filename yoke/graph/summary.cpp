@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include <yoke/core/error.hpp>
 #include <yoke/core/hash.hpp>
@@ -118,6 +119,15 @@ Summary summarise(std::span<const Tally> runs) {
   }
   whole.branching = std::max(1.0, squares / std::max(1.0, static_cast<double>(whole.arcs)));
   return whole;
+}
+
+Storage unsplit(Csr<double> arcs, const Tally& all, const Group& group) {
+  Storage storage{
+      group, summarise({&all, 1}), {{.vertices = arcs.rows, .arcs = arcs.entries()}}, {}};
+  Part& whole = storage.parts.emplace_back();
+  whole.owned = arcs.rows;
+  whole.out = {std::move(arcs), all.max_degree};
+  return storage;
 }
 
 }  // namespace yoke::graph::detail

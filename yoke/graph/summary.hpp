@@ -23,4 +23,7 @@ Tally tally(const Csr<double>& rows, Vertex first, bool directed, int threads);
 /// symmetric.
 Summary summarise(std::span<const Tally> runs);
 
+/// A graph in one part, without `in`, from a matrix that stays where it is.
+Storage unsplit(Csr<double> arcs, const Tally& all, const Group& group);
+
 }  // namespace yoke::graph::detail

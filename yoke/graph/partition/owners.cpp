@@ -28,18 +28,20 @@ Buffer<Owner> random_owners(Vertex vertices, int parts, const Device& host) {
   return owners;
 }
 
+Owner given_owner(Vertex vertex, const OwnerOf& owner_of, int parts) {
+  const int owner = owner_of(vertex);
+  if (owner >= 0 && owner < parts) return static_cast<Owner>(owner);
+  throw InputError(
+      fmt::format("the partition puts vertex {} in part {}, but the graph has {}, from 0", vertex,
+                  owner, parts));
+}
+
 Buffer<Owner> given_owners(Vertex vertices, const OwnerOf& owner_of, Communicator& link) {
   const Device host = link.device().host();
   const int parts = link.size();
   Buffer<Owner> owners(host, vertices);
   const std::uint64_t digest = yoke::detail::sum_over(host, vertices, [&](std::size_t v) {
-    const int owner = owner_of(static_cast<Vertex>(v));
-    if (owner < 0 || owner >= parts) {
-      throw InputError(
-          fmt::format("the partition puts vertex {} in part {}, but the parts are 0 to {}", v,
-                      owner, parts - 1));
-    }
-    owners.data()[v] = static_cast<Owner>(owner);
+    const Owner owner = owners.data()[v] = given_owner(static_cast<Vertex>(v), owner_of, parts);
     return yoke::detail::mix(v, owner);
   });
   if (std::ranges::count(link.from_all(digest), digest) != parts) {

@@ -16,7 +16,10 @@ Buffer<Owner> block_owners(std::span<const Index> starts, const Device& host);
 
 Buffer<Owner> random_owners(Vertex vertices, int parts, const Device& host);
 
-/// Throws InputError if `owner_of` names no part, or answers differently in different ranks.
+/// Throws InputError if `owner_of` names no part for this vertex.
+Owner given_owner(Vertex vertex, const OwnerOf& owner_of, int parts);
+
+/// Also throws InputError if `owner_of` answers differently in different ranks.
 Buffer<Owner> given_owners(Vertex vertices, const OwnerOf& owner_of, Communicator& link);
 
 /// Few arcs between parts of about equal load, chosen by METIS in the first part. Throws InputError

@@ -1,0 +1,1 @@
+yoke_test(partition SOURCES kronecker_test.cpp partition_test.cpp LIBRARIES Yoke::graph)
