@@ -265,6 +265,15 @@ void check_fit(const Coo& entries, bool mirror, const Device& host) {
 
 }  // namespace
 
+Buffer<Index> rows_of_entries(const RowBlock<double>& block, int part) {
+  Buffer<Index> row_of = expand_offsets(block.rows.offsets);
+  if (const Index first = block.starts[part]; first > 0) {
+    for_each_index(row_of.device(), row_of.size(),
+                   [first, rows = row_of.data()](std::size_t i) { rows[i] += first; });
+  }
+  return row_of;
+}
+
 RowBlock<double> compress_shared(Coo entries, const CompressOptions& options, Communicator& link,
                                  std::span<const Index> starts) {
   const Device host = link.device().host();
@@ -281,11 +290,7 @@ RowBlock<double> transpose_shared(const RowBlock<double>& block, Communicator& l
                                   std::span<const Index> starts) {
   const Csr<double>& own = block.rows;
   if (link.size() == 1) return {{0, own.cols}, transpose(own)};
-  Buffer<Index> row_of = expand_offsets(own.offsets);
-  for_each_index(link.device().host(), row_of.size(),
-                 [rows = row_of.data(), first = block.starts[link.rank()]](std::size_t i) {
-                   rows[i] += first;
-                 });
+  Buffer<Index> row_of = rows_of_entries(block, link.rank());
   SortedSlabs slabs = sort_into_slabs(
       {own.cols, block.starts.back(), own.columns.span(), row_of.span(), own.values.span()}, {},
       starts, link);

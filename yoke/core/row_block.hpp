@@ -20,11 +20,14 @@ namespace detail {
 
 class Communicator;
 
+/// For each entry of a part's block, its row in the whole matrix.
+Buffer<Index> rows_of_entries(const RowBlock<double>& block, int part);
+
 // All parts call these together. None holds much more than its share of the entries at any time.
 
-/// As `compress`, for entries that are spread over the parts in any way. They count as listed in the
-/// order of the parts, so the result has the same bits. Without `starts`, the rows are divided so
-/// that each part has about the same number of rows and entries together.
+/// As `compress`, for entries that are spread over the parts in any way. They count as listed in
+/// the order of the parts, so the result has the same bits. Without `starts`, the rows are divided
+/// so that each part has about the same number of rows and entries together.
 RowBlock<double> compress_shared(Coo entries, const CompressOptions& options, Communicator& link,
                                  std::span<const Index> starts = {});
 

@@ -150,6 +150,8 @@ std::string extension_of(const std::filesystem::path& path) {
   return lower_case((is_plain ? path : path.stem()).extension().string());
 }
 
+bool is_compressed(std::string_view head) { return head.starts_with(gzip_magic) || is_zstd(head); }
+
 std::optional<Buffer<char>> decompress(const Bytes& file) {
   if (file.view().starts_with(gzip_magic)) return inflate_gzip(file);
   if (is_zstd(file.view())) return inflate_zstd(file);

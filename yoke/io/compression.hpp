@@ -20,6 +20,9 @@ Compression compression_of(const std::filesystem::path& path);
 /// A name's extension in lower case, looking past that of a compression: ".csv" for "A.CSV.gz".
 std::string extension_of(const std::filesystem::path& path);
 
+/// Whether a file that starts so is gzip or zstd.
+bool is_compressed(std::string_view head);
+
 /// The content of a gzip or zstd file of one or more members, known by its first bytes; nothing
 /// for any other file. Throws InputError if the stream is damaged or cut off.
 std::optional<Buffer<char>> decompress(const Bytes& file);

@@ -8,7 +8,9 @@
 #include <yoke/io/compression.hpp>
 #include <yoke/io/formats/listing.hpp>
 #include <yoke/io/formats/outgoing_matrix.hpp>
+#include <yoke/io/formats/teamwork.hpp>
 #include <yoke/io/matrix_file.hpp>
+#include <yoke/io/shares.hpp>
 #include <yoke/io/spool.hpp>
 
 namespace yoke::io {
@@ -22,12 +24,12 @@ template <class Value>
 constexpr ValueType value_type_of =
     std::is_same_v<Value, float> ? ValueType::single_precision : ValueType::double_precision;
 
-detail::Listing list_entries(const std::filesystem::path& path, const Device& host,
+detail::Listing list_entries(const std::filesystem::path& path, const detail::Team& team,
                              const ProgressCallback& progress) {
-  detail::Bytes bytes(path, host);
+  detail::Bytes bytes(path, team.host());
   if (detail::is_zip(bytes)) return detail::read_npz(bytes, detail::Shape::any, Weights::keep);
-  return detail::read_matrix_market(detail::Text(std::move(bytes), progress), detail::Shape::any,
-                                    Weights::keep);
+  return detail::read_matrix_market(detail::Text(std::move(bytes), progress, team),
+                                    detail::Shape::any, Weights::keep);
 }
 
 void check(const Csr<double>& matrix) { validate(matrix); }
@@ -69,13 +71,19 @@ void write_and_commit(OutputFile& file, const OutgoingMatrix& matrix, Symmetry s
 
 }  // namespace
 
-Csr<double> read_matrix(const std::filesystem::path& path, const Device& host,
-                        const ProgressCallback& progress, std::vector<std::string>* warnings) {
-  detail::Listing listing = list_entries(path, host, progress);
+RowBlock<double> detail::read_matrix_part(const std::filesystem::path& path, const Team& team,
+                                          const ProgressCallback& progress,
+                                          std::vector<std::string>* warnings) {
+  Listing listing = list_together(
+      path, team, [&](const Team& readers) { return list_entries(path, readers, progress); });
   if (warnings != nullptr)
     warnings->insert(warnings->end(), listing.warnings.begin(), listing.warnings.end());
-  return compress(std::move(listing.entries),
-                  {Repeats::sum, listing.sides == detail::Sides::one_way}, host.host());
+  return team.compress(std::move(listing.entries), {Repeats::sum, listing.sides == Sides::one_way});
+}
+
+Csr<double> read_matrix(const std::filesystem::path& path, const Device& host,
+                        const ProgressCallback& progress, std::vector<std::string>* warnings) {
+  return detail::read_matrix_part(path, host, progress, warnings).rows;
 }
 
 template <class Value>

@@ -30,4 +30,16 @@ RowBlock<double> read_matrix_share(const std::filesystem::path& path, const Grou
                                    const ProgressCallback& progress = {},
                                    std::vector<std::string>* warnings = nullptr);
 
+namespace detail {
+
+class Team;
+
+/// The readers behind both these and those of whole files, which have a team of one.
+GraphShare read_graph_part(const std::filesystem::path& path, const Team& team,
+                           const ReadGraphOptions& options);
+RowBlock<double> read_matrix_part(const std::filesystem::path& path, const Team& team,
+                                  const ProgressCallback& progress,
+                                  std::vector<std::string>* warnings);
+
+}  // namespace detail
 }  // namespace yoke::io

@@ -80,7 +80,7 @@ Listing read_dimacs(const Text& text, Weights weights) {
     for_each_entry(rows, form, add_counted_from_one(sink),
                    [&] { read_arc(rows, problem, weights, sink); });
   });
-  problem.arcs.check_kept(text, problem.body, dialect, list.from.size());
+  problem.arcs.check_kept(text, problem.body, dialect, text.team().sum(list.from.size()));
   Listing listing{std::move(list).as_matrix(problem.vertices, problem.vertices),
                   problem.tag == "e" ? Sides::one_way : Sides::directed,
                   VertexIds::range(problem.vertices, 1), problem.arcs.count};

@@ -95,7 +95,7 @@ void check_declared_edges(const Text& text, const TableHead& head, Listing& list
         "the file ends after {} of the {} edges that its header declares; it seems to be cut off",
         listing.listed, declared);
     if (!text.ends_cleanly()) text.fail_at_end(cause);
-    listing.warnings.push_back(text.note(&text.all().back(), cause));
+    listing.warnings.push_back(text.note_at_end(cause));
   }
 }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <functional>
+#include <optional>
 
 #include <fmt/format.h>
 
@@ -21,20 +22,32 @@ bool is_within(std::string_view text, const char* place) {
   return std::less_equal()(text.data(), place) && std::less()(place, text.data() + text.size());
 }
 
+std::optional<Key> own_key(std::string_view id) {
+  const auto value = is_plain_integer(id) ? parse_unsigned(id) : std::nullopt;
+  return value && is_own_key(*value) ? value : std::nullopt;
+}
+
 }  // namespace
 
 Key IdKeys::key(const Rows& rows, Field field) const {
   const std::string_view id = field.raw;
-  if (is_plain_integer(id)) {
-    const auto value = parse_unsigned(id);
-    if (value && is_own_key(*value)) return *value;
-  }
+  if (const auto key = own_key(id)) return *key;
   if (id.size() > longest_id) {
     rows.fail(fmt::format("the id {} is longer than {} bytes", shown(id), longest_id));
   }
   if (std::any_of(id.begin(), id.end(), [](unsigned char c) { return c < ' ' && c != '\t'; })) {
     rows.fail(fmt::format("the id {} holds a line break or a control character", shown(id)));
   }
+  return text_key(field);
+}
+
+Key IdKeys::key(Field field) const {
+  const auto key = own_key(field.raw);
+  return key ? *key : text_key(field);
+}
+
+Key IdKeys::text_key(Field field) const {
+  const std::string_view id = field.raw;
   const Key place = is_within(graph_, id.data()) ? id.data() - graph_.data()
                                                  : graph_.size() + (id.data() - vertices_.data());
   return text_bit | (field.has_doubled_quotes ? doubled_quotes_bit : 0) |

@@ -24,6 +24,8 @@ class IdKeys {
 
   /// Fails if the field, a part of the present row, cannot be an id.
   [[nodiscard]] Key key(const Rows& rows, Field field) const;
+  /// For a field that is known to be an id.
+  [[nodiscard]] Key key(Field field) const;
 
   /// An id's text, which lies in the file or else in `scratch`.
   [[nodiscard]] std::string_view spell(Key key, std::string& scratch) const;
@@ -32,6 +34,8 @@ class IdKeys {
   [[nodiscard]] std::uint64_t hash(Key key) const;
 
  private:
+  [[nodiscard]] Key text_key(Field field) const;
+
   std::string_view graph_;
   std::string_view vertices_;
 };

@@ -8,7 +8,8 @@
 
 namespace yoke::io::detail {
 
-bool lists_both_ways(const Coo& entries, const Device& host) {
+bool lists_both_ways(const Coo& entries, const Team& team) {
+  const Device& host = team.host();
   const Index* const rows = entries.row_of.data();
   const Index* const columns = entries.column_of.data();
   const double* const values = entries.values.data();
@@ -17,11 +18,11 @@ bool lists_both_ways(const Coo& entries, const Device& host) {
     return Offset{rows[i] < columns[i]} - Offset{rows[i] > columns[i]};
   };
   // Counting each side of the diagonal settles most cases, at a fraction of the cost.
-  if (sum_over(host, size, side) != 0) return false;
+  if (team.sum(sum_over(host, size, side)) != 0) return false;
   const auto hash = [=](std::size_t i) {
     return yoke::detail::signed_hash(rows[i], columns[i], values != nullptr ? values[i] : 1.0);
   };
-  return sum_over(host, size, hash) == 0;
+  return team.sum(sum_over(host, size, hash)) == 0;
 }
 
 double least_weight(Weights weights) {
@@ -92,8 +93,8 @@ void Promise::check_kept(const Text& text, std::string_view body, const Dialect&
 
 void warn_of_open_end(const Text& text, Listing& listing) {
   if (text.ends_cleanly() || listing.listed == 0 || !is_digit(text.all().back())) return;
-  listing.warnings.push_back(text.note(
-      &text.all().back(), "the last line has no line end; check that the file is not cut off"));
+  listing.warnings.push_back(
+      text.note_at_end("the last line has no line end; check that the file is not cut off"));
 }
 
 }  // namespace yoke::io::detail

@@ -16,7 +16,8 @@ enum class Sides : std::uint8_t {
   both_ways,  ///< Undirected, and each entry's mirror image is listed.
 };
 
-/// A file's entries before they are sorted into rows.
+/// A file's entries before they are sorted into rows. Each part of a team has those of its own
+/// stretch, and all else is the whole file's.
 struct Listing {
   Coo entries;
   Sides sides = Sides::directed;
@@ -44,7 +45,7 @@ bool has_metis_shape(const Text& text);
 
 /// Whether every entry's mirror image is listed as often, with the same value. It compares sums of
 /// 64-bit hashes, so the chance of a wrong yes is about 2^-64.
-bool lists_both_ways(const Coo& entries, const Device& host);
+bool lists_both_ways(const Coo& entries, const Team& team);
 
 /// Field i as a finite weight that the caller can use.
 double weight_at(const Rows& rows, std::size_t i, Weights weights);

@@ -162,7 +162,7 @@ EntryList<Index> read_coordinates(const Text& text, const Header& header, Weight
     for_each_entry(rows, form, add_counted_from_one(sink),
                    [&] { read_coordinate_row(rows, header, weights, sink); });
   });
-  header.entries.check_kept(text, header.body, dialect, list.from.size());
+  header.entries.check_kept(text, header.body, dialect, text.team().sum(list.from.size()));
   return list;
 }
 
@@ -183,10 +183,10 @@ EntryList<Index> read_array(const Text& text, const Header& header, Weights weig
     for (Rows rows(text, chunk, dialect); rows.next(); ++count) rows.refuse_more_than(1, "value");
     return count;
   });
-  header.entries.check_kept(text, header.body, dialect, chunks.starts.back());
+  header.entries.check_kept(text, header.body, dialect, chunks.in_team.total);
   const bool keep_values = weights != Weights::ignore;
   return collect_entries<Index>(text, chunks, keep_values, [&](std::size_t i, auto& sink) {
-    auto [row, column] = array_place(header, chunks.starts[i]);
+    auto [row, column] = array_place(header, chunks.before(i));
     for (Rows rows(text, chunks.parts[i], dialect); rows.next();) {
       const double value = value_at(rows, 0, header, weights);
       if (value != 0) sink.add(static_cast<Index>(row), static_cast<Index>(column), value);
@@ -195,8 +195,9 @@ EntryList<Index> read_array(const Text& text, const Header& header, Weights weig
   });
 }
 
-/// Appends the negated mirror image of each entry off the diagonal.
-void expand_skew(EntryList<Index>& list, const Device& host) {
+/// Follows each entry off the diagonal with its negated mirror image. So repeats are summed in the
+/// same order wherever the list is cut.
+EntryList<Index> expand_skew(const EntryList<Index>& list, const Device& host) {
   const Blocks blocks{list.from.size()};
   const auto starts = task_starts(host, blocks.count(), [&](std::size_t block) {
     return std::transform_reduce(
@@ -204,17 +205,20 @@ void expand_skew(EntryList<Index>& list, const Device& host) {
         list.to.data() + blocks.begin(block), Offset{0}, std::plus(), std::not_equal_to());
   });
   const Offset total = blocks.size + starts.back();
-  list.from.resize(total);
-  list.to.resize(total);
-  if (!list.values.empty()) list.values.resize(total);
+  EntryList<Index> both{touched_buffer<Index>(host, total), touched_buffer<Index>(host, total),
+                        touched_buffer<double>(host, list.values.empty() ? 0 : total)};
   for_each_task(host, blocks.count(), [&](std::size_t block) {
-    EntrySink<Index> sink{list.from.data(), list.to.data(), list.values.data(),
-                          blocks.size + starts[block]};
+    EntrySink<Index> sink{both.from.data(), both.to.data(), both.values.data(),
+                          blocks.begin(block) + starts[block]};
     for (std::size_t i = blocks.begin(block); i < blocks.end(block); ++i) {
-      const double value = sink.values != nullptr ? -sink.values[i] : 0;
-      if (sink.from[i] != sink.to[i]) sink.add(sink.to[i], sink.from[i], value);
+      const Index from = list.from.data()[i];
+      const Index to = list.to.data()[i];
+      const double value = list.values.empty() ? 0 : list.values.data()[i];
+      sink.add(from, to, value);
+      if (from != to) sink.add(to, from, -value);
     }
   });
+  return both;
 }
 
 }  // namespace
@@ -225,8 +229,8 @@ Listing read_matrix_market(const Text& text, Shape shape, Weights weights) {
   const Header header = read_header(text, shape);
   EntryList<Index> list =
       header.is_array ? read_array(text, header, weights) : read_coordinates(text, header, weights);
-  const Offset listed = list.from.size();
-  if (header.storage == Storage::skew) expand_skew(list, text.host());
+  const Offset listed = text.team().sum(list.from.size());
+  if (header.storage == Storage::skew) list = expand_skew(list, text.host());
   Listing listing{std::move(list).as_matrix(header.rows, header.cols),
                   header.storage == Storage::symmetric ? Sides::one_way : Sides::directed,
                   VertexIds::range(header.rows, 1), listed};

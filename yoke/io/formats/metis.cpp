@@ -45,16 +45,11 @@ Header read_header(const Text& text) {
   return header;
 }
 
-/// For each chunk, how many lines that are not comments come before it.
-std::vector<Offset> first_vertices(const Text& text, const std::vector<std::string_view>& chunks) {
-  return task_starts(text.host(), chunks.size(), [&](std::size_t i) {
-    Offset lines = 0;
-    for (std::string_view rest = chunks[i]; !rest.empty();) {
-      const std::string_view line = take_line(rest);
-      lines += is_comment(line, dialect) ? 0 : 1;
-    }
-    return lines;
-  });
+/// Each line that is not a comment stands for a vertex.
+Offset count_vertex_lines(std::string_view chunk) {
+  Offset lines = 0;
+  while (!chunk.empty()) lines += is_comment(take_line(chunk), dialect) ? 0 : 1;
+  return lines;
 }
 
 /// Some programs write a format code for vertex fields, and then none. That is certain if the
@@ -87,7 +82,7 @@ void read_neighbours(const Rows& rows, Offset vertex, const Header& header, Weig
 
 /// Settles the direction by whether the lists mirror each other, and by what the header counts.
 void settle_sides(const Text& text, const Header& header, Offset lines, Listing& listing) {
-  const Offset arcs = listing.entries.row_of.size();
+  const Offset arcs = text.team().sum(listing.entries.row_of.size());
   const bool counts_edges = arcs == 2 * header.edges;
   if (!counts_edges && lines < header.vertices) {
     Promise{header.line, header.vertices, "vertices"}.check_kept(text, header.body, dialect, lines);
@@ -102,7 +97,7 @@ void settle_sides(const Text& text, const Header& header, Offset lines, Listing&
   };
   if (lines < header.vertices)
     warn("the last vertices have no lines; they are taken to have no edges");
-  if (lists_both_ways(listing.entries, text.host())) {
+  if (lists_both_ways(listing.entries, text.team())) {
     listing.sides = Sides::both_ways;
     if (!counts_edges) warn("the header counts each edge twice");
   } else if (counts_edges) {
@@ -121,7 +116,8 @@ bool has_metis_shape(const Text& text) {
   Rows rows(text, text.all(), dialect);
   if (!rows.next() || rows.size() < 2 || rows.size() > 4) return false;
   const auto vertices = parse_unsigned(rows[0].raw);
-  return vertices && *vertices == first_vertices(text, text.chunks(rows.rest())).back();
+  return vertices &&
+         *vertices == Chunks(text, text.chunks(rows.rest()), count_vertex_lines).in_team.total;
 }
 
 Listing read_metis(const Text& text, Weights weights) {
@@ -129,21 +125,21 @@ Listing read_metis(const Text& text, Weights weights) {
   Listing listing{.ids = VertexIds::range(header.vertices, 1), .listed = header.edges};
   const Chunks chunks(text, text.chunks(header.body),
                       [&](std::string_view chunk) { return count_fields(text, chunk, dialect); });
-  if (lacks_vertex_fields(header, chunks.starts.back())) {
+  if (lacks_vertex_fields(header, chunks.in_team.total)) {
     header.vertex_fields = 0;
     listing.warnings.push_back(text.note(
         header.line, "the format code announces vertex sizes or weights, but the lines have none"));
   }
-  const auto vertices = first_vertices(text, chunks.parts);
+  const Chunks lines(text, chunks.parts, count_vertex_lines);
   auto list =
       collect_entries<Index>(text, chunks, header.stride == 2, [&](std::size_t i, auto& sink) {
-        Offset vertex = vertices[i];
+        Offset vertex = lines.before(i);
         for (Rows rows(text, chunks.parts[i], dialect); rows.next_line(); ++vertex) {
           read_neighbours(rows, vertex, header, weights, sink);
         }
       });
   listing.entries = std::move(list).as_matrix(header.vertices, header.vertices);
-  settle_sides(text, header, vertices.back(), listing);
+  settle_sides(text, header, lines.in_team.total, listing);
   warn_of_open_end(text, listing);
   return listing;
 }

@@ -4,14 +4,18 @@
 #include <fmt/format.h>
 
 #include <yoke/io/formats/named_graph.hpp>
+#include <yoke/io/formats/shared_ids.hpp>
 #include <yoke/io/text/table_head.hpp>
 
 namespace yoke::io::detail {
 namespace {
 
-std::optional<Text> open_if_named(const std::filesystem::path& path, const Device& host) {
-  if (path.empty()) return std::nullopt;
-  return Text({path, host});
+std::optional<Text> open_in_first_part(const std::filesystem::path& path, const Team& team) {
+  std::optional<Text> text;
+  team.attempt([&] {
+    if (!path.empty() && team.rank() == 0) text.emplace(Bytes(path, team.host()));
+  });
+  return text;
 }
 
 /// Drops titles and a header if there are any, and returns the column of the ids.
@@ -43,7 +47,7 @@ NamedGraph::NamedGraph(const Text& text, const Dialect& dialect,
                        const std::filesystem::path& vertices)
     : text_(text),
       separator_(dialect.separator),
-      vertex_list_(open_if_named(vertices, text.host())),
+      vertex_list_(open_in_first_part(vertices, text.team())),
       keys_(text.all(), vertex_list_ ? vertex_list_->all() : "") {}
 
 Buffer<Key> NamedGraph::read_vertex_list() const {
@@ -63,19 +67,22 @@ Buffer<Key> NamedGraph::read_vertex_list() const {
 }
 
 Listing NamedGraph::finish(EntryList<Key> edges, std::span<const Key> others) const {
-  const Buffer<Key> listed = read_vertex_list();
+  const Team& team = text_.team();
+  Buffer<Key> listed;
+  team.attempt([&] { listed = read_vertex_list(); });
   Numbering numbering =
       number_ids(keys_, {edges.from.span(), edges.to.span(), others, listed.span()}, text_.host());
   const Index vertices = numbering.ids.size();
-  if (vertices == 0) text_.fail_at_end("the file lists no edges");
   Listing listing{.entries = {vertices, vertices, std::move(numbering.vertices[0]),
                               std::move(numbering.vertices[1]), std::move(edges.values)},
-                  .ids = std::move(numbering.ids),
-                  .listed = edges.from.size()};
+                  .listed = team.sum(edges.from.size())};
+  edges = {};  // Uniting needs the room.
+  listing.ids = unite_ids(std::move(numbering.ids), listing.entries, team);
+  if (listing.ids.size() == 0) text_.fail_at_end("the file lists no edges");
   warn_of_stray_text(text_, listing);
-  if (vertex_list_ && listed.empty()) {
-    listing.warnings.push_back(vertex_list_->name() + ": the file lists no vertices");
-  }
+  const std::string empty_list =
+      team.join(vertex_list_ && listed.empty() ? vertex_list_->name() : "");
+  if (!empty_list.empty()) listing.warnings.push_back(empty_list + ": the file lists no vertices");
   return listing;
 }
 

@@ -24,7 +24,7 @@ class NamedGraph {
 
   const Text& text_;
   char separator_;
-  std::optional<Text> vertex_list_;
+  std::optional<Text> vertex_list_;  ///< Only the first part of a team reads it.
   IdKeys keys_;
 };
 

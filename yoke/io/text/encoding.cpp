@@ -97,6 +97,10 @@ Buffer<char> with_lf_line_ends(std::string_view text, const Device& host) {
 
 }  // namespace
 
+bool is_plain_text(std::string_view head) {
+  return wide_encoding(head) == nullptr && head.find('\0') >= head_size && !has_cr_line_ends(head);
+}
+
 std::string_view decode_text(Bytes& bytes) {
   if (const char* encoding = wide_encoding(bytes.view())) bytes.replace(to_utf8(bytes, encoding));
   refuse_binary(bytes);

@@ -50,12 +50,20 @@ struct Chunks {
   /// `most_entries(chunk)` may be too high, at the price of one copy of the entries.
   template <class Bound>
   Chunks(const Text& text, std::vector<std::string_view> chunks, Bound most_entries)
-      : parts(std::move(chunks)), starts(task_starts(text.host(), parts.size(), [&](std::size_t i) {
-          return most_entries(parts[i]);
-        })) {}
+      : parts(std::move(chunks)) {
+    text.team().attempt([&] {
+      starts = task_starts(text.host(), parts.size(),
+                           [&](std::size_t i) { return most_entries(parts[i]); });
+    });
+    in_team = text.team().tally(starts.back());
+  }
+
+  /// The sum of the bounds of all the chunks above chunk i in the file.
+  [[nodiscard]] Offset before(std::size_t i) const { return in_team.before + starts[i]; }
 
   std::vector<std::string_view> parts;
   std::vector<Offset> starts;
+  Tally in_team;
 };
 
 /// Moves each chunk's values from `starts` to `places`, where they follow each other without gaps.
@@ -82,12 +90,14 @@ EntryList<End> collect_entries(const Text& text, const Chunks& chunks, bool keep
   const Offset room = chunks.starts.back();
   EntryList<End> list{touched_buffer<End>(host, room), touched_buffer<End>(host, room),
                       touched_buffer<double>(host, keep_values ? room : 0)};
-  const auto places = task_starts(host, chunks.parts.size(), [&](std::size_t i) {
+  const auto fill = [&](std::size_t i) {
     text.report(chunks.parts[i].data());
     EntrySink<End> sink{list.from.data(), list.to.data(), list.values.data(), chunks.starts[i]};
     read_chunk(i, sink);
     return sink.next - chunks.starts[i];
-  });
+  };
+  std::vector<Offset> places;
+  text.team().attempt([&] { places = task_starts(host, chunks.parts.size(), fill); });
   close_gaps(list.from, chunks.starts, places);
   close_gaps(list.to, chunks.starts, places);
   close_gaps(list.values, chunks.starts, places);

@@ -23,18 +23,29 @@ Offset count_byte(std::string_view text, char wanted) {
   return count + std::count(text.begin(), text.end(), wanted);
 }
 
-/// Joins each chunk that starts inside quotes to the one before it.
-std::vector<std::string_view> join_quoted(const std::vector<std::string_view>& chunks,
-                                          const Device& host) {
-  const auto quotes_before =
-      task_starts(host, chunks.size(), [&](std::size_t i) { return count_byte(chunks[i], '"'); });
-  std::vector<std::string_view> joined;
+/// The start of the first line that starts at or after `place`, or else the end of the text.
+std::size_t next_line_start(std::string_view text, std::size_t place) {
+  return place == 0 ? 0 : std::min(text.find('\n', place - 1), text.size() - 1) + 1;
+}
+
+/// Joins each chunk that starts inside quotes to the one before it, even if another part has that.
+std::vector<std::string_view> join_quoted(std::string_view text,
+                                          const std::vector<std::string_view>& chunks,
+                                          const Team& team) {
+  const auto quotes_before = task_starts(team.host(), chunks.size(),
+                                         [&](std::size_t i) { return count_byte(chunks[i], '"'); });
+  const Offset in_earlier_parts = team.tally(quotes_before.back()).before;
+  std::vector<std::size_t> cuts;
   for (std::size_t i = 0; i < chunks.size(); ++i) {
-    if (quotes_before[i] % 2 == 0) {
-      joined.push_back(chunks[i]);
-    } else {
-      joined.back() = {joined.back().begin(), chunks[i].end()};
-    }
+    if ((in_earlier_parts + quotes_before[i]) % 2 == 0)
+      cuts.push_back(chunks[i].data() - text.data());
+  }
+  std::vector<std::size_t> first_cuts = team.from_all(cuts.empty() ? text.size() : cuts.front());
+  first_cuts.push_back(text.size());
+  cuts.push_back(*std::min_element(first_cuts.begin() + team.rank() + 1, first_cuts.end()));
+  std::vector<std::string_view> joined;
+  for (std::size_t i = 1; i < cuts.size(); ++i) {
+    joined.push_back(text.substr(cuts[i - 1], cuts[i] - cuts[i - 1]));
   }
   return joined;
 }
@@ -42,25 +53,48 @@ std::vector<std::string_view> join_quoted(const std::vector<std::string_view>& c
 }  // namespace
 
 Text::Text(Bytes bytes, ProgressCallback progress)
-    : bytes_(std::move(bytes)), progress_(std::move(progress)), all_(decode_text(bytes_)) {}
+    : bytes_(std::move(bytes)),
+      progress_(std::move(progress)),
+      all_(decode_text(bytes_)),
+      team_(bytes_.host()) {}
+
+Text::Text(Bytes bytes, ProgressCallback progress, Team team)
+    : Text(std::move(bytes), std::move(progress)) {
+  team_ = std::move(team);
+}
 
 std::vector<std::string_view> Text::chunks(std::string_view part, bool quotes) const {
-  constexpr std::size_t length = std::size_t{1} << 19;
+  const Blocks grid{part.size(), std::size_t{1} << 19};
+  const auto stretch_start = [&](std::size_t rank) {
+    return next_line_start(part, grid.begin(grid.count() * rank / team_.size()));
+  };
   std::vector<std::string_view> chunks;
-  while (!part.empty()) {
-    chunks.push_back(part.substr(0, std::min(part.find('\n', length), part.size()) + 1));
-    part.remove_prefix(chunks.back().size());
+  const std::size_t end = stretch_start(team_.rank() + 1);
+  for (std::size_t at = stretch_start(team_.rank()); at < end; at += chunks.back().size()) {
+    chunks.push_back(part.substr(at, next_line_start(part, grid.end(at / grid.length)) - at));
   }
-  return quotes ? join_quoted(chunks, host()) : chunks;
+  return quotes ? join_quoted(part, chunks, team_) : chunks;
 }
 
 void Text::report(const char* place) const {
   if (worker() != 0) return;
-  yoke::detail::report(progress_, {"bytes", static_cast<Offset>(place - all_.data()), all_.size()});
+  // The other parts are taken to have come as far in their stretches.
+  const Offset size = all_.size();
+  const Offset earlier = size * team_.rank();
+  const Offset scaled = static_cast<Offset>(place - all_.data()) * team_.size();
+  yoke::detail::report(progress_,
+                       {"bytes", std::clamp(scaled, earlier, earlier + size) - earlier, size});
 }
 
 std::uint64_t Text::line_of(const char* place) const {
   return 1 + count_byte({all_.data(), place}, '\n');
+}
+
+std::uint64_t Text::last_line() const {
+  const std::vector<std::string_view> own = chunks(all_);
+  const auto lines =
+      task_starts(host(), own.size(), [&](std::size_t i) { return count_lines(own[i]); });
+  return std::max<Offset>(team_.sum(lines.back()), 1);
 }
 
 std::string Text::note(const char* place, const std::string& note) const {
@@ -71,8 +105,12 @@ void Text::fail(const char* place, const std::string& cause) const {
   throw InputError(name(), line_of(place), cause);
 }
 
+std::string Text::note_at_end(const std::string& note) const {
+  return fmt::format("{}:{}: {}", name(), last_line(), note);
+}
+
 void Text::fail_at_end(const std::string& cause) const {
-  throw InputError(name(), std::max<Offset>(count_lines(all_), 1), cause);
+  throw InputError(name(), last_line(), cause);
 }
 
 Offset count_lines(std::string_view text) {

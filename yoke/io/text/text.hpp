@@ -7,6 +7,7 @@
 
 #include <yoke/core/progress.hpp>
 #include <yoke/io/bytes.hpp>
+#include <yoke/io/team.hpp>
 
 namespace yoke::io::detail {
 
@@ -14,13 +15,17 @@ namespace yoke::io::detail {
 /// but perhaps the last ending in LF. A CR before the LF stays, and counts as a blank.
 ///
 /// Readers keep no line numbers. A message finds its line from an address in the text.
+///
+/// Every part of a team maps the whole text and reads its head, but gets only its own chunks.
 class Text {
  public:
   /// Throws InputError if the bytes are not text.
   explicit Text(Bytes bytes, ProgressCallback progress = {});
+  Text(Bytes bytes, ProgressCallback progress, Team team);
 
   [[nodiscard]] const std::string& name() const { return bytes_.name(); }
   [[nodiscard]] const Device& host() const { return bytes_.host(); }
+  [[nodiscard]] const Team& team() const { return team_; }
   [[nodiscard]] std::string_view all() const { return all_; }
   [[nodiscard]] std::string_view from(const char* place) const {
     return all_.substr(place - all_.data());
@@ -29,7 +34,8 @@ class Text {
   [[nodiscard]] bool ends_cleanly() const { return all_.ends_with('\n'); }
 
   /// Cuts a part of the text after line ends, into chunks for threads to share. With `quotes`, no
-  /// cut falls between a pair of them.
+  /// cut falls between a pair of them. The cuts are the same for any team, whose parts call this
+  /// together and get a run of the chunks each.
   [[nodiscard]] std::vector<std::string_view> chunks(std::string_view part,
                                                      bool quotes = false) const;
 
@@ -39,15 +45,18 @@ class Text {
   /// "file:line: note", for a warning.
   [[nodiscard]] std::string note(const char* place, const std::string& note) const;
   [[noreturn]] void fail(const char* place, const std::string& cause) const;
-  /// Fails at the last line.
+  // These two are about the last line, and the parts of a team call them together.
+  [[nodiscard]] std::string note_at_end(const std::string& note) const;
   [[noreturn]] void fail_at_end(const std::string& cause) const;
 
  private:
   [[nodiscard]] std::uint64_t line_of(const char* place) const;
+  [[nodiscard]] std::uint64_t last_line() const;
 
   Bytes bytes_;
   ProgressCallback progress_;
   std::string_view all_;
+  Team team_;
 };
 
 /// A last line without its line end counts too.

@@ -1,0 +1,286 @@
+// Parts that read a file together must get exactly what one reader gets, or its very message.
+
+#include <algorithm>
+#include <functional>
+#include <random>
+#include <string>
+#include <vector>
+
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include <yoke/io/compression.hpp>
+#include <yoke/io/shares.hpp>
+#include <yoke/io/team.hpp>
+
+#include "../core/row_blocks.hpp"
+#include "scratch.hpp"
+
+namespace yoke::test {
+namespace {
+
+namespace fs = std::filesystem;
+using io::ReadGraphOptions;
+using io::detail::Team;
+using testing::Each;
+using testing::HasSubstr;
+
+constexpr int part_counts[] = {1, 2, 3, 5, 8};
+/// So many lines of so many bytes give each of 8 parts a stretch, and are still quick to read.
+constexpr int many = 9000;
+constexpr std::size_t width = 500;
+constexpr unsigned vertices = 300;
+
+struct Edge {
+  int line;
+  unsigned from;
+  unsigned to;
+  double weight;
+};
+
+/// `count` lines about random edges, which often repeat, padded with blanks.
+std::string lines(const std::function<std::string(Edge)>& spell, int count = many,
+                  const std::string& line_end = "\n") {
+  std::mt19937 random(5);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  const auto draw = [&] { return static_cast<unsigned>(random() % vertices) + 1; };
+  std::string text;
+  for (int line = 0; line < count; ++line) {
+    const std::string row = spell({line, draw(), draw(), draw() / 7.0});
+    text += row + std::string(width - std::min(row.size(), width), ' ') + line_end;
+  }
+  return text;
+}
+
+std::string pair(Edge edge) { return fmt::format("{} {}", edge.from, edge.to); }
+std::string triple(Edge edge) { return fmt::format("{} {}", pair(edge), edge.weight); }
+
+std::string market(const std::string& kind, int entries = many) {
+  return fmt::format("%%MatrixMarket matrix coordinate {0}\n% note\n{1} {1} {2}\n", kind, vertices,
+                     entries);
+}
+
+/// A ring of `many` vertices, without its header.
+std::string metis_ring() {
+  return lines([](Edge edge) {
+    return fmt::format("{} {}", (edge.line + 1) % many + 1, (edge.line + many - 1) % many + 1);
+  });
+}
+
+std::vector<std::string> ids_of(const io::GraphFile& graph) {
+  std::vector<std::string> ids(graph.ids.size());
+  for (Index vertex = 0; vertex < ids.size(); ++vertex) ids[vertex] = graph.ids.text(vertex);
+  return ids;
+}
+
+void expect_facts_of(const io::GraphFile& whole, const io::GraphShare& share) {
+  EXPECT_EQ(share.file.directed, whole.directed);
+  EXPECT_EQ(share.file.ids.are_integers(), whole.ids.are_integers());
+  EXPECT_TRUE(ids_of(share.file) == ids_of(whole));
+  EXPECT_EQ(share.file.listed_edges, whole.listed_edges);
+  EXPECT_EQ(share.file.merged_edges, whole.merged_edges);
+  EXPECT_EQ(share.file.warnings, whole.warnings);
+  EXPECT_EQ(share.all_arcs, whole.arcs.entries());
+  EXPECT_EQ(share.weighted, !whole.arcs.values.empty());
+}
+
+std::string message_of(const std::function<void()>& call) {
+  try {
+    call();
+  } catch (const InputError& error) {
+    return error.what();
+  }
+  return "no error";
+}
+
+class Shares : public WithFiles {
+ protected:
+  void in_each_part(int parts, const std::function<void(const Team&)>& body) const {
+    Group::of_parts(cpu, parts).run([&](detail::Communicator& link) { body(Team(link)); });
+  }
+
+  /// Returns the graph as one reader gets it.
+  io::GraphFile expect_same(const std::string& name, const std::string& bytes,
+                            const ReadGraphOptions& options = {}) const {
+    const fs::path path = file(name, bytes);
+    io::GraphFile whole = io::read_graph(path, cpu, options);
+    for (const int parts : part_counts) {
+      SCOPED_TRACE(fmt::format("{} in {} parts", name, parts));
+      std::vector<io::GraphShare> shares(parts);
+      in_each_part(parts, [&](const Team& team) {
+        shares[team.rank()] = io::detail::read_graph_part(path, team, options);
+      });
+      std::vector<RowBlock<double>> blocks;
+      for (io::GraphShare& share : shares) {
+        expect_facts_of(whole, share);
+        blocks.push_back(std::move(share.arcs));
+      }
+      expect_blocks_of(whole.arcs, blocks);
+    }
+    return whole;
+  }
+
+  /// What each part is told when it reads its own path.
+  [[nodiscard]] std::vector<std::string> messages(const std::vector<fs::path>& paths,
+                                                  const ReadGraphOptions& options = {}) const {
+    std::vector<std::string> told(paths.size());
+    in_each_part(static_cast<int>(paths.size()), [&](const Team& team) {
+      told[team.rank()] =
+          message_of([&] { io::detail::read_graph_part(paths[team.rank()], team, options); });
+    });
+    return told;
+  }
+
+  void expect_refused(const fs::path& path, const std::string& cause,
+                      const ReadGraphOptions& options = {}) const {
+    const std::string message = message_of([&] { io::read_graph(path, cpu, options); });
+    EXPECT_THAT(message, HasSubstr(cause));
+    for (const int parts : part_counts) {
+      EXPECT_THAT(messages(std::vector(parts, path), options), Each(message));
+    }
+  }
+};
+
+TEST_F(Shares, OfMatrixMarketFilesAreTheWholeGraph) {
+  const ReadGraphOptions summed{.repeats = Repeats::sum};
+  expect_same("general", market("real general") + lines(triple), summed);
+  expect_same("symmetric", market("real symmetric") + lines(triple), summed);
+  expect_same("skew", market("real skew-symmetric") + lines(triple), summed);
+  expect_same("pattern", market("pattern symmetric") + lines(pair));
+  const auto value = [](Edge edge) { return std::to_string(edge.from % 3); };
+  expect_same("array", "%%MatrixMarket matrix array real general\n95 95\n" + lines(value, 95 * 95));
+}
+
+TEST_F(Shares, OfDimacsMetisAndNeighbourListsAreTheWholeGraph) {
+  const auto arc = [](Edge edge) { return edge.line % 3 == 0 ? "c note" : "a " + triple(edge); };
+  expect_same("g.gr", fmt::format("p sp {} {}\n", vertices, many / 3 * 2) + lines(arc));
+  EXPECT_FALSE(expect_same("g.graph", fmt::format("{0} {0}\n", many) + metis_ring()).directed);
+  const auto ragged = [](Edge edge) {
+    const std::string rows[] = {"", "7", pair(edge), "7 8 9 " + pair(edge)};
+    return rows[edge.line % 4];
+  };
+  const auto guessed = expect_same("g", fmt::format("{} {}\n", many, many * 2) + lines(ragged));
+  EXPECT_THAT(guessed.warnings, testing::Contains(HasSubstr("METIS graph")));
+  expect_same("g.adj",
+              lines([&](Edge edge) { return fmt::format("v{}: {}", edge.line, ragged(edge)); }));
+}
+
+TEST_F(Shares, NumberIdsOfAnyKindAlike) {
+  expect_same("dense", lines(triple), {.undirected = true, .repeats = Repeats::count});
+  expect_same("sparse", lines([](Edge edge) {
+                return fmt::format("-{} {}0000000000000000000", edge.from, edge.line + 1);
+              }));
+  const auto late_text = [](Edge edge) { return edge.line == many - 9 ? "7 n/a" : pair(edge); };
+  EXPECT_THAT(expect_same("stray", lines(late_text)).warnings, testing::SizeIs(1));
+  expect_same("listed", lines(pair), {.vertices = file("v", "id\n5000\n3\n")});
+  expect_same("none listed", "1 2\n", {.vertices = file("v", "")});
+}
+
+TEST_F(Shares, FindThatAFileListsEachEdgeBothWaysInDifferentStretches) {
+  const auto back = [](Edge edge) { return triple({0, edge.to, edge.from, edge.weight}); };
+  const std::string both = lines(triple, many / 2) + lines(back, many / 2);
+  const auto graph = expect_same("g", both, {.undirected = true, .repeats = Repeats::sum});
+  EXPECT_LT(graph.merged_edges, many / 4);
+}
+
+TEST_F(Shares, OfDirtyFilesAreTheWholeGraph) {
+  // Most line ends are within quotes, so most stretches would start there.
+  const auto quoted = [](Edge edge) {
+    return fmt::format(R"("Ann ""{}""","Bo, {}","{}",{})", edge.from, edge.to,
+                       std::string(width - 50, '\n'), edge.weight);
+  };
+  expect_same("quoted.csv",
+              "\xef\xbb\xbfsource,target,note,weight\r\n" + lines(quoted, many, "\r\n"));
+  const auto stray = [](Edge edge) { return edge.line == 2000 ? "5\" disk" : pair(edge); };
+  expect_same("stray quote", lines(stray));
+  expect_same("long line", "1 2\n#" + std::string(many * width, '-') + "\n2 3\n");
+  expect_same("old mac", lines(pair, 20, "\r"));
+  std::string wide = "\xff\xfe";
+  for (const char c :
+       "from\tto\n" +
+           lines([](Edge edge) { return fmt::format("a{}\tb{}", edge.from, edge.to); }, 20)) {
+    wide += {c, '\0'};
+  }
+  expect_same("utf-16", wide);
+}
+
+TEST_F(Shares, WarnOfTheTrueLastLine) {
+  const auto open = expect_same("open", market("pattern general", many + 1) + lines(pair) + "1 2");
+  EXPECT_THAT(open.warnings, testing::ElementsAre(HasSubstr(fmt::format(":{}:", many + 4))));
+  const auto sample = expect_same("sample", "# Nodes: 5 Edges: 99999\n" + lines(pair));
+  EXPECT_THAT(sample.warnings, testing::ElementsAre(HasSubstr(fmt::format(":{}:", many + 1))));
+}
+
+TEST_F(Shares, MayBeMoreThanTheLines) {
+  expect_same("edge", "a b");
+  expect_same("no entries", market("real general", 0));
+  expect_same("no rows", "%%MatrixMarket matrix coordinate real general\n0 0 0\n");
+  expect_same("g.graph", "3 1\n2\n1\n");
+}
+
+TEST_F(Shares, OfPackedFilesAreDealtByTheFirstPart) {
+  using io::detail::compress_member;
+  using io::detail::Compression;
+  const std::string open_ended = market("real symmetric", 51) + lines(triple, 50) + "1 1 1";
+  expect_same("g.gz", compress_member(open_ended, Compression::gzip));
+  expect_same("g.zst", compress_member("b a\nc a\n", Compression::zstd));
+  expect_same("gaps.zst", compress_member("5 9\n9 70\n", Compression::zstd));
+  io::OutputFile archive(folder / "m.npz");
+  io::write_matrix(archive, compress(coo_of(9, 9, random_entries(9, 9, 30, 1), cpu), {}, cpu));
+  expect_same("g.npz", content(folder / "m.npz"));
+  expect_refused(file("bad.gz", compress_member("1 2\n3\n", Compression::gzip)), "bad.gz:2:");
+}
+
+TEST_F(Shares, OfAMatrixHaveItsShapeAndWarnings) {
+  const std::string head =
+      fmt::format("%%MatrixMarket matrix coordinate real general\n400 {} {}\n", vertices, many + 1);
+  const fs::path path = file("m", head + lines(triple) + "400 1 5");
+  std::vector<std::string> warnings;
+  const Csr<double> whole = io::read_matrix(path, cpu, {}, &warnings);
+  for (const int parts : part_counts) {
+    std::vector<RowBlock<double>> blocks(parts);
+    in_each_part(parts, [&](const Team& team) {
+      std::vector<std::string> own;
+      blocks[team.rank()] = io::detail::read_matrix_part(path, team, {}, &own);
+      EXPECT_EQ(own, warnings);
+    });
+    expect_blocks_of(whole, blocks);
+  }
+  EXPECT_EQ(io::read_matrix_share(path, cpu).rows.entries(), whole.entries());
+  EXPECT_THROW(io::read_matrix_share(path, Group::of_parts(cpu, 2)), InputError);
+}
+
+TEST_F(Shares, AllNameTheFirstBadLineWhicheverStretchHasIt) {
+  for (int bad = 200; bad < many; bad += many / 8) {
+    const std::string body = lines([=](Edge edge) {
+      return edge.line == bad || edge.line == many - 1 ? "1 2 x" : triple(edge);
+    });
+    expect_refused(file("g.mtx", market("real general") + body), fmt::format(":{}: ", bad + 4));
+    expect_refused(file("g.wel", body), fmt::format(":{}: ", bad + 1));
+  }
+}
+
+TEST_F(Shares, AreRefusedIfTogetherTheyBreakTheHeadersPromise) {
+  expect_refused(file("g", market("pattern general", many + 1) + lines(pair)), "cut off");
+  expect_refused(file("g", market("pattern general", many / 2) + lines(pair)), "goes on to");
+  expect_refused(file("g.graph", fmt::format("{} 7\n", many) + metis_ring()), "should list 14");
+  expect_refused(file("g", "# nothing\n"), "lists no edges");
+  expect_refused(file("g", ""), "lists no edges");
+  expect_refused(folder / "absent", "cannot be opened");
+  expect_refused(folder, "is a folder");
+  expect_refused(file("g", "1 2\n"), "absent: cannot be opened", {.vertices = folder / "absent"});
+}
+
+TEST_F(Shares, OfDifferentFilesAreRefused) {
+  std::string text = lines(pair);
+  const fs::path path = file("g", text);
+  EXPECT_THAT(messages({path, path, file("longer", text + "1 2\n")}),
+              Each(HasSubstr("ranks 0 and 2 see different files, of")));
+  EXPECT_THAT(messages({path, folder / "absent"}), Each(HasSubstr("but rank 1 cannot")));
+  for (const std::size_t place : {std::size_t{0}, text.size() / 3, text.size() - 1}) {
+    EXPECT_THAT(messages({path, file("changed", std::string(text).replace(place, 1, "x"))}),
+                Each(HasSubstr("different files of the same size")));
+  }
+}
+
+}  // namespace
+}  // namespace yoke::test

@@ -1,0 +1,119 @@
+#include <algorithm>
+#include <fstream>
+#include <optional>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include <yoke/io/compression.hpp>
+#include <yoke/io/formats/shared_ids.hpp>
+#include <yoke/io/formats/teamwork.hpp>
+#include <yoke/io/text/encoding.hpp>
+
+namespace yoke::io::detail {
+namespace {
+
+/// A file is known by its size and by this many samples, evenly spaced from its head to its tail.
+/// They cover all of a file of up to 8 MiB.
+constexpr Offset samples = 64;
+constexpr Offset sample_size = Offset{1} << 17;
+
+/// What one part sees at a path.
+struct Glimpse {
+  bool is_file = false;  ///< A regular one that can be read.
+  bool is_plain_text = false;
+  Offset size = 0;
+  std::uint64_t hash = 0;
+};
+
+/// The samples are read and not mapped, so that they do not stay resident.
+Glimpse glimpse(const std::filesystem::path& path) {
+  std::error_code error;
+  const Offset size = std::filesystem::file_size(path, error);
+  if (path == "-" || error) return {};
+  std::ifstream file(path, std::ios::binary);
+  Glimpse seen{.size = size};
+  std::string sample(std::min(size, sample_size), '\0');
+  const Offset gaps = std::min(samples - 1, size / sample_size);
+  for (Offset i = 0; i <= gaps; ++i) {
+    file.seekg(static_cast<std::streamoff>((size - sample.size()) * i / std::max<Offset>(gaps, 1)));
+    file.read(sample.data(), std::ssize(sample));
+    if (i == 0) seen.is_plain_text = !is_compressed(sample) && is_plain_text(sample);
+    for (const char byte : sample) {
+      seen.hash = (seen.hash ^ static_cast<unsigned char>(byte)) * 0x100000001B3;  // FNV-1a
+    }
+  }
+  seen.is_file = file.good();
+  return seen;
+}
+
+void refuse_differences(const std::filesystem::path& path, const std::vector<Glimpse>& seen) {
+  for (std::size_t rank = 1; rank < seen.size(); ++rank) {
+    std::string cause;
+    if (!seen[rank].is_file) {
+      cause = fmt::format("rank 0 can read this file, but rank {} cannot", rank);
+    } else if (seen[rank].size != seen[0].size) {
+      cause = fmt::format("ranks 0 and {} see different files, of {} and {} bytes", rank,
+                          seen[0].size, seen[rank].size);
+    } else if (seen[rank].hash != seen[0].hash) {
+      cause = fmt::format("ranks 0 and {} see different files of the same size", rank);
+    } else {
+      continue;
+    }
+    throw InputError(path.string(), cause + "; give every rank the same file");
+  }
+}
+
+/// The first id, if the others follow it one by one.
+std::optional<std::uint64_t> start_of_range(const VertexIds& ids) {
+  if (ids.size() == 0) return 0;
+  const auto first = parse_unsigned(ids.text(0));
+  const auto last = parse_unsigned(ids.text(ids.size() - 1));
+  const bool is_range = ids.are_integers() && first && last && *last - *first == ids.size() - 1;
+  return is_range ? first : std::nullopt;
+}
+
+/// Tells the other parts all about the first one's listing, except its entries.
+void announce(Listing& listing, const Team& team) {
+  struct Outline {
+    Index rows;
+    Index cols;
+    Sides sides;
+    Offset listed;
+    std::size_t warnings;
+    std::optional<std::uint64_t> first_id;
+  };
+  Coo& entries = listing.entries;
+  const Outline first =
+      team.from_all(Outline{entries.rows, entries.cols, listing.sides, listing.listed,
+                            listing.warnings.size(), start_of_range(listing.ids)})
+          .front();
+  entries.rows = first.rows;
+  entries.cols = first.cols;
+  listing.sides = first.sides;
+  listing.listed = first.listed;
+  listing.warnings.resize(first.warnings);
+  for (std::string& warning : listing.warnings) warning = team.join(warning);
+  listing.ids = first.first_id ? VertexIds::range(first.rows, *first.first_id)
+                               : unite_ids(std::move(listing.ids), entries, team);
+}
+
+}  // namespace
+
+Listing list_together(const std::filesystem::path& path, const Team& team,
+                      const std::function<Listing(const Team&)>& read) {
+  if (team.is_alone()) return read(team);
+  const std::vector<Glimpse> seen = team.from_all(glimpse(path));
+  if (seen.front().is_file) {
+    refuse_differences(path, seen);
+    if (seen.front().is_plain_text) return read(team);
+  }
+  Listing listing;
+  team.attempt([&] {
+    if (team.rank() == 0) listing = read(team.host());
+  });
+  announce(listing, team);
+  return listing;
+}
+
+}  // namespace yoke::io::detail
