@@ -387,7 +387,8 @@ YOKE_ON_EACH_DEVICE(Traps);
 YOKE_ON_EACH_DEVICE(Caps);
 YOKE_ON_EACH_DEVICE(Plans);
 YOKE_ON_EACH_DEVICE(Published);
-INSTANTIATE_TEST_SUITE_P(On, Gpu, testing::Values("cuda"), place_name);
+INSTANTIATE_TEST_SUITE_P(On, Gpu, testing::Values("cuda"),
+                         [](const auto& test) { return test.param; });
 
 }  // namespace
 }  // namespace yoke::test

@@ -4,8 +4,11 @@ yoke_library(spgemm
   SOURCES
     batches.cpp factor.cpp fingerprint.cpp multiply.cpp plan.cpp problem.cpp prune.cpp semiring.cpp
     transpose.cpp cpu/analysis.cpp cpu/column_finder.cpp cpu/replay.cpp cpu/tiles.cpp
+    distributed/delivery.cpp distributed/fetch.cpp distributed/multiply.cpp distributed/part.cpp
+    distributed/rounds.cpp distributed/row_set.cpp distributed/schedule.cpp
+    distributed/shared_matrix.cpp
   CUDA_SOURCES semiring.cu cuda/fingerprint.cu cuda/prune.cu cuda/transpose.cu
-  HEADERS arithmetic.hpp multiply.hpp options.hpp plan.hpp semiring.hpp
+  HEADERS arithmetic.hpp multiply.hpp options.hpp plan.hpp semiring.hpp shared.hpp
   TEMPLATE_HEADERS backend.hpp ${kernel_headers})
 
 target_link_libraries(yoke_spgemm PUBLIC Yoke::core)

@@ -54,4 +54,8 @@ class Batches {
   Buffer<Offset> offsets_on_host_;  ///< A copy of the counts, if they are on a GPU.
 };
 
+/// What `multiply` gives for a problem.
+template <class Value>
+Product<Value> solve(const Problem<Value>& problem, const Options<Value>& options);
+
 }  // namespace yoke::spgemm::detail

@@ -52,6 +52,13 @@ void Factor<Value>::bind(const Csr<Value>& matrix) {
   values_ = own_values_.data();
 }
 
+template <class Value>
+void Factor<Value>::borrow(const View<Value>& matrix, const Device& device) {
+  pattern_ = matrix.pattern;
+  if (matrix.values == nullptr) own_values_ = Buffer<Value>(device, pattern_.entries, 1);
+  values_ = matrix.values == nullptr ? own_values_.data() : matrix.values;
+}
+
 template class Factor<double>;
 template class Factor<float>;
 

@@ -14,6 +14,13 @@ Pattern pattern_of(const Csr<Value>& matrix) {
   return {matrix.offsets.data(), matrix.columns.data(), matrix.rows, matrix.cols, matrix.entries()};
 }
 
+/// A matrix in arrays that belong to someone else.
+template <class Value>
+struct View {
+  Pattern pattern;
+  const Value* values = nullptr;  ///< Null for ones.
+};
+
 /// An operand as the kernels need it: transposed if that was asked for, and with values.
 /// In the usual case it only points at the user's arrays.
 template <class Value>
@@ -24,6 +31,8 @@ class Factor {
   void transpose(const Csr<Value>& matrix);
   /// Takes the values of a matrix. Any earlier one had the same pattern.
   void bind(const Csr<Value>& matrix);
+  /// In place of all the above, for a matrix that is to be used as it is.
+  void borrow(const View<Value>& matrix, const Device& device);
   /// Frees what only another `bind` would need.
   void settle() { transposed_.origins = {}; }
 

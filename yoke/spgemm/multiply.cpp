@@ -92,14 +92,18 @@ Product<Value> pruned(const detail::Problem<Value>& problem, const Options<Value
 }  // namespace
 
 template <class Value>
-Product<Value> multiply(const Csr<Value>& a, const Csr<Value>& b, const Options<Value>& options) {
-  const detail::Problem<Value> problem(a, b, options);
+Product<Value> detail::solve(const Problem<Value>& problem, const Options<Value>& options) {
   if (options.prunes()) return pruned(problem, options);
   try {
     return Batches<Value>(problem, options).all_at_once();
   } catch (const OutOfMemory&) {
     return onto_host(problem, options);
   }
+}
+
+template <class Value>
+Product<Value> multiply(const Csr<Value>& a, const Csr<Value>& b, const Options<Value>& options) {
+  return detail::solve(detail::Problem<Value>(a, b, options), options);
 }
 
 template <class Value>
@@ -127,6 +131,8 @@ Csr<float> to_single(Csr<double> matrix) {
           std::move(singles)};
 }
 
+template Product<double> detail::solve(const Problem<double>&, const Options<double>&);
+template Product<float> detail::solve(const Problem<float>&, const Options<float>&);
 template Product<double> multiply(const Csr<double>&, const Csr<double>&, const Options<double>&);
 template Product<float> multiply(const Csr<float>&, const Csr<float>&, const Options<float>&);
 template Totals multiply_in_batches(const Csr<double>&, const Csr<double>&, const Sink<double>&,

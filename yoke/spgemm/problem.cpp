@@ -8,34 +8,21 @@
 namespace yoke::spgemm::detail {
 namespace {
 
-struct Shape {
-  Index rows;
-  Index cols;
-  bool transposed = false;
+/// A shape as it enters the product.
+struct Oriented {
+  explicit Oriented(Shape shape, bool transposed = false)
+      : rows(transposed ? shape.cols : shape.rows),
+        cols(transposed ? shape.rows : shape.cols),
+        is_transposed(transposed) {}
 
   [[nodiscard]] std::string text(const char* name) const {
-    return fmt::format("{}{} is {} by {}", name, transposed ? " transposed" : "", rows, cols);
+    return fmt::format("{}{} is {} by {}", name, is_transposed ? " transposed" : "", rows, cols);
   }
+
+  Index rows;
+  Index cols;
+  bool is_transposed;
 };
-
-template <class Value>
-Shape shape_of(const Csr<Value>& matrix, bool transposed) {
-  return transposed ? Shape{matrix.cols, matrix.rows, true} : Shape{matrix.rows, matrix.cols};
-}
-
-template <class Value>
-void check_mask(const Options<Value>& options, Shape product, const Device& device) {
-  if (options.mask == nullptr) {
-    if (options.complement_mask) throw InputError("there is no mask to take the complement of");
-    return;
-  }
-  check_matrix(*options.mask, "the mask", device);
-  const Shape mask = shape_of(*options.mask, false);
-  if (mask.rows != product.rows || mask.cols != product.cols) {
-    throw InputError(fmt::format("{}, but {}: their shapes must be the same", mask.text("the mask"),
-                                 product.text("the product")));
-  }
-}
 
 /// The device of a product that passes every check.
 template <class Value>
@@ -44,19 +31,12 @@ Device checked_device(const Csr<Value>& a, const Csr<Value>& b, const Options<Va
   const Device& device = a.offsets.device();
   check_matrix(a, "A", device);
   check_matrix(b, "B", device);
-  const Shape left = shape_of(a, options.transpose_a);
-  const Shape right = shape_of(b, options.transpose_b);
-  if (left.cols != right.rows) {
-    throw InputError(fmt::format(
-        "the shapes do not match: {} and {}, but the first needs as many columns as the second has "
-        "rows",
-        left.text("A"), right.text("B")));
+  std::optional<Shape> mask;
+  if (options.mask != nullptr) {
+    check_matrix(*options.mask, "the mask", device);
+    mask = {options.mask->rows, options.mask->cols};
   }
-  check_mask(options, {left.rows, right.cols}, device);
-  if (!(options.drop_below >= 0)) {
-    throw InputError(
-        fmt::format("the magnitude to drop below must be 0 or more, not {}", options.drop_below));
-  }
+  check_shapes({a.rows, a.cols}, {b.rows, b.cols}, mask, options);
   return device;
 }
 
@@ -94,6 +74,30 @@ void check_matrix(const Csr<Value>& matrix, const char* name, const Device& devi
 }
 
 template <class Value>
+void check_shapes(Shape a, Shape b, std::optional<Shape> mask, const Options<Value>& options) {
+  const Oriented left(a, options.transpose_a);
+  const Oriented right(b, options.transpose_b);
+  if (left.cols != right.rows) {
+    throw InputError(fmt::format(
+        "the shapes do not match: {} and {}, but the first needs as many columns as the second has "
+        "rows",
+        left.text("A"), right.text("B")));
+  }
+  if (!mask && options.complement_mask) {
+    throw InputError("there is no mask to take the complement of");
+  }
+  if (mask && (mask->rows != left.rows || mask->cols != right.cols)) {
+    throw InputError(fmt::format("{}, but {}: their shapes must be the same",
+                                 Oriented(*mask).text("the mask"),
+                                 Oriented({left.rows, right.cols}).text("the product")));
+  }
+  if (!(options.drop_below >= 0)) {
+    throw InputError(
+        fmt::format("the magnitude to drop below must be 0 or more, not {}", options.drop_below));
+  }
+}
+
+template <class Value>
 Problem<Value>::Problem(const Csr<Value>& a, const Csr<Value>& b, const Options<Value>& options,
                         bool rebindable)
     : device_(checked_device(a, b, options)),
@@ -118,6 +122,18 @@ Problem<Value>::Problem(const Csr<Value>& a, const Csr<Value>& b, const Options<
     bind_mask(*options.mask);
     masking_ = options.complement_mask ? Masking::complement : Masking::plain;
   }
+}
+
+template <class Value>
+Problem<Value>::Problem(const Device& device, const View<Value>& a, const View<Value>& b,
+                        std::optional<Pattern> mask, const Options<Value>& options)
+    : device_(device),
+      kernels_(options.semiring.kernels(device)),
+      deterministic_(options.deterministic),
+      mask_(mask.value_or(Pattern{})) {
+  a_.borrow(a, device);
+  b_.borrow(b, device);
+  if (mask) masking_ = options.complement_mask ? Masking::complement : Masking::plain;
 }
 
 template <class Value>
@@ -159,6 +175,8 @@ void Problem<Value>::refill(const Replay& replay, Csr<Value>& product) const {
 
 template void check_matrix(const Csr<double>&, const char*, const Device&);
 template void check_matrix(const Csr<float>&, const char*, const Device&);
+template void check_shapes(Shape, Shape, std::optional<Shape>, const Options<double>&);
+template void check_shapes(Shape, Shape, std::optional<Shape>, const Options<float>&);
 template class Problem<double>;
 template class Problem<float>;
 

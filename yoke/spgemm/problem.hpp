@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include <yoke/spgemm/factor.hpp>
 #include <yoke/spgemm/options.hpp>
@@ -11,6 +12,15 @@ namespace yoke::spgemm::detail {
 template <class Value>
 void check_matrix(const Csr<Value>& matrix, const char* name, const Device& device);
 
+struct Shape {
+  Index rows;
+  Index cols;
+};
+
+/// Throws InputError unless matrices of these shapes, before any transposing, suit the options.
+template <class Value>
+void check_shapes(Shape a, Shape b, std::optional<Shape> mask, const Options<Value>& options);
+
 /// A product whose operands and options have been checked and made ready for the kernels.
 template <class Value>
 class Problem {
@@ -18,6 +28,10 @@ class Problem {
   /// `rebindable` keeps what `bind` needs.
   Problem(const Csr<Value>& a, const Csr<Value>& b, const Options<Value>& options,
           bool rebindable = false);
+  /// A piece of a larger product, which has been checked. The transposes and the mask of `options`
+  /// are not looked at.
+  Problem(const Device& device, const View<Value>& a, const View<Value>& b,
+          std::optional<Pattern> mask, const Options<Value>& options);
 
   /// Turns to other operands with the same patterns.
   void bind(const Csr<Value>& a, const Csr<Value>& b);

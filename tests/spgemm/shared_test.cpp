@@ -1,0 +1,285 @@
+#include <array>
+#include <cmath>
+#include <vector>
+
+#include <yoke/spgemm/generate.hpp>
+#include <yoke/spgemm/shared.hpp>
+
+#include "samples.hpp"
+
+namespace yoke::test {
+namespace {
+
+using spgemm::Options;
+using spgemm::SharedMatrix;
+using spgemm::SharedTotals;
+
+constexpr std::array part_counts{1, 2, 3, 5};
+
+Offset entries_of(const Matrix& matrix) {
+  Offset entries = 0;
+  for (const auto& row : matrix.rows) entries += row.size();
+  return entries;
+}
+
+double sum_of(const Matrix& matrix) {
+  double sum = 0;
+  for (const auto& row : matrix.rows) {
+    for (const reference::Entry& entry : row) sum += entry.value;
+  }
+  return sum;
+}
+
+/// Each row has the columns within `reach` of its own number.
+Matrix banded(Index size, Index reach) {
+  Matrix matrix{size};
+  for (Index row = 0; row < size; ++row) {
+    auto& entries = matrix.rows.emplace_back();
+    for (Index column = row - std::min(row, reach); column <= row + reach && column < size;
+         ++column) {
+      entries.push_back({column, static_cast<double>((row + column) % 5) - 2});
+    }
+  }
+  return matrix;
+}
+
+template <class Value>
+spgemm::Sink<Value> onto(Matrix& whole) {
+  return [&whole](Index first_row, const Csr<Value>& rows) {
+    EXPECT_EQ(first_row, whole.height());
+    const Matrix batch = reference::from_csr(rows);
+    whole.cols = batch.cols;
+    whole.rows.insert(whole.rows.end(), batch.rows.begin(), batch.rows.end());
+  };
+}
+
+template <class Value>
+Matrix gathered(const spgemm::SharedProduct<Value>& product) {
+  Matrix whole;
+  product.for_each_batch(onto<Value>(whole));
+  return whole;
+}
+
+class SharedProducts : public DeviceTest {
+ protected:
+  [[nodiscard]] Group group_of(int parts) const {
+    std::vector<Device> devices;
+    devices.reserve(parts);
+    for (int part = 0; part < parts; ++part) {
+      const int threads = parts == 2 ? 3 : 1;
+      devices.push_back(device().is_cuda() ? Device::cuda(0, threads) : Device::cpu(threads));
+    }
+    return Group(devices);
+  }
+
+  template <class Value = double>
+  static SharedMatrix<Value> share(const Group& group, const Matrix& matrix) {
+    return {group, reference::to_csr<Value>(matrix, group.host())};
+  }
+
+  /// Checks all three calls, the two that stream under `cap`, and returns the last one's totals.
+  template <class Value>
+  static SharedTotals check(const SharedMatrix<Value>& a, const SharedMatrix<Value>& b,
+                            const Matrix& expected, std::size_t cap = 0,
+                            const Options<Value>& options = {},
+                            const SharedMatrix<Value>* mask = nullptr) {
+    const Group& group = a.group();
+    SCOPED_TRACE(testing::Message() << group.size() << " parts");
+    {
+      const auto product = spgemm::multiply(a, b, options, mask);
+      EXPECT_TRUE(equals(gathered(product), expected));
+      EXPECT_EQ(product.totals.entries, entries_of(expected));
+      EXPECT_EQ(product.sum(), sum_of(expected));
+    }
+    group.begin_work(cap);
+    Matrix streamed;
+    const SharedTotals totals =
+        spgemm::multiply_in_batches(a, b, onto<Value>(streamed), options, mask);
+    EXPECT_TRUE(equals(streamed, expected));
+    const spgemm::Summary summary = spgemm::summarize(a, b, options, mask);
+    EXPECT_EQ(summary.sum, sum_of(expected));
+    EXPECT_EQ(summary.totals.entries, entries_of(expected));
+    EXPECT_EQ(summary.totals.products, totals.products);
+    group.begin_work();
+    return summary.totals;
+  }
+
+  template <class Value>
+  void check_every_option(const Group& group) {
+    for (unsigned turn = 0; turn < 6; ++turn) {
+      SCOPED_TRACE(testing::Message() << "case " << turn);
+      const Matrix a = dice.matrix(150 + dice.below(150), 150 + dice.below(150), 5);
+      const Matrix b = dice.matrix(a.cols, 100 + dice.below(900), 7);
+      const Matrix mask = dice.matrix(a.height(), b.cols, 30);
+      Options<Value> options{.transpose_a = (turn & 1) != 0,
+                             .transpose_b = (turn & 2) != 0,
+                             .complement_mask = turn % 3 == 2,
+                             .deterministic = turn < 2};
+      reference::Arithmetic arithmetic;
+      if (turn == 1) {
+        options.semiring = spgemm::Semiring<Value>::min_plus();
+        arithmetic = {[](double x, double y) { return std::min(x, y); }, std::plus<>()};
+      }
+      Matrix expected = multiply(a, b, arithmetic);
+      const bool is_masked = turn % 3 != 0;
+      if (is_masked) expected = masked(expected, mask, options.complement_mask);
+      if (turn >= 3) {
+        options.drop_zeros = true;
+        options.keep_top = 4;
+        expected = top(without(expected, [](double x) { return x == 0; }), 4,
+                       [](double x) { return std::abs(x); });
+      }
+      const auto shared_mask = share<Value>(group, mask);
+      const SharedTotals totals =
+          check(share<Value>(group, options.transpose_a ? transpose(a) : a),
+                share<Value>(group, options.transpose_b ? transpose(b) : b), expected, 400 << 10,
+                options, is_masked ? &shared_mask : nullptr);
+      EXPECT_EQ(totals.products, count_products(a, b));
+    }
+  }
+
+  static std::uint64_t bytes_sent_for(const SharedMatrix<double>& a,
+                                      const SharedMatrix<double>& b) {
+    a.group().begin_work();
+    spgemm::summarize(a, b);
+    std::uint64_t bytes = 0;
+    for (const PartUsage& part : a.group().usage()) bytes += part.bytes_sent;
+    return bytes;
+  }
+
+  Dice dice{5};
+};
+
+TEST_P(SharedProducts, EveryOptionKeepsItsMeaning) {
+  for (const int parts : part_counts) {
+    const Group group = group_of(parts);
+    check_every_option<double>(group);
+    check_every_option<float>(group);
+  }
+}
+
+TEST_P(SharedProducts, PartsMayHaveNoRowsOrNoEntries) {
+  const std::vector<std::array<Index, 3>> shapes{{0, 0, 0}, {0, 4, 3},  {4, 0, 3}, {3, 4, 0},
+                                                 {1, 1, 1}, {2, 40, 9}, {40, 2, 9}};
+  for (const int parts : part_counts) {
+    const Group group = group_of(parts);
+    for (const auto [rows, inner, cols] : shapes) {
+      const Matrix a = dice.matrix(rows, inner, 3);
+      const Matrix b = dice.matrix(inner, cols, 3);
+      check(share(group, a), share(group, b), multiply(a, b));
+      check(share(group, transpose(a)), share(group, transpose(b)), multiply(a, b), 0,
+            {.transpose_a = true, .transpose_b = true});
+    }
+  }
+}
+
+TEST_P(SharedProducts, APatternCountsAsOnes) {
+  for (const Matrix& matrix : {dice.matrix(300, 300, 6), banded(2000, 3)}) {
+    const Group group = group_of(3);
+    Csr<double> pattern = reference::to_csr<double>(matrix, group.host());
+    pattern.values = {};
+    const Matrix ones = reference::from_csr(pattern);
+    const SharedMatrix<double> shared(group, pattern);
+    check(shared, shared, multiply(ones, ones), 256 << 10);
+    check(share(group, matrix), shared, multiply(matrix, transpose(ones)), 0,
+          {.transpose_b = true});
+  }
+}
+
+TEST_P(SharedProducts, ASmallCapTakesManyRounds) {
+  constexpr std::size_t cap = 256 << 10;
+  for (const Matrix& matrix : {dice.matrix(3000, 3000, 5), banded(6000, 4)}) {
+    const Matrix expected = multiply(matrix, matrix);
+    for (const int parts : part_counts) {
+      const auto shared = share(group_of(parts), matrix);
+      EXPECT_GT(check(shared, shared, expected, cap).batches, 4 * parts);
+      check(shared, shared, masked(expected, matrix, false), cap, {}, &shared);
+    }
+  }
+}
+
+TEST_P(SharedProducts, SkewedRowsAreSplitByTheirProducts) {
+  // The first tenth of A's rows have most of the products, but no more entries than the others.
+  Matrix a{1000};
+  for (Index row = 0; row < 1000; ++row) a.rows.push_back({{row, 2}});
+  Matrix b = dice.matrix(1000, 2000, 1);
+  const Matrix wide = banded(2000, 400);
+  std::copy_n(wide.rows.begin() + 500, 100, b.rows.begin());
+  for (const int parts : part_counts) {
+    const Group group = group_of(parts);
+    const SharedTotals totals = check(share(group, a), share(group, b), multiply(a, b));
+    EXPECT_LT(std::ranges::max(totals.products_by_part), totals.products / parts * 11 / 10);
+  }
+}
+
+TEST_P(SharedProducts, OnlyTheRowsThatAreNeededTravel) {
+  constexpr Index size = 4000;
+  const Group group = group_of(3);
+  // Each part tells the two others the lengths of its rows, and there are a few counts besides.
+  constexpr std::uint64_t lengths = 2 * sizeof(Index) * size + 2000;
+  const Matrix band = banded(size, 10);
+  const auto b = share(group, band);
+  const std::uint64_t row_bytes = 21 * 12 + 4;
+  EXPECT_LT(bytes_sent_for(b, b), lengths + row_bytes * 4 * 10);
+
+  Matrix scattered{size};
+  for (Index row = 0; row < size; ++row) scattered.rows.push_back({{row % 40 * 100 + 50, 1}});
+  const std::uint64_t sent = bytes_sent_for(share(group, scattered), b);
+  EXPECT_GT(sent, row_bytes * 2 * 40);
+  EXPECT_LT(sent, lengths + row_bytes * 2 * 40);
+}
+
+TEST_P(SharedProducts, TheBitsAreThoseOfOneDevice) {
+  for (const char* name : {"lap27-12", "rmat-10"}) {
+    const Csr<double> a = spgemm::generate(name, device().host());
+    const auto alone = reference::to_csr<double>(reference::from_csr(a), device());
+    const Matrix expected = reference::from_csr(spgemm::multiply(alone, alone).matrix);
+    for (const int parts : part_counts) {
+      const SharedMatrix<double> shared(group_of(parts), a);
+      EXPECT_TRUE(equals(gathered(spgemm::multiply(shared, shared)), expected,
+                         device().is_cuda() ? 1e-13 : 0));
+    }
+  }
+}
+
+TEST_P(SharedProducts, AProductWithNoRoomCanStillBeStreamed) {
+  if (device().is_cuda()) GTEST_SKIP() << "a GPU's rows would wait on its host";
+  const Matrix matrix = dice.matrix(3000, 3000, 8);
+  const auto shared = share(group_of(3), matrix);
+  shared.group().begin_work(400 << 10);
+  EXPECT_THROW(spgemm::multiply(shared, shared), spgemm::NoRoomForProduct);
+  EXPECT_EQ(spgemm::summarize(shared, shared).sum, sum_of(multiply(matrix, matrix)));
+}
+
+TEST_P(SharedProducts, APartThatFailsStopsTheOthers) {
+  Matrix a = dice.matrix(600, 600, 2);
+  a.rows.back() = banded(600, 600).rows[0];
+  const Matrix b = banded(600, 100);
+  const Group group = group_of(3);
+  const auto left = share(group, a);
+  const auto right = share(group, b);
+  EXPECT_THROW(spgemm::summarize(left, right, {.progress = [](const Progress&) { return false; }}),
+               Cancelled);
+  group.begin_work(256 << 10);
+  EXPECT_THROW(spgemm::summarize(left, right), OutOfMemory);
+}
+
+TEST_P(SharedProducts, WrongArgumentsAreRefused) {
+  const Group group = group_of(2);
+  const Matrix matrix = dice.matrix(5, 7, 2);
+  const auto a = share(group, matrix);
+  const auto says = [](const std::string& message, const char* words) {
+    EXPECT_NE(message.find(words), std::string::npos) << message;
+  };
+  says(refusal([&] { spgemm::multiply(a, a); }), "the shapes do not match");
+  says(refusal([&] { spgemm::multiply(a, a, {.transpose_b = true}, &a); }), "the mask is 5 by 7");
+  says(refusal([&] { spgemm::multiply(a, share(group_of(2), transpose(matrix))); }),
+       "another group");
+  const Csr<double> plain = reference::to_csr<double>(matrix, group.host());
+  says(refusal([&] { spgemm::multiply(a, a, {.mask = &plain}); }), "pass it after the options");
+}
+
+YOKE_ON_EACH_DEVICE(SharedProducts);
+
+}  // namespace
+}  // namespace yoke::test

@@ -1,0 +1,88 @@
+#include <algorithm>
+#include <ranges>
+#include <utility>
+#include <vector>
+
+#include <yoke/spgemm/batches.hpp>
+#include <yoke/spgemm/distributed/delivery.hpp>
+#include <yoke/spgemm/distributed/fetch.hpp>
+
+namespace yoke::spgemm::detail {
+namespace {
+
+constexpr std::size_t largest_batch = std::size_t{64} << 20;
+
+template <class Value>
+std::vector<Parcel> parcels_of(const Csr<Value>& batch, int peer) {
+  return {parcel(peer, batch.offsets.data(), batch.offsets.size()),
+          parcel(peer, batch.columns.data(), batch.columns.size()),
+          parcel(peer, batch.values.data(), batch.values.size())};
+}
+
+}  // namespace
+
+template <class Value>
+void Delivery<Value>::pass_on(std::span<const Csr<Value>> pieces) {
+  // Half of what is free is left to the sink.
+  const std::size_t free = link_.device().host().memory().available();
+  const std::size_t room = std::min(std::ranges::min(link_.from_all(free)) / 2, largest_batch);
+  for (int sender = 0; sender < link_.size(); ++sender) {
+    if (sender == link_.rank()) {
+      for (const Csr<Value>& piece : pieces) offer(piece, room);
+    }
+    while (carry(sender, {})) {
+    }
+  }
+}
+
+template <class Value>
+void Delivery<Value>::offer(const Csr<Value>& piece, std::size_t room) {
+  const Device host = link_.device().host();
+  Buffer<Offset> downloaded;
+  if (piece.offsets.device().is_cuda()) downloaded = piece.offsets.copy_to(host);
+  const Offset* const offsets = (downloaded.empty() ? piece.offsets : downloaded).data();
+  for (Index first = 0; first < piece.rows;) {
+    const auto lasts = std::views::iota(first + 1, piece.rows);
+    const auto too_many = std::ranges::partition_point(lasts, [&](Index last) {
+      const Offset entries = offsets[last + 1] - offsets[first];
+      return entries * entry_bytes<Value> + (last - first) * sizeof(Offset) <= room;
+    });
+    const RowRange rows{first, first + 1 + static_cast<Index>(too_many - lasts.begin())};
+    carry(link_.rank(), copy_rows(piece, offsets, rows, host));
+    first = rows.end;
+  }
+}
+
+template <class Value>
+bool Delivery<Value>::carry(int sender, Csr<Value> batch) {
+  struct Size {
+    Offset rows;
+    Offset entries;
+  };
+  const Size size = link_.from_all(Size{batch.rows, batch.entries()})[sender];
+  if (size.rows == 0) return false;
+  const Device host = link_.device().host();
+  const bool is_first = link_.rank() == 0;
+  if (sender != 0) {
+    if (is_first) {
+      batch = {static_cast<Index>(size.rows), cols_, Buffer<Offset>(host, size.rows + 1),
+               Buffer<Index>(host, size.entries), Buffer<Value>(host, size.entries)};
+    }
+    link_.transfer(host, link_.rank() == sender ? parcels_of(batch, 0) : std::vector<Parcel>(),
+                   is_first ? parcels_of(batch, sender) : std::vector<Parcel>());
+  }
+  if (is_first) sink_(next_row_, batch);
+  next_row_ += static_cast<Index>(size.rows);
+  return true;
+}
+
+template <class Value>
+void Delivery<Value>::finish() {
+  if (link_.rank() != 0 || next_row_ > 0) return;
+  sink_(0, {0, cols_, Buffer<Offset>(link_.device().host(), 1, 0)});
+}
+
+template class Delivery<double>;
+template class Delivery<float>;
+
+}  // namespace yoke::spgemm::detail
