@@ -254,8 +254,8 @@ TEST_F(Shares, AllNameTheFirstBadLineWhicheverStretchHasIt) {
     const std::string body = lines([=](Edge edge) {
       return edge.line == bad || edge.line == many - 1 ? "1 2 x" : triple(edge);
     });
-    expect_refused(file("g.mtx", market("real general") + body), fmt::format(":{}: ", bad + 4));
-    expect_refused(file("g.wel", body), fmt::format(":{}: ", bad + 1));
+    const std::string head = bad % 2 == 0 ? market("real general") : "# an\n# edge\n# list\n";
+    expect_refused(file("g", head + body), fmt::format(":{}: ", bad + 4));
   }
 }
 

@@ -22,10 +22,6 @@ constexpr std::size_t rounds = 4;
 /// Rows are weighed in at most 2^16 groups, and divided between groups.
 constexpr int group_bits = 16;
 
-bool in_any_part(bool holds, Communicator& link) {
-  return std::ranges::max(link.from_all<int>(holds ? 1 : 0)) != 0;
-}
-
 void check_starts(std::span<const Index> starts, Index rows, const Communicator& link) {
   if (starts.size() != static_cast<std::size_t>(link.size()) + 1 || starts.front() != 0 ||
       starts.back() != rows || !std::ranges::is_sorted(starts)) {
@@ -192,57 +188,79 @@ Coo fetch_slab(const Listed& listed, const Slabs& slabs,
   return slab;
 }
 
-struct SortedSlabs {
-  std::vector<Index> starts;
-  std::vector<Csr<double>> own;
+/// A part's rows, which grow by a slab at a time. Room that is not yet filled is not yet resident.
+class RowStack {
+ public:
+  RowStack(Index rows, Index cols, Offset most_entries, const Device& host)
+      : host_(host),
+        all_{0, cols, Buffer<Offset>(host, Offset{rows} + 1, 0),
+             Buffer<Index>(host, most_entries)} {}
+
+  void push(const Csr<double>& slab) {
+    const Offset before = entries();
+    std::ranges::transform(slab.offsets.span(), all_.offsets.data() + all_.rows,
+                           [=](Offset start) { return before + start; });
+    all_.rows += slab.rows;
+    host_.backend().copy(all_.columns.data() + before, slab.columns.data(),
+                         slab.entries() * sizeof(Index));
+    if (slab.values.empty()) return;
+    count_once_up_to(before);
+    host_.backend().copy(all_.values.data() + before, slab.values.data(),
+                         slab.entries() * sizeof(double));
+    valued_ = entries();
+  }
+
+  Csr<double> finish(Communicator& link) && {
+    const bool has_values = std::ranges::max(link.from_all(valued_)) > 0;
+    if (has_values) count_once_up_to(entries());
+    trim(all_.columns);
+    if (has_values) trim(all_.values);
+    return std::move(all_);
+  }
+
+ private:
+  [[nodiscard]] Offset entries() const { return all_.offsets.data()[all_.rows]; }
+
+  /// Where repeats gave only some slabs of a pattern values, the entries of the others count 1.
+  void count_once_up_to(Offset end) {
+    if (all_.values.empty()) all_.values = Buffer<double>(host_, all_.columns.size());
+    std::fill(all_.values.data() + valued_, all_.values.data() + end, 1.0);
+  }
+
+  /// Room that merging left unused is given back to the budget, if it is worth a copy.
+  template <class T>
+  void trim(Buffer<T>& array) const {
+    const bool is_wasteful = array.size() - entries() > array.size() / 4;
+    array.resize(entries());
+    if (is_wasteful) array = array.copy_to(host_);
+  }
+
+  Device host_;
+  Csr<double> all_;
+  Offset valued_ = 0;  ///< The entries that have their values.
 };
 
-SortedSlabs sort_into_slabs(const EntriesView& entries, const CompressOptions& options,
-                            std::span<const Index> starts, Communicator& link) {
+RowBlock<double> sort_into_block(const EntriesView& entries, const CompressOptions& options,
+                                 std::span<const Index> given_starts, Communicator& link) {
   const Device host = link.device().host();
   const Listed listed(entries, options.mirror, host);
-  SortedSlabs sorted{starts.empty() ? balanced_starts(listed, link)
-                                    : std::vector<Index>(starts.begin(), starts.end())};
-  check_starts(sorted.starts, entries.rows, link);
-  const Slabs slabs(sorted.starts);
+  std::vector<Index> starts(given_starts.begin(), given_starts.end());
+  if (starts.empty()) starts = balanced_starts(listed, link);
+  check_starts(starts, entries.rows, link);
+  const Slabs slabs(starts);
   const auto counts = listed.count(slabs.count(), host, [&](Index row) { return slabs.of(row); });
-  for (std::size_t round = 0; round < rounds; ++round) {
-    Coo slab = fetch_slab(listed, slabs, counts, round, link);
-    sorted.own.push_back(compress(std::move(slab), {options.repeats}, host));
-  }
-  return sorted;
-}
 
-/// Where repeats gave only some slabs of a pattern values, the entries of the others count 1.
-RowBlock<double> stack(SortedSlabs slabs, Communicator& link) {
-  const Device host = link.device().host();
-  Offset entries = 0;
-  bool has_values = false;
-  for (const Csr<double>& slab : slabs.own) {
-    entries += slab.entries();
-    has_values |= !slab.values.empty();
+  std::vector<Offset> sizes(link.size());
+  for (std::size_t slab = 0; const Offset count : add_up(counts, slabs.count())) {
+    sizes[slab++ / rounds] += count;
   }
-  has_values = in_any_part(has_values, link);
-  const Index rows = slabs.starts[link.rank() + 1] - slabs.starts[link.rank()];
-  Csr<double> all{rows, slabs.own.front().cols, Buffer<Offset>(host, Offset{rows} + 1),
-                  Buffer<Index>(host, entries), Buffer<double>(host, has_values ? entries : 0)};
-  Offset* offsets = all.offsets.data();
-  Offset before = 0;
-  for (Csr<double>& next : slabs.own) {
-    const Csr<double> slab = std::move(next);
-    for (const Offset start : slab.offsets.span().first(slab.rows)) *offsets++ = before + start;
-    host.backend().copy(all.columns.data() + before, slab.columns.data(),
-                        slab.entries() * sizeof(Index));
-    if (!slab.values.empty()) {
-      host.backend().copy(all.values.data() + before, slab.values.data(),
-                          slab.entries() * sizeof(double));
-    } else if (has_values) {
-      std::fill_n(all.values.data() + before, slab.entries(), 1.0);
-    }
-    before += slab.entries();
+  sizes = link.trade(sizes);
+  RowStack stack(starts[link.rank() + 1] - starts[link.rank()], entries.cols,
+                 std::reduce(sizes.begin(), sizes.end()), host);
+  for (std::size_t round = 0; round < rounds; ++round) {
+    stack.push(compress(fetch_slab(listed, slabs, counts, round, link), {options.repeats}, host));
   }
-  *offsets = entries;
-  return {std::move(slabs.starts), std::move(all)};
+  return {std::move(starts), std::move(stack).finish(link)};
 }
 
 /// What `compress` checks of a slab comes too late for an entry that has no slab.
@@ -279,23 +297,19 @@ RowBlock<double> compress_shared(Coo entries, const CompressOptions& options, Co
   const Device host = link.device().host();
   if (link.size() == 1) return {{0, entries.rows}, compress(std::move(entries), options, host)};
   check_fit(entries, options.mirror, host);
-  SortedSlabs slabs = sort_into_slabs({entries.rows, entries.cols, entries.row_of.span(),
-                                       entries.column_of.span(), entries.values.span()},
-                                      options, starts, link);
-  entries = {};  // Stacking needs the room.
-  return stack(std::move(slabs), link);
+  return sort_into_block({entries.rows, entries.cols, entries.row_of.span(),
+                          entries.column_of.span(), entries.values.span()},
+                         options, starts, link);
 }
 
 RowBlock<double> transpose_shared(const RowBlock<double>& block, Communicator& link,
                                   std::span<const Index> starts) {
   const Csr<double>& own = block.rows;
   if (link.size() == 1) return {{0, own.cols}, transpose(own)};
-  Buffer<Index> row_of = rows_of_entries(block, link.rank());
-  SortedSlabs slabs = sort_into_slabs(
+  const Buffer<Index> row_of = rows_of_entries(block, link.rank());
+  return sort_into_block(
       {own.cols, block.starts.back(), own.columns.span(), row_of.span(), own.values.span()}, {},
       starts, link);
-  row_of = {};
-  return stack(std::move(slabs), link);
 }
 
 template <class Value>

@@ -1,0 +1,73 @@
+"""Under mpirun each rank reads its own stretch of a file, and the user cannot tell."""
+
+import gzip
+import random
+
+import pytest
+from support import messages
+
+EDGES = 20_000
+
+
+def edge_lines(spell):
+    """Lines that are padded so that each of three ranks gets a stretch."""
+    draw = random.Random(5).randint
+    return [f"{spell(draw(1, 900), draw(1, 900), draw(1, 50)):<100}\n" for _ in range(EDGES)]
+
+
+def market():
+    head = ["%%MatrixMarket matrix coordinate real symmetric\n", f"900 900 {EDGES}\n"]
+    return head + edge_lines("{} {} {}".format)
+
+
+def table():
+    return ["\ufeffsource,target,weight\r\n", *edge_lines('"Zoë, {0}","Zoë, {1}",{2}'.format)]
+
+
+def only_message(stderr):
+    (message,) = messages(stderr)
+    return message
+
+
+@pytest.mark.parametrize(("name", "lines"), [("g.mtx", market), ("g.csv", table), ("g.gz", table)])
+def test_ranks_read_the_same_graph_as_one_process(yoke, name, lines):
+    text = "".join(lines()).encode()
+    yoke.write(name, gzip.compress(text) if name.endswith(".gz") else text)
+    words = f"graph sssp {name} --repeats sum --source"
+    source = "7" if name == "g.mtx" else "Zoë, 7"
+    alone = yoke.run(words, source, "-o", "alone.tsv")
+    assert not messages(alone.stderr)
+    yoke.on_ranks(3).run(words, source, "-o", "shared.tsv")
+    distances = [[row[:2] for row in yoke.read_table(t)] for t in ("alone.tsv", "shared.tsv")]
+    assert distances[0] == distances[1]
+
+
+def test_the_first_rank_reads_standard_input(yoke):
+    yoke.on_ranks(2).run("graph cc - -o shared.tsv", input=(yoke.folder / "g.txt").read_text())
+    assert yoke.read_table("shared.tsv") == yoke.rows("graph cc g.txt")
+
+
+def test_the_first_bad_line_is_named_once_whichever_rank_meets_it(yoke):
+    lines = market()
+    lines[EDGES // 2] = "901 1 1\n"
+    lines[-1] = "1 x 1\n"
+    yoke.write("g.mtx", "".join(lines))
+    message = only_message(yoke.on_ranks(3).refusal("graph cc g.mtx"))
+    assert f"g.mtx:{EDGES // 2 + 1}: entry is in row 901" in message
+
+
+@pytest.mark.parametrize(
+    ("other", "cause"),
+    [
+        ("1 2\n3 4\n", "ranks 0 and 1 see different files, of 4 and 8 bytes"),
+        ("1 3\n", "ranks 0 and 1 see different files of the same size"),
+        (None, "rank 0 can read this file, but rank 1 cannot"),
+    ],
+)
+def test_ranks_that_see_different_files_are_refused(yoke, other, cause):
+    yoke.write("g.el", "1 2\n")
+    (yoke.folder / "other").mkdir()
+    if other:
+        yoke.write("other/g.el", other)
+    stderr = yoke.on_ranks(["", "cd other"]).refusal("graph cc g.el")
+    assert f"g.el: {cause}" in only_message(stderr)
