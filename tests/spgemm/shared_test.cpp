@@ -246,8 +246,10 @@ TEST_P(SharedProducts, AProductWithNoRoomCanStillBeStreamed) {
   if (device().is_cuda()) GTEST_SKIP() << "a GPU's rows would wait on its host";
   const Matrix matrix = dice.matrix(3000, 3000, 8);
   const auto shared = share(group_of(3), matrix);
-  shared.group().begin_work(400 << 10);
-  EXPECT_THROW(spgemm::multiply(shared, shared), spgemm::NoRoomForProduct);
+  for (const std::size_t cap : {400 << 10, 700 << 10, 1 << 20}) {
+    shared.group().begin_work(cap);
+    EXPECT_THROW(spgemm::multiply(shared, shared), spgemm::NoRoomForProduct);
+  }
   EXPECT_EQ(spgemm::summarize(shared, shared).sum, sum_of(multiply(matrix, matrix)));
 }
 

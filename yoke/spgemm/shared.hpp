@@ -69,7 +69,8 @@ class NoRoomForProduct : public OutOfMemory {
   using OutOfMemory::OutOfMemory;
 };
 
-/// C = A B, left on the parts, or else NoRoomForProduct.
+/// C = A B, left on the parts. Throws NoRoomForProduct if that would take more than three quarters
+/// of some part's free memory.
 template <class Value>
 SharedProduct<Value> multiply(const SharedMatrix<Value>& a, const SharedMatrix<Value>& b,
                               const Options<Value>& options = {},

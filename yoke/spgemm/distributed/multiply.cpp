@@ -14,7 +14,7 @@ namespace {
 
 using detail::Batches;
 using detail::Communicator;
-using detail::Dealing;
+using detail::Fate;
 using detail::Problem;
 
 /// A product whose arguments have been checked. They must outlive it.
@@ -49,7 +49,7 @@ class Request {
   /// Plays one part's rounds. `step` makes the rows of a problem, and returns their Totals.
   template <class Step, class AfterRound = void (*)()>
   SharedTotals play(
-      Communicator& link, Dealing dealing, Step step, AfterRound after_round = [] {}) const {
+      Communicator& link, Fate fate, Step step, AfterRound after_round = [] {}) const {
     const int rank = link.rank();
     Index done = 0;
     const auto report = [&] {
@@ -57,7 +57,7 @@ class Request {
     };
     report();
     detail::Rounds<Value> rounds(a_.part(rank), b_.part(rank),
-                                 mask_ != nullptr ? &mask_->part(rank) : nullptr, options_, dealing,
+                                 mask_ != nullptr ? &mask_->part(rank) : nullptr, options_, fate,
                                  link);
     Totals own;
     for (std::size_t round = 0; round < rounds.schedule().rounds(); ++round) {
@@ -136,13 +136,18 @@ SharedProduct<Value> multiply(const SharedMatrix<Value>& a, const SharedMatrix<V
   Shortage worst;
   group.run([&](Communicator& link) {
     std::vector<Csr<Value>>& pieces = product.pieces[link.rank() - group.first_local()];
-    const std::size_t available = link.device().memory().available();
+    const MemoryBudget& memory = link.device().memory();
+    const MemoryBudget& host_memory = link.device().host().memory();
+    const std::size_t available = memory.available();
+    const std::size_t reserve = std::min(available, host_memory.available()) / detail::rounds_share;
     // A part that runs out goes on serving the others, so that all can give up together.
     Shortage shortage;
     const auto keep = [&](const Problem<Value>& problem) -> Totals {
       if (shortage.needed > 0) return {};
       try {
         auto [rows, products, batches] = detail::solve(problem, request.options());
+        memory.require(reserve);
+        host_memory.require(reserve);
         pieces.push_back(std::move(rows));
         return {.entries = pieces.back().entries(), .products = products, .batches = batches};
       } catch (const OutOfMemory& error) {
@@ -151,7 +156,7 @@ SharedProduct<Value> multiply(const SharedMatrix<Value>& a, const SharedMatrix<V
         return {};
       }
     };
-    SharedTotals totals = request.play(link, Dealing::in_runs, keep);
+    SharedTotals totals = request.play(link, Fate::kept, keep);
     const std::vector<Shortage> shortages = link.from_all(shortage);
     if (!request.is_callers(link)) return;
     product.totals = std::move(totals);
@@ -176,7 +181,7 @@ SharedTotals multiply_in_batches(const SharedMatrix<Value>& a, const SharedMatri
         waiting.push_back(std::move(batch).move_to(link.device().host()));
       });
     };
-    SharedTotals totals = request.play(link, Dealing::in_turn, make,
+    SharedTotals totals = request.play(link, Fate::passed_on, make,
                                        [&] { delivery.pass_on(std::exchange(waiting, {})); });
     delivery.finish();
     if (request.is_callers(link)) result = std::move(totals);
@@ -192,7 +197,7 @@ Summary summarize(const SharedMatrix<Value>& a, const SharedMatrix<Value>& b,
   Summary result;
   a.group().run([&](Communicator& link) {
     long double sum = 0;
-    SharedTotals totals = request.play(link, Dealing::in_runs, [&](const Problem<Value>& problem) {
+    SharedTotals totals = request.play(link, Fate::dropped, [&](const Problem<Value>& problem) {
       return Batches<Value>(problem, request.options()).for_each([&](Index, Csr<Value> batch) {
         sum += sum_of(batch.values, link.device().host());
       });

@@ -50,7 +50,7 @@ RowRange reach_of(const Run<Value>& a, RowRange rows) {
 
 template <class Value>
 Rounds<Value>::Rounds(const Part<Value>& a, const Part<Value>& b, const Part<Value>* mask,
-                      const Options<Value>& options, Dealing dealing, Communicator& link)
+                      const Options<Value>& options, Fate fate, Communicator& link)
     : link_(link),
       host_(link.device().host()),
       options_(options),
@@ -58,7 +58,9 @@ Rounds<Value>::Rounds(const Part<Value>& a, const Part<Value>& b, const Part<Val
       b_(options.transpose_b ? transposed_b_.emplace(transposed(b, link)) : b),
       mask_(mask),
       lengths_(lengths_of_b()),
-      schedule_(plan(dealing)) {}
+      room_(std::ranges::min(link.from_all(room_on(link.device()))) /
+            (fate == Fate::kept ? rounds_share : 1)),
+      schedule_(plan(fate)) {}
 
 template <class Value>
 Buffer<Index> Rounds<Value>::lengths_of_b() const {
@@ -85,17 +87,18 @@ Buffer<Offset> Rounds<Value>::weigh_rows() const {
 
 /// Batches are sized for the worst case, so that no part has to take back what it has asked for.
 template <class Value>
-Schedule Rounds<Value>::plan(Dealing dealing) const {
-  const std::size_t room = std::ranges::min(link_.from_all(room_on(link_.device())));
+Schedule Rounds<Value>::plan(Fate fate) const {
+  Offset heaviest = room_ / bytes_per_weight;
+  if (fate == Fate::passed_on) {
+    return {weigh_rows(), a_.own.begin, std::min(heaviest, heaviest_in_turn), Dealing::in_turn,
+            link_};
+  }
   const std::size_t everything =
       most_bytes(a_) + 2 * most_bytes(b_) + (mask_ != nullptr ? most_bytes(*mask_) : 0);
-  Offset heaviest = room / bytes_per_weight;
-  if (dealing == Dealing::in_turn) {
-    heaviest = std::min(heaviest, heaviest_in_turn);
-  } else if (everything <= room / 2) {
+  // Rows that are dropped take their room from the round's, and those that are kept have their own.
+  if (everything <= (fate == Fate::kept ? room_ : room_ / 2))
     heaviest = std::numeric_limits<Offset>::max();
-  }
-  return {weigh_rows(), a_.own.begin, heaviest, dealing, link_};
+  return {weigh_rows(), a_.own.begin, heaviest, Dealing::in_runs, link_};
 }
 
 template <class Value>

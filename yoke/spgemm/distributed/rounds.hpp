@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <vector>
@@ -11,6 +12,12 @@
 
 namespace yoke::spgemm::detail {
 
+/// What becomes of the rows that a part has made.
+enum class Fate : std::uint8_t { dropped, kept, passed_on };
+
+/// Rows that are kept must leave one in so many of the bytes that were free to the rounds.
+inline constexpr std::size_t rounds_share = 4;
+
 /// One part's side of a shared product. In each round the parts fetch what their batches of rows
 /// need, and then each multiplies alone. All parts make the same calls, however few rows they have.
 template <class Value>
@@ -20,7 +27,7 @@ class Rounds {
 
   /// The shapes have been checked. The arguments must outlive this.
   Rounds(const Part<Value>& a, const Part<Value>& b, const Part<Value>* mask,
-         const Options<Value>& options, Dealing dealing, Communicator& link);
+         const Options<Value>& options, Fate fate, Communicator& link);
   Rounds(const Rounds&) = delete;
   Rounds& operator=(const Rounds&) = delete;
 
@@ -38,7 +45,7 @@ class Rounds {
 
   [[nodiscard]] Buffer<Index> lengths_of_b() const;
   [[nodiscard]] Buffer<Offset> weigh_rows() const;
-  [[nodiscard]] Schedule plan(Dealing dealing) const;
+  [[nodiscard]] Schedule plan(Fate fate) const;
   [[nodiscard]] Run<Value> at_hand(const Part<Value>& matrix, std::vector<RowRange> batches,
                                    bool with_values) const;
   [[nodiscard]] Interior interior_of(const Run<Value>& a, RowRange batch) const;
@@ -52,6 +59,7 @@ class Rounds {
   const Part<Value>& b_;
   const Part<Value>* mask_;
   Buffer<Index> lengths_;  ///< Of all B's rows.
+  std::size_t room_;       ///< For a round, in the part that has least.
   Schedule schedule_;
 };
 
