@@ -3,12 +3,13 @@ find_package(nlohmann_json 3.10 REQUIRED)
 
 add_executable(yoke_command
   main.cpp generate.cpp geo.cpp graph.cpp spgemm.cpp
-  common/command.cpp common/flags.cpp common/job.cpp common/report.cpp common/terminal.cpp
-  common/values.cpp
+  common/command.cpp common/devices.cpp common/flags.cpp common/job.cpp common/ranks.cpp
+  common/report.cpp common/terminal.cpp common/values.cpp
   geo/checkpoint.cpp geo/columns.cpp geo/fit.cpp geo/flags.cpp geo/grid.cpp geo/input.cpp
   geo/predict.cpp geo/simulate.cpp geo/summary.cpp geo/targets.cpp
-  graph/algorithms.cpp graph/flags.cpp graph/task.cpp
-  spgemm/flags.cpp spgemm/operands.cpp spgemm/task.cpp)
+  graph/algorithms.cpp graph/flags.cpp graph/load.cpp graph/partition_file.cpp graph/task.cpp
+  spgemm/flags.cpp spgemm/operands.cpp spgemm/product.cpp spgemm/shared_task.cpp
+  spgemm/task.cpp)
 target_link_libraries(yoke_command PRIVATE
                       Yoke::yoke CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 set_source_files_properties(common/command.cpp PROPERTIES

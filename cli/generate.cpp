@@ -81,7 +81,7 @@ void run(GenerateFlags flags) {
     throw InputError("--device", "examples are generated on the CPU; leave the flag out");
   }
   flags.common.device.kind = DeviceChoice::Kind::cpu;
-  Job job(flags.common, {});
+  Job job(flags.common, {}, Job::Sharing::one_process);
   job.report().record("name", flags.name);
   const std::string size = maker_of(flags.name)(flags.name, job);
   job.report().say(fmt::format("{}: {}.{}", flags.name, size,

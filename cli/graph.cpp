@@ -20,16 +20,15 @@ std::string footer() {
 Examples:
   yoke graph pagerank follows.csv
   yoke graph sssp roads.gr --source 41 --parents -o routes.tsv
-  yoke graph cc edges.txt.gz --device cuda --repeat 10 --json)";
+  yoke graph cc edges.txt.gz --device cuda --repeat 10 --json
+  mpirun -n 4 yoke graph bfs web.mtx --partitioner random -o depths.tsv)";
 }
 
 void run(const Command& command, GraphFlags flags) {
   check_graph_flags(command, flags);
-  DeviceChoice::Kind& device = flags.common.device.kind;
-  if (flags.parts && device == DeviceChoice::Kind::automatic) device = DeviceChoice::Kind::cpu;
   if (flags.tuning.frontier_size > 0) flags.tuning.just_enough_memory = false;
 
-  Job job(flags.common, {flags.file, flags.reading.vertices, flags.personalize});
+  Job job(flags.common, {flags.file, flags.reading.vertices, flags.personalize, flags.partition});
   flags.algorithm->run(Task::load(flags, job));
   job.finish();
 }

@@ -4,6 +4,7 @@
 #include <yoke/core/error.hpp>
 
 #include "commands.hpp"
+#include "common/ranks.hpp"
 #include "common/terminal.hpp"
 
 namespace {
@@ -23,7 +24,7 @@ void add_commands(const yoke::cli::Command& program) {
 int main(int argc, char** argv) {
   using yoke::cli::note;
   try {
-    yoke::cli::run_command_line(argc, argv, add_commands);
+    yoke::cli::with_all_ranks([&] { yoke::cli::run_command_line(argc, argv, add_commands); });
     return 0;
   } catch (const yoke::InputError& error) {
     note(error.what());

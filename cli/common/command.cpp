@@ -8,6 +8,7 @@
 
 #include <yoke/core/error.hpp>
 
+#include "ranks.hpp"
 #include "terminal.hpp"
 
 namespace yoke::cli {
@@ -26,7 +27,21 @@ CLI::Option* add_value(CLI::App& app, const std::string& names, const Value& val
     }
     return true;
   };
-  return app.add_option(names, store, help);
+  return app.add_option(names, store, help)->configurable(!value.is_input_path);
+}
+
+/// What ranks must agree on, in an order that does not depend on how the command line was written.
+std::vector<std::string> settings_of(const CLI::App& app) {
+  std::vector<std::string> settings{app.get_name()};
+  for (const CLI::Option* option : app.get_options()) {
+    std::string setting = option->get_name();
+    if (option->count() == 0 || setting == "--device" || setting == "--threads") continue;
+    if (option->get_configurable() && option->get_expected_min() > 0) {
+      for (const std::string& value : option->results()) setting += " " + value;
+    }
+    settings.push_back(setting);
+  }
+  return settings;
 }
 
 /// The words that start the chosen command, such as "yoke graph".
@@ -78,7 +93,12 @@ void Command::flag(const std::string& names, bool& target, const std::string& he
   app_->add_flag(names, target, help)->group(heading_);
 }
 
-void Command::on_run(std::function<void()> action) const { app_->callback(std::move(action)); }
+void Command::on_run(std::function<void()> action) const {
+  app_->callback([app = app_, action = std::move(action)] {
+    refuse_differing_settings(settings_of(*app));
+    action();
+  });
+}
 
 bool Command::given(const std::string& name) const { return app_->count(name) > 0; }
 

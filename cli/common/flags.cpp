@@ -1,6 +1,7 @@
 #include "flags.hpp"
 
 #include <yoke/core/error.hpp>
+#include <yoke/core/group.hpp>
 
 namespace yoke::cli {
 namespace {
@@ -11,7 +12,7 @@ DeviceChoice parse_device(const std::string& text) {
   using enum DeviceChoice::Kind;
   if (text == "auto") return {automatic, {}};
   if (text == "cpu") return {cpu, {}};
-  if (text == "cuda") return {cuda, {0}};
+  if (text == "cuda") return {cuda, {}};
   constexpr std::string_view prefix = "cuda:";
   if (!text.starts_with(prefix)) {
     throw InputError("'" + text + "' is not one of auto, cpu, cuda and cuda:N");
@@ -26,11 +27,11 @@ DeviceChoice parse_device(const std::string& text) {
 }  // namespace
 
 void add_common_flags(const Command& command, CommonFlags& flags, const std::string& output_help) {
-  const Value device{"auto|cpu|cuda[:N]",
+  const Value device{"auto|cpu|cuda[:N,...]",
                      [&flags](const std::string& text) { flags.device = parse_device(text); }};
   const Value size{"SIZE", [&flags](const std::string& text) { flags.memory = parse_size(text); }};
 
-  command.option("-o,--output", text(flags.output, "FILE"), output_help);
+  command.option("-o,--output", {"FILE", text(flags.output, "").store}, output_help);
   command.flag("--json", flags.json, "Print one JSON object in place of the summary");
   command.option("--device", device, "Where to compute; auto is a GPU if there is one");
   command.option("--threads", whole_number(flags.threads, 1, most_threads),
@@ -38,6 +39,12 @@ void add_common_flags(const Command& command, CommonFlags& flags, const std::str
   command.option("--memory", size, "A cap on working memory, such as 300M or 2G");
   command.option("--repeat", whole_number(flags.repeat, 0),
                  "Compute N more times and report their median time");
+}
+
+void add_parts_flag(const Command& command, CommonFlags& flags) {
+  command.option("--parts", whole_number(flags.parts, 1, Group::most_local_parts),
+                 "Divide the work in N on the CPU, as --device cuda:0,1\n"
+                 "does among GPUs, and mpirun among ranks");
 }
 
 }  // namespace yoke::cli

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,7 +16,7 @@ struct DeviceChoice {
   enum class Kind : std::uint8_t { automatic, cpu, cuda };
 
   Kind kind = Kind::automatic;
-  std::vector<int> gpus;  ///< For `cuda`, one or more, which may repeat.
+  std::vector<int> gpus;  ///< Those listed after `cuda:`, which may repeat.
 };
 
 /// The flags of every command that computes something.
@@ -26,9 +27,13 @@ struct CommonFlags {
   int threads = 0;         ///< 0 means every core that the process may use.
   std::size_t memory = 0;  ///< 0 means no cap.
   int repeat = 0;
+  std::optional<int> parts;
 };
 
 /// `output_help` says what the command writes to its -o file.
 void add_common_flags(const Command& command, CommonFlags& flags, const std::string& output_help);
+
+/// For a command whose work can be divided.
+void add_parts_flag(const Command& command, CommonFlags& flags);
 
 }  // namespace yoke::cli

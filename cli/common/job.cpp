@@ -7,7 +7,10 @@
 #include <fmt/format.h>
 
 #include <yoke/core/error.hpp>
+#include <yoke/core/machine.hpp>
 
+#include "devices.hpp"
+#include "ranks.hpp"
 #include "terminal.hpp"
 
 namespace yoke::cli {
@@ -35,7 +38,7 @@ bool is_same_place(const fs::path& one, const fs::path& other) {
 
 std::optional<io::OutputFile> open_output(const CommonFlags& flags,
                                           const std::vector<fs::path>& inputs) {
-  if (flags.output.empty()) return std::nullopt;
+  if (flags.output.empty() || !is_first_rank()) return std::nullopt;
   refuse_input("-o", flags.output, inputs);
   io::OutputFile file(flags.output);
   if (flags.json && file.is_standard_output()) {
@@ -44,16 +47,10 @@ std::optional<io::OutputFile> open_output(const CommonFlags& flags,
   return file;
 }
 
-std::vector<Device> open_devices(const DeviceChoice& choice, int threads, Job::Gpus most) {
-  if (choice.kind == DeviceChoice::Kind::automatic) return {Device::best(threads)};
-  if (choice.kind == DeviceChoice::Kind::cpu) return {Device::cpu(threads)};
-  if (choice.gpus.size() > 1 && most == Job::Gpus::one) {
-    throw InputError("--device", "several GPUs are not supported yet; name one");
-  }
-  std::vector<Device> gpus;
-  gpus.reserve(choice.gpus.size());
-  for (const int ordinal : choice.gpus) gpus.push_back(Device::cuda(ordinal, threads));
-  return gpus;
+Group open_for(Job::Sharing sharing, const CommonFlags& flags) {
+  if (sharing == Job::Sharing::in_parts) return open_group(flags);
+  if (has_ranks()) throw InputError("this command runs in one process; start it without mpirun");
+  return open_device(flags, 0);
 }
 
 double median(std::vector<double> values) {
@@ -67,12 +64,17 @@ double seconds_since(Clock::time_point start) {
 
 }  // namespace
 
-Job::Job(const CommonFlags& flags, const std::vector<fs::path>& inputs, Gpus most)
+Job::Job(const CommonFlags& flags, const std::vector<fs::path>& inputs, Sharing sharing)
     : flags_(flags),
+      sharing_(sharing),
       inputs_(inputs),
       output_(open_output(flags, inputs)),
-      devices_(open_devices(flags.device, flags.threads, most)) {
+      group_(open_for(sharing, flags)),
+      devices_(group_.devices().begin(), group_.devices().end()) {
   if (output_) outputs_.push_back(flags.output);
+  while (sharing == Sharing::one_process && devices_.size() < flags.device.gpus.size()) {
+    devices_.push_back(open_device(flags, static_cast<int>(devices_.size())));
+  }
 }
 
 std::optional<io::OutputFile> Job::further_output(const std::string& flag, const fs::path& path) {
@@ -94,15 +96,18 @@ void Job::synchronize() const {
 
 void Job::begin_work(std::size_t cap) const {
   for (const Device& each : devices_) each.memory().begin_work(cap);
+  group_.begin_work(cap);
 }
 
 double Job::seconds_of(const Work& work, const ProgressCallback& progress) {
   synchronize();
+  wait_for_all_ranks();
   seconds_off_the_clock_ = 0;
   const auto start = Clock::now();
   work(progress);
   synchronize();
-  return seconds_since(start) - seconds_off_the_clock_;
+  const double seconds = most_among_ranks(seconds_since(start));
+  return seconds - most_among_ranks(seconds_off_the_clock_);  // The others wait for a rank's chore.
 }
 
 void Job::off_the_clock(const std::function<void()>& chore) {
@@ -136,20 +141,67 @@ void Job::time_loading(const Work& work) {
 void Job::time_computing(const Work& work, const std::function<void()>& free_result) {
   ProgressBar bar("computing");
   const ProgressCallback progress = bar.callback();
-  begin_work(flags_.memory);
-  first_seconds_ = seconds_of(work, progress);
+  const auto run = [&] {
+    begin_work(flags_.memory);
+    const double seconds = seconds_of(work, progress);
+    measure(seconds);
+    return seconds;
+  };
+  first_seconds_ = run();
   std::vector<double> repeats;
   for (int i = 0; i < flags_.repeat; ++i) {
     free_result();
-    repeats.push_back(seconds_of(work, progress));
+    repeats.push_back(run());
   }
   seconds_ = repeats.empty() ? first_seconds_ : median(repeats);
-  for (const Device& each : devices_) peak_bytes_ = std::max(peak_bytes_, each.memory().peak());
   begin_work(0);  // Writing the result is not under the cap.
+}
+
+void Job::measure(double seconds) {
+  usage_ = group_.usage();
+  // The chores are the first part's, and a part that is alone never waits.
+  double& busy = usage_.front().busy_seconds;
+  busy = usage_.size() == 1 ? seconds : std::max(busy - seconds_off_the_clock_, 0.0);
+
+  std::size_t total = 0;
+  for (const PartUsage& part : usage_) {
+    total += part.peak_bytes;
+    peak_bytes_ = std::max(peak_bytes_, flags_.parts ? total : part.peak_bytes);
+  }
+  for (const Device& each : devices_) peak_bytes_ = std::max(peak_bytes_, each.memory().peak());
+}
+
+void Job::record_parts() {
+  const auto resident = from_all_ranks(static_cast<double>(detail::peak_resident_bytes()));
+  std::vector<std::string> devices = from_all_ranks(device().name());
+  for (const Device& other : more_gpus()) devices.push_back(other.name());
+
+  Ranking parts{{"device", "busy_seconds", "bytes_sent", "peak_bytes", "peak_resident_bytes"}, {}};
+  parts.columns.insert(parts.columns.end(), part_facts_.columns.begin(), part_facts_.columns.end());
+  part_facts_.rows.resize(usage_.size());
+  std::uint64_t bytes = 0;
+  for (std::size_t i = 0; i < usage_.size(); ++i) {
+    const PartUsage& used = usage_[i];
+    std::vector<Fact> row{devices[i], used.busy_seconds, used.bytes_sent,
+                          std::uint64_t{used.peak_bytes},
+                          static_cast<std::uint64_t>(resident[has_ranks() ? i : 0])};
+    row.insert(row.end(), part_facts_.rows[i].begin(), part_facts_.rows[i].end());
+    parts.rows.push_back(std::move(row));
+    bytes += used.bytes_sent;
+  }
+  report_.record("parts", static_cast<std::uint64_t>(group_.size()));
+  report_.record("ranks", std::uint64_t{resident.size()});
+  report_.record("bytes_exchanged", bytes);
+  report_.record_items("per_part", std::move(parts));
+  if (group_.size() == 1) return;
+  report_.say(fmt::format("The {} exchanged {}.",
+                          counted(group_.size(), has_ranks() ? "rank" : "part"),
+                          format_bytes(bytes)));
 }
 
 std::string Job::device_name() const {
   std::string name = device().name();
+  if (!device().is_cuda()) return name;
   for (const Device& gpu : more_gpus()) name += "," + split(gpu.name(), ':').back();
   return name;
 }
@@ -157,7 +209,9 @@ std::string Job::device_name() const {
 std::string Job::costs_in_words() const {
   std::string words = fmt::format("Took {} and {} on {} ({}", format_seconds(seconds_),
                                   format_bytes(peak_bytes_), device_name(), device().model());
-  words += device().is_cuda() ? ")" : ", " + counted(device().threads(), "thread") + ")";
+  words += device().is_cuda() ? ")"
+                              : ", " + counted(group_.host().threads(), "thread") +
+                                    (has_ranks() ? " a rank)" : ")");
   if (flags_.repeat > 0) words += "; the first run took " + format_seconds(first_seconds_);
   if (load_seconds_ > 0) words += "; loading took " + format_seconds(load_seconds_);
   return words + ".";
@@ -166,11 +220,12 @@ std::string Job::costs_in_words() const {
 void Job::finish() {
   report_.record("device", device_name());
   report_.record("device_model", device().model());
-  report_.record("threads", static_cast<std::uint64_t>(device().threads()));
+  report_.record("threads", static_cast<std::uint64_t>(group_.host().threads()));
   report_.record("load_seconds", load_seconds_);
   report_.record("first_seconds", first_seconds_);
   report_.record("seconds", seconds_);
   report_.record("peak_bytes", std::uint64_t{peak_bytes_});
+  if (sharing_ == Sharing::in_parts) record_parts();
   report_.say(costs_in_words());
 
   if (flags_.json) {

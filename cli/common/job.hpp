@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include <yoke/core/device.hpp>
+#include <yoke/core/group.hpp>
 #include <yoke/core/progress.hpp>
 #include <yoke/io/output_file.hpp>
 
@@ -20,21 +20,29 @@ namespace yoke::cli {
 
 /// One run of a command, in the steps that all share: load, compute, write, finish. It gives the
 /// common flags their meaning, so that every command's figures are measured alike.
+///
+/// Under MPI all ranks take the same steps. Times are the slowest rank's, and only the first
+/// writes.
 class Job {
  public:
-  enum class Gpus : std::uint8_t { one, several };
+  enum class Sharing : std::uint8_t {
+    in_parts,     ///< The work is divided among the parts of `group`.
+    one_process,  ///< It is for `device` and `more_gpus`, and ranks are refused.
+  };
 
   /// Checks the output path, which must not be one of `inputs`, and starts the devices.
   Job(const CommonFlags& flags, const std::vector<std::filesystem::path>& inputs,
-      Gpus most = Gpus::one);
+      Sharing sharing = Sharing::in_parts);
 
-  [[nodiscard]] const Device& device() const { return devices_.front(); }
+  [[nodiscard]] const Group& group() const { return group_; }
+  /// This process's first.
+  [[nodiscard]] const Device& device() const { return group_.devices().front(); }
   /// Those that --device lists after the first.
   [[nodiscard]] std::vector<Device> more_gpus() const {
     return {devices_.begin() + 1, devices_.end()};
   }
   [[nodiscard]] Report& report() { return report_; }
-  /// Null without -o.
+  /// Null without -o, and on all ranks but the first.
   [[nodiscard]] io::OutputFile* output() { return output_ ? &*output_ : nullptr; }
   /// Checks the path of a further file that `flag` asks for, which must be none that the job reads
   /// or writes already. Nothing if the path is empty.
@@ -59,7 +67,7 @@ class Job {
     return std::move(*result);
   }
 
-  /// Runs `chore` from within a computation, without counting its time.
+  /// Runs `chore` from within a computation, without counting its time. One rank may call it alone.
   void off_the_clock(const std::function<void()>& chore);
 
   /// Runs further work under the cap on memory. It is neither timed nor a part of the peak.
@@ -71,6 +79,9 @@ class Job {
 
   /// The time of one computation: the median of the repeats, if there were any.
   [[nodiscard]] double seconds() const { return seconds_; }
+
+  /// Adds columns of the command's own to the report on the parts, with a row for each part.
+  void describe_parts(Ranking facts) { part_facts_ = std::move(facts); }
 
   /// Prints the report, with the device, times and memory.
   void finish();
@@ -87,13 +98,19 @@ class Job {
   [[nodiscard]] double seconds_of(const Work& work, const ProgressCallback& progress);
   void time_loading(const Work& work);
   void time_computing(const Work& work, const std::function<void()>& free_result);
+  void measure(double seconds);
+  void record_parts();
   [[nodiscard]] std::string costs_in_words() const;
 
   CommonFlags flags_;
+  Sharing sharing_;
   std::vector<std::filesystem::path> inputs_;
   std::vector<std::filesystem::path> outputs_;
   std::optional<io::OutputFile> output_;
+  Group group_;
   std::vector<Device> devices_;
+  Ranking part_facts_;
+  std::vector<PartUsage> usage_;  ///< In the last run of the computation.
   Report report_;
   double seconds_off_the_clock_ = 0;
   double load_seconds_ = 0;

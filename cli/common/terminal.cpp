@@ -12,6 +12,8 @@
 
 #include <yoke/core/memory.hpp>
 
+#include "ranks.hpp"
+
 namespace yoke::cli {
 namespace {
 
@@ -20,6 +22,8 @@ using Clock = std::chrono::steady_clock;
 
 constexpr const char* erase_line = "\r\033[K";
 constexpr std::uint64_t bar_width = 30;
+
+bool silent = false;  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
 
 std::string describe(const Progress& progress) {
   std::string amount = progress.unit == "bytes"
@@ -38,16 +42,19 @@ std::size_t terminal_width() {
 
 }  // namespace
 
+void fall_silent() { silent = true; }
+
 void print(std::string_view text) {
+  if (silent) return;
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     throw OutputError("standard output: " + std::generic_category().message(errno));
   }
 }
 
 void note(std::string_view message) noexcept {
-  std::fputs("yoke: ", stderr);
-  std::fwrite(message.data(), 1, message.size(), stderr);
-  std::fputc('\n', stderr);
+  if (silent) return;
+  // In one piece, as other processes may be writing to the same place.
+  std::fprintf(stderr, "yoke: %.*s\n", static_cast<int>(message.size()), message.data());
 }
 
 void warn(const std::string& message) { note("warning: " + message); }
@@ -60,7 +67,7 @@ ProgressBar::~ProgressBar() {
 }
 
 ProgressCallback ProgressBar::callback() {
-  if (isatty(STDERR_FILENO) == 0) return {};
+  if (has_ranks() || isatty(STDERR_FILENO) == 0) return {};
   return [this](const Progress& progress) {
     if (is_due()) show(describe(progress));
     return true;

@@ -8,6 +8,9 @@
 
 namespace yoke::cli {
 
+/// Drops all that would be written from now on, as another rank writes the same.
+void fall_silent();
+
 /// Writes to standard output at once. Throws OutputError if it cannot.
 void print(std::string_view text);
 
@@ -25,7 +28,8 @@ class ProgressBar {
   /// Erases the bar.
   ~ProgressBar();
 
-  /// Must not outlive the bar. Empty without a terminal, which spares the library the reporting.
+  /// Must not outlive the bar. Empty under MPI or without a terminal, which spares the library the
+  /// reporting.
   [[nodiscard]] ProgressCallback callback();
   /// Shows `status` after the label, for work that has no end in sight.
   void show(std::string_view status);

@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <limits>
 #include <optional>
@@ -18,6 +19,7 @@ namespace yoke::cli {
 struct Value {
   std::string shape;
   std::function<void(const std::string&)> store;
+  bool is_input_path = false;  ///< Then ranks may differ in it, as each may have its own copy.
 };
 
 std::uint64_t parse_whole_number(std::string_view text, std::uint64_t least, std::uint64_t most);
@@ -34,10 +36,12 @@ std::string in_words(const std::vector<std::string_view>& items, std::string_vie
 
 template <class T>
 Value text(T& target, std::string shape) {
-  return {std::move(shape), [&target](const std::string& given) {
+  return {std::move(shape),
+          [&target](const std::string& given) {
             refuse_empty(given);
             target = given;
-          }};
+          },
+          std::same_as<T, std::filesystem::path>};
 }
 
 template <std::integral T>

@@ -165,7 +165,7 @@ std::optional<geo::Scores> report_scores(const Targets& targets, const geo::Pred
 
 void run(const PredictFlags& flags) {
   check(flags);
-  Job job(flags.common, {flags.data.file, flags.model, flags.at}, Job::Gpus::several);
+  Job job(flags.common, {flags.data.file, flags.model, flags.at}, Job::Sharing::one_process);
   const Device host = job.device().host();
   std::optional<io::OutputFile> page = job.further_output("--report", flags.page);
   const geo::Model model = geo::read_model(flags.model);

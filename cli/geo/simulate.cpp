@@ -52,7 +52,7 @@ void refuse_hopeless_size(std::uint32_t points, const geo::Execution& execution,
 void run(const SimulateFlags& flags) {
   if (flags.points == 0) throw InputError("say how many places with --points N");
   flags.execution.check();
-  Job job(flags.common, {}, Job::Gpus::several);
+  Job job(flags.common, {}, Job::Sharing::one_process);
   const auto& [variance, range, smoothness, nugget] = flags.parameters;
   const geo::Parameters parameters{variance.value_or(1), range.value_or(0.1),
                                    smoothness.value_or(0.5), nugget.value_or(0)};

@@ -13,6 +13,7 @@
 #include <yoke/graph/triangles.hpp>
 #include <yoke/io/vertex_values.hpp>
 
+#include "../common/ranks.hpp"
 #include "../common/terminal.hpp"
 #include "summary.hpp"
 #include "task.hpp"
@@ -59,8 +60,9 @@ void pagerank(const Task& task) {
   Buffer<double> personalization;
   if (!task.flags.personalize.empty()) {
     personalization = task.job.load([&](const ProgressCallback&) {
-      return io::read_vertex_values(task.flags.personalize, task.ids, task.job.device().host());
+      return io::read_vertex_values(task.flags.personalize, task.ids, task.job.group().host());
     });
+    refuse_differing_file(task.flags.personalize, std::as_bytes(personalization.span()));
   }
   graph::PageRankOptions options = task.flags.pagerank;
   options.iterations = task.flags.iterations;
@@ -120,9 +122,14 @@ const std::vector<Algorithm>& algorithms() {
        pagerank,
        {"--weighted", "--damping", "--personalize", "--tolerance", "--iterations",
         "--max-iterations"}},
-      {"triangles", "triangles at each vertex, and in all", triangles, {}, Needs::no_directions},
+      {"triangles",
+       "triangles at each vertex, and in all",
+       triangles,
+       {},
+       Needs::no_directions,
+       false},
       {"kcore", "core numbers", kcore, {}, Needs::no_directions},
-      {"lcc", "local clustering coefficients", lcc, {}},
+      {"lcc", "local clustering coefficients", lcc, {}, Needs::nothing, false},
       {"cdlp", "communities by label propagation", cdlp, {"--iterations"}},
   };
   return all;

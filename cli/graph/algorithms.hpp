@@ -21,6 +21,7 @@ struct Algorithm {
   /// Those of its flags that some other algorithm does not take.
   std::vector<std::string> flags;
   Needs needs = Needs::nothing;
+  bool runs_in_parts = true;
 };
 
 const std::vector<Algorithm>& algorithms();

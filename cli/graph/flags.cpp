@@ -6,6 +6,7 @@
 
 #include <yoke/core/error.hpp>
 
+#include "../common/ranks.hpp"
 #include "algorithms.hpp"
 
 namespace yoke::cli {
@@ -94,16 +95,14 @@ void add_algorithm_flags(const Command& command, GraphFlags& flags) {
 }
 
 void add_partition_flags(const Command& command, GraphFlags& flags) {
-  const Value partitioner{"block", [](const std::string& name) {
-                            if (parse_choice(name, {"block", "random", "metis"}) == 0) return;
-                            throw InputError(name + " is not supported yet; use block");
-                          }};
-  const Value partition{"FILE", [](const std::string&) {
-                          throw InputError("a file of parts is not supported yet; use --parts");
-                        }};
-  command.option("--parts", whole_number(flags.parts, 1, 256), "Split the graph in N, on the CPU");
-  command.option("--partitioner", partitioner, "How: in blocks of consecutive vertices");
-  command.section("").option("--partition", partition, "");
+  using enum graph::Partitioner;
+  add_parts_flag(command, flags.common);
+  command.option(
+      "--partitioner",
+      one_of(flags.partitioner, {{"block", block}, {"random", random}, {"metis", metis}}),
+      "Runs of vertices (the default), a hash, or few cut edges");
+  command.option("--partition", text(flags.partition, "FILE"),
+                 "Each vertex's part: one a line, or rows of `id part`");
 }
 
 Value on_or_off(bool& target) { return one_of(target, {{"on", true}, {"off", false}}); }
@@ -158,7 +157,8 @@ void check_graph_flags(const Command& command, const GraphFlags& flags) {
   refuse_flags_of_others(command, *flags.algorithm);
   for (const auto& [one, other] : {std::pair{"--source", "--samples"},
                                    {"--iterations", "--tolerance"},
-                                   {"--iterations", "--max-iterations"}}) {
+                                   {"--iterations", "--max-iterations"},
+                                   {"--partitioner", "--partition"}}) {
     if (command.given(one) && command.given(other)) {
       throw InputError(fmt::format("give {} or {}, not both", one, other));
     }
@@ -166,8 +166,13 @@ void check_graph_flags(const Command& command, const GraphFlags& flags) {
   if (command.given("--seed") && !command.given("--samples")) {
     throw InputError("--seed only picks the sources of --samples, which was not given");
   }
-  if (flags.parts > 1 && flags.common.device.kind == DeviceChoice::Kind::cuda) {
-    throw InputError("--parts", "parts on GPUs are not supported yet; use --device cpu");
+  const bool in_parts =
+      has_ranks() || flags.common.parts > 1 || flags.common.device.gpus.size() > 1;
+  if (in_parts && !flags.algorithm->runs_in_parts) {
+    throw InputError(
+        fmt::format("{} needs the whole graph, and cannot be split into parts; run it on "
+                    "one device, in one process",
+                    flags.algorithm->name));
   }
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 
 #include <yoke/graph/betweenness.hpp>
+#include <yoke/graph/graph.hpp>
 #include <yoke/graph/options.hpp>
 #include <yoke/graph/pagerank.hpp>
 #include <yoke/io/graph_file.hpp>
@@ -32,8 +33,13 @@ struct GraphFlags {
   graph::PageRankOptions pagerank;
   graph::BetweennessOptions betweenness;
 
-  std::optional<int> parts;
+  graph::Partitioner partitioner = graph::Partitioner::block;
+  std::filesystem::path partition;
   graph::Tuning tuning;
+
+  [[nodiscard]] std::string file_name() const {
+    return file == "-" ? "standard input" : file.string();
+  }
 };
 
 void add_graph_flags(const Command& command, GraphFlags& flags);

@@ -36,6 +36,7 @@ std::vector<graph::Vertex> top_vertices(std::span<const T> values) {
 /// Writes one score a vertex, and ranks the highest.
 template <class T>
 void deliver_scores(const Task& task, const std::string& column, std::span<const T> scores) {
+  if (!task.has_results()) return;
   task.write({{column, scores}});
   Ranking ranking{{"vertex", column}, {}};
   for (const graph::Vertex vertex : top_vertices(scores)) {
@@ -47,8 +48,9 @@ void deliver_scores(const Task& task, const std::string& column, std::span<const
 /// Writes the vertex that names each vertex's group, counts the groups, and ranks the largest.
 inline void deliver_groups(const Task& task, const std::string& column,
                            std::span<const graph::Vertex> groups) {
+  if (!task.has_results()) return;
   task.write({{column, io::Vertices{groups}}});
-  Buffer<Index> counts(task.job.device().host(), groups.size(), 0);
+  Buffer<Index> counts(task.job.group().host(), groups.size(), 0);
   const std::span<Index> sizes = counts.span();
   for (const graph::Vertex group : groups) ++sizes[group];
 
@@ -67,6 +69,7 @@ inline void deliver_groups(const Task& task, const std::string& column,
 template <class T>
 void deliver_paths(const Task& task, graph::Vertex source, const io::Column& column,
                    std::span<const T> lengths, T no_path, std::span<const graph::Vertex> parents) {
+  if (!task.has_results()) return;
   std::vector columns{column};
   if (task.flags.parents) columns.push_back({"parent", io::Vertices{parents}});
   task.write(columns);

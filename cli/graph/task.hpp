@@ -47,6 +47,9 @@ struct Task {
     });
   }
 
+  /// Under MPI, only the first rank does.
+  [[nodiscard]] bool has_results() const { return job.group().is_first(); }
+
   /// Moves a result to the host, if it is not there, and returns its values.
   template <class T>
   [[nodiscard]] std::span<const T> fetch(Buffer<T>& values) const {

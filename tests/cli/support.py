@@ -6,7 +6,7 @@ import os
 import pty
 import select
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -15,6 +15,24 @@ DATA = ROOT / os.environ.get("YOKE_TEST_DATA", "../shared/data")
 
 ALGORITHMS = ["bfs", "sssp", "cc", "scc", "bc", "pagerank", "triangles", "kcore", "lcc", "cdlp"]
 
+# More ranks than cores, perhaps as root, on this machine alone. Open MPI neither looks for displays
+# and network cards, nor waits before it ends the ranks of a failed run.
+MPIRUN = [
+    *("mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"),
+    *("--mca", "oob_tcp_if_include", "lo", "--mca", "odls_base_sigkill_timeout", "0"),
+]
+os.environ |= {
+    "HWLOC_COMPONENTS": "-gl",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
+}
+
+
+def messages(stderr):
+    """The command's own lines, without those that mpirun adds."""
+    return [line for line in stderr.splitlines() if line.startswith("yoke: ")]
+
 
 @dataclass
 class Yoke:
@@ -22,13 +40,24 @@ class Yoke:
 
     folder: Path
     device: str | None = "cpu"
+    ranks: tuple[str, ...] = ()
+
+    def on_ranks(self, ranks):
+        """The same under mpirun: so many ranks, or one for each of a list of shell commands, such
+        as `cd other`, which that rank runs before it becomes the command."""
+        return replace(self, ranks=("",) * ranks if isinstance(ranks, int) else tuple(ranks))
 
     def command_line(self, words, *paths):
         arguments = [*words.split(), *map(str, paths)]
         computes = len(arguments) > 1 and arguments[0] in ("graph", "spgemm", "geo")
         if self.device and computes and "--device" not in arguments:
             arguments += ["--device", self.device]
-        return [BINARY, *arguments]
+        if not self.ranks:
+            return [BINARY, *arguments]
+        line = []
+        for first in self.ranks:
+            line += [":", "-n", "1", "sh", "-c", f'{first}\nexec "$@"', "sh", BINARY, *arguments]
+        return MPIRUN + line[1:]
 
     def run(self, words, *paths, status=0, **options):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options

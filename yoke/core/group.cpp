@@ -138,8 +138,9 @@ class Group::State {
     try {
       add_usage(0, detail::RankLink(seat(0), *world_).work(body));
     } catch (...) {
-      if (world_->failures() != failures) throw;  // It came from a meeting, so all ranks have it.
-      std::rethrow_exception(world_->fail(std::current_exception()));
+      // One that came from a meeting is known to all ranks already.
+      if (world_->failures() == failures) world_->fail(std::current_exception());
+      throw;
     }
     world_->meet();  // Another rank may have failed since the last meeting.
   }

@@ -24,6 +24,16 @@ std::string host_name() {
   return {name.data(), static_cast<std::size_t>(length)};
 }
 
+bool is_set(const char* name) {
+  return std::getenv(name) != nullptr;  // NOLINT(concurrency-mt-unsafe)
+}
+
+/// Whether srun gave its tasks no way to find each other. MPI would abort as it starts.
+bool is_bare_srun() {
+  return is_set("SLURM_STEP_NUM_TASKS") &&
+         std::ranges::none_of(std::array{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK"}, is_set);
+}
+
 /// Calls `post(peer, data, bytes)` for each message that the parcels make.
 template <class Post>
 void for_each_message(std::span<const Parcel> parcels, int own_rank, Post post) {
@@ -67,14 +77,15 @@ struct World::Mpi {
 };
 
 World& World::join() {
-  static World world;
-  if (world.size() == 1 && launched_copies() > 1) {
-    throw InputError(fmt::format(
-        "the launcher started {} copies, but MPI finds each alone; start them with the mpirun of "
-        "the MPI that Yoke was built with, or with srun --mpi=pmix",
-        launched_copies()));
+  const int copies = launched_copies();
+  if (copies <= 1 || !is_bare_srun()) {
+    static World world;
+    if (copies <= 1 || world.size() > 1) return world;
   }
-  return world;
+  throw InputError(fmt::format(
+      "the launcher started {} lone copies, which MPI cannot join; start them with the mpirun of "
+      "the MPI that Yoke was built with, or with srun --mpi=pmix",
+      copies));
 }
 
 World::World() : mpi_(std::make_unique<Mpi>()) {

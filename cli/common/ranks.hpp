@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <yoke/core/group/node.hpp>
+
+/// The command as one of several ranks. Without a launcher it is the only one, and MPI is not
+/// started.
+namespace yoke::cli {
+
+bool has_ranks();
+bool is_first_rank();
+
+/// Runs `work` on every rank, with all but the first silent. If any fails, all throw that failure.
+void with_all_ranks(const std::function<void()>& work);
+
+// All ranks must call these together.
+
+void wait_for_all_ranks();
+
+/// Only if there are ranks.
+detail::NodeShare share_of_node();
+
+/// Each rank's text, in their order.
+std::vector<std::string> from_all_ranks(const std::string& text);
+std::vector<double> from_all_ranks(double number);
+
+double most_among_ranks(double number);
+
+/// Throws InputError unless all ranks were given the same settings, which are in the same order.
+void refuse_differing_settings(const std::vector<std::string>& settings);
+
+/// Throws InputError unless all ranks found the same `content` in their copies of a file.
+void refuse_differing_file(const std::filesystem::path& path, std::span<const std::byte> content);
+
+}  // namespace yoke::cli
