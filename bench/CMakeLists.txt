@@ -4,6 +4,9 @@ target_link_libraries(graph_bench PRIVATE Yoke::graph graph_reference hops fmt::
 add_library(bench_measure STATIC measure.cpp)
 target_link_libraries(bench_measure PUBLIC Yoke::core fmt::fmt)
 
+add_executable(graph_scaling graph_scaling.cpp)
+target_link_libraries(graph_scaling PRIVATE Yoke::graph bench_measure)
+
 yoke_portable_sources(graph_large_tree.cu)
 add_executable(graph_large_bench graph_large.cpp graph_large_tree.cu)
 target_link_libraries(graph_large_bench PRIVATE Yoke::graph bench_measure)

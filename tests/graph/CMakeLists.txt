@@ -6,3 +6,4 @@ yoke_portable_sources(operators_test.cu)
 yoke_test(graph
   SOURCES algorithms_test.cpp operators_test.cu published_test.cpp samples.cpp traps_test.cpp
   LIBRARIES Yoke::graph Yoke::io graph_reference)
+include(partition.cmake)

@@ -156,7 +156,7 @@ TEST_P(Algorithms, LabelsAreTheSmallestOfTheMostFrequent) {
   });
 }
 
-TEST_P(OnePartAlgorithms, ComponentsAreNamedByTheirSmallestVertex) {
+TEST_P(Algorithms, ComponentsAreNamedByTheirSmallestVertex) {
   for_each_sample([](const Sample& sample, const Graph& graph) {
     const auto weak = reference::weak_components(sample.lists);
     const auto strong = reference::strong_components(sample.lists);
@@ -224,7 +224,7 @@ TEST_P(Algorithms, TheProgressCallbackCanCancelALongLoop) {
 
 TEST_P(Algorithms, ACapOnMemoryIsKeptAndAFailedCallHoldsNothing) {
   const Graph graph = load(lattice(100));
-  MemoryBudget& memory = device().memory();
+  MemoryBudget& memory = graph.device().memory();
   const std::size_t held = memory.held();
   memory.begin_work(30000);
   EXPECT_THROW(betweenness(graph, {.source = 0}), OutOfMemory);
@@ -247,7 +247,7 @@ TEST(Parts, AnAlgorithmThatNeedsTheWholeGraphSaysSo) {
   const Device cpu = Device::cpu(2);
   const Graph graph({2, 2, Buffer<Offset>(cpu, 3, 0), {}, {}}, cpu, {.parts = 2});
   EXPECT_THROW(triangles(graph), InputError);
-  EXPECT_THROW(connected_components(graph), InputError);
+  EXPECT_THROW(local_clustering(graph), InputError);
 }
 
 INSTANTIATE_TEST_SUITE_P(On, Algorithms, all_places(), place_name);

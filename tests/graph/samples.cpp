@@ -122,7 +122,7 @@ const std::vector<std::pair<std::string, graph::RunOptions>>& tunings() {
   using graph::Direction;
   static const std::vector<std::pair<std::string, graph::RunOptions>> all{
       {"defaults", {}},
-      {"pull", {{.direction = Direction::pull, .pile_width = 3}}},
+      {"pull, in slices", {{.direction = Direction::pull, .pile_width = 3, .overlap = Choice::on}}},
       {"whole lists, atomics",
        {{.direction = Direction::push, .balance = Balance::vertices, .idempotence = Choice::off}}},
       {"equal shares, marks",
@@ -147,13 +147,22 @@ const Device& GraphTest::device() {
   return gpu;
 }
 
+Group GraphTest::group() {
+  const Place& place = GetParam();
+  if (place.parts == 1) return device();
+  if (!place.cuda) return Group::of_parts(device(), place.parts);
+  static std::vector<Device> gpus;
+  while (std::ssize(gpus) < place.parts) gpus.push_back(Device::cuda(0, 2));
+  return Group(std::vector(gpus.begin(), gpus.begin() + place.parts));
+}
+
 graph::Graph GraphTest::load(const Sample& sample) {
   const reference::Lists& lists = sample.lists;
   const Device host = device().host();
   return {{lists.size(), lists.size(), Buffer<Offset>(host, lists.offsets),
            Buffer<Index>(host, lists.targets), Buffer<double>(host, lists.weights)},
-          device(),
-          {.directed = sample.directed, .parts = GetParam().parts}};
+          group(),
+          {.directed = sample.directed, .partitioner = GetParam().partitioner}};
 }
 
 }  // namespace yoke::test

@@ -42,6 +42,7 @@ struct Place {
   const char* name;
   bool cuda;
   int parts;
+  graph::Partitioner partitioner = graph::Partitioner::block;
 };
 
 /// A test that runs in one place, and is skipped if that is a GPU and there is none.
@@ -50,6 +51,7 @@ class GraphTest : public testing::TestWithParam<Place> {
   void SetUp() override;
 
   [[nodiscard]] static const Device& device();
+  [[nodiscard]] static Group group();
   [[nodiscard]] static graph::Graph load(const Sample& sample);
 
   /// Calls check(sample, graph) for every sample.
@@ -76,8 +78,12 @@ inline auto whole_devices() {
 }
 
 inline auto all_places() {
-  return testing::Values(Place{"cpu", false, 1}, Place{"two_parts", false, 2},
-                         Place{"five_parts", false, 5}, Place{"cuda", true, 1});
+  using enum graph::Partitioner;
+  return testing::Values(
+      Place{"cpu", false, 1}, Place{"two_parts", false, 2}, Place{"three_parts", false, 3, metis},
+      Place{"five_parts", false, 5, random}, Place{"cuda", true, 1},
+      Place{"cuda_two_parts", true, 2, metis}, Place{"cuda_three_parts", true, 3},
+      Place{"cuda_five_parts", true, 5, random});
 }
 
 inline std::string place_name(const testing::TestParamInfo<Place>& info) { return info.param.name; }

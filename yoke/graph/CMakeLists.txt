@@ -4,17 +4,20 @@ yoke_library(graph
   SOURCES
     betweenness.cpp bfs.cpp clustering.cpp components.cpp frontier.cpp generate.cpp graph.cpp
     kcore.cpp label_propagation.cpp pagerank.cpp sssp.cpp triangles.cpp
-    operators/cpu/team.cpp operators/session.cpp partition/exchange.cpp partition/split.cpp
+    operators/cpu/team.cpp operators/session.cpp partition/exchange.cpp partition/news.cpp
   CUDA_SOURCES
     algorithms/betweenness.cu algorithms/bfs.cu algorithms/connected_components.cu
     algorithms/kcore.cu algorithms/label_propagation.cu algorithms/pagerank.cu algorithms/sssp.cu
     algorithms/strong_components.cu algorithms/triangles.cu operators/cuda/launcher.cpp
+    partition/news.cu
   HEADERS
     betweenness.hpp bfs.hpp clustering.hpp components.hpp generate.hpp graph.hpp kcore.hpp
     label_propagation.hpp options.hpp pagerank.hpp sssp.hpp triangles.hpp types.hpp
     # For users' own algorithms; run.hpp includes the others.
     combine.hpp edges.hpp engine.hpp frontier.hpp operators.hpp run.hpp scalar.hpp tagged.hpp
     vertex_array.hpp
-  TEMPLATE_HEADERS ${operator_headers} partition/exchange.hpp storage.hpp)
+  TEMPLATE_HEADERS ${operator_headers} partition/exchange.hpp partition/loop.hpp partition/news.hpp
+                   storage.hpp)
+add_subdirectory(partition)
 
 target_link_libraries(yoke_graph PUBLIC Yoke::core)

@@ -13,12 +13,12 @@ BfsResult bfs(const Graph& graph, Vertex source, const BfsOptions& options) {
 }
 
 Offset traversed_edges(const Graph& graph, const BfsResult& search) {
-  if (search.depths.size() != graph.vertices() || search.depths.device() != graph.device()) {
+  const Vertex expected = graph.group().is_first() ? graph.vertices() : 0;
+  if (search.depths.size() != expected || search.depths.device() != graph.device()) {
     throw InputError("the search is not one of this graph");
   }
-  return run_linked(graph, [&](auto& engine) {
-    return detail::edges_from_reached(engine, search.depths.data());
-  });
+  return run_linked(
+      graph, [&](auto& engine) { return detail::edges_from_reached(engine, search.depths); });
 }
 
 }  // namespace yoke::graph

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -37,14 +36,17 @@ class BasicEngine {
       : session_(graph, options, link) {}
 
   [[nodiscard]] const Graph& graph() const { return session_.graph; }
-  [[nodiscard]] const Device& device() const { return graph().device(); }
+  [[nodiscard]] const Device& device() const { return session_.device; }
   [[nodiscard]] Edges edges() const { return part().edges(); }
-  [[nodiscard]] VertexIds ids() const { return {part().ids.data()}; }
+  [[nodiscard]] VertexIds ids() const { return {part().borders.ids.data()}; }
 
   /// Functions see vertex numbers below this: the part's own vertices, and then its ghosts.
   [[nodiscard]] Vertex local_vertices() const { return part().with_ghosts(); }
 
   [[nodiscard]] AllVertices vertices() const { return AllVertices(edges()); }
+  /// For a `compute` that also visits this part's ghosts, and the padding among them, whose id is
+  /// no_vertex.
+  [[nodiscard]] AllVertices vertices_and_ghosts() const { return AllVertices(edges(), true); }
   [[nodiscard]] Frontier frontier(std::span<const Vertex> members = {}) const {
     for (const Vertex v : members) detail::require_vertex(graph().storage().summary, v);
     return {device(), part(), tuning(), members};
@@ -57,7 +59,7 @@ class BasicEngine {
   template <class T>
   [[nodiscard]] VertexArray<T> vertex_array(const T& initial, Ghosts ghosts = Ghosts::stale) {
     Buffer<T> values(device(), part().with_ghosts(), initial);
-    return share(std::move(values), {.mirrored = ghosts == Ghosts::mirrored});
+    return share(std::move(values), initial, {.mirrored = ghosts == Ghosts::mirrored});
   }
 
   /// An array that advances write at their targets. After each step, what was written at ghosts is
@@ -70,13 +72,15 @@ class BasicEngine {
     Buffer<T> values(device(), part().with_ghosts(), initial);
     if constexpr (restarts) {
       if (ghosts == Ghosts::mirrored) throw InputError("only min and max arrays can be mirrored");
-      for (Vertex ghost = part().owned; ghost < values.size(); ++ghost) {
-        values.set(ghost, Rule::template identity<T>());
-      }
+      const T nothing = Rule::template identity<T>();
+      device().backend().fill(values.data() + part().owned, values.size() - part().owned,
+                              std::as_bytes(std::span(&nothing, 1)));
     }
-    return share(
-        std::move(values),
-        {.merge = merge<T, Rule>, .mirrored = ghosts == Ghosts::mirrored, .restarts = restarts});
+    return share(std::move(values), initial,
+                 {.merge = merge<T, Rule>,
+                  .can_race = detail::Offers::can_race<T>,
+                  .mirrored = ghosts == Ghosts::mirrored,
+                  .restarts = restarts});
   }
 
   /// An array to read, from one value for each of the graph's vertices, in host memory.
@@ -84,8 +88,20 @@ class BasicEngine {
   [[nodiscard]] VertexArray<T> vertex_array_of(std::span<const T> values) {
     if (values.size() != graph().vertices()) throw InputError("expected one value for each vertex");
     if (!session_.exchange) return {part(), Buffer<T>(device(), values), nullptr};
+    const detail::Borders& borders = part().borders;
+    const Vertex* const id = (device().is_cuda() ? borders.host_ids : borders.ids).data();
+    Buffer<T> local(device().host(), part().with_ghosts());
+    for (Vertex v = 0; v < local.size(); ++v)
+      local.data()[v] = values[id[v] == no_vertex ? 0 : id[v]];
+    return {part(), std::move(local).move_to(device()), nullptr};
+  }
+
+  /// An array to read at the part's own vertices, from what `result` gave.
+  template <class T>
+  [[nodiscard]] VertexArray<T> vertex_array_of(const Buffer<T>& result) {
+    if (!session_.exchange) return {part(), result.copy_to(device()), nullptr};
     Buffer<T> local(device(), part().with_ghosts());
-    for (Vertex v = 0; v < local.size(); ++v) local.data()[v] = values[ids().global(v)];
+    session_.exchange->scatter(result.data(), sizeof(T), local.data());
     return {part(), std::move(local), nullptr};
   }
 
@@ -143,25 +159,18 @@ class BasicEngine {
   [[nodiscard]] const Tuning& tuning() const { return session_.options.tuning; }
 
   template <class T, class Rule>
-  static bool merge(std::byte* own, const std::byte* offer) {
-    T ours;
-    T theirs;
-    std::memcpy(&ours, own, sizeof(T));
-    std::memcpy(&theirs, offer, sizeof(T));
-    const T merged = Rule{}(ours, theirs);
-    std::memcpy(own, &merged, sizeof(T));
-    return std::memcmp(own, static_cast<const void*>(&ours), sizeof(T)) != 0;
+  static void merge(const Device& device, const detail::Offers& offers) {
+    Processor::for_each(device, offers.count, detail::MergeOffers<T, Rule>{offers});
   }
 
   template <class T>
-  VertexArray<T> share(Buffer<T> values, detail::SharedArray how) {
+  VertexArray<T> share(Buffer<T> values, const T& initial, detail::SharedArray how) {
     std::shared_ptr<detail::SharedArray> shared;
     if (session_.exchange) {
       how.data = reinterpret_cast<std::byte*>(values.data());
       how.width = sizeof(T);
-      how.owned = part().owned;
       shared = std::make_shared<detail::SharedArray>(std::move(how));
-      session_.exchange->share(shared);
+      session_.exchange->share(shared, std::as_bytes(std::span(&initial, 1)));
     }
     return {part(), std::move(values), std::move(shared)};
   }

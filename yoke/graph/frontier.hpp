@@ -35,13 +35,15 @@ class Set {
 /// Every vertex of the graph.
 class AllVertices {
  public:
-  explicit AllVertices(const Edges& edges) : edges_(edges) {}
+  explicit AllVertices(const Edges& edges, bool with_ghosts = false)
+      : edges_(edges), with_ghosts_(with_ghosts) {}
 
-  [[nodiscard]] static detail::AllRef ref() { return {}; }
+  [[nodiscard]] detail::AllRef ref() const { return {with_ghosts_}; }
   [[nodiscard]] const Edges& edges() const { return edges_; }
 
  private:
   Edges edges_;
+  bool with_ghosts_;
 };
 
 /// A set of vertices: none is in it twice, and it has no order.

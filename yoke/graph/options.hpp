@@ -34,6 +34,8 @@ struct Tuning {
   Offset frontier_size = 0;
   /// Whether a loop stays on the GPU. If not, the host launches each of its steps.
   bool device_loop = true;
+  /// Whether, on a graph in parts, a gather's results are sent a slice at a time while it goes on.
+  Choice overlap = Choice::automatic;
 };
 
 /// What every algorithm takes.

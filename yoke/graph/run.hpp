@@ -18,28 +18,31 @@ namespace yoke::graph {
 namespace detail {
 
 template <bool WithCuda, class Algorithm>
-auto dispatch(const Graph& graph, Algorithm& algorithm, const RunOptions& options) {
-  using Result = std::invoke_result_t<Algorithm&, CpuEngine&>;
+auto run_part(const Graph& graph, Algorithm& algorithm, const RunOptions& options,
+              yoke::detail::Communicator* link) {
   if (graph.device().is_cuda()) {
     if constexpr (WithCuda) {
-      CudaEngine engine(graph, options);
+      CudaEngine engine(graph, options, link);
       return algorithm(engine);
     } else {
       throw DeviceError("this algorithm has no GPU code; compile it with nvcc, or use the CPU");
     }
   }
-  if (graph.parts() == 1) {
-    CpuEngine engine(graph, options);
-    return algorithm(engine);
-  }
+  CpuEngine engine(graph, options, link);
+  return algorithm(engine);
+}
+
+template <bool WithCuda, class Algorithm>
+auto dispatch(const Graph& graph, Algorithm& algorithm, const RunOptions& options) {
+  using Result = std::invoke_result_t<Algorithm&, CpuEngine&>;
+  if (graph.parts() == 1) return run_part<WithCuda>(graph, algorithm, options, nullptr);
   std::optional<std::conditional_t<std::is_void_v<Result>, None, Result>> first;
-  yoke::detail::run_ranks(graph.parts(), [&](yoke::detail::Communicator& link) {
-    CpuEngine engine(graph, options, &link);
+  graph.group().run([&](yoke::detail::Communicator& link) {
     if constexpr (std::is_void_v<Result>) {
-      algorithm(engine);
+      run_part<WithCuda>(graph, algorithm, options, &link);
     } else {
-      Result result = algorithm(engine);
-      if (link.rank() == 0) first.emplace(std::move(result));
+      Result result = run_part<WithCuda>(graph, algorithm, options, &link);
+      if (link.rank() == graph.group().first_local()) first.emplace(std::move(result));
     }
   });
   if constexpr (!std::is_void_v<Result>) return std::move(first).value();
@@ -57,7 +60,8 @@ inline constexpr bool compiles_gpu_code = false;
 #endif
 
 /// Returns `algorithm(engine)`, for the engine of the graph's device. If the graph is in parts, it
-/// is called for all at once, on a thread each, and the first part's result is returned.
+/// is called for all at once, on a thread or a rank each, and returns the result of the first part
+/// in this process.
 ///
 /// A graph on a GPU needs the calling file to be compiled by nvcc.
 template <class Algorithm>

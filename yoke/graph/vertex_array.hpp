@@ -75,10 +75,15 @@ class VertexArray {
   [[nodiscard]] VertexView<T> view() { return VertexView<T>(values_.data()); }
 
   void set(Vertex vertex, const T& value) {
+    if (part_->borders.ghost_starts.empty())
+      detail::require_vertex({.vertices = part_->owned}, vertex);
     const Vertex v = part_->find(vertex);
     if (v == no_vertex || (v >= part_->owned && !(shared_ && shared_->mirrored))) return;
     values_.set(v, value);
-    if (shared_) shared_->note_agreed(v);
+    if (v < part_->owned || shared_->agreed.empty()) return;
+    // The owner has the same value, so it is no news.
+    const Vertex ghost = v - part_->borders.ghost_starts.front();
+    values_.device().backend().copy(shared_->agreed.data() + ghost * sizeof(T), &value, sizeof(T));
   }
 
   /// Gives up the values, in the part's own order. Engines' `result` is the way to call this.

@@ -5,6 +5,6 @@ namespace yoke::graph::detail {
 
 template BfsResult breadth_first<false>(CudaEngine&, Vertex);
 template BfsResult breadth_first<true>(CudaEngine&, Vertex);
-template Offset edges_from_reached(CudaEngine&, const Depth*);
+template Offset edges_from_reached(CudaEngine&, const Buffer<Depth>&);
 
 }  // namespace yoke::graph::detail

@@ -35,14 +35,15 @@ BfsResult breadth_first(Engine& engine, Vertex source) {
 }
 
 template <class Engine>
-Offset edges_from_reached(Engine& engine, const Depth* depths) {
+Offset edges_from_reached(Engine& engine, const Buffer<Depth>& result) {
+  auto depths = engine.vertex_array_of(result);
+  const auto depth = depths.view();
   auto arcs = engine.scalar(Offset{0}, combine::sum);
   const Adjacency out = engine.edges().out;
-  const auto ids = engine.ids();
   const bool directed = engine.graph().directed();
   // In halves: an undirected edge is two arcs, but a loop only one.
   const auto halves = [=] YOKE_FN(Vertex v) -> Offset {
-    if (depths[ids.global(v)] == unreached) return 0;
+    if (depth[v] == unreached) return 0;
     return directed ? 2 * Offset{out.degree(v)} : Offset{out.degree(v)} + out.contains(v, v);
   };
   engine.run(compute(engine.vertices(), halves).into(arcs));
@@ -51,6 +52,6 @@ Offset edges_from_reached(Engine& engine, const Depth* depths) {
 
 extern template BfsResult breadth_first<false>(CudaEngine&, Vertex);
 extern template BfsResult breadth_first<true>(CudaEngine&, Vertex);
-extern template Offset edges_from_reached(CudaEngine&, const Depth*);
+extern template Offset edges_from_reached(CudaEngine&, const Buffer<Depth>&);
 
 }  // namespace yoke::graph::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <utility>
 
 #include <yoke/graph/components.hpp>
@@ -58,17 +59,39 @@ struct Vote {
   }
 };
 
+/// What joins the parts' forests: each vertex's name, which is the least id known to be in its
+/// component. A forest holds its part's ghosts too, and names pass between parts through those.
+template <class Engine>
+void agree_on_names(Engine& engine, Forest forest, VertexView<Vertex> name) {
+  auto dissent = engine.scalar(Offset{0}, combine::sum);
+  const auto dissenters = dissent.view();
+  const auto here = engine.vertices_and_ghosts();
+  const auto to_root = [=] YOKE_FN(Vertex v) { name.lower(forest.flatten(v), name[v]); };
+  const auto from_root = [=] YOKE_FN(Vertex v) -> Offset {
+    const Vertex roots = name[forest.parent[v]];
+    return name.lower(v, roots) || name[v] != roots ? 1 : 0;
+  };
+  engine.loop(compute(here, to_root), compute(here, from_root).into(dissent),
+              until([=] YOKE_FN() { return *dissenters == 0; }));
+}
+
 template <class Engine>
 ComponentsResult afforest(Engine& engine) {
-  engine.require_one_part("connected components");
   auto parents = engine.vertex_array(no_vertex);
   auto vote = engine.scalar(Vote{}, combine::sum);
   auto rest = engine.frontier();
   const Forest forest{parents.view()};
   const auto largest = vote.view();
   const auto all = engine.vertices();
+  const auto here = engine.vertices_and_ghosts();
   const Adjacency out = engine.edges().out;
   const bool directed = engine.graph().directed();
+  const auto ids = engine.ids();
+  // In one part, a root's number is its name.
+  std::optional<VertexArray<Vertex>> names;
+  if (engine.graph().parts() > 1)
+    names = engine.vertex_array(no_vertex, combine::min, Ghosts::mirrored);
+  const auto name = names ? names->view() : forest.parent;
 
   // Lists ascend, so a vertex can take its first neighbour as its parent without any search.
   const auto plant = [=] YOKE_FN(Vertex v) {
@@ -79,17 +102,27 @@ ComponentsResult afforest(Engine& engine) {
     if (out.degree(v) > 1) forest.join(v, out.begin(v)[1]);
   };
   const auto flatten = [=] YOKE_FN(Vertex v) { forest.flatten(v); };
-  const auto cast_vote = [=]
-      YOKE_FN(Vertex v) { return Vote{forest.flatten(v), out.degree(v) > 0 ? 1U : 0U}; };
+  const auto cast_vote = [=] YOKE_FN(Vertex v) {
+    forest.flatten(v);
+    return Vote{name[v], out.degree(v) > 0 ? 1U : 0U};
+  };
   const auto has_more = [=] YOKE_FN(Vertex v) {
-    return forest.parent[v] != largest->candidate && (directed || out.degree(v) > 2);
+    return name[v] != largest->candidate && (directed || out.degree(v) > 2);
   };
   const auto join = [=] YOKE_FN(Edge edge) { forest.join(edge.source, edge.target); };
 
-  engine.run(compute(all, plant), compute(all, flatten), compute(all, join_first_two),
-             compute(all, cast_vote).into(vote), filter(all, has_more).into(rest));
+  engine.run(compute(here, plant), compute(all, flatten), compute(all, join_first_two));
+  if (names) {
+    engine.run(compute(all, [=] YOKE_FN(Vertex v) { name.store(v, ids.global(v)); }));
+    agree_on_names(engine, forest, name);
+  }
+  engine.run(compute(all, cast_vote).into(vote), filter(all, has_more).into(rest));
   engine.run(advance(rest, join));
   if (directed) engine.run(advance(rest, join).along(engine.edges().reversed()));
+  if (names) {
+    agree_on_names(engine, forest, name);
+    return {engine.result(std::move(*names))};
+  }
   engine.run(compute(all, flatten));
   return {engine.result(std::move(parents))};
 }

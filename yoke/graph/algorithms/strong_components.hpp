@@ -15,14 +15,15 @@
 /// random, which makes the rounds few even on a long chain of components.
 namespace yoke::graph::detail {
 
-/// Lower is better. The low half is the vertex. Busy vertices come first, as they are likely to be
-/// in a large component, and so to finish many others at once.
-YOKE_FN inline std::uint64_t colour_of(Vertex v, const Edges& edges, std::uint32_t round) {
+/// Lower is better. The low half is the vertex's id. Busy vertices come first, as they are likely
+/// to be in a large component, and so to finish many others at once.
+YOKE_FN inline std::uint64_t colour_of(Vertex v, Vertex id, const Edges& edges,
+                                       std::uint32_t round) {
   std::uint64_t rank = 64;
   for (Offset paths = Offset{edges.out.degree(v)} * edges.in.degree(v); paths > 0; paths /= 16) {
     --rank;
   }
-  return rank << 56 | std::uint64_t{scramble(v + scramble(round)) >> 8} << 32 | v;
+  return rank << 56 | std::uint64_t{scramble(id + scramble(round)) >> 8} << 32 | id;
 }
 
 /// Renames each component from its root to its smallest vertex.
@@ -35,12 +36,28 @@ void name_by_smallest(Engine& engine, VertexView<Vertex> component) {
                      [=] YOKE_FN(Vertex v) { component.store(v, name[component[v]]); }));
 }
 
+/// The same where a root may be in another part, so that names can only pass along arcs.
+template <class Engine>
+Buffer<Vertex> spread_smallest(Engine& engine, VertexView<Vertex> component, Frontier& frontier) {
+  auto names = engine.vertex_array(no_vertex, combine::min);
+  const auto name = names.view();
+  const auto ids = engine.ids();
+  const auto start = [=] YOKE_FN(Vertex v) { return name.lower(v, ids.global(v)); };
+  engine.run(filter(engine.vertices(), start).into(frontier));
+  engine.until_empty(frontier, [=] YOKE_FN(Edge edge) {
+    return component[edge.target] == component[edge.source] &&
+           name.lower(edge.target, name[edge.source]);
+  });
+  return engine.result(std::move(names));
+}
+
 template <class Engine>
 ComponentsResult colour_components(Engine& engine) {
-  engine.require_one_part("strong components");
-  auto components = engine.vertex_array(no_vertex);
-  auto regions = engine.vertex_array(no_vertex);  // no_vertex once a vertex has its component
-  auto colours = engine.vertex_array(~std::uint64_t{0});
+  auto components = engine.vertex_array(no_vertex, combine::min, Ghosts::mirrored);
+  // no_vertex once a vertex has its component
+  auto regions = engine.vertex_array(no_vertex, Ghosts::mirrored);
+  auto colours = engine.vertex_array(~std::uint64_t{0}, combine::min, Ghosts::mirrored);
+  const auto ids = engine.ids();
   const auto component = components.view();
   const auto region = regions.view();
   const auto colour = colours.view();
@@ -50,7 +67,7 @@ ComponentsResult colour_components(Engine& engine) {
 
   const auto can_be_on_a_cycle = [=] YOKE_FN(Vertex v) {
     const bool can = edges.out.degree(v) > 0 && edges.in.degree(v) > 0;
-    (can ? region : component).store(v, can ? 0 : v);
+    (can ? region : component).store(v, can ? 0 : ids.global(v));
     return can;
   };
   const auto spread = [=] YOKE_FN(Edge edge) {
@@ -58,7 +75,8 @@ ComponentsResult colour_components(Engine& engine) {
            colour.lower(edge.target, colour[edge.source]);
   };
   const auto is_root = [=] YOKE_FN(Vertex v) {
-    return static_cast<Vertex>(colour[v]) == v && component.claim(v, no_vertex, v);
+    const Vertex id = ids.global(v);
+    return static_cast<Vertex>(colour[v]) == id && component.claim(v, no_vertex, id);
   };
   const auto enlist = [=] YOKE_FN(Edge edge) {
     return colour[edge.target] == colour[edge.source] &&
@@ -73,7 +91,7 @@ ComponentsResult colour_components(Engine& engine) {
   engine.run(filter(engine.vertices(), can_be_on_a_cycle).into(active));
   for (std::uint32_t round = 0; engine.size(active) > 0; ++round) {
     const auto draw_colour = [=] YOKE_FN(Vertex v) {
-      colour.store(v, colour_of(v, edges, round));
+      colour.store(v, colour_of(v, ids.global(v), edges, round));
       return true;
     };
     engine.run(filter(active, draw_colour).into(frontier));
@@ -82,6 +100,7 @@ ComponentsResult colour_components(Engine& engine) {
     engine.loop(advance(frontier, enlist).along(edges.reversed()), until_empty(frontier));
     engine.run(filter(active, is_left));
   }
+  if (engine.graph().parts() > 1) return {spread_smallest(engine, component, frontier)};
   name_by_smallest(engine, component);
   return {engine.result(std::move(components))};
 }

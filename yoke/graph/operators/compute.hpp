@@ -22,7 +22,7 @@ YOKE_FN Outcome perform(Team& team, const Compute<From, Body, ScalarRef<T, Rule>
   const T total = team.template reduce<T>(members.tally.vertices, Rule{}, [&](Offset i) -> T {
     return call(step.body, now, members[i]);
   });
-  team.publish(step.output.place, total, Rule{});
+  team.publish(step.output.place, total);
   return Outcome::next;
 }
 
@@ -45,7 +45,7 @@ template <class Team, class Rule, class Value, class Finish, class T, class Tota
 YOKE_FN void fold_into(Team& team, const Work& work, Rule rule, Value value, Finish finish,
                        ScalarRef<T, TotalRule> output) {
   const auto convert = [&](Vertex v, const auto& combined) -> T { return finish(v, combined); };
-  team.publish(output.place, team.fold(work, rule, value, convert, TotalRule{}), TotalRule{});
+  team.publish(output.place, team.fold(work, rule, value, convert, TotalRule{}));
 }
 
 template <class Team, class From, class Rule, class Value, class Finish, class Into>

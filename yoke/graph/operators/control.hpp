@@ -62,6 +62,23 @@ YOKE_FN Outcome perform(Team& team, const Until<Done>& step) {
   return call(step.done, team.step()) ? Outcome::stop : Outcome::next;
 }
 
+/// Counts and lists a frontier whose bitmap was changed from outside.
+struct Census {
+  FrontierRef from;
+  Adjacency out;
+};
+
+template <class Team>
+YOKE_FN Outcome perform(Team& team, const Census& step) {
+  take_census(team, team.state(step.from), step.out);
+  return Outcome::next;
+}
+
+template <class Team>
+YOKE_FN Offset workload(Team& /*team*/, const Census& /*step*/) {
+  return unbounded;
+}
+
 /// The last step of a sequence that runs once.
 struct Stop {};
 

@@ -54,8 +54,14 @@ YOKE_FN inline Members listed_members(const Vertex* list, const Offset* starts, 
 }
 
 template <class Team>
-YOKE_FN Members members_of(Team& team, AllRef /*ref*/, const Adjacency& lists) {
-  return {nullptr, lists.offsets, {team.context().owned, lists.arcs}};
+YOKE_FN Members members_of(Team& team, AllRef ref, const Adjacency& lists) {
+  const Context& context = team.context();
+  return {nullptr, lists.offsets, {ref.with_ghosts ? context.local : context.owned, lists.arcs}};
+}
+
+template <class Team>
+YOKE_FN Members members_of(Team& /*team*/, const Members& slice, const Adjacency& /*lists*/) {
+  return slice;
 }
 
 template <class Team>

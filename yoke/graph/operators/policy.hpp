@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 
 #include <yoke/core/portable.hpp>
 #include <yoke/graph/operators/sets.hpp>
@@ -31,10 +32,18 @@ struct Context {
   Tuning tuning;
   Thresholds thresholds;
   Vertex owned;
-  Offset words;  ///< In a bitmap, ghosts included.
+  Vertex local;  ///< With the ghosts.
+  Offset words;  ///< Those of a bitmap that a step can change.
   bool in_parts;
   /// The range of priorities within which few vertices can improve each other.
   double narrow_pile;
+};
+
+/// What changes from one step to the next when a graph is in parts.
+struct Turn {
+  std::uint32_t round;
+  Direction direction;
+  Offset words;
 };
 
 /// Beamer's choice (SC 2012), from the cost of each direction. A pull tests every vertex, and each

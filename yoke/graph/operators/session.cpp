@@ -12,19 +12,24 @@ namespace {
 /// Over a range of weights this wide, a vertex improves about this many others (Meyer and Sanders).
 constexpr double improvements_in_a_narrow_pile = 4;
 
+/// A GPU gathers this many arcs in a few times as long as it takes to start on them.
+constexpr Offset least_slice = 32 << 20;
+constexpr int most_slices = 4;
+
 }  // namespace
 
 Session::Session(Graph whole, RunOptions run_options, yoke::detail::Communicator* link)
     : graph(std::move(whole)),
       options(std::move(run_options)),
-      part(&graph.storage().parts.at(link != nullptr ? link->rank() : 0)),
-      threads(std::max(1, graph.device().threads() / graph.parts())) {
+      part(&graph.storage().parts.at(link != nullptr ? link->rank() - graph.group().first_local()
+                                                     : 0)),
+      device(link != nullptr ? link->device() : graph.device()) {
   if (!(options.tuning.pile_width >= 0)) throw InputError("a pile's width must not be negative");
   if (graph.parts() != (link != nullptr ? link->size() : 1)) {
     throw InputError("a graph in parts needs an engine for each: use graph::run");
   }
   if (link == nullptr) return;
-  exchange.emplace(*part, *link);
+  exchange.emplace(*part, graph.part_sizes(), *link);
   if (!exchange->is_first()) options.progress = nullptr;
 }
 
@@ -34,6 +39,7 @@ Context Session::context(const Thresholds& thresholds) const {
   return {.tuning = options.tuning,
           .thresholds = thresholds,
           .owned = part->owned,
+          .local = part->with_ghosts(),
           .words = (Offset{part->with_ghosts()} + word_bits - 1) / word_bits,
           .in_parts = exchange.has_value(),
           .narrow_pile = std::max(narrow, summary.min_positive_weight / 2)};
@@ -41,6 +47,15 @@ Context Session::context(const Thresholds& thresholds) const {
 
 Offset Session::over_parts(Offset count) {
   return exchange ? exchange->combine(count, combine::sum) : count;
+}
+
+int Session::slices_for(const Adjacency& lists) const {
+  const Edges own = part->edges();
+  const bool are_own = lists.offsets == own.in.offsets || lists.offsets == own.out.offsets;
+  if (!are_own || options.tuning.overlap == Choice::off || !exchange->has_mirrors()) return 1;
+  if (options.tuning.overlap == Choice::on) return most_slices;
+  const Offset slices = device.is_cuda() ? graph.arcs() / graph.parts() / least_slice : 1;
+  return static_cast<int>(std::clamp<Offset>(slices, 1, most_slices));
 }
 
 void Session::require_one_part(std::string_view algorithm) const {

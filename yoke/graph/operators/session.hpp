@@ -20,6 +20,8 @@ class Session {
 
   [[nodiscard]] Context context(const Thresholds& thresholds) const;
   [[nodiscard]] Offset over_parts(Offset count);
+  /// How many slices to make of a gather over these lists; the same in all parts.
+  [[nodiscard]] int slices_for(const Adjacency& lists) const;
   void require_one_part(std::string_view algorithm) const;
 
   void report(const Progress& progress);
@@ -29,7 +31,7 @@ class Session {
   Graph graph;
   RunOptions options;
   const Part* part;
-  int threads;  ///< This part's share of the CPU.
+  Device device;
   std::optional<Exchange> exchange;
   /// What a GPU keeps from one loop to the next; see gpu::Scratch.
   Buffer<std::byte> scratch;

@@ -140,7 +140,9 @@ using FrontierRef = SetRef<FrontierState>;
 using EdgeFrontierRef = SetRef<EdgeFrontierState>;
 using LevelsRef = SetRef<LevelsState>;
 
-/// Every vertex that the part owns.
-struct AllRef {};
+/// Every vertex that the part owns, and perhaps its ghosts.
+struct AllRef {
+  bool with_ghosts = false;
+};
 
 }  // namespace yoke::graph::detail

@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <cstdint>
+#include <array>
 #include <utility>
 
 #include <yoke/graph/partition/exchange.hpp>
@@ -7,165 +7,331 @@
 namespace yoke::graph::detail {
 namespace {
 
-using yoke::detail::Message;
+using yoke::detail::Parcel;
 
-void put(Message& message, const void* data, std::size_t size) {
-  const auto* bytes = static_cast<const std::byte*>(data);
-  message.insert(message.end(), bytes, bytes + size);
+/// Owners keep records for no more than one in so many entries. With more news than that, values
+/// alone are smaller.
+constexpr std::uint32_t refresh_thinning = 4;
+
+/// Whether an owner's news goes as the whole stretch that holds it, straight into the ghosts.
+bool goes_whole(const Headline& news, const Run& run, std::size_t width) {
+  return news.count > (run.end - run.begin) / refresh_thinning ||
+         news.count * record_bytes(width) > (news.last - news.first()) * width;
 }
 
-template <class T>
-void put(Message& message, T value) {
-  put(message, &value, sizeof(value));
-}
-
-class Reader {
- public:
-  explicit Reader(const Message& message) : rest_(message) {}
-
-  [[nodiscard]] bool done() const { return rest_.empty(); }
-
-  const std::byte* take(std::size_t size) {
-    return std::exchange(rest_, rest_.subspan(size)).data();
-  }
-
-  template <class T>
-  T take() {
-    T value;
-    std::memcpy(&value, take(sizeof(T)), sizeof(T));
-    return value;
-  }
-
- private:
-  std::span<const std::byte> rest_;
-};
-
-void assign_bit(Word* bits, Vertex v, bool value) {
-  bits[v / word_bits] = value ? bits[v / word_bits] | bit_of(v) : bits[v / word_bits] & ~bit_of(v);
-}
-
-bool has_news(SharedArray& array, Vertex ghost) {
-  return std::memcmp(array.at(ghost), array.agreed_at(ghost), array.width) != 0;
+void zero(const Device& device, void* bytes, std::size_t count) {
+  constexpr std::array<std::byte, 1> nothing{};
+  device.backend().fill(bytes, count, nothing);
 }
 
 }  // namespace
 
-template <class Write, class Read>
-void Exchange::trade(Write write, Read read) {
-  std::vector<Message> messages(communicator_->size());
-  for (std::size_t peer = 0; peer < messages.size(); ++peer) write(peer, messages[peer]);
-  messages = communicator_->exchange(std::move(messages));
-  for (std::size_t peer = 0; peer < messages.size(); ++peer) {
-    Reader reader(messages[peer]);
-    read(peer, reader);
+Exchange::Exchange(const Part& part, std::span<const PartSize> sizes,
+                   yoke::detail::Communicator& link)
+    : part_(&part), sizes_(sizes), link_(&link), first_ghost_(part.borders.ghost_starts.front()) {
+  const Borders& borders = part.borders;
+  ghosts_ = border_of({borders.ghost_starts.begin(), borders.ghost_starts.end()});
+  shared_ = border_of(borders.shared_starts);
+
+  std::vector<std::array<std::uint32_t, 2>> starts(link.size());
+  for (int peer = 0; peer < link.size(); ++peer) {
+    starts[peer] = {ghosts_.runs[peer].begin, shared_.runs[peer].begin};
   }
+  starts = link.trade(starts);
+  for (int peer = 0; peer < link.size(); ++peer) {
+    shared_.runs[peer].theirs = starts[peer][0];
+    ghosts_.runs[peer].theirs = starts[peer][1];
+  }
+  ghosts_.on_device = Buffer<Run>(device(), ghosts_.runs);
+  shared_.on_device = Buffer<Run>(device(), shared_.runs);
+  offered_ = Buffer<Word>(device(), ghosts_.size() / word_bits, 0);
 }
 
-void Exchange::share(const std::shared_ptr<SharedArray>& array) {
-  array->agreed.assign(array->at(part_->owned), array->at(part_->with_ghosts()));
+Exchange::Border Exchange::border_of(const std::vector<Offset>& starts) const {
+  if (starts.back() - starts.front() >= active_flag) {
+    throw InputError("a part shares 2^31 or more vertices with the others; use more parts");
+  }
+  Border border;
+  for (int peer = 0; peer < link_->size(); ++peer) {
+    const Run run{static_cast<std::uint32_t>(starts[peer] - starts.front()),
+                  static_cast<std::uint32_t>(starts[peer + 1] - starts.front()), 0};
+    border.runs.push_back(run);
+    border.longest_run = std::max(border.longest_run, run.end - run.begin);
+  }
+  return border;
+}
+
+void Exchange::share(const std::shared_ptr<SharedArray>& array,
+                     std::span<const std::byte> initial) {
+  if (array->merge != nullptr) {
+    array->agreed = Buffer<std::byte>(device(), ghosts_.size() * array->width);
+    device().backend().copy(array->agreed.data(), array->data + first_ghost_ * array->width,
+                            array->agreed.size());
+  }
+  if (array->mirrored) {
+    array->sent = Buffer<std::byte>(device(), shared_.size() * array->width);
+    device().backend().fill(array->sent.data(), shared_.size(), initial);
+  }
+  std::erase_if(arrays_, [](const auto& weak) { return weak.expired(); });
   arrays_.push_back(array);
 }
 
-void Exchange::settle(Word* frontier) {
-  std::erase_if(arrays_, [](const auto& array) { return array.expired(); });
-  Arrays merged;
-  Arrays mirrored;
-  for (const auto& weak : arrays_) {
+bool Exchange::has_mirrors() const {
+  return std::ranges::any_of(arrays_, [](const auto& weak) {
     const auto array = weak.lock();
-    if (array->merge != nullptr) merged.push_back(array);
-    if (array->mirrored) mirrored.push_back(array);
+    return array && array->mirrored;
+  });
+}
+
+void Exchange::open_channels(bool (*is_wanted)(const SharedArray&)) {
+  channels_.clear();
+  for (const auto& weak : arrays_) {
+    if (const auto array = weak.lock(); array && is_wanted(*array)) channels_.push_back({array});
   }
-  if (frontier != nullptr || !merged.empty()) merge_ghosts(merged, frontier);
-  if (!mirrored.empty()) refresh_ghosts(mirrored);
 }
 
-// A ghost with something to say sends its place in the shared order, whether it is in the frontier,
-// and for each array a flag and perhaps a value.
-void Exchange::merge_ghosts(const Arrays& arrays, Word* frontier) {
-  const auto write = [&](std::size_t owner, Message& message) {
-    const std::vector<Vertex>& ghosts = part_->ghosts_from[owner];
-    for (Vertex place = 0; place < ghosts.size(); ++place) {
-      const Vertex ghost = ghosts[place];
-      const bool active = frontier != nullptr && has_bit(frontier, ghost);
-      const auto is_new = [&](const auto& array) { return has_news(*array, ghost); };
-      if (!active && std::ranges::none_of(arrays, is_new)) continue;
-      put(message, place);
-      put(message, active);
-      if (active) assign_bit(frontier, ghost, false);
-      for (const auto& array : arrays) {
-        put(message, is_new(array));
-        if (!is_new(array)) continue;
-        put(message, array->at(ghost), array->width);
-        if (array->restarts) std::memcpy(array->at(ghost), array->agreed_at(ghost), array->width);
-        array->note_agreed(ghost);
-      }
-    }
-  };
-  const auto read = [&](std::size_t peer, Reader& reader) {
-    while (!reader.done()) {
-      const Vertex v = part_->ghosts_at[peer][reader.take<Vertex>()];
-      const bool active = reader.take<bool>();
-      bool offered = false;
-      bool changed = false;
-      for (const auto& array : arrays) {
-        if (!reader.take<bool>()) continue;
-        offered = true;
-        changed |= array->merge(array->at(v), reader.take(array->width));
-      }
-      if (active && (changed || !offered)) assign_bit(frontier, v, true);
-    }
-  };
-  trade(write, read);
+void Exchange::make_room(Buffer<std::byte>& box, std::size_t bytes) const {
+  if (bytes <= box.size()) return;
+  box = {};
+  box = Buffer<std::byte>(device(), bytes + bytes / 4);
+  device().synchronize();  // Parcels do not wait for the stream in which it was allocated.
 }
 
-void Exchange::refresh_ghosts(const Arrays& arrays) {
-  const auto write = [&](std::size_t peer, Message& message) {
-    for (const auto& array : arrays) {
-      for (const Vertex v : part_->ghosts_at[peer]) put(message, array->at(v), array->width);
+void Exchange::find_and_announce(const Border& border, const Search& common) {
+  const std::size_t peers = link_->size();
+  std::size_t bytes = 0;
+  for (Channel& channel : channels_) {
+    channel.outbox = bytes;
+    bytes += border.size() / common.thinning * record_bytes(channel.width());
+  }
+  make_room(outbox_, bytes);
+  std::vector<Headline> by_channel(channels_.size() * peers);
+  make_room(headlines_, by_channel.size() * sizeof(Headline));
+  zero(device(), headlines_.data(), by_channel.size() * sizeof(Headline));
+
+  for (std::size_t c = 0; c < channels_.size(); ++c) {
+    Search search = common;
+    search.runs = border.on_device.data();
+    search.peers = link_->size();
+    search.longest_run = border.longest_run;
+    search.headlines = reinterpret_cast<Headline*>(headlines_.data()) + c * peers;
+    search.records = outbox_.data() + channels_[c].outbox;
+    if (SharedArray* const array = channels_[c].array.get()) {
+      search.data = array->data;
+      search.known = (common.list != nullptr ? array->sent : array->agreed).data();
+      search.width = array->width;
+      search.restarts = array->restarts;
     }
-  };
-  const auto read = [&](std::size_t owner, Reader& reader) {
-    for (const auto& array : arrays) {
-      for (const Vertex ghost : part_->ghosts_from[owner]) {
-        std::memcpy(array->at(ghost), reader.take(array->width), array->width);
-        array->note_agreed(ghost);
-      }
+    find_news(device(), search);
+  }
+  device().backend().copy(by_channel.data(), headlines_.data(),
+                          by_channel.size() * sizeof(Headline));
+
+  std::vector<Headline> by_peer;
+  for (std::size_t peer = 0; peer < peers; ++peer) {
+    for (std::size_t c = 0; c < channels_.size(); ++c)
+      by_peer.push_back(by_channel[c * peers + peer]);
+  }
+  const std::vector<Headline> heard = link_->trade(by_peer);
+  for (std::size_t i = 0; i < heard.size(); ++i) {
+    channels_[i % channels_.size()].told.push_back(by_peer[i]);
+    channels_[i % channels_.size()].heard.push_back(heard[i]);
+  }
+}
+
+bool Exchange::merge_ghosts(Word* frontier) {
+  open_channels([](const SharedArray& array) { return array.merge != nullptr; });
+  if (frontier != nullptr) channels_.emplace_back();
+  if (channels_.empty()) return false;
+  find_and_announce(ghosts_, {.first_ghost = first_ghost_,
+                              .frontier = frontier,
+                              .offered = offered_.data(),
+                              .thinning = 1});
+
+  std::size_t bytes = 0;
+  for (Channel& channel : channels_) {
+    channel.inbox = bytes;
+    for (const Headline& news : channel.heard) bytes += news.count * record_bytes(channel.width());
+  }
+  make_room(inbox_, bytes);
+  std::vector<Parcel> outgoing;
+  std::vector<Parcel> incoming;
+  bool told_any = false;
+  for (const Channel& channel : channels_) {
+    const std::size_t each = record_bytes(channel.width());
+    std::byte* next = inbox_.data() + channel.inbox;
+    for (int peer = 0; peer < link_->size(); ++peer) {
+      outgoing.push_back({peer, outbox_.data() + channel.outbox + ghosts_.runs[peer].begin * each,
+                          channel.told[peer].count * each});
+      incoming.push_back({peer, next, channel.heard[peer].count * each});
+      next += incoming.back().bytes;
+      told_any |= channel.told[peer].count > 0;
     }
-  };
-  trade(write, read);
+  }
+  link_->transfer(device(), outgoing, incoming);
+
+  for (const Channel& channel : channels_) merge_channel(channel, frontier);
+  channels_.clear();
+  if (frontier != nullptr && told_any) {
+    clear_ghosts(frontier);
+    offered_.fill(0);
+  }
+  return told_any || bytes > 0;
+}
+
+/// The CPU takes one part's offers after another's, so that its sums have the same bits each time.
+void Exchange::merge_channel(const Channel& channel, Word* frontier) {
+  const SharedArray* const array = channel.array.get();
+  const bool all_at_once = array == nullptr || (array->can_race && device().is_cuda());
+  Offers offers{inbox_.data() + channel.inbox,
+                0,
+                part_->borders.shared.data(),
+                array != nullptr ? array->data : nullptr,
+                frontier,
+                all_at_once};
+  for (const Headline& news : channel.heard) {
+    offers.count += news.count;
+    if (offers.count == 0 || (all_at_once && &news != &channel.heard.back())) continue;
+    if (array != nullptr) {
+      array->merge(device(), offers);
+    } else {
+      do_chore(device(), offers.count, Activate{offers});
+    }
+    offers.records += std::exchange(offers.count, 0) * record_bytes(channel.width());
+  }
+}
+
+void Exchange::prepare_refresh() {
+  open_channels([](const SharedArray& array) { return array.mirrored; });
+  if (channels_.empty()) return;
+  // A part with no border has no list, which would stand for its ghosts; but it has none of those.
+  find_and_announce(shared_, {.list = part_->borders.shared.data(), .thinning = refresh_thinning});
+  std::size_t bytes = 0;
+  for (Channel& channel : channels_) {
+    channel.inbox = bytes;
+    for (int peer = 0; peer < link_->size(); ++peer) {
+      if (goes_whole(channel.heard[peer], ghosts_.runs[peer], channel.width())) continue;
+      bytes += channel.heard[peer].count * record_bytes(channel.width());
+    }
+  }
+  make_room(inbox_, bytes);
+}
+
+void Exchange::refresh() {
+  if (channels_.empty()) return;
+  std::vector<Parcel> outgoing;
+  std::vector<Parcel> incoming;
+  std::vector<Offset> records;
+  for (const Channel& channel : channels_) {
+    const std::size_t width = channel.width();
+    const std::size_t each = record_bytes(width);
+    const auto parcel = [&](int peer, const Headline& news, const Run& run, std::byte* values,
+                            std::byte* first_record) -> Parcel {
+      if (!goes_whole(news, run, width)) return {peer, first_record, news.count * each};
+      return {peer, values + (run.begin + news.first()) * width,
+              (news.last - news.first()) * width};
+    };
+    Offset& count = records.emplace_back();
+    for (int peer = 0; peer < link_->size(); ++peer) {
+      const Run& ours = shared_.runs[peer];
+      const Run& theirs = ghosts_.runs[peer];
+      outgoing.push_back(
+          parcel(peer, channel.told[peer], ours, channel.array->sent.data(),
+                 outbox_.data() + channel.outbox + ours.begin / refresh_thinning * each));
+      incoming.push_back(parcel(peer, channel.heard[peer], theirs,
+                                channel.array->data + first_ghost_ * width,
+                                inbox_.data() + channel.inbox + count * each));
+      if (!goes_whole(channel.heard[peer], theirs, width)) count += channel.heard[peer].count;
+    }
+  }
+  link_->transfer(device(), outgoing, incoming);
+
+  for (std::size_t c = 0; c < channels_.size(); ++c) {
+    SharedArray& array = *channels_[c].array;
+    std::byte* const ghosts = array.data + first_ghost_ * array.width;
+    do_chore(device(), records[c],
+             Refresh{inbox_.data() + channels_[c].inbox, ghosts, array.agreed.data(), array.width});
+    const bool any_whole = std::ranges::any_of(channels_[c].heard, [&](const Headline& news) {
+      return goes_whole(news, ghosts_.runs[&news - channels_[c].heard.data()], array.width);
+    });
+    if (any_whole) device().backend().copy(array.agreed.data(), ghosts, array.agreed.size());
+  }
+  channels_.clear();
 }
 
 void Exchange::mirror(Word* bits) {
-  const auto write = [&](std::size_t peer, Message& message) {
-    for (const Vertex v : part_->ghosts_at[peer]) put(message, has_bit(bits, v));
+  make_room(outbox_, shared_.size() / word_bits * sizeof(Word));
+  Word* const gathered = reinterpret_cast<Word*>(outbox_.data());
+  do_chore(device(), shared_.size() / word_bits,
+           GatherBits{bits, part_->borders.shared.data(), gathered});
+  device().synchronize();
+
+  const auto parcel = [](int peer, Word* words, const Run& run) -> Parcel {
+    return {peer, words + run.begin / word_bits, (run.end - run.begin) / word_bits * sizeof(Word)};
   };
-  const auto read = [&](std::size_t owner, Reader& reader) {
-    for (const Vertex ghost : part_->ghosts_from[owner]) {
-      assign_bit(bits, ghost, reader.take<bool>());
-    }
-  };
-  trade(write, read);
+  std::vector<Parcel> outgoing;
+  std::vector<Parcel> incoming;
+  for (int peer = 0; peer < link_->size(); ++peer) {
+    outgoing.push_back(parcel(peer, gathered, shared_.runs[peer]));
+    incoming.push_back(parcel(peer, bits + first_ghost_ / word_bits, ghosts_.runs[peer]));
+  }
+  link_->transfer(device(), outgoing, incoming);
+}
+
+void Exchange::clear_ghosts(Word* bits) const {
+  zero(device(), bits + first_ghost_ / word_bits, ghosts_.size() / word_bits * sizeof(Word));
+}
+
+std::vector<Parcel> Exchange::first_parts_parcels(std::byte* by_part, std::size_t width) const {
+  std::vector<Parcel> parcels;
+  for (int peer = 0; is_first() && peer < link_->size(); ++peer) {
+    parcels.push_back({peer, by_part, sizes_[peer].vertices * width});
+    by_part += parcels.back().bytes;
+  }
+  return parcels;
 }
 
 void Exchange::assemble(const void* owned, std::size_t width, void* whole) {
-  const auto write = [&](std::size_t peer, Message& message) {
-    for (Vertex v = 0; peer == 0 && v < part_->owned; ++v) {
-      put(message, part_->ids.data()[v]);
-      put(message, static_cast<const std::byte*>(owned) + v * width, width);
-    }
-  };
-  const auto read = [&](std::size_t /*peer*/, Reader& reader) {
-    while (!reader.done()) {
-      std::byte* const place = static_cast<std::byte*>(whole) + reader.take<Vertex>() * width;
-      std::memcpy(place, reader.take(width), width);
-    }
-  };
-  trade(write, read);
+  const Buffer<Vertex>& ids = part_->borders.ids_by_part;
+  auto* const result = static_cast<std::byte*>(whole);
+  Buffer<std::byte> by_part(device(), ids.size() * width);
+  device().synchronize();
+  const std::array ours{Parcel{0, const_cast<void*>(owned), part_->owned * width}};
+  link_->transfer(device(), ours,
+                  first_parts_parcels(ids.empty() ? result : by_part.data(), width));
+  do_chore(device(), ids.size(), Reorder{ids.data(), by_part.data(), result, width, true});
 }
 
-std::vector<Message> Exchange::to_all(std::span<const std::byte> bytes) {
-  return communicator_->exchange(
-      std::vector<Message>(communicator_->size(), Message(bytes.begin(), bytes.end())));
+void Exchange::scatter(const void* whole, std::size_t width, void* owned) {
+  const Buffer<Vertex>& ids = part_->borders.ids_by_part;
+  auto* const given = static_cast<std::byte*>(const_cast<void*>(whole));
+  Buffer<std::byte> by_part(device(), ids.size() * width);
+  do_chore(device(), ids.size(), Reorder{ids.data(), given, by_part.data(), width, false});
+  device().synchronize();
+  const std::array ours{Parcel{0, owned, part_->owned * width}};
+  link_->transfer(device(), first_parts_parcels(ids.empty() ? given : by_part.data(), width), ours);
+}
+
+const std::vector<Members>& Exchange::slices(const Adjacency& lists, int count) {
+  const auto found = std::ranges::find(slices_, lists.offsets, &Slices::offsets);
+  if (found != slices_.end()) return found->members;
+
+  const Offset owned = part_->owned;
+  Slices& made =
+      slices_.emplace_back(Slices{lists.offsets, {}, {device(), owned}, {device(), owned}});
+  Offset before = 0;
+  for (int i = 0; i < count; ++i) {
+    const auto first = static_cast<Vertex>(owned * i / count);
+    const Offset end = owned * (i + 1) / count;
+    Offset after = 0;
+    device().backend().copy(&after, lists.offsets + end, sizeof(after));
+    do_chore(device(), end - first,
+             ListSlice{lists.offsets, first, made.list.data(), made.starts.data()});
+    made.members.push_back({made.list.data() + first,
+                            made.starts.data() + first,
+                            {end - first, after - std::exchange(before, after)}});
+  }
+  return made.members;
 }
 
 }  // namespace yoke::graph::detail

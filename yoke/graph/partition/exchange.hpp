@@ -1,86 +1,130 @@
 #pragma once
 
 #include <cstddef>
-#include <cstring>
 #include <memory>
 #include <span>
 #include <vector>
 
 #include <yoke/core/communicator.hpp>
-#include <yoke/graph/operators/sets.hpp>
+#include <yoke/graph/partition/news.hpp>
 #include <yoke/graph/storage.hpp>
 
 namespace yoke::graph::detail {
 
 /// A vertex array as the exchange sees it, with its type reduced to a size and a rule.
 struct SharedArray {
-  /// Combines a ghost's value into its owner's, and says whether that changed.
-  using Merge = bool (*)(std::byte* own, const std::byte* offer);
+  using Merge = void (*)(const Device& device, const Offers& offers);
 
   std::byte* data = nullptr;
   std::size_t width = 0;
-  Vertex owned = 0;
   Merge merge = nullptr;  ///< Null if ghosts' writes are dropped.
+  bool can_race = false;
   bool mirrored = false;
   /// Whether a ghost starts again after each merge, as it must if merging twice would count twice.
   bool restarts = false;
-  /// Each ghost's value after the last exchange. One that differs from it has news for its owner.
-  std::vector<std::byte> agreed;
 
-  [[nodiscard]] std::byte* at(Vertex v) const { return data + v * width; }
-  [[nodiscard]] std::byte* agreed_at(Vertex ghost) { return &agreed[(ghost - owned) * width]; }
-  void note_agreed(Vertex v) {
-    if (v >= owned) std::memcpy(agreed_at(v), at(v), width);
-  }
+  Buffer<std::byte> agreed;  ///< If it merges, each ghost's value after the last exchange.
+  Buffer<std::byte> sent;    ///< If it is mirrored, what the ghosts of each shared vertex have.
 };
 
-/// All that passes between the parts of a graph. Every part must make the same calls in one order.
+/// All that passes between the parts of a graph, be they threads or ranks, on CPUs or on GPUs. Only
+/// what has changed is sent, and it goes from one device's memory to the other's. Every part must
+/// make the same calls in one order.
 class Exchange {
  public:
-  Exchange(const Part& part, yoke::detail::Communicator& communicator)
-      : part_(&part), communicator_(&communicator) {}
+  Exchange(const Part& part, std::span<const PartSize> sizes, yoke::detail::Communicator& link);
 
-  /// Includes an array in every later `settle`, for as long as it lives.
-  void share(const std::shared_ptr<SharedArray>& array);
+  /// Includes an array in every later exchange, for as long as it lives. All its values must be
+  /// `initial`, but for those of its ghosts if it restarts.
+  void share(const std::shared_ptr<SharedArray>& array, std::span<const std::byte> initial);
+  [[nodiscard]] bool has_mirrors() const;
 
-  /// Merges ghosts into their owners, then refreshes mirrored ghosts. Ghosts in `frontier`, a
-  /// bitmap that may be null, pass to their owners, except those whose news the owner had already.
-  void settle(Word* frontier);
+  /// Merges ghosts into their owners. Those in `frontier`, a bitmap that may be null, pass to their
+  /// owners, unless the owner knew their news already. False if the frontier is surely as it was.
+  bool merge_ghosts(Word* frontier);
+
+  /// Refreshes mirrored ghosts, in two halves. The second touches only what the first found, and
+  /// the ghosts, so the device may go on to other vertices between them.
+  void prepare_refresh();
+  void refresh();
 
   /// Sets each ghost's bit to its owner's.
   void mirror(Word* bits);
+  void clear_ghosts(Word* bits) const;
 
   /// Every part's `value`, combined in the order of the parts.
   template <class T, class Rule>
   T combine(const T& value, Rule rule) {
-    const auto bytes = std::as_bytes(std::span(&value, 1));
+    struct Slot {
+      T value;  // Not a bare T, as a vector<bool> is no array.
+    };
     T total = Rule::template identity<T>();
-    for (const auto& message : to_all(bytes)) {
-      T theirs;
-      std::memcpy(&theirs, message.data(), sizeof(T));
-      total = rule(total, theirs);
-    }
+    for (const Slot& theirs : link_->from_all(Slot{value})) total = rule(total, theirs.value);
     return total;
   }
 
-  /// Puts every part's owned values, of `width` bytes each, in their places in part 0's `whole`.
+  /// Puts every part's owned values, of `width` bytes each, in their places in the first's `whole`.
   void assemble(const void* owned, std::size_t width, void* whole);
+  /// The other way round.
+  void scatter(const void* whole, std::size_t width, void* owned);
 
-  [[nodiscard]] bool is_first() const { return communicator_->rank() == 0; }
+  /// The owned vertices as so many runs, for a walk of `lists`, which must be the part's own.
+  const std::vector<Members>& slices(const Adjacency& lists, int count);
+
+  [[nodiscard]] bool is_first() const { return link_->rank() == 0; }
 
  private:
-  using Arrays = std::vector<std::shared_ptr<SharedArray>>;
+  struct Border {
+    std::vector<Run> runs;
+    Buffer<Run> on_device;
+    std::uint32_t longest_run = 0;
 
-  std::vector<yoke::detail::Message> to_all(std::span<const std::byte> bytes);
-  /// Calls write(peer, message) for each peer, exchanges, and calls read(peer, reader) for each.
-  template <class Write, class Read>
-  void trade(Write write, Read read);
-  void merge_ghosts(const Arrays& arrays, Word* frontier);
-  void refresh_ghosts(const Arrays& arrays);
+    [[nodiscard]] std::uint32_t size() const { return runs.back().end; }
+  };
+
+  /// One array's news, or with no array the frontier's, in one exchange.
+  struct Channel {
+    std::shared_ptr<SharedArray> array;
+    std::size_t outbox = 0;  ///< Where its records start.
+    std::size_t inbox = 0;
+    std::vector<Headline> told;
+    std::vector<Headline> heard;
+
+    [[nodiscard]] std::size_t width() const { return array ? array->width : 0; }
+  };
+
+  struct Slices {
+    const Offset* offsets;
+    std::vector<Members> members;
+    Buffer<Vertex> list;
+    Buffer<Offset> starts;
+  };
+
+  /// Makes a channel for each array that is still alive and passes the test.
+  void open_channels(bool (*is_wanted)(const SharedArray&));
+  [[nodiscard]] const Device& device() const { return link_->device(); }
+  [[nodiscard]] Border border_of(const std::vector<Offset>& starts) const;
+  /// Searches a border for each channel, and trades the headlines.
+  void find_and_announce(const Border& border, const Search& common);
+  void make_room(Buffer<std::byte>& box, std::size_t bytes) const;
+  void merge_channel(const Channel& channel, Word* frontier);
+  [[nodiscard]] std::vector<yoke::detail::Parcel> first_parts_parcels(std::byte* by_part,
+                                                                      std::size_t width) const;
 
   const Part* part_;
-  yoke::detail::Communicator* communicator_;
+  std::span<const PartSize> sizes_;
+  yoke::detail::Communicator* link_;
+  Vertex first_ghost_;
+  Border ghosts_;
+  Border shared_;
   std::vector<std::weak_ptr<SharedArray>> arrays_;
+
+  std::vector<Channel> channels_;  ///< Those of the exchange that is under way.
+  Buffer<std::byte> headlines_;
+  Buffer<std::byte> outbox_;
+  Buffer<std::byte> inbox_;
+  Buffer<Word> offered_;
+  std::vector<Slices> slices_;
 };
 
 }  // namespace yoke::graph::detail

@@ -19,10 +19,9 @@ Thresholds thresholds_for(int threads) {
 }  // namespace
 
 Team::Team(Session& session)
-    : threads_(session.threads),
-      context_(session.context(thresholds_for(session.threads))),
-      exchange_(session.exchange ? &*session.exchange : nullptr),
-      stages_(session.threads) {}
+    : threads_(session.device.threads()),
+      context_(session.context(thresholds_for(threads_.count()))),
+      stages_(threads_.count()) {}
 
 Tally Team::census(const FrontierState& frontier, const Adjacency& lists) const {
   const Offset words = context_.words;

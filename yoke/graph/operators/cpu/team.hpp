@@ -18,7 +18,11 @@ class Team {
   [[nodiscard]] const Context& context() const { return context_; }
   [[nodiscard]] Step step() const { return step_; }
   void next_round() { ++step_.index; }
-  void force(Direction direction) { context_.tuning.direction = direction; }
+  void aim(const Turn& turn) {
+    step_.index = turn.round;
+    context_.tuning.direction = turn.direction;
+    context_.words = turn.words;
+  }
 
   template <class State>
   [[nodiscard]] State& state(SetRef<State> ref) const {
@@ -30,9 +34,9 @@ class Team {
     change();
   }
 
-  template <class T, class Rule>
-  void publish(T* place, const T& value, Rule rule) const {
-    *place = exchange_ != nullptr ? exchange_->combine(value, rule) : value;
+  template <class T>
+  void publish(T* place, const T& value) const {
+    *place = value;
   }
 
   template <class T, class Rule, class Body>
@@ -127,7 +131,6 @@ class Team {
   template <class Rule, class Value, class Finish>
   void intersect(const Members& members, const Adjacency& lists, Rule rule, Value value,
                  Finish finish) const {
-    if (context_.in_parts) throw InputError("intersect cannot run on a graph that is in parts");
     intersect_lists(threads_, members, lists, context_.words, rule, value, finish);
   }
 
@@ -177,7 +180,6 @@ class Team {
 
   Threads threads_;
   Context context_;
-  Exchange* exchange_;
   Step step_{};
   std::vector<Stage> stages_;
   std::mutex collecting_;

@@ -30,7 +30,7 @@ Thresholds thresholds_for(unsigned blocks) {
 
 Scratch* scratch_of(Session& session) {
   if (session.scratch.empty()) {
-    session.scratch = Buffer<std::byte>(session.graph.device(), sizeof(Scratch), std::byte{0});
+    session.scratch = Buffer<std::byte>(session.device, sizeof(Scratch), std::byte{0});
   }
   return reinterpret_cast<Scratch*>(session.scratch.data());
 }
@@ -43,7 +43,6 @@ Launcher::Launcher(Session& session, int multiprocessors)
       allowance_(session.options.tuning.device_loop ? first_allowance : 1) {
   launch_.context = session.context(thresholds_for(blocks_));
   launch_.scratch = scratch_of(session);
-  launch_.state.counter = session.counter_in_turn;
   launch_.solo_workload = solo_workload;
 }
 
@@ -60,11 +59,20 @@ std::uint32_t Launcher::slot_for(std::span<std::byte> state, std::function<void(
   return bindings_.back().slot;
 }
 
+void Launcher::aim(std::uint32_t step, const Turn& turn) {
+  allowance_ = 1;
+  launch_.state.step = step;
+  launch_.state.round = turn.round;
+  launch_.context.tuning.direction = turn.direction;
+  launch_.context.words = turn.words;
+}
+
 const Launch& Launcher::prepare() {
   LoopState& state = launch_.state;
   state.outcome = Outcome::next;
   state.allowance = allowance_;
   state.workload = 0;
+  state.counter = session_->counter_in_turn;
   for (const Binding& binding : bindings_) {
     std::ranges::copy(binding.state, state.sets + binding.slot);
   }
@@ -78,7 +86,7 @@ bool Launcher::can_leave(std::size_t steps) const {
 
 bool Launcher::take_back() {
   LoopState& state = launch_.state;
-  session_->graph.device().backend().copy(&state, &launch_.scratch->final_state, sizeof(state));
+  session_->device.backend().copy(&state, &launch_.scratch->final_state, sizeof(state));
   for (const Binding& binding : bindings_) {
     std::memcpy(binding.state.data(), state.sets + binding.slot, binding.state.size());
   }
@@ -86,7 +94,7 @@ bool Launcher::take_back() {
   if (state.outcome == Outcome::stop) return false;
   if (state.outcome == Outcome::grow) {
     for (const Binding& binding : bindings_) binding.grow();
-  } else if (session_->options.tuning.device_loop) {
+  } else if (session_->options.tuning.device_loop && !session_->exchange) {
     plan_next_stint();
   }
   session_->report_round(state.round);

@@ -28,6 +28,10 @@ class Launcher {
   [[nodiscard]] unsigned blocks() const { return blocks_; }
   [[nodiscard]] unsigned block_threads() const { return block_threads_; }
   [[nodiscard]] std::uint32_t round() const { return launch_.state.round; }
+  [[nodiscard]] Outcome outcome() const { return launch_.state.outcome; }
+
+  /// Makes the next launch one of this step alone.
+  void aim(std::uint32_t step, const Turn& turn);
 
   /// The argument for the next launch.
   const Launch& prepare();

@@ -6,6 +6,7 @@
 #include <yoke/graph/operators/cuda/launcher.hpp>
 #include <yoke/graph/operators/cuda/team.cuh>
 #include <yoke/graph/operators/perform.hpp>
+#include <yoke/graph/partition/loop.hpp>
 
 /// A whole loop as one kernel. It stays resident from step to step, and hands back to the host only
 /// when the loop ends, a set needs room, or its allowance of steps is spent.
@@ -119,32 +120,103 @@ __global__ void __launch_bounds__(most_block_threads, 1)
   if (blockIdx.x == 0) copy_state(launch.scratch->final_state, block.state);
 }
 
-}  // namespace gpu
+/// Compiled once, in the library.
+void count_frontier(Session& session, Census step, const Turn& turn);
 
-struct OnCuda {
-  template <class... Steps>
-  static std::uint32_t loop(Session& session, Steps... steps) {
-    const auto gpu_context = yoke::detail::activate(session.graph.device());
-    gpu::Launcher launcher(session, gpu_context.multiprocessors);
-    (for_each_set(steps, [&](auto& ref) { launcher.bind(ref); }), ...);
+/// A loop's kernel, with its sets bound. See partition/loop.hpp for the calls that take single
+/// steps.
+template <class... Steps>
+class Stepper {
+ public:
+  explicit Stepper(Session& session, Steps... steps)
+      : session_(session),
+        gpu_(yoke::detail::activate(session.device)),
+        launcher_(session, gpu_.multiprocessors),
+        program_(bind(steps...)) {}
 
-    auto program = gpu::program_of(steps...);
+  std::uint32_t loop() {
+    do {
+      launch();
+      if (is_plain_sequence<Steps...> && launcher_.can_leave(sizeof...(Steps))) return 0;
+    } while (launcher_.take_back());
+    return launcher_.round();
+  }
+
+  template <class AnyStep>
+  Outcome take(std::uint32_t index, const AnyStep& /*step*/, const Turn& turn) {
+    do {
+      start(index, turn);
+      launcher_.take_back();
+    } while (launcher_.outcome() == Outcome::grow);
+    return launcher_.outcome();
+  }
+
+  /// The step must name no sets.
+  template <class AnyStep, class Meanwhile>
+  void take_aside(const AnyStep& step, const Turn& turn, Meanwhile meanwhile) {
+    Stepper<AnyStep>(session_, step).start(0, turn);
+    meanwhile();
+  }
+
+  void census(const Census& step, const Turn& turn) { count_frontier(session_, step, turn); }
+
+  void start(std::uint32_t index, const Turn& turn) {
+    launcher_.aim(index, turn);
+    launch();
+  }
+
+ private:
+  using AnyProgram = decltype(program_of(std::declval<Steps>()...));
+
+  AnyProgram bind(Steps&... steps) {
+    (for_each_set(steps, [&](auto& ref) { launcher_.bind(ref); }), ...);
+    return program_of(steps...);
+  }
+
+  void launch() {
     cudaLaunchAttribute cooperative{};
     cooperative.id = cudaLaunchAttributeCooperative;
     cooperative.val.cooperative = 1;
     cudaLaunchConfig_t config{};
-    config.gridDim = launcher.blocks();
-    config.stream = gpu_context.stream;
+    config.gridDim = launcher_.blocks();
+    config.blockDim = launcher_.block_threads();
+    config.stream = gpu_.stream;
     config.attrs = &cooperative;
     config.numAttrs = 1;
-    do {
-      config.blockDim = launcher.block_threads();
-      yoke::detail::check_cuda(cudaLaunchKernelEx(&config, gpu::loop_kernel<decltype(program)>,
-                                                  launcher.prepare(), program),
-                               "starting a loop");
-      if (gpu::is_plain_sequence<Steps...> && launcher.can_leave(sizeof...(Steps))) return 0;
-    } while (launcher.take_back());
-    return launcher.round();
+    yoke::detail::check_cuda(
+        cudaLaunchKernelEx(&config, loop_kernel<AnyProgram>, launcher_.prepare(), program_),
+        "starting a loop");
+  }
+
+  Session& session_;
+  yoke::detail::CudaContext gpu_;
+  Launcher launcher_;
+  AnyProgram program_;
+};
+
+template <class Body>
+__global__ void for_each_kernel(Offset count, Body body) {
+  const Offset i = Offset{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (i < count) body(i);
+}
+
+}  // namespace gpu
+
+struct OnCuda {
+  template <class Body>
+  static void for_each(const Device& device, Offset count, Body body) {
+    if (count == 0) return;
+    constexpr unsigned threads = 256;
+    const auto blocks = static_cast<unsigned>((count + threads - 1) / threads);
+    gpu::for_each_kernel<<<blocks, threads, 0, yoke::detail::activate(device).stream>>>(count,
+                                                                                        body);
+    yoke::detail::check_cuda(cudaGetLastError(), "starting a kernel");
+  }
+
+  template <class... Steps>
+  static std::uint32_t loop(Session& session, const Steps&... steps) {
+    gpu::Stepper<Steps...> stepper(session, steps...);
+    return session.exchange ? LoopInParts(session, stepper).run(steps...) : stepper.loop();
   }
 };
 

@@ -31,8 +31,8 @@ class Team {
   }
 
   /// Every block writes the same value, so none has to wait for another.
-  template <class T, class Rule>
-  __device__ void publish(T* place, const T& value, Rule /*rule*/) const {
+  template <class T>
+  __device__ void publish(T* place, const T& value) const {
     Grid::once([&] { *place = value; });
   }
 

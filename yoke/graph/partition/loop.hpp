@@ -1,0 +1,205 @@
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include <yoke/graph/operators/perform.hpp>
+#include <yoke/graph/operators/session.hpp>
+
+/// A loop on a graph that is in parts: each step is taken by the part's own processor, and then
+/// what it did to ghosts is exchanged. Between steps, no frontier has a ghost in either of its
+/// bitmaps.
+namespace yoke::graph::detail {
+
+/// A Stepper takes single steps on one processor:
+///
+///   take(index, step, turn)            that step of the loop's; returns its Outcome
+///   take_aside(step, turn, meanwhile)  another step; calls `meanwhile` while a GPU works on it
+///   census(step, turn)
+template <class Stepper>
+class LoopInParts {
+ public:
+  LoopInParts(Session& session, Stepper& stepper)
+      : session_(session), exchange_(*session.exchange), stepper_(stepper) {}
+
+  template <class... Steps>
+  std::uint32_t run(const Steps&... steps) {
+    for (;; session_.report_round(++round_)) {
+      index_ = 0;
+      if (!((take(steps) == Outcome::next && ++index_ > 0) && ...)) return round_;
+    }
+  }
+
+ private:
+  /// A frontier over all parts.
+  struct Whole {
+    Tally tally;
+    Tally seen;
+    Tally graph;
+    Offset waiting;  ///< Parts in which it is not empty.
+
+    Whole operator+(const Whole& other) const {
+      return {tally + other.tally, seen + other.seen, graph + other.graph, waiting + other.waiting};
+    }
+  };
+
+  [[nodiscard]] Turn turn(bool with_ghosts = false, Direction direction = Direction::push) const {
+    const Part& part = *session_.part;
+    const Offset vertices = with_ghosts ? part.with_ghosts() : part.owned;
+    return {round_, direction, (vertices + word_bits - 1) / word_bits};
+  }
+
+  template <class AnyStep>
+  Outcome take(const AnyStep& step) {
+    return take_whole(step);
+  }
+
+  template <class AnyStep>
+  Outcome take_whole(const AnyStep& step) {
+    const bool at_ghosts = touches_ghosts(step);
+    const Outcome outcome = stepper_.take(index_, step, turn(at_ghosts));
+    if constexpr (requires { step.output.place; }) publish(step.output, local_value(step.output));
+    if constexpr (calls_functions<AnyStep>) {
+      if constexpr (std::is_same_v<decltype(step.from), EdgeFrontierRef> && has_frontier<AnyStep>) {
+        settle(step.output, step.out);
+      } else if (at_ghosts) {
+        exchange_.merge_ghosts(nullptr);
+      }
+      refresh();
+    }
+    return outcome;
+  }
+
+  static Outcome take(const Stop& /*step*/) { return Outcome::stop; }
+
+  template <class From>
+  Outcome take(const UntilEmpty<From>& step) {
+    bool empty = false;
+    if constexpr (std::is_same_v<From, FrontierRef>) {
+      empty = whole(step.from, session_.part->out.view()).waiting == 0;
+    } else {
+      empty = session_.over_parts(is_empty(step.from.owner->state) ? 0 : 1) == 0;
+    }
+    return empty ? Outcome::stop : Outcome::next;
+  }
+
+  template <class... Parts>
+  Outcome take(const Intersect<Parts...>& /*step*/) {
+    session_.require_one_part("intersect");
+    return Outcome::stop;
+  }
+
+  template <class... Parts>
+    requires Visitor<Advance<Parts...>>::replaces
+  Outcome take(const Advance<Parts...>& step) {
+    FrontierState& frontier = step.from.owner->state;
+    if (Visitor<Advance<Parts...>>::can_pull && all_pull(step.from, step.edges.out)) {
+      exchange_.mirror(frontier.current.bits);
+      stepper_.take(index_, step, turn(false, Direction::pull));
+      exchange_.clear_ghosts(frontier.next.bits);
+    } else {
+      stepper_.take(index_, step, turn(true));
+      settle(step.from, step.edges.out);
+    }
+    refresh();
+    return Outcome::next;
+  }
+
+  /// A large gather goes a slice at a time, and each one's results travel while the next is made.
+  template <class Rule, class Value, class Finish, class Into>
+  Outcome take(const Gather<AllRef, Rule, Value, Finish, Into>& step) {
+    const int count = step.from.with_ghosts ? 1 : session_.slices_for(step.in);
+    if (count == 1) return take_whole(step);
+
+    // The scalar keeps its value until the step ends, as the functions may read it.
+    auto subtotals = subtotals_for(step.output, count);
+    int slice = 0;
+    for (const Members& members : exchange_.slices(step.in, count)) {
+      Gather<Members, Rule, Value, Finish, Into> piece{members, step.in, step.value, step.finish};
+      if constexpr (given<Into>) piece.output.place = subtotals.data() + slice++;
+      stepper_.take_aside(piece, turn(), [&] { exchange_.refresh(); });
+      exchange_.prepare_refresh();
+    }
+    exchange_.refresh();
+    if constexpr (given<Into>) publish(step.output, total_of(step.output, subtotals));
+    return Outcome::next;
+  }
+
+  template <class AnyStep>
+  static constexpr bool calls_functions = requires(AnyStep step) {
+    step.from;
+  } && !std::is_same_v<AnyStep, Record> && !std::is_same_v<AnyStep, Pop>;
+  template <class AnyStep>
+  static constexpr bool has_frontier = requires(AnyStep step) { FrontierRef{step.output}; };
+
+  /// Whether a step's functions may write at ghosts.
+  template <class AnyStep>
+  static bool touches_ghosts(const AnyStep& step) {
+    if constexpr (requires { step.from.with_ghosts; }) {
+      if (step.from.with_ghosts) return true;
+    }
+    return requires { step.visit; } || requires { step.from.owner->state.size; };
+  }
+
+  /// A part that pushed would miss the arcs into one that pulled, so all go the same way.
+  bool all_pull(FrontierRef ref, const Adjacency& lists) {
+    if (ref.owner->state.measured != lists.offsets) stepper_.census({ref, lists}, turn());
+    const Whole frontier = whole(ref, lists);
+    return should_pull(session_.options.tuning.direction, frontier.tally, frontier.seen,
+                       frontier.graph);
+  }
+
+  Whole whole(FrontierRef ref, const Adjacency& lists) {
+    const FrontierState& frontier = ref.owner->state;
+    return exchange_.combine(Whole{frontier.tally,
+                                   frontier.seen,
+                                   {session_.part->owned, lists.arcs},
+                                   is_empty(frontier) ? 0U : 1U},
+                             combine::sum);
+  }
+
+  /// Hands a frontier's ghosts to their owners.
+  void settle(FrontierRef ref, const Adjacency& lists) {
+    if (exchange_.merge_ghosts(ref.owner->state.current.bits))
+      stepper_.census({ref, lists}, turn());
+  }
+
+  void refresh() {
+    exchange_.prepare_refresh();
+    exchange_.refresh();
+  }
+
+  template <class T, class Rule>
+  [[nodiscard]] T local_value(ScalarRef<T, Rule> scalar) const {
+    T value;
+    session_.device.backend().copy(&value, scalar.place, sizeof(T));
+    return value;
+  }
+
+  template <class T, class Rule>
+  void publish(ScalarRef<T, Rule> scalar, const T& ours) {
+    const T total = exchange_.combine(ours, Rule{});
+    session_.device.backend().copy(scalar.place, &total, sizeof(T));
+  }
+
+  static None subtotals_for(None /*output*/, int /*count*/) { return {}; }
+  template <class T, class Rule>
+  [[nodiscard]] Buffer<T> subtotals_for(ScalarRef<T, Rule> /*scalar*/, int count) const {
+    return Buffer<T>(session_.device, count);
+  }
+
+  template <class T, class Rule>
+  static T total_of(ScalarRef<T, Rule> /*scalar*/, const Buffer<T>& subtotals) {
+    T total = Rule::template identity<T>();
+    for (std::size_t i = 0; i < subtotals.size(); ++i) total = Rule{}(total, subtotals.get(i));
+    return total;
+  }
+
+  Session& session_;
+  Exchange& exchange_;
+  Stepper& stepper_;
+  std::uint32_t round_ = 0;
+  std::uint32_t index_ = 0;
+};
+
+}  // namespace yoke::graph::detail

@@ -1,0 +1,63 @@
+#include <cub/block/block_scan.cuh>
+
+#include <yoke/graph/operators/cuda/loop.cuh>
+#include <yoke/graph/partition/news.hpp>
+
+namespace yoke::graph::detail {
+namespace gpu {
+namespace {
+
+constexpr unsigned threads = 256;
+constexpr unsigned entries_each = 8;
+constexpr unsigned stretch = threads * entries_each;
+
+/// A block searches one stretch of one run, and claims its records with one atomic addition.
+template <class Kind>
+__global__ void __launch_bounds__(threads) news_kernel(Search search, Kind values) {
+  const int peer = static_cast<int>(blockIdx.y);
+  const Run run = search.runs[peer];
+  const std::uint32_t first = blockIdx.x * stretch;
+  if (first >= run.end - run.begin) return;
+  const auto entry = [&](unsigned k) { return run.begin + first + k * threads + threadIdx.x; };
+
+  unsigned found = 0;
+#pragma unroll
+  for (unsigned k = 0; k < entries_each; ++k) {
+    found |= unsigned{entry(k) < run.end && search.has_news(values, entry(k))} << k;
+  }
+  unsigned number = 0;
+  unsigned count = 0;
+  cub::BlockScan<unsigned, threads>().ExclusiveSum(__popc(found), number, count);
+  if (count == 0) return;
+
+  __shared__ std::uint32_t claimed;
+  if (threadIdx.x == 0) {
+    claimed = search.announce(peer, count, first, min(first + stretch, run.end - run.begin));
+  }
+  __syncthreads();
+  for (number += claimed; found != 0; found &= found - 1) {
+    search.tell(values, run, entry(__ffs(static_cast<int>(found)) - 1), number++);
+  }
+}
+
+}  // namespace
+
+void find_news(const Device& device, const Search& search) {
+  if (search.longest_run == 0) return;
+  const dim3 blocks((search.longest_run + stretch - 1) / stretch, search.peers);
+  with_values(search.width, [&](auto values) {
+    news_kernel<<<blocks, threads, 0, yoke::detail::activate(device).stream>>>(search, values);
+  });
+  yoke::detail::check_cuda(cudaGetLastError(), "searching a border");
+}
+
+void do_chore(const Device& device, Offset count, const Chore& chore) {
+  std::visit([&](const auto& body) { OnCuda::for_each(device, count, body); }, chore);
+}
+
+void count_frontier(Session& session, Census step, const Turn& turn) {
+  Stepper(session, step).take(0, step, turn);
+}
+
+}  // namespace gpu
+}  // namespace yoke::graph::detail

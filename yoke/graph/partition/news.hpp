@@ -1,0 +1,282 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <variant>
+
+#include <yoke/core/atomic.hpp>
+#include <yoke/core/device.hpp>
+#include <yoke/graph/operators/sets.hpp>
+
+/// The work of an exchange that is done on the part's own device, each piece written once for the
+/// CPU and the GPU.
+///
+/// A border is a list of entries in runs, one for each other part: the ghosts, or the owned
+/// vertices that are ghosts elsewhere. An entry has news if its value is not the one that both ends
+/// last knew. News travels as records: the entry's number at the other end, and then the value.
+namespace yoke::graph::detail {
+
+/// Set in a record's number if the ghost was in the frontier.
+inline constexpr std::uint32_t active_flag = 1U << 31;
+
+YOKE_FN constexpr std::size_t record_bytes(std::size_t width) { return 4 + (width + 3) / 4 * 4; }
+
+struct Run {
+  std::uint32_t begin;
+  std::uint32_t end;
+  std::uint32_t theirs;  ///< Where it begins at the other end.
+};
+
+/// What a run has to tell. It starts as zeros.
+struct Headline {
+  std::uint32_t count;
+  // The stretch of the run that holds all the news.
+  std::uint32_t inverted_first;
+  std::uint32_t last;
+
+  [[nodiscard]] std::uint32_t first() const { return count == 0 ? 0 : ~inverted_first; }
+};
+
+/// Values of one size, which is known when compiling if it is a common one.
+template <std::size_t Width>
+struct Values {
+  std::size_t any_width;
+
+  [[nodiscard]] YOKE_FN std::size_t width() const { return Width != 0 ? Width : any_width; }
+
+  [[nodiscard]] YOKE_FN bool differ(const std::byte* a, const std::byte* b) const {
+    bool different = false;
+    if constexpr (Width != 0) {
+      for (std::size_t i = 0; i < Width; i += 4) different |= word_at(a + i) != word_at(b + i);
+    } else {
+      for (std::size_t i = 0; i < any_width; ++i) different |= a[i] != b[i];
+    }
+    return different;
+  }
+
+  YOKE_FN void copy(std::byte* to, const std::byte* from) const {
+    constexpr std::size_t alignment = Width != 0 ? 4 : 1;
+    std::memcpy(__builtin_assume_aligned(to, alignment), __builtin_assume_aligned(from, alignment),
+                width());
+  }
+
+  YOKE_FN static std::uint32_t word_at(const std::byte* place) {
+    std::uint32_t word = 0;
+    std::memcpy(&word, __builtin_assume_aligned(place, 4), 4);
+    return word;
+  }
+};
+
+template <class Body>
+void with_values(std::size_t width, Body body) {
+  if (width == 4) return body(Values<4>{});
+  if (width == 8) return body(Values<8>{});
+  if (width == 16) return body(Values<16>{});
+  body(Values<0>{width});
+}
+
+/// A search of a border for one array's news; with a width of 0, for ghosts in the frontier that no
+/// array had news of.
+struct Search {
+  const Run* runs;
+  int peers;
+  std::uint32_t longest_run;
+  const Vertex* list;  ///< Null if the entries are the ghosts.
+  Vertex first_ghost;
+
+  std::byte* data;
+  std::byte* known;
+  std::size_t width;
+  bool restarts;  ///< Whether an entry goes back to its known value, and not the other way round.
+
+  const Word* frontier;  ///< May be null.
+  Word* offered;         ///< By entry: in the frontier, with news.
+
+  Headline* headlines;
+  /// A run's records start at its beginning, and fill at most its length, both divided by
+  /// `thinning`.
+  std::byte* records;
+  std::uint32_t thinning;
+
+  [[nodiscard]] YOKE_FN Vertex vertex(std::uint32_t entry) const {
+    return list != nullptr ? list[entry] : first_ghost + entry;
+  }
+
+  template <class Kind>
+  [[nodiscard]] YOKE_FN bool has_news(Kind values, std::uint32_t entry) const {
+    const Vertex v = vertex(entry);
+    if (values.width() == 0) return has_bit(frontier, v) && !has_bit(offered, entry);
+    return v != no_vertex &&
+           values.differ(data + v * values.width(), known + entry * values.width());
+  }
+
+  /// Claims records for the news in a stretch of a run, and returns the first one's number.
+  [[nodiscard]] YOKE_FN std::uint32_t announce(int peer, std::uint32_t count, std::uint32_t first,
+                                               std::uint32_t last) const {
+    namespace atomic = yoke::detail::atomic;
+    const auto greater = [](std::uint32_t a, std::uint32_t b) { return a > b; };
+    atomic::improve(&headlines[peer].inverted_first, ~first, greater);
+    atomic::improve(&headlines[peer].last, last, greater);
+    return atomic::add(&headlines[peer].count, count);
+  }
+
+  /// Writes an entry's record, if there is room for it, and makes its news known.
+  template <class Kind>
+  YOKE_FN void tell(Kind values, const Run& run, std::uint32_t entry, std::uint32_t number) const {
+    const Vertex v = vertex(entry);
+    std::byte* const value = data + v * values.width();
+    if (number < (run.end - run.begin) / thinning) {
+      const bool active = frontier != nullptr && has_bit(frontier, v);
+      if (active) yoke::detail::atomic::set_bits(offered + entry / word_bits, bit_of(entry));
+      std::byte* const record =
+          records + (run.begin / thinning + number) * record_bytes(values.width());
+      *reinterpret_cast<std::uint32_t*>(record) =
+          (run.theirs + entry - run.begin) | (active ? active_flag : 0);
+      values.copy(record + 4, value);
+    }
+    std::byte* const agreed = known + entry * values.width();
+    values.copy(restarts ? value : agreed, restarts ? agreed : value);
+  }
+};
+
+/// Records that have come to their vertices' owner.
+struct Offers {
+  const std::byte* records;
+  Offset count;
+  const Vertex* shared;
+  void* data;
+  Word* frontier;
+  bool racing;  ///< Whether two may be for one vertex, which needs values that are words.
+
+  /// Combines one into its vertex, and puts that in the frontier if it changed and the ghost was.
+  template <class T, class Rule>
+  YOKE_FN void merge(Offset i) const {
+    namespace atomic = yoke::detail::atomic;
+    const std::byte* const record = records + i * record_bytes(sizeof(T));
+    const std::uint32_t number = Values<4>::word_at(record);
+    const Vertex v = shared[number & ~active_flag];
+    T theirs;
+    std::memcpy(&theirs, __builtin_assume_aligned(record + 4, 4), sizeof(T));
+
+    T* const place = static_cast<T*>(data) + v;
+    for (T ours = *place;;) {
+      const T merged = Rule{}(ours, theirs);
+      if (!Values < sizeof(T) % 4 == 0 && alignof(T) >= 4
+              ? sizeof(T)
+              : 0 > {sizeof(T)}.differ(reinterpret_cast<const std::byte*>(&merged),
+                                       reinterpret_cast<const std::byte*>(&ours))) {
+        return;
+      }
+      if constexpr (can_race<T>) {
+        if (racing) {
+          if (atomic::at(place).compare_exchange_weak(ours, merged,
+                                                      atomic::order::memory_order_relaxed))
+            break;
+          continue;
+        }
+      }
+      *place = merged;
+      break;
+    }
+    if ((number & active_flag) != 0) atomic::set_bits(frontier + v / word_bits, bit_of(v));
+  }
+
+  template <class T>
+  static constexpr bool can_race = yoke::detail::atomic::is_word<T> && sizeof(T) >= 4;
+};
+
+template <class T, class Rule>
+struct MergeOffers {
+  Offers offers;
+
+  YOKE_FN void operator()(Offset i) const { offers.merge<T, Rule>(i); }
+};
+
+// Chores: each is called for every number below a count.
+
+/// For records without values.
+struct Activate {
+  Offers offers;
+
+  YOKE_FN void operator()(Offset i) const {
+    const Vertex v = offers.shared[Values<4>::word_at(offers.records + 4 * i) & ~active_flag];
+    yoke::detail::atomic::set_bits(offers.frontier + v / word_bits, bit_of(v));
+  }
+};
+
+/// Copies a value, of whole words if it can be.
+YOKE_FN inline void copy_value(std::byte* to, const std::byte* from, std::size_t width) {
+  if (width % 4 != 0) return Values<0>{width}.copy(to, from);
+  for (std::size_t i = 0; i < width; i += 4) Values<4>{}.copy(to + i, from + i);
+}
+
+/// Stores owners' records in their ghosts.
+struct Refresh {
+  const std::byte* records;
+  std::byte* ghosts;
+  std::byte* known;  ///< May be null.
+  std::size_t width;
+
+  YOKE_FN void operator()(Offset i) const {
+    const std::byte* const record = records + i * record_bytes(width);
+    const std::size_t place = Values<4>::word_at(record) * width;
+    copy_value(ghosts + place, record + 4, width);
+    if (known != nullptr) copy_value(known + place, record + 4, width);
+  }
+};
+
+/// Makes a word of the bits of 32 entries.
+struct GatherBits {
+  const Word* bits;
+  const Vertex* list;
+  Word* to;
+
+  YOKE_FN void operator()(Offset word) const {
+    Word gathered = 0;
+    for (Vertex i = 0; i < word_bits; ++i) {
+      const Vertex v = list[word * word_bits + i];
+      gathered |= Word{v != no_vertex && has_bit(bits, v)} << i;
+    }
+    to[word] = gathered;
+  }
+};
+
+/// Between values in the order of `ids`, and in the order of the graph.
+struct Reorder {
+  const Vertex* ids;
+  const std::byte* from;
+  std::byte* to;
+  std::size_t width;
+  bool to_graph;
+
+  YOKE_FN void operator()(Offset i) const {
+    copy_value(to + (to_graph ? ids[i] : i) * width, from + (to_graph ? i : ids[i]) * width, width);
+  }
+};
+
+/// Lists a run of vertices as Members need them.
+struct ListSlice {
+  const Offset* offsets;
+  Vertex first;
+  Vertex* list;
+  Offset* starts;
+
+  YOKE_FN void operator()(Offset i) const {
+    list[first + i] = static_cast<Vertex>(first + i);
+    starts[first + i] = offsets[first + i] - offsets[first];
+  }
+};
+
+using Chore = std::variant<Activate, Refresh, GatherBits, Reorder, ListSlice>;
+
+// On a GPU, these only queue the work.
+void find_news(const Device& device, const Search& search);
+void do_chore(const Device& device, Offset count, const Chore& chore);
+
+namespace gpu {
+void find_news(const Device& device, const Search& search);
+void do_chore(const Device& device, Offset count, const Chore& chore);
+}  // namespace gpu
+
+}  // namespace yoke::graph::detail
