@@ -181,7 +181,7 @@ void write_page(io::OutputFile& page, const geo::Observations& data, const geo::
 
 void run(const FitFlags& flags) {
   flags.execution.check();
-  Job job(flags.common, {flags.data.file}, Job::Gpus::several);
+  Job job(flags.common, {flags.data.file}, Job::Sharing::one_process);
   std::optional<io::OutputFile> page = job.further_output("--report", flags.page);
   geo::FitOptions options = flags.options;
   options.checkpoint = checkpoint_path(flags.checkpoint, job);
@@ -207,9 +207,18 @@ void run(const FitFlags& flags) {
   // The model comes before the page, so that a failure there does not lose the fit.
   if (job.output() != nullptr) {
     geo::write_model(*job.output(), fit.model);
-    remove_checkpoint(options.checkpoint);
+    if (fit.model.converged || fit.model.evaluations < options.most_evaluations) {
+      remove_checkpoint(options.checkpoint);
+    } else if (!options.checkpoint.empty()) {
+      note("to go on from here, add --resume and raise --max-evaluations");
+    }
   }
-  if (page) write_page(*page, data, fit, flags, job);
+  try {
+    if (page) write_page(*page, data, fit, flags, job);
+  } catch (const OutOfMemory& error) {
+    job.finish();
+    throw Error(fmt::format("the fit is done, but not its report: {}", error.what()));
+  }
   job.finish();
 }
 

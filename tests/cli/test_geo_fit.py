@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from geo_support import CLEAN, HELD, PLACES, ROWS, VALUES, as_text, loglik
+from support import BINARY
 
 PARAMETERS = ["variance", "range", "smoothness", "nugget"]
 SEARCH = "geo fit d.csv --smoothness 1.5"
@@ -166,3 +167,33 @@ def test_bad_usage_is_refused(yoke, flags, message):
 
 def test_geo_alone_lists_its_commands(yoke):
     assert "predict" in yoke.run("geo", status=2).stderr
+
+
+def test_a_fit_that_ran_out_of_evaluations_can_go_on(yoke):
+    assert "--resume" in yoke.run(f"{SEARCH} --max-evaluations 5 -o m.json").stderr
+    result = yoke.json(f"{SEARCH} --resume -o m.json")
+    assert (result["converged"], result["resumed_evaluations"]) == (True, 5)
+
+
+def test_a_file_that_is_no_checkpoint_is_left_alone(yoke):
+    (yoke.folder / "notes").write_text("precious")
+    assert "not a checkpoint" in yoke.refusal(f"{SEARCH} --checkpoint notes -o m.json")
+    assert (yoke.folder / "notes").read_text() == "precious"
+
+
+def test_values_far_larger_than_the_model_expects_are_evaluated_in_double(yoke):
+    given = "geo fit d.csv --variance 1e-6 --range 0.2 --smoothness 1 --nugget 1e-7 --tile 16"
+    mixed = yoke.json(f"{given} --precision mixed")
+    assert mixed["precision_raised"] == 1
+    assert mixed["loglik"] == pytest.approx(yoke.json(given)["loglik"], abs=1e-3)
+
+
+def test_a_limit_on_address_space_takes_fewer_workers_and_never_hangs(yoke):
+    def run_within(kilobytes):
+        script = f'ulimit -v {kilobytes} && exec "$0" {SEARCH} --threads 16 --device cpu'
+        return subprocess.run(
+            ["bash", "-c", script, BINARY], cwd=yoke.folder, capture_output=True, timeout=60
+        )
+
+    assert run_within(2_000_000).returncode == 0
+    assert b"ulimit -v" in run_within(450_000).stderr

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <tuple>
 
 #include <fmt/format.h>
@@ -39,6 +40,20 @@ Fit evaluate_once(const Observations& data, const Parameters& parameters, const 
                   const Device& device) {
   detail::check(parameters);
   Likelihood result = LikelihoodFunction(data, options.form, options.execution, device)(parameters);
+  if (!std::isfinite(result.loglik)) {
+    throw InputError(
+        "the log-likelihood overflows: the variance is far too small for these values");
+  }
+  // Mixed precision's error grows with the values' size beside that which the model expects.
+  if (result.effort.reduced_products > 0 &&
+      result.quadratic_form > 100 * static_cast<double>(data.size())) {
+    Execution exact = options.execution;
+    exact.precision = Precision::full;
+    Effort effort = result.effort;
+    ++effort.precision_raised;
+    result = LikelihoodFunction(data, options.form, exact, device)(parameters);
+    result.effort = effort += result.effort;
+  }
   if (options.on_step && !options.on_step({1, data.size(), parameters, result.loglik})) {
     throw Cancelled();
   }

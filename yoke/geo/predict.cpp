@@ -105,7 +105,8 @@ Prediction predict(const Observations& data, const Model& model, const Places& p
                    const Execution& execution, const Device& device) {
   detail::check_alike(data.places, places);
   detail::check(model.parameters);
-  const detail::Sites targets = detail::sites_of(places, model.form.distance, device.host());
+  const detail::Sites targets =
+      detail::sites_of(places, model.form.distance, device.host(), {.file = "the places"});
   detail::Regression regression(data, model.form, targets.size(), execution, device);
 
   const std::vector<double> unknown(places.size(), std::numeric_limits<double>::quiet_NaN());

@@ -19,8 +19,10 @@ Sites checked_sites(const Observations& data, const RowNames& names, Distance di
   const auto check = [&](const Column& column) {
     for (std::size_t row = 0; row < column.values.size(); ++row) {
       if (std::abs(column.values[row]) <= largest_number) continue;
-      throw InputError(fmt::format("{}: '{}' is {}; leave out the rows that lack a number",
-                                   names.of(row), column.name, column.values[row]));
+      throw InputError(
+          fmt::format("{}: '{}' is {}; {}", names.of(row), column.name, column.values[row],
+                      std::isfinite(column.values[row]) ? "that is too large, so change its unit"
+                                                        : "leave out the rows that lack a number"));
     }
   };
   for (const Column& column : data.places.coordinates) check(column);

@@ -65,7 +65,11 @@ bool BusFolder::lock_cache() {
     return false;
   }
   // The lock's file is empty from now until the end. If it was, a start was cut short.
-  if (lseek(lock_, 0, SEEK_END) == 0) fs::remove_all(path_ / "bus", ignored);
+  bool damaged = lseek(lock_, 0, SEEK_END) == 0;
+  for (const auto& file : fs::directory_iterator(path_ / "bus", ignored)) {
+    damaged |= file.file_size(ignored) == 0;  // As after a loss of power.
+  }
+  if (damaged) fs::remove_all(path_ / "bus", ignored);
   fs::resize_file(path_ / "lock", 0, ignored);
   return true;
 }

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include <fmt/format.h>
+#include <sys/resource.h>
 
 #include <yoke/core/error.hpp>
 #include <yoke/core/machine.hpp>
@@ -16,6 +17,9 @@ constexpr std::size_t largest_tile = 16384;
 constexpr std::size_t most_tiles_a_side = 512;
 /// So that sizes in bytes cannot wrap.
 constexpr std::size_t most_sites = 1'000'000'000;
+
+/// Its site, and its three results.
+constexpr std::size_t bytes_per_place = 7 * sizeof(double);
 
 std::size_t divide_up(std::size_t a, std::size_t b) { return (a + b - 1) / b; }
 
@@ -50,6 +54,21 @@ Crew crew_of(const std::vector<Device>& gpus, int threads, const Execution& exec
   return crew;
 }
 
+/// OpenBLAS maps a large buffer for each worker, and tries for ever if it cannot.
+int workers_within_address_limit(int workers, std::size_t tile_bytes) {
+  constexpr std::size_t program_bytes = std::size_t{256} << 20;
+  constexpr std::size_t worker_bytes = std::size_t{288} << 20;
+  rlimit limit{};
+  if (workers == 0 || getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) {
+    return workers;
+  }
+  const std::size_t least = tile_bytes + program_bytes + worker_bytes;
+  if (limit.rlim_cur < least)
+    throw OutOfMemory("the address space (ulimit -v)", least, limit.rlim_cur);
+  return static_cast<int>(
+      std::min<std::size_t>(workers, 1 + (limit.rlim_cur - least) / worker_bytes));
+}
+
 void check(const Demand& demand, const Execution& execution) {
   if (!(execution.accuracy > 0)) throw InputError("the accuracy must be more than 0");
   if (demand.sites > most_sites) {
@@ -75,9 +94,12 @@ Layout::Layout(const Demand& demand, const Execution& execution, const Device& d
 
   if (demand.places > 0) {
     const bool on_host = gpus.empty() || all_bytes() > gpu_room();
-    choose_batches(on_host ? device.host().memory().available() : gpu_room());
+    const std::size_t host_room = device.host().memory().available();
+    choose_batches(on_host ? host_room - std::min(host_room, demand.places * bytes_per_place)
+                           : gpu_room());
   }
   spills = !gpus.empty() && all_bytes() > gpu_room();
+  crew.cpu_workers = workers_within_address_limit(crew.cpu_workers, all_bytes());
   hold(gpus, device.host());
 }
 
@@ -151,11 +173,9 @@ void Layout::choose_batches(std::size_t room) {
 
 void Layout::hold(const std::vector<Device>& gpus, const Device& host) {
   std::vector<Hold> wanted;
-  if (gpus.empty()) {
-    wanted.push_back({host, all_bytes()});
-  } else if (spills) {
-    wanted.push_back({host, shared_bytes()});  // A tile keeps its place there once it has one.
-  }
+  // A tile that has spilled keeps its place on the host.
+  const std::size_t tiles_on_host = gpus.empty() ? all_bytes() : spills ? shared_bytes() : 0;
+  wanted.push_back({host, tiles_on_host + demand_.places * bytes_per_place});
   const std::size_t scratch = streams_per_gpu * bytes_per_worker();
   const std::size_t running = (streams_per_gpu + 1) * 3 * largest_tile_size() * sizeof(double);
   const std::size_t least = std::min(running, shared_bytes()) + scratch + (2 << 20);
