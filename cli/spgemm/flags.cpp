@@ -39,6 +39,7 @@ void add_spgemm_flags(const Command& command, SpgemmFlags& flags) {
   command.argument(text(flags.a, "A"), "Matrix Market or SciPy's .npz, perhaps .gz or .zst");
   command.optional_argument(text(flags.b, "B"), "The same; by default, A");
   add_common_flags(command, flags.common, "The product, as Matrix Market or, if so named, .npz");
+  add_parts_flag(command, flags.common);
   add_product_flags(command.section("The product"), flags);
   add_thinning_flags(command.section("Fewer entries"), flags);
 }

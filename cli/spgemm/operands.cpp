@@ -10,6 +10,7 @@
 
 #include <yoke/core/error.hpp>
 #include <yoke/io/matrix_file.hpp>
+#include <yoke/io/shares.hpp>
 #include <yoke/spgemm/multiply.hpp>
 
 #include "../common/terminal.hpp"
@@ -25,7 +26,8 @@ bool is_same_file(const fs::path& one, const fs::path& other) {
 }
 
 template <class Value>
-Csr<Value> in_precision(Csr<double> matrix, const fs::path& path) try {
+Csr<Value> as_operand(Csr<double> matrix, const fs::path& path, bool with_values) try {
+  if (!with_values) matrix.values = Buffer<double>(matrix.offsets.device(), 0);
   if constexpr (std::is_same_v<Value, float>) {
     return spgemm::to_single(std::move(matrix));
   } else {
@@ -39,8 +41,13 @@ Csr<Value> in_precision(Csr<double> matrix, const fs::path& path) try {
 struct Shape {
   template <class Value>
   Shape(const Csr<Value>& matrix, const fs::path& path, bool transposed)
-      : rows(transposed ? matrix.cols : matrix.rows),
-        cols(transposed ? matrix.rows : matrix.cols),
+      : Shape(matrix.rows, matrix.cols, path, transposed) {}
+  template <class Value>
+  Shape(const spgemm::SharedMatrix<Value>& matrix, const fs::path& path, bool transposed)
+      : Shape(matrix.rows(), matrix.cols(), path, transposed) {}
+  Shape(Index height, Index width, const fs::path& path, bool transposed)
+      : rows(transposed ? width : height),
+        cols(transposed ? height : width),
         words(fmt::format("{}{} ({} by {})", transposed ? "the transpose of " : "", path.string(),
                           rows, cols)) {}
 
@@ -70,22 +77,18 @@ void check_mask(const Shape& mask, const Shape& a, const Shape& b) {
                   mask.words, a.words, b.words, a.rows, b.cols));
 }
 
-}  // namespace
-
-template <class Value>
-Operands<Value> load_operands(const SpgemmFlags& flags, const Device& device,
-                              const ProgressCallback& progress) {
+/// `read(path, with_values, warnings)` gives a matrix.
+template <class Matrix, class Read>
+Operands<Matrix> read_operands(const SpgemmFlags& flags, Read read) {
   const auto load = [&](const fs::path& path, bool with_values) {
     std::vector<std::string> warnings;
-    Csr<double> matrix = io::read_matrix(path, device.host(), progress, &warnings);
+    auto matrix = std::make_shared<const Matrix>(read(path, with_values, &warnings));
     for (const std::string& warning : warnings) note(warning);
-    if (!with_values) matrix.values = Buffer<double>(device.host(), 0);
-    return std::make_shared<const Csr<Value>>(
-        in_precision<Value>(std::move(matrix), path).move_to(device));
+    return matrix;
   };
   const fs::path& b_path = flags.b.empty() ? flags.a : flags.b;
 
-  Operands<Value> operands;
+  Operands<Matrix> operands;
   operands.a = load(flags.a, true);
   operands.b = is_same_file(b_path, flags.a) ? operands.a : load(b_path, true);
   const Shape a(*operands.a, flags.a, flags.transpose_a);
@@ -100,7 +103,40 @@ Operands<Value> load_operands(const SpgemmFlags& flags, const Device& device,
   return operands;
 }
 
-template Operands<double> load_operands(const SpgemmFlags&, const Device&, const ProgressCallback&);
-template Operands<float> load_operands(const SpgemmFlags&, const Device&, const ProgressCallback&);
+}  // namespace
+
+template <class Value>
+Operands<Csr<Value>> load_operands(const SpgemmFlags& flags, const Device& device,
+                                   const ProgressCallback& progress) {
+  return read_operands<Csr<Value>>(
+      flags, [&](const fs::path& path, bool with_values, auto* warnings) {
+        Csr<double> matrix = io::read_matrix(path, device.host(), progress, warnings);
+        return as_operand<Value>(std::move(matrix), path, with_values).move_to(device);
+      });
+}
+
+template <class Value>
+Operands<spgemm::SharedMatrix<Value>> share_operands(const SpgemmFlags& flags, const Group& group,
+                                                     const ProgressCallback& progress) {
+  using Matrix = spgemm::SharedMatrix<Value>;
+  return read_operands<Matrix>(flags, [&](const fs::path& path, bool with_values, auto* warnings) {
+    if (!group.has_ranks()) {
+      Csr<double> whole = io::read_matrix(path, group.host(), progress, warnings);
+      return Matrix(group, as_operand<Value>(std::move(whole), path, with_values));
+    }
+    auto [starts, rows] = io::read_matrix_share(path, group, progress, warnings);
+    return Matrix(group, RowBlock<Value>{std::move(starts),
+                                         as_operand<Value>(std::move(rows), path, with_values)});
+  });
+}
+
+template Operands<Csr<double>> load_operands(const SpgemmFlags&, const Device&,
+                                             const ProgressCallback&);
+template Operands<Csr<float>> load_operands(const SpgemmFlags&, const Device&,
+                                            const ProgressCallback&);
+template Operands<spgemm::SharedMatrix<double>> share_operands(const SpgemmFlags&, const Group&,
+                                                               const ProgressCallback&);
+template Operands<spgemm::SharedMatrix<float>> share_operands(const SpgemmFlags&, const Group&,
+                                                              const ProgressCallback&);
 
 }  // namespace yoke::cli

@@ -4,22 +4,29 @@
 
 #include <yoke/core/csr.hpp>
 #include <yoke/core/progress.hpp>
+#include <yoke/spgemm/shared.hpp>
 
 #include "flags.hpp"
 
 namespace yoke::cli {
 
-/// A product's matrices on its device. A file that is named twice is read and held once.
-template <class Value>
+/// A product's matrices, where it is made. A file that is named twice is read and held once.
+template <class Matrix>
 struct Operands {
-  std::shared_ptr<const Csr<Value>> a;
-  std::shared_ptr<const Csr<Value>> b;
-  std::shared_ptr<const Csr<Value>> mask;  ///< Null without --mask.
+  std::shared_ptr<const Matrix> a;
+  std::shared_ptr<const Matrix> b;
+  std::shared_ptr<const Matrix> mask;  ///< Null without --mask.
 };
 
-/// Throws InputError, naming the files, if their shapes do not match.
+// These throw InputError, naming the files, if their shapes do not match.
+
 template <class Value>
-Operands<Value> load_operands(const SpgemmFlags& flags, const Device& device,
-                              const ProgressCallback& progress);
+Operands<Csr<Value>> load_operands(const SpgemmFlags& flags, const Device& device,
+                                   const ProgressCallback& progress);
+
+/// Under MPI, each rank reads only its share.
+template <class Value>
+Operands<spgemm::SharedMatrix<Value>> share_operands(const SpgemmFlags& flags, const Group& group,
+                                                     const ProgressCallback& progress);
 
 }  // namespace yoke::cli

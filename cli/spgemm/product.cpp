@@ -1,0 +1,52 @@
+#include "product.hpp"
+
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "../common/terminal.hpp"
+
+namespace yoke::cli {
+namespace {
+
+template <class Value>
+spgemm::Semiring<Value> semiring_named(SemiringName name) {
+  using Semiring = spgemm::Semiring<Value>;
+  if (name == SemiringName::min_plus) return Semiring::min_plus();
+  if (name == SemiringName::max_times) return Semiring::max_times();
+  return name == SemiringName::or_and ? Semiring::or_and() : Semiring::plus_times();
+}
+
+}  // namespace
+
+template <class Value>
+spgemm::Options<Value> options_of(const SpgemmFlags& flags, const ProgressCallback& progress) {
+  return {.semiring = semiring_named<Value>(flags.semiring),
+          .transpose_a = flags.transpose_a,
+          .transpose_b = flags.transpose_b,
+          .complement_mask = flags.complement_mask,
+          .drop_zeros = flags.drop_zeros,
+          .drop_below = flags.drop_below,
+          .keep_top = flags.keep_top,
+          .deterministic = flags.deterministic,
+          .progress = progress};
+}
+
+void report_product(const spgemm::Totals& totals, double sum, Report& report) {
+  report.record("rows", std::uint64_t{totals.rows});
+  report.record("cols", std::uint64_t{totals.cols});
+  report.record("nnz", totals.entries);
+  report.record("products", totals.products);
+  report.record("sum", sum);
+  report.record("batches", std::uint64_t{totals.batches});
+  report.say(fmt::format("The product is {} by {}, with {} from {}; their sum is {}.", totals.rows,
+                         totals.cols, counted(totals.entries, "entry", "entries"),
+                         counted(totals.products, "multiplication"), sum));
+  if (totals.batches > 1) report.say(fmt::format("It was made in {} batches.", totals.batches));
+  if (!std::isfinite(sum)) warn("the product's values, or their sum, are not finite");
+}
+
+template spgemm::Options<double> options_of(const SpgemmFlags&, const ProgressCallback&);
+template spgemm::Options<float> options_of(const SpgemmFlags&, const ProgressCallback&);
+
+}  // namespace yoke::cli
