@@ -51,16 +51,6 @@ std::vector<std::string> ids_of(const GraphFile& graph) {
   return ids;
 }
 
-template <class Call>
-std::string message_of(Call call) {
-  try {
-    call();
-  } catch (const InputError& error) {
-    return error.what();
-  }
-  return "no error";
-}
-
 class Reading : public WithFiles {
  protected:
   GraphFile graph(const std::string& bytes, const ReadGraphOptions& options = {},

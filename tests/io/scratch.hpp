@@ -9,8 +9,20 @@
 #include <gtest/gtest.h>
 
 #include <yoke/core/device.hpp>
+#include <yoke/core/error.hpp>
 
 namespace yoke::test {
+
+/// The message of the InputError that a call throws.
+template <class Call>
+std::string message_of(Call call) {
+  try {
+    call();
+  } catch (const InputError& error) {
+    return error.what();
+  }
+  return "no error";
+}
 
 /// A test with an empty folder of its own.
 class WithFiles : public testing::Test {

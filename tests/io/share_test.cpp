@@ -1,6 +1,5 @@
 // Parts that read a file together must get exactly what one reader gets, or its very message.
 
-#include <algorithm>
 #include <functional>
 #include <random>
 #include <string>
@@ -46,7 +45,7 @@ std::string lines(const std::function<std::string(Edge)>& spell, int count = man
   std::string text;
   for (int line = 0; line < count; ++line) {
     const std::string row = spell({line, draw(), draw(), draw() / 7.0});
-    text += row + std::string(width - std::min(row.size(), width), ' ') + line_end;
+    text += fmt::format("{:<{}}{}", row, width, line_end);
   }
   return text;
 }
@@ -81,15 +80,6 @@ void expect_facts_of(const io::GraphFile& whole, const io::GraphShare& share) {
   EXPECT_EQ(share.file.warnings, whole.warnings);
   EXPECT_EQ(share.all_arcs, whole.arcs.entries());
   EXPECT_EQ(share.weighted, !whole.arcs.values.empty());
-}
-
-std::string message_of(const std::function<void()>& call) {
-  try {
-    call();
-  } catch (const InputError& error) {
-    return error.what();
-  }
-  return "no error";
 }
 
 class Shares : public WithFiles {
