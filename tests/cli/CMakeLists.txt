@@ -9,7 +9,7 @@ function(command_test name)
 endfunction()
 
 foreach(topic algorithms examples generate geo_fit geo_input geo_predict geo_reference geo_simulate
-              input output reference refusals spgemm spgemm_reference)
+              input output parts ranks reference refusals shares spgemm spgemm_parts spgemm_reference)
   command_test(${topic} test_${topic}.py -m "not cuda")
 endforeach()
 command_test(cuda . -m cuda)

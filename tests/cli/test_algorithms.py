@@ -125,14 +125,6 @@ def test_labels_spread_for_the_iterations_given(either, graph):
     assert either.column("graph cdlp r.txt --iterations 3", kind=int) == labels
 
 
-@pytest.mark.parametrize("algorithm", ["bfs", "sssp", "bc", "pagerank", "kcore", "cdlp"])
-@pytest.mark.usefixtures("graph")
-def test_parts_change_no_answer(yoke, algorithm):
-    whole = yoke.column(f"graph {algorithm} r.txt", kind=float)
-    split = yoke.column(f"graph {algorithm} r.txt --parts 3", kind=float)
-    assert split == pytest.approx(whole, rel=1e-6)
-
-
 @pytest.mark.parametrize(
     ("algorithm", "tuning"),
     [

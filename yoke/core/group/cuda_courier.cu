@@ -30,7 +30,9 @@ class CudaCourier final : public Courier {
   void make_current() const override { activate(gpu_); }
 
   [[nodiscard]] bool device_has_work() const override {
-    return cudaStreamQuery(device_stream_) == cudaErrorNotReady;
+    if (cudaStreamQuery(device_stream_) != cudaErrorNotReady) return false;
+    cudaGetLastError();  // Or the next launch could take this answer for its own failure.
+    return true;
   }
 
   void connect(const Device& sender) const override { open_to_peer(sender, gpu_); }

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <numeric>
+#include <span>
+#include <vector>
+
+#include <gtest/gtest.h>
+
+#include <yoke/core/buffer.hpp>
+#include <yoke/core/communicator.hpp>
+
+/// Checks that every kind of Communicator must pass. All parts call them.
+namespace yoke::test {
+
+inline void check_trades(detail::Communicator& link) {
+  std::vector<int> small(link.size());
+  std::vector<std::array<int, 100>> large(link.size());
+  std::vector<std::vector<int>> lists(link.size());
+  for (int peer = 0; peer < link.size(); ++peer) {
+    small[peer] = 100 * link.rank() + peer;
+    large[peer].fill(small[peer]);
+    lists[peer].assign(peer, link.rank());
+  }
+  small = link.trade(small);
+  large = link.trade(large);
+  lists = link.exchange(lists);
+  for (int peer = 0; peer < link.size(); ++peer) {
+    EXPECT_EQ(small[peer], 100 * peer + link.rank());
+    EXPECT_EQ(large[peer].back(), small[peer]);
+    EXPECT_EQ(lists[peer], std::vector<int>(link.rank(), peer));
+  }
+}
+
+/// Each part sends each, itself included, two parcels whose lengths are multiples of `unit`.
+inline void check_transfer(detail::Communicator& link, std::size_t unit) {
+  const auto content = [&](int from, int to, int which) {
+    std::vector<int> values(unit * ((from + 2 * to + which) % 4));
+    std::iota(values.begin(), values.end(), 100 * from + 10 * to + which);
+    return values;
+  };
+  std::vector<Buffer<int>> sent;
+  std::vector<Buffer<int>> received;
+  std::vector<detail::Parcel> outgoing;
+  std::vector<detail::Parcel> incoming;
+  for (const int which : {0, 1}) {
+    for (int peer = 0; peer < link.size(); ++peer) {
+      const std::vector<int> values = content(link.rank(), peer, which);
+      auto& from = sent.emplace_back(link.device(), std::span(values));
+      auto& to = received.emplace_back(link.device(), content(peer, link.rank(), which).size(), -1);
+      outgoing.push_back({peer, from.data(), from.size() * sizeof(int)});
+      incoming.push_back({peer, to.data(), to.size() * sizeof(int)});
+    }
+  }
+  link.device().synchronize();
+  link.transfer(link.device(), outgoing, incoming);
+  for (int i = 0; i < std::ssize(received); ++i) {
+    EXPECT_TRUE(received[i].to_vector() == content(i % link.size(), link.rank(), i / link.size()));
+  }
+}
+
+}  // namespace yoke::test
