@@ -20,8 +20,8 @@ std::string footer() {
 Examples:
   yoke graph pagerank follows.csv
   yoke graph sssp roads.gr --source 41 --parents -o routes.tsv
-  yoke graph cc edges.txt.gz --device cuda --repeat 10 --json
-  mpirun -n 4 yoke graph bfs web.mtx --partitioner random -o depths.tsv)";
+  mpirun -n 4 yoke graph bfs web.mtx --partitioner random -o depths.tsv
+  yoke graph cc edges.txt.gz --device cuda --repeat 10 --json)";
 }
 
 void run(const Command& command, GraphFlags flags) {

@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 from support import messages
 
-ALGORITHMS = ["bfs", "sssp", "cc", "scc", "bc", "pagerank", "kcore", "cdlp"]
+ALGORITHMS = ["bfs", "sssp", "cc", "scc", "bc --samples 5", "pagerank", "kcore", "cdlp"]
 PARTITIONERS = ["block", "random", "metis"]
 COUNTS = [1, 2, 3, 5]
 
@@ -78,7 +78,7 @@ def test_parts_may_outnumber_vertices(either, algorithm, partitioner):
 
 
 @pytest.mark.parametrize(
-    ("algorithm", "partitioner"), zip(["bc", "cc", "pagerank"], PARTITIONERS, strict=True)
+    ("algorithm", "partitioner"), [("bc", "block"), ("cc", "random"), ("pagerank", "metis")]
 )
 def test_ranks_may_outnumber_vertices(either, algorithm, partitioner):
     assert_same_answer(either.on_ranks(5), f"{algorithm} tiny.txt", f"--partitioner {partitioner}")

@@ -10,6 +10,10 @@ using Clock = std::chrono::steady_clock;
 
 /// The others are usually close behind, and waking from sleep takes longer than a small step.
 constexpr std::chrono::microseconds longest_spin{100};
+/// When other programs have the cores, spinning keeps the awaited part from running. So after a few
+/// spins in vain, only one meeting in many tries it.
+constexpr int most_vain_spins = 4;
+constexpr std::uint64_t meetings_per_trial = 32;
 
 }  // namespace
 
@@ -25,16 +29,23 @@ void MeetingPlace::wait_for_all() {
     changed_.notify_all();
     return;
   }
-  if (!crowded_) {
-    for (const auto end = Clock::now() + longest_spin; Clock::now() < end;) {
-      if (arrivals_ >= all_here) return;
-    }
-  }
+  const bool is_trial = before / stalls_.size() % meetings_per_trial == 0;
+  if (!crowded_ && (vain_spins_ < most_vain_spins || is_trial) && spin_until(all_here)) return;
   std::unique_lock lock(mutex_);
   ++sleepers_;
   changed_.wait(lock, [&] { return arrivals_ >= all_here || deserted_; });
   --sleepers_;
   if (arrivals_ < all_here) throw_out_of_step();
+}
+
+bool MeetingPlace::spin_until(std::uint64_t arrivals) {
+  for (const auto end = Clock::now() + longest_spin; Clock::now() < end;) {
+    if (arrivals_ < arrivals) continue;
+    if (vain_spins_ > 0) vain_spins_ = 0;
+    return true;
+  }
+  ++vain_spins_;
+  return false;
 }
 
 void MeetingPlace::leave(const std::exception_ptr& failure) {

@@ -38,10 +38,14 @@ class MeetingPlace {
   void rethrow_failure() const;
 
  private:
+  /// False if it gives up.
+  bool spin_until(std::uint64_t arrivals);
+
   std::vector<Stall> stalls_;
   bool crowded_;
   std::atomic<std::uint64_t> arrivals_ = 0;
   std::atomic<int> sleepers_ = 0;
+  std::atomic<int> vain_spins_ = 0;
   std::mutex mutex_;
   std::condition_variable changed_;
   bool deserted_ = false;
