@@ -192,7 +192,11 @@ def test_a_limit_on_address_space_takes_fewer_workers_and_never_hangs(yoke):
     def run_within(kilobytes):
         script = f'ulimit -v {kilobytes} && exec "$0" {SEARCH} --threads 16 --device cpu'
         return subprocess.run(
-            ["bash", "-c", script, BINARY], cwd=yoke.folder, capture_output=True, timeout=60
+            ["bash", "-c", script, BINARY],
+            cwd=yoke.folder,
+            capture_output=True,
+            timeout=60,
+            check=False,
         )
 
     assert run_within(2_000_000).returncode == 0

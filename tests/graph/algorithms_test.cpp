@@ -224,13 +224,13 @@ TEST_P(Algorithms, TheProgressCallbackCanCancelALongLoop) {
 
 TEST_P(Algorithms, ACapOnMemoryIsKeptAndAFailedCallHoldsNothing) {
   const Graph graph = load(lattice(100));
-  MemoryBudget& memory = graph.device().memory();
+  const MemoryBudget& memory = graph.device().memory();
   const std::size_t held = memory.held();
-  memory.begin_work(30000);
+  graph.group().begin_work(30000);
   EXPECT_THROW(betweenness(graph, {.source = 0}), OutOfMemory);
   EXPECT_LE(memory.peak(), 30000);
   EXPECT_EQ(memory.held(), held);
-  memory.begin_work();
+  graph.group().begin_work();
 }
 
 TEST_P(OnePartAlgorithms, JustEnoughMemoryHoldsLessWhileFrontiersAreSmall) {

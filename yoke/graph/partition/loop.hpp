@@ -38,7 +38,7 @@ class LoopInParts {
     Tally graph;
     Offset waiting;  ///< Parts in which it is not empty.
 
-    Whole operator+(const Whole& other) const {
+    YOKE_FN Whole operator+(const Whole& other) const {
       return {tally + other.tally, seen + other.seen, graph + other.graph, waiting + other.waiting};
     }
   };

@@ -36,7 +36,11 @@ struct Stepper {
     take(0, step, turn);
   }
 
-  void census(const Census& step, const Turn& turn) const { take(0, step, turn); }
+  /// A template, so that nvcc's pass for the GPU does not see it.
+  template <class AnyStep = Census>
+  void census(const AnyStep& step, const Turn& turn) const {
+    take(0, step, turn);
+  }
 };
 
 }  // namespace cpu
