@@ -36,6 +36,7 @@ struct Network {
 Network network_for(int parts) { return parts <= 8 ? Network{5e-6, 300e9} : Network{10e-6, 45e9}; }
 
 struct Projection {
+  std::size_t stretches = 0;
   double busy = 0;
   double meeting = 0;
   double sending = 0;
@@ -46,7 +47,7 @@ struct Projection {
 /// Each stretch lasts as long as its slowest part, and then its largest sender or receiver.
 Projection project(const std::vector<PartUsage>& parts) {
   const Network network = network_for(static_cast<int>(parts.size()));
-  Projection total;
+  Projection total{parts.front().stretches.size()};
   for (std::size_t i = 0; i < parts.front().stretches.size(); ++i) {
     double busy = 0;
     double end = 0;
@@ -104,22 +105,36 @@ Csr<double> copy_of(const Csr<double>& arcs, const Device& host) {
           arcs.values.copy_to(host)};
 }
 
-/// The projected time of the quickest of three runs, whose answer must be that of one device.
+/// Keeps each stretch's least time, if both runs took the same steps. The slowest of many parts
+/// would otherwise be whichever the host had interrupted.
+bool keep_least(std::vector<PartUsage>& best, const std::vector<PartUsage>& next) {
+  if (best.empty() || best.front().stretches.size() != next.front().stretches.size()) return false;
+  for (std::size_t part = 0; part < best.size(); ++part) {
+    for (std::size_t i = 0; i < best[part].stretches.size(); ++i) {
+      double& seconds = best[part].stretches[i].busy_seconds;
+      seconds = std::min(seconds, next[part].stretches[i].busy_seconds);
+    }
+  }
+  return true;
+}
+
+/// From four runs, whose answer must be that of one device.
 Projection measure(const Algorithm& algorithm, const Graph& split,
                    const std::vector<double>& right) {
-  Projection best{.busy = INFINITY};
-  for (int run = 0; run < 3; ++run) {
+  std::vector<PartUsage> best;
+  for (int run = 0; run < 4; ++run) {
     split.group().begin_work(0, true);
     const std::vector<double> found = algorithm.run(split, [&] {
-      const Projection next = project(split.group().usage());
-      if (next.seconds() < best.seconds()) best = next;
+      const std::vector<PartUsage> next = split.group().usage();
+      if (keep_least(best, next)) return;
+      if (best.empty() || project(next).seconds() < project(best).seconds()) best = next;
     });
     const auto agree = [](double a, double b) { return a == b || std::abs(a - b) <= 1e-6 * b; };
     if (!std::ranges::equal(found, right, agree)) {
       throw Error(fmt::format("{} is wrong in {} parts", algorithm.name, split.parts()));
     }
   }
-  return best;
+  return project(best);
 }
 
 double seconds_alone(const Algorithm& algorithm, const Graph& whole, std::vector<double>& result) {
@@ -170,8 +185,9 @@ void run(const std::vector<std::string>& words) {
       const double alone = seconds_alone(each, base, right);
       if (kind != "strong") right = each.run(whole, [] {});
       const Projection time = measure(each, split, right);
-      fmt::print(stderr, "one device {} ms; busy {}, meeting {}, sending {}\n", digits(1e3 * alone),
-                 digits(1e3 * time.busy), digits(1e3 * time.meeting), digits(1e3 * time.sending));
+      fmt::print(stderr, "one device {} ms; {} stretches: busy {}, meeting {}, sending {}\n",
+                 digits(1e3 * alone), time.stretches, digits(1e3 * time.busy),
+                 digits(1e3 * time.meeting), digits(1e3 * time.sending));
       table.set(each.name, fmt::format("{:.2g}", growth * alone / time.seconds()));
     }
   }

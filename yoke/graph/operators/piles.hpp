@@ -72,31 +72,35 @@ YOKE_FN Lowest lowest_key(Team& team, const Word* bits, Key key) {
 }
 
 YOKE_FN inline bool piles_need_care(const Context& context, const FrontierState& frontier) {
-  return frontier.piles.width == 0 || frontier.tally.vertices == 0 ||
+  return frontier.piles.width == 0 || frontier.tally.vertices == 0 || frontier.piles.unsorted ||
          pile_is_crowded(context, frontier);
 }
 
-/// Moves the threshold until the near pile is fit to advance. It is left empty only if both are.
+/// Moves the threshold until the near pile is fit to advance. It is left empty only if both are,
+/// or if all that other parts brought proves to be far.
 template <class Team, class Key>
 YOKE_FN void tend_piles(Team& team, FrontierState& frontier, const Adjacency& lists, Key key) {
   const Context& context = team.context();
   Piles& piles = frontier.piles;
   const bool refill = frontier.tally.vertices == 0;
   const Word* const from = refill ? piles.far : frontier.current.bits;
-  const bool crowded = !refill && piles.width != 0;
+  const bool crowded = !refill && pile_is_crowded(context, frontier);
+  const bool sorts_only = !refill && piles.width != 0 && !crowded;
   const double width = crowded ? context.narrow_pile : next_pile_width(context, piles);
 
   // A refill first tries the next range of keys, which saves a pass unless that range is empty.
   Lowest lowest{piles.threshold, true};
   for (bool search = !refill || piles.width == 0; lowest.found; search = true) {
-    if (search) lowest = lowest_key(team, from, key);
+    if (search && !sorts_only) lowest = lowest_key(team, from, key);
     team.once([&] {
+      piles.unsorted = false;
+      if (sorts_only) return;
       const double threshold = lowest.found ? lowest.key + width : piles.threshold;
       piles = {piles.far, threshold, lowest.found ? width : 0, 0, 0, lowest.found};
     });
     if (!lowest.found) return;
     deal(team, frontier, lists, key, [&](Offset word) { return from[word]; });
-    if (frontier.tally.vertices > 0) return;
+    if (frontier.tally.vertices > 0 || sorts_only) return;
   }
 }
 

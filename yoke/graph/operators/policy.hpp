@@ -98,7 +98,9 @@ YOKE_FN inline double next_pile_width(const Context& context, const Piles& piles
   const Thresholds& thresholds = context.thresholds;
   const auto refill =
       static_cast<Offset>(thresholds.edges_for_refill * static_cast<float>(context.owned));
-  const Offset overhead = refill + piles.steps * thresholds.quiet_step;
+  // An exchange takes as long as many quiet steps.
+  const Offset overhead =
+      refill + piles.steps * thresholds.quiet_step * (context.in_parts ? 64 : 1);
   if (piles.edges < overhead) return 2 * piles.width;
   if (piles.edges < 4 * overhead) return piles.width;
   return std::max(context.narrow_pile, piles.width / 2);

@@ -72,6 +72,7 @@ struct Piles {
   Offset edges;      ///< Visited since it last moved,
   Offset steps;      ///< in this many steps.
   bool in_use;       ///< False only if the far pile is surely empty.
+  bool unsorted;     ///< Whether other parts have added to the near pile, whatever the keys.
 };
 
 /// The bitmap is the frontier. The list is a cache of it, made only when a step needs one, so a

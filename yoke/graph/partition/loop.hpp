@@ -57,6 +57,7 @@ class LoopInParts {
   template <class AnyStep>
   Outcome take_whole(const AnyStep& step) {
     const bool at_ghosts = touches_ghosts(step);
+    if constexpr (has_frontier<AnyStep>) counted_ = nullptr;
     const Outcome outcome = stepper_.take(index_, step, turn(at_ghosts));
     if constexpr (requires { step.output.place; }) publish(step.output, local_value(step.output));
     if constexpr (calls_functions<AnyStep>) {
@@ -74,12 +75,9 @@ class LoopInParts {
 
   template <class From>
   Outcome take(const UntilEmpty<From>& step) {
-    bool empty = false;
-    if constexpr (std::is_same_v<From, FrontierRef>) {
-      empty = whole(step.from, session_.part->out.view()).waiting == 0;
-    } else {
-      empty = session_.over_parts(is_empty(step.from.owner->state) ? 0 : 1) == 0;
-    }
+    const auto& set = step.from.owner->state;
+    const bool known = static_cast<const void*>(counted_) == &set;
+    const bool empty = (known ? whole_.waiting : session_.over_parts(is_empty(set) ? 0 : 1)) == 0;
     return empty ? Outcome::stop : Outcome::next;
   }
 
@@ -99,7 +97,13 @@ class LoopInParts {
       exchange_.clear_ghosts(frontier.next.bits);
     } else {
       stepper_.take(index_, step, turn(true));
-      settle(step.from, step.edges.out);
+      const bool changed = settle(step.from, step.edges.out);
+      frontier.piles.unsorted = changed && Visitor<Advance<Parts...>>::has_piles;
+    }
+    if constexpr (Visitor<Advance<Parts...>>::can_pull) {
+      count(step.from, step.edges.out);
+    } else {
+      counted_ = nullptr;
     }
     refresh();
     return Outcome::next;
@@ -143,25 +147,25 @@ class LoopInParts {
 
   /// A part that pushed would miss the arcs into one that pulled, so all go the same way.
   bool all_pull(FrontierRef ref, const Adjacency& lists) {
-    if (ref.owner->state.measured != lists.offsets) stepper_.census({ref, lists}, turn());
-    const Whole frontier = whole(ref, lists);
-    return should_pull(session_.options.tuning.direction, frontier.tally, frontier.seen,
-                       frontier.graph);
+    if (counted_ != &ref.owner->state || counted_by_ != &lists) count(ref, lists);
+    return should_pull(session_.options.tuning.direction, whole_.tally, whole_.seen, whole_.graph);
   }
 
-  Whole whole(FrontierRef ref, const Adjacency& lists) {
+  void count(FrontierRef ref, const Adjacency& lists) {
     const FrontierState& frontier = ref.owner->state;
-    return exchange_.combine(Whole{frontier.tally,
-                                   frontier.seen,
-                                   {session_.part->owned, lists.arcs},
-                                   is_empty(frontier) ? 0U : 1U},
-                             combine::sum);
+    if (frontier.measured != lists.offsets) stepper_.census({ref, lists}, turn());
+    const Tally graph{session_.part->owned, lists.arcs};
+    whole_ = exchange_.combine(
+        Whole{frontier.tally, frontier.seen, graph, is_empty(frontier) ? 0U : 1U}, combine::sum);
+    counted_ = &frontier;
+    counted_by_ = &lists;
   }
 
-  /// Hands a frontier's ghosts to their owners.
-  void settle(FrontierRef ref, const Adjacency& lists) {
-    if (exchange_.merge_ghosts(ref.owner->state.current.bits))
-      stepper_.census({ref, lists}, turn());
+  /// Hands a frontier's ghosts to their owners, and says whether that may have changed it.
+  bool settle(FrontierRef ref, const Adjacency& lists) {
+    const bool changed = exchange_.merge_ghosts(ref.owner->state.current.bits);
+    if (changed) stepper_.census({ref, lists}, turn());
+    return changed;
   }
 
   void refresh() {
@@ -200,6 +204,10 @@ class LoopInParts {
   Stepper& stepper_;
   std::uint32_t round_ = 0;
   std::uint32_t index_ = 0;
+  /// One count serves the test for emptiness and the next choice of direction.
+  Whole whole_{};
+  const FrontierState* counted_ = nullptr;  ///< Null once a step may have changed it.
+  const Adjacency* counted_by_ = nullptr;   ///< Within the step that made the count.
 };
 
 }  // namespace yoke::graph::detail

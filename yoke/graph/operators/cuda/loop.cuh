@@ -143,7 +143,13 @@ class Stepper {
   }
 
   template <class AnyStep>
-  Outcome take(std::uint32_t index, const AnyStep& /*step*/, const Turn& turn) {
+  Outcome take(std::uint32_t index, const AnyStep& step, const Turn& turn) {
+    bool has_sets = false;
+    for_each_set(step, [&](auto /*ref*/) { has_sets = true; });
+    if (!has_sets && !is_condition<AnyStep>) {  // It has nothing to tell the host.
+      start(index, turn);
+      return Outcome::next;
+    }
     do {
       start(index, turn);
       launcher_.take_back();
