@@ -166,6 +166,11 @@ void check_graph_flags(const Command& command, const GraphFlags& flags) {
   if (command.given("--seed") && !command.given("--samples")) {
     throw InputError("--seed only picks the sources of --samples, which was not given");
   }
+  if (has_ranks() && (flags.partition == "-" || flags.personalize == "-")) {
+    throw InputError(
+        "every rank reads --partition and --personalize, but only the first has standard input; "
+        "give a file");
+  }
   const bool in_parts =
       has_ranks() || flags.common.parts > 1 || flags.common.device.gpus.size() > 1;
   if (in_parts && !flags.algorithm->runs_in_parts) {

@@ -1,6 +1,7 @@
 #include "product.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -32,7 +33,8 @@ spgemm::Options<Value> options_of(const SpgemmFlags& flags, const ProgressCallba
           .progress = progress};
 }
 
-void report_product(const spgemm::Totals& totals, double sum, Report& report) {
+void report_product(const spgemm::Totals& totals, double sum, Job& job) {
+  Report& report = job.report();
   report.record("rows", std::uint64_t{totals.rows});
   report.record("cols", std::uint64_t{totals.cols});
   report.record("nnz", totals.entries);
@@ -42,7 +44,8 @@ void report_product(const spgemm::Totals& totals, double sum, Report& report) {
   report.say(fmt::format("The product is {} by {}, with {} from {}; their sum is {}.", totals.rows,
                          totals.cols, counted(totals.entries, "entry", "entries"),
                          counted(totals.products, "multiplication"), sum));
-  if (totals.batches > 1) report.say(fmt::format("It was made in {} batches.", totals.batches));
+  if (std::cmp_greater(totals.batches, job.group().size()))
+    report.say(fmt::format("It was made in {} batches.", totals.batches));
   if (!std::isfinite(sum)) warn("the product's values, or their sum, are not finite");
 }
 

@@ -44,6 +44,6 @@ class RowTaker {
   long double sum_ = 0;
 };
 
-void report_product(const spgemm::Totals& totals, double sum, Report& report);
+void report_product(const spgemm::Totals& totals, double sum, Job& job);
 
 }  // namespace yoke::cli

@@ -40,7 +40,7 @@ class SharedTask {
       outcome.sum = outcome.whole->sum();
     }
     outcome.whole.reset();
-    report_product(outcome.totals, is_written() ? outcome.rows.sum() : outcome.sum, job_.report());
+    report_product(outcome.totals, is_written() ? outcome.rows.sum() : outcome.sum, job_);
     report_parts(outcome.totals, job_);
     outcome.rows.commit();
   }

@@ -36,7 +36,7 @@ class ProductTask {
     Outcome<Value> outcome =
         job_.compute([&](const ProgressCallback& progress) { return multiply(progress); });
     if (outcome.whole) fetch(outcome);
-    report_product(outcome.totals, outcome.rows.sum(), job_.report());
+    report_product(outcome.totals, outcome.rows.sum(), job_);
     if (flags_.reuse) time_reuse();  // Before writing: a run that fails leaves no file.
     outcome.rows.commit();
     if (outcome.whole) io::write_matrix(*job_.output(), *outcome.whole);

@@ -186,3 +186,7 @@ def test_ranks_work_across_network_namespaces(yoke):
     done = subprocess.run(line, cwd=yoke.folder, stdout=subprocess.PIPE, check=True, timeout=120)
     assert json.loads(done.stdout)["ranks"] == 3
     assert yoke.read_table("across.tsv") == yoke.rows(words)
+
+
+def test_ranks_refuse_a_partition_on_standard_input(two_folders):
+    assert "only the first has" in only_message(two_folders, "graph cc g.txt --partition -")

@@ -167,6 +167,16 @@ TEST_P(Algorithms, ComponentsAreNamedByTheirSmallestVertex) {
   });
 }
 
+TEST_P(Algorithms, LongComponentsCostFewExchanges) {
+  const Sample sample = lattice(150);
+  const Graph graph = load(sample);
+  graph.group().begin_work(0, true);
+  EXPECT_EQ(connected_components(graph).components.to_vector(),
+            reference::weak_components(sample.lists));
+  EXPECT_LT(graph.group().usage().front().stretches.size(), 250);
+  graph.group().begin_work();
+}
+
 TEST_P(OnePartAlgorithms, TrianglesAreThoseOfTheSimpleGraph) {
   for_each_sample([](const Sample& sample, const Graph& graph) {
     const auto expected = reference::triangles(reference::simple(sample.lists));

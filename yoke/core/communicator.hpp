@@ -21,7 +21,8 @@ struct Parcel {
 
 /// One part's link to the others that share a computation, be they threads or MPI ranks.
 ///
-/// All parts must make the same calls in the same order. If one has failed, the others' calls throw.
+/// All parts must make the same calls in the same order. If one has failed, the others' calls
+/// throw.
 class Communicator {
  public:
   Communicator() = default;
@@ -34,12 +35,13 @@ class Communicator {
   /// Where this part computes. Its threads are the part's own share.
   [[nodiscard]] virtual const Device& device() const = 0;
 
-  /// Gives each part an equal piece of `outgoing`, and fills `incoming` with a piece from each. It is
-  /// for a few bytes in host memory, and quick.
+  /// Gives each part an equal piece of `outgoing`, and fills `incoming` with a piece from each. It
+  /// is for a few bytes in host memory, and quick.
   virtual void trade(std::span<const std::byte> outgoing, std::span<std::byte> incoming) = 0;
 
-  /// Moves parcels of any size, which are in the memory of `where`: this part's device, or its host.
-  /// A part may send to itself. Between two parts, both list the same parcels in the same order.
+  /// Moves parcels of any size, which are in the memory of `where`: this part's device, or its
+  /// host. A part may send to itself. Between two parts, both list the same parcels in the same
+  /// order.
   ///
   /// No queued work may still use them, as a GPU's parcels travel beside its stream, and not in it.
   /// On return all have arrived, and those that were sent may be changed.

@@ -30,7 +30,7 @@ inline constexpr unsigned value = 106;
 }  // namespace stream
 
 /// Within one stream, no two keys have the same hash.
-inline std::uint64_t hash(std::uint64_t key, unsigned stream) { return mix(key, stream); }
+YOKE_FN inline std::uint64_t hash(std::uint64_t key, unsigned stream) { return mix(key, stream); }
 
 /// The number after `prefix` in a name such as "kron-20", if that is all and it is at most `most`.
 inline std::optional<unsigned> size_in(std::string_view name, std::string_view prefix,
@@ -89,21 +89,26 @@ inline Buffer<Index> shuffled_ids(unsigned scale, const Device& host) {
   return std::move(buckets.columns);
 }
 
-/// Graph500's Kronecker draws among 2^scale rows and columns, with shuffled ids.
+/// One of Graph500's Kronecker draws among 2^scale rows and columns, which are named by `id`.
+YOKE_FN inline Position kronecker_draw(unsigned scale, Offset draw, const Index* id) {
+  Index row = 0;
+  Index column = 0;
+  for (unsigned level = 0; level < scale; ++level) {
+    // The four quadrants take 57, 19, 19 and 5 draws in 100.
+    const std::uint64_t percent = hash(draw, level) % 100;
+    const auto past = [percent](unsigned bound) { return static_cast<Index>(percent >= bound); };
+    const Index quadrant = past(57) + past(76) + past(95);
+    row = 2 * row + quadrant / 2;
+    column = 2 * column + quadrant % 2;
+  }
+  return {id[row], id[column]};
+}
+
+/// So many of those, with shuffled ids.
 inline Coo kronecker(unsigned scale, Offset count, const Device& host) {
   const Buffer<Index> shuffled = shuffled_ids(scale, host);
   return list_entries(Index{1} << scale, count, host, [scale, id = shuffled.data()](Offset draw) {
-    Index row = 0;
-    Index column = 0;
-    for (unsigned level = 0; level < scale; ++level) {
-      // The four quadrants take 57, 19, 19 and 5 draws in 100.
-      const std::uint64_t percent = hash(draw, level) % 100;
-      const auto past = [percent](unsigned bound) { return static_cast<Index>(percent >= bound); };
-      const Index quadrant = past(57) + past(76) + past(95);
-      row = 2 * row + quadrant / 2;
-      column = 2 * column + quadrant % 2;
-    }
-    return Position{id[row], id[column]};
+    return kronecker_draw(scale, draw, id);
   });
 }
 

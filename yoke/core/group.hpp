@@ -27,8 +27,8 @@ struct PartUsage {
   };
 
   double busy_seconds = 0;  ///< All the time but that spent waiting for others, or on messages.
-  std::uint64_t bytes_sent = 0;  ///< To other parts.
-  std::size_t peak_bytes = 0;    ///< Of working memory on its device.
+  std::uint64_t bytes_sent = 0;    ///< To other parts.
+  std::size_t peak_bytes = 0;      ///< Of working memory on its device.
   std::vector<Stretch> stretches;  ///< Only when the parts take turns.
 };
 
@@ -66,9 +66,9 @@ class Group {
   /// Of every part, since `begin_work`. All ranks must call it.
   [[nodiscard]] std::vector<PartUsage> usage() const;
 
-  /// Not part of the public interface. Calls `body` for each part in this process, side by side; the
-  /// first of them on the caller's thread. If one throws, the others stop at their next meeting,
-  /// and the first exception is thrown again here.
+  /// Not part of the public interface. Calls `body` for each part in this process, side by side;
+  /// the first of them on the caller's thread. If one throws, the others stop at their next
+  /// meeting, and the first exception is thrown again here.
   void run(const std::function<void(detail::Communicator&)>& body) const;
 
  private:

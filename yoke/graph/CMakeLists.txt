@@ -4,6 +4,7 @@ yoke_library(graph
   SOURCES
     betweenness.cpp bfs.cpp clustering.cpp components.cpp frontier.cpp generate.cpp graph.cpp
     kcore.cpp label_propagation.cpp pagerank.cpp sssp.cpp triangles.cpp
+    algorithms/synonyms.cpp
     operators/cpu/team.cpp operators/session.cpp partition/exchange.cpp partition/news.cpp
   CUDA_SOURCES
     algorithms/betweenness.cu algorithms/bfs.cu algorithms/connected_components.cu

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include <yoke/graph/combine.hpp>
 #include <yoke/graph/frontier.hpp>
@@ -118,6 +119,12 @@ class BasicEngine {
     Buffer<T> whole(device(), session_.exchange->is_first() ? graph().vertices() : 0);
     session_.exchange->assemble(values.data(), sizeof(T), whole.data());
     return whole;
+  }
+
+  /// Every part's list, one after another, in host memory.
+  template <class T>
+  [[nodiscard]] std::vector<T> from_all_parts(const std::vector<T>& ours) {
+    return session_.exchange ? session_.exchange->join(ours) : ours;
   }
 
   /// Performs the steps in order, round and round, until an `until` or `until_empty` among them

@@ -75,17 +75,8 @@ struct Batch {
   Offset first;
   Offset end;
 
-  /// As draws::kronecker.
   [[nodiscard]] __device__ draws::Position ends_of(Offset draw) const {
-    Vertex row = 0;
-    Vertex column = 0;
-    for (unsigned level = 0; level < scale; ++level) {
-      const auto percent = static_cast<unsigned>(mix(draw, level) % 100);
-      const bool lower_half = percent >= 76;
-      row = 2 * row + (lower_half ? 1 : 0);
-      column = 2 * column + (percent >= (lower_half ? 95U : 57U) ? 1 : 0);
-    }
-    return {shuffled[row], shuffled[column]};
+    return draws::kronecker_draw(scale, draw, shuffled);
   }
 };
 

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <utility>
+#include <vector>
 
+#include <yoke/graph/algorithms/synonyms.hpp>
 #include <yoke/graph/components.hpp>
 #include <yoke/graph/engine.hpp>
 
@@ -59,6 +62,39 @@ struct Vote {
   }
 };
 
+/// Ends all dissent at once: every part learns which names share a tree anywhere, and joins them.
+template <class Engine>
+void merge_names(Engine& engine, Forest forest, VertexView<Vertex> name) {
+  const auto here = engine.vertices_and_ghosts();
+  Buffer<Synonym> found(engine.device(), engine.local_vertices());
+  Synonym* const pair = found.data();
+  engine.run(compute(here, [=] YOKE_FN(Vertex v) {
+    const Vertex roots = name[forest.parent[v]];
+    pair[v] = name[v] == roots ? 0 : Synonym{name[v]} << 32 | roots;
+  }));
+  std::vector<Synonym> pairs = found.to_vector();
+  std::erase(pairs, 0);
+  std::ranges::sort(pairs);
+  pairs.erase(std::ranges::unique(pairs).begin(), pairs.end());
+
+  const Buffer<Synonym> table(engine.device(), resolve_synonyms(engine.from_all_parts(pairs)));
+  const Synonym* const entry = table.data();
+  const std::size_t size = table.size();
+  engine.run(compute(here, [=] YOKE_FN(Vertex v) {
+    std::size_t first = 0;
+    for (std::size_t last = size; first < last;) {
+      const std::size_t middle = (first + last) / 2;
+      if (entry[middle] >> 32 < name[v]) {
+        first = middle + 1;
+      } else {
+        last = middle;
+      }
+    }
+    if (first < size && entry[first] >> 32 == name[v])
+      name.store(v, static_cast<Vertex>(entry[first]));
+  }));
+}
+
 /// What joins the parts' forests: each vertex's name, which is the least id known to be in its
 /// component. A forest holds its part's ghosts too, and names pass between parts through those.
 template <class Engine>
@@ -72,7 +108,9 @@ void agree_on_names(Engine& engine, Forest forest, VertexView<Vertex> name) {
     return name.lower(v, roots) || name[v] != roots ? 1 : 0;
   };
   engine.loop(compute(here, to_root), compute(here, from_root).into(dissent),
-              until([=] YOKE_FN() { return *dissenters == 0; }));
+              until([=] YOKE_FN(Step step) { return *dissenters == 0 || step.index == 8; }));
+  // A name crosses one border in a round, which would take too many for a long component.
+  if (dissent.value() > 0) merge_names(engine, forest, name);
 }
 
 template <class Engine>

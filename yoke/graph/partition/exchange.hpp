@@ -63,6 +63,15 @@ class Exchange {
     return total;
   }
 
+  template <class T>
+  std::vector<T> join(const std::vector<T>& ours) {
+    std::vector<T> all;
+    for (const auto& list : link_->exchange(std::vector(link_->size(), ours))) {
+      all.insert(all.end(), list.begin(), list.end());
+    }
+    return all;
+  }
+
   /// Puts every part's owned values, of `width` bytes each, in their places in the first's `whole`.
   void assemble(const void* owned, std::size_t width, void* whole);
   /// The other way round.

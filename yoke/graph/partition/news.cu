@@ -3,8 +3,7 @@
 #include <yoke/graph/operators/cuda/loop.cuh>
 #include <yoke/graph/partition/news.hpp>
 
-namespace yoke::graph::detail {
-namespace gpu {
+namespace yoke::graph::detail::gpu {
 namespace {
 
 constexpr unsigned threads = 256;
@@ -59,5 +58,4 @@ void count_frontier(Session& session, Census step, const Turn& turn) {
   Stepper(session, step).take(0, step, turn);
 }
 
-}  // namespace gpu
-}  // namespace yoke::graph::detail
+}  // namespace yoke::graph::detail::gpu
