@@ -153,7 +153,10 @@ void run(const std::vector<std::string>& words) {
   if (kind != "strong" && kind != "weak-edge" && kind != "weak-vertex") {
     throw InputError("name the scaling: strong, weak-edge or weak-vertex");
   }
-  const unsigned scale = words.size() > 1 ? std::stoi(words[1]) : kind == "strong" ? 24 : 19;
+  const unsigned scale = words.size() > 1      ? std::stoi(words[1])
+                         : kind == "strong"    ? 24
+                         : kind == "weak-edge" ? 18
+                                               : 19;
   std::vector<unsigned> counts{2, 4, 8, 16, 32, 64};
   if (words.size() > 2) counts.clear();
   for (std::size_t i = 2; i < words.size(); ++i) counts.push_back(std::stoi(words[i]));
