@@ -31,7 +31,8 @@ fetch() {
   local mirror part
   [[ -z ${YOKE_STARPU_ARCHIVE:-} ]] || { cp "$YOKE_STARPU_ARCHIVE" "$1" && return; }
   # shellcheck disable=SC2016
-  for mirror in $(apt-get indextargets --format '$(REPO_URI)' 'Component: main' | sort -u); do
+  for mirror in $(apt-get indextargets --no-release-info --format '$(REPO_URI)' 'Component: main' |
+    sort -u); do
     for part in main universe; do
       /usr/lib/apt/apt-helper -oAPT::Sandbox::User="$(id -un)" download-file \
         "${mirror}pool/$part/s/starpu/$archive_name" "$1" "SHA256:$archive_sha256" &>/dev/null &&
