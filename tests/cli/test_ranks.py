@@ -129,7 +129,11 @@ def test_a_killed_rank_ends_all_and_leaves_no_file(yoke, victim):
     assert mpirun.returncode != 0
     assert "signal 9" in errors
     assert yoke.contents() == before
-    assert not any(map(is_running, pids))
+    # The launcher does not wait for the ranks that it has signalled to be gone.
+    deadline = time.monotonic() + 30
+    while any(map(is_running, pids)):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 def is_running(pid):
