@@ -19,7 +19,6 @@ struct OpenBlas {
   YOKE_IMPORT(dtrsm, cblas_dtrsm);
   YOKE_IMPORT(dpotrf, dpotrf_);
   YOKE_IMPORT(set_threads, openblas_set_num_threads);
-  YOKE_IMPORT(core_name, openblas_get_corename);
 };
 
 /// Loaded at the first call, with one thread: each worker calls it on its own.

@@ -2,19 +2,16 @@
 
 #include <cmath>
 #include <cstddef>
-#include <numeric>
 #include <optional>
 #include <vector>
+
+#include <yoke/geo/triangular.hpp>
 
 /// Linear algebra in the search's three dimensions or fewer.
 namespace yoke::geo::detail::fitting {
 
 using Vector = std::vector<double>;
 using Matrix = std::vector<Vector>;
-
-inline double dot(const Vector& a, const Vector& b) {
-  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
-}
 
 /// a + factor * b
 inline Vector moved(Vector a, double factor, const Vector& b) {
