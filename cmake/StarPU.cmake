@@ -1,4 +1,5 @@
-# Declares Yoke::starpu, from the prefix in YOKE_STARPU or else from the one that starpu.sh gives.
+# Declares Yoke::starpu, which is StarPU with StarPU-MPI, from the prefix in YOKE_STARPU or else from
+# the one that starpu.sh gives.
 
 set(YOKE_STARPU "$ENV{YOKE_STARPU}" CACHE PATH "The prefix of a StarPU 1.4; empty to find or build one")
 set(starpu_prefix ${YOKE_STARPU})
@@ -21,6 +22,11 @@ execute_process(COMMAND ${PKG_CONFIG_EXECUTABLE} --cflags-only-I ${starpu_folder
 separate_arguments(starpu_includes UNIX_COMMAND ${starpu_includes})
 list(TRANSFORM starpu_includes REPLACE "^-I" "")
 
+find_library(starpu_mpi_library starpumpi-1.4 PATHS ${starpu_folder} NO_DEFAULT_PATH NO_CACHE REQUIRED)
+find_package(MPI REQUIRED COMPONENTS CXX)
+
 add_library(Yoke::starpu SHARED IMPORTED GLOBAL)
-set_target_properties(Yoke::starpu PROPERTIES IMPORTED_LOCATION ${starpu_library}
-                                              INTERFACE_INCLUDE_DIRECTORIES "${starpu_includes}")
+set_target_properties(Yoke::starpu PROPERTIES
+                      IMPORTED_LOCATION ${starpu_library}
+                      INTERFACE_INCLUDE_DIRECTORIES "${starpu_includes}"
+                      INTERFACE_LINK_LIBRARIES "${starpu_mpi_library};MPI::MPI_CXX")

@@ -14,7 +14,7 @@ say() { printf 'yoke: %s\n' "$*" >&2; }
 fail() { say "$*" && exit 1; }
 
 installed_one_will_do() {
-  pkg-config --exists starpu-1.4 || return 1
+  pkg-config --exists starpu-1.4 starpumpi-1.4 || return 1
   # See adapt_sources.
   grep -qs cudaDeviceReset "$(pkg-config --variable=libdir starpu-1.4)/libstarpu-1.4.so" && return 1
   # shellcheck disable=SC2046
@@ -51,6 +51,9 @@ adapt_sources() {
   # gives each its own.
   sed -i 's/if (nworker_per_cuda > 1)$/if (nworker_per_cuda > 1 \&\& starpu_getenv_number("STARPU_CUDA_THREAD_PER_WORKER") != 1)/' \
     src/drivers/cuda/driver_cuda.c
+  # While it only waits for messages, its MPI thread would take a whole core from the workers.
+  sed -i 's/^\t\tSTARPU_VALGRIND_YIELD();/if (envelope_request_submitted \&\& _starpu_mpi_req_list_empty(\&detached_requests)) starpu_usleep(50);/' \
+    mpi/src/mpi/starpu_mpi_mpi.c
   # It warns if its prefix is gone, as it is when the library travels to another machine.
   sed -i '/_perf_model_add_dir(STARPU_SAMPLING_DIR/d' src/core/perfmodel/perfmodel.c
   # Yoke loads cuBLAS itself, when a job needs it; linked here, every command would pay for it.
@@ -59,7 +62,8 @@ adapt_sources() {
 }
 
 build() {
-  local options=(--prefix="$prefix" --enable-maxcpus=256 --enable-blocking-drivers
+  local jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+  local options=(--prefix="$prefix" --enable-maxcpus=256 --enable-blocking-drivers --enable-mpi
     --enable-blas-lib=none --disable-{opencl,hip,fortran,openmp,socl,glpk,papi,mlr,static}
     --disable-{build-doc,build-examples,build-tests,starpufft,starpupy,full-gdb-information}
     --disable-dependency-tracking CFLAGS=-g0)
@@ -71,7 +75,9 @@ build() {
   fi
   adapt_sources &&
     ./configure "${options[@]}" &&
-    make -C src -j "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" install &&
+    make -C src -j "$jobs" install &&
+    make -C mpi/src -j "$jobs" install &&
+    make -C mpi install-versincludeHEADERS &&
     make install-versincludeHEADERS install-nodist_versincludeHEADERS install-pkgconfigDATA
 }
 

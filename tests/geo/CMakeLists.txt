@@ -9,4 +9,7 @@ set_source_files_properties(kriging_test.cpp likelihood_test.cpp matern_test.cpp
                             PROPERTIES COMPILE_OPTIONS -O1)
 
 include(fit.cmake)
+include(plan_files.cmake)
+include(planner.cmake)
 include(report.cmake)
+include(trace.cmake)

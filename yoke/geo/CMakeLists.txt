@@ -12,10 +12,13 @@ yoke_library(geo
           tasks/bus_folder.cpp tasks/codelets.cpp tasks/engine.cpp tasks/factor.cpp tasks/layout.cpp
           tasks/operations.cpp tasks/runtime.cpp tasks/tile.cpp
   CUDA_SOURCES cuda/kernels.cu cuda/libraries.cpp cuda/processor.cpp cuda/thin.cu
-  HEADERS data.hpp execution.hpp fit.hpp likelihood.hpp matern.hpp model.hpp model_file.hpp
-          predict.hpp report.hpp simulate.hpp)
+  HEADERS cluster.hpp data.hpp execution.hpp fit.hpp likelihood.hpp matern.hpp model.hpp
+          model_file.hpp plan.hpp predict.hpp report.hpp simulate.hpp trace.hpp)
 add_subdirectory(fit)
+add_subdirectory(planner)
+include(planner/files.cmake)
 add_subdirectory(report)
+add_subdirectory(trace)
 
 target_include_directories(yoke_geo SYSTEM PRIVATE ${YOKE_OPENBLAS_INCLUDE})
 target_link_libraries(yoke_geo PUBLIC Yoke::core Yoke::io

@@ -8,6 +8,7 @@
 #include <yoke/geo/data.hpp>
 #include <yoke/geo/model.hpp>
 #include <yoke/geo/predict.hpp>
+#include <yoke/geo/trace.hpp>
 #include <yoke/io/output_file.hpp>
 
 namespace yoke::geo {
@@ -22,6 +23,7 @@ struct ReportContents {
   const Prediction* prediction = nullptr;
   std::optional<Scores> scores;
   std::vector<std::string> warnings;
+  const Trace* trace = nullptr;  ///< Adds the panels that show how the work went.
 };
 
 /// Writes one HTML page that needs no other file, and commits it: the model, maps of the data, the

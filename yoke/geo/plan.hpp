@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <yoke/geo/cluster.hpp>
+#include <yoke/io/output_file.hpp>
+
+namespace yoke::geo {
+
+/// How tiles are dealt to nodes.
+enum class Distribution : std::uint8_t {
+  /// Equal shares for all nodes, on a grid that is as near to square as their number allows.
+  block_cyclic,
+  /// Shares by each node's speed at products, in one 1D-1D map for both phases.
+  one_d_one_d,
+  /// The linear program's shares, within each node's memory, on the nodes that are worth their
+  /// messages: a 1D-1D map to factorise, and one that is derived from it to generate.
+  planned,
+};
+
+constexpr std::string_view name_of(Distribution distribution) {
+  if (distribution == Distribution::planned) return "planned";
+  return distribution == Distribution::block_cyclic ? "block-cyclic" : "1d1d";
+}
+
+/// A node for each tile of a lower triangle.
+struct TileMap {
+  std::size_t side = 0;
+  std::vector<std::uint32_t> nodes;  ///< Row after row.
+
+  [[nodiscard]] std::uint32_t operator()(std::size_t row, std::size_t column) const {
+    return nodes[row * (row + 1) / 2 + column];
+  }
+  std::uint32_t& operator()(std::size_t row, std::size_t column) {
+    return nodes[row * (row + 1) / 2 + column];
+  }
+  bool operator==(const TileMap&) const = default;
+};
+
+/// What a plan gives one node. It is left out if it has no tiles in either phase.
+struct NodeShare {
+  std::string name;  ///< Of its kind.
+  std::uint64_t generated_tiles = 0;
+  std::uint64_t factorised_tiles = 0;
+  /// Predicted: the most that it holds at once, copies of other nodes' tiles included.
+  std::uint64_t bytes = 0;
+
+  bool operator==(const NodeShare&) const = default;
+};
+
+/// Where each tile is generated and where it is factorised. Times are predicted, for one evaluation
+/// of the likelihood in double precision.
+struct Plan {
+  std::size_t points = 0;
+  std::size_t tile = 0;
+  Distribution distribution = Distribution::planned;
+  std::vector<NodeShare> nodes;
+  TileMap generation;
+  TileMap factorisation;
+
+  /// The linear program's optimum over all nodes, before memory and network are counted, and the
+  /// end of its last step.
+  double lp_objective = 0;
+  double lp_seconds = 0;
+  double predicted_seconds = 0;
+  double block_cyclic_seconds = 0;
+  /// The tiles that move between the phases, and the fewest that these shares allow.
+  std::uint64_t transfers = 0;
+  std::uint64_t transfers_lower_bound = 0;
+  /// A sentence for each decision that may surprise, such as that to leave nodes out.
+  std::vector<std::string> notes;
+
+  bool operator==(const Plan&) const = default;
+};
+
+struct PlanOptions {
+  std::size_t points = 0;
+  /// 0 for the cluster's. For another, its times are scaled by the count of operations.
+  std::size_t tile = 0;
+  Distribution distribution = Distribution::planned;
+};
+
+/// Runs nothing. Throws InputError, with the cause, if the cluster cannot do the work.
+Plan make_plan(const Cluster& cluster, const PlanOptions& options);
+
+/// Throws InputError with the file, the key and the cause.
+Plan read_plan(const std::filesystem::path& path);
+/// Commits the file.
+void write_plan(io::OutputFile& file, const Plan& plan);
+/// Writes and commits an HTML page with the predictions, the shares and a picture of both maps.
+void write_plan_report(io::OutputFile& file, const Plan& plan);
+
+}  // namespace yoke::geo
