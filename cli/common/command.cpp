@@ -35,7 +35,8 @@ std::vector<std::string> settings_of(const CLI::App& app) {
   std::vector<std::string> settings{app.get_name()};
   for (const CLI::Option* option : app.get_options()) {
     std::string setting = option->get_name();
-    if (option->count() == 0 || setting == "--device" || setting == "--threads") continue;
+    const bool is_own = setting == "--device" || setting == "--threads" || setting == "--memory";
+    if (option->count() == 0 || is_own) continue;
     if (option->get_configurable() && option->get_expected_min() > 0) {
       for (const std::string& value : option->results()) setting += " " + value;
     }

@@ -25,20 +25,30 @@ Device device_in_turn(const DeviceChoice& choice, int turn, int threads) {
   }
 }
 
+/// This rank's share of its machine's cores and memory, and the GPU that is its turn.
+Device device_of_rank(const CommonFlags& flags, const detail::NodeShare& node) {
+  Device device =
+      device_in_turn(flags.device, node.index, flags.threads > 0 ? flags.threads : node.cores);
+  device.host().memory().set_capacity(node.memory);
+  return device;
+}
+
 Group open_ranks(const CommonFlags& flags) {
   if (flags.parts)
     throw InputError("--parts", "under a launcher each rank is a part; leave it out");
-  const detail::NodeShare node = share_of_node();
-  const Device device =
-      device_in_turn(flags.device, node.index, flags.threads > 0 ? flags.threads : node.cores);
-  device.host().memory().set_capacity(node.memory);
-  return Group::of_ranks(device);
+  return Group::of_ranks(device_of_rank(flags, share_of_node()));
 }
 
 }  // namespace
 
-Device open_device(const CommonFlags& flags, int place) {
-  return device_in_turn(flags.device, place, flags.threads);
+std::vector<Device> open_own_devices(const CommonFlags& flags) {
+  const detail::NodeShare node = has_ranks() ? share_of_node() : detail::NodeShare();
+  std::vector devices{has_ranks() ? device_of_rank(flags, node)
+                                  : device_in_turn(flags.device, 0, flags.threads)};
+  for (int turn = node.index + node.ranks; turn < std::ssize(flags.device.gpus); turn += node.ranks) {
+    devices.push_back(device_in_turn(flags.device, turn, devices.front().threads()));
+  }
+  return devices;
 }
 
 Group open_group(const CommonFlags& flags) {

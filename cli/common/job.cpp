@@ -50,7 +50,7 @@ std::optional<io::OutputFile> open_output(const CommonFlags& flags,
 Group open_for(Job::Sharing sharing, const CommonFlags& flags) {
   if (sharing == Job::Sharing::in_parts) return open_group(flags);
   if (has_ranks()) throw InputError("this command runs in one process; start it without mpirun");
-  return open_device(flags, 0);
+  return open_own_devices(flags).front();
 }
 
 double median(std::vector<double> values) {
@@ -72,9 +72,17 @@ Job::Job(const CommonFlags& flags, const std::vector<fs::path>& inputs, Sharing 
       group_(open_for(sharing, flags)),
       devices_(group_.devices().begin(), group_.devices().end()) {
   if (output_) outputs_.push_back(flags.output);
-  while (sharing == Sharing::one_process && devices_.size() < flags.device.gpus.size()) {
-    devices_.push_back(open_device(flags, static_cast<int>(devices_.size())));
-  }
+}
+
+Job::Job(const CommonFlags& flags, const std::vector<fs::path>& inputs, std::vector<Device> devices)
+    : flags_(flags),
+      sharing_(Sharing::one_process),
+      inputs_(inputs),
+      output_(open_output(flags, inputs)),
+      group_(devices.front()),
+      devices_(std::move(devices)) {
+  if (output_) outputs_.push_back(flags.output);
+  begin_work(0);
 }
 
 std::optional<io::OutputFile> Job::further_output(const std::string& flag, const fs::path& path) {
@@ -101,11 +109,12 @@ void Job::begin_work(std::size_t cap) const {
 
 double Job::seconds_of(const Work& work, const ProgressCallback& progress) {
   synchronize();
-  wait_for_all_ranks();
+  if (group_.has_ranks()) wait_for_all_ranks();
   seconds_off_the_clock_ = 0;
   const auto start = Clock::now();
   work(progress);
   synchronize();
+  if (!group_.has_ranks()) return seconds_since(start) - seconds_off_the_clock_;
   const double seconds = most_among_ranks(seconds_since(start));
   return seconds - most_among_ranks(seconds_off_the_clock_);  // The others wait for a rank's chore.
 }
@@ -211,7 +220,7 @@ std::string Job::costs_in_words() const {
                                   format_bytes(peak_bytes_), device_name(), device().model());
   words += device().is_cuda() ? ")"
                               : ", " + counted(group_.host().threads(), "thread") +
-                                    (has_ranks() ? " a rank)" : ")");
+                                    (!has_ranks() ? ")" : group_.has_ranks() ? " a rank)" : " on the first rank)");
   if (flags_.repeat > 0) words += "; the first run took " + format_seconds(first_seconds_);
   if (load_seconds_ > 0) words += "; loading took " + format_seconds(load_seconds_);
   return words + ".";

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -27,12 +28,15 @@ class Job {
  public:
   enum class Sharing : std::uint8_t {
     in_parts,     ///< The work is divided among the parts of `group`.
-    one_process,  ///< It is for `device` and `more_gpus`, and ranks are refused.
+    one_process,  ///< It is for one process, and ranks are refused.
   };
 
   /// Checks the output path, which must not be one of `inputs`, and starts the devices.
   Job(const CommonFlags& flags, const std::vector<std::filesystem::path>& inputs,
       Sharing sharing = Sharing::in_parts);
+  /// For this process alone, whatever the other ranks are doing.
+  Job(const CommonFlags& flags, const std::vector<std::filesystem::path>& inputs,
+      std::vector<Device> devices);
 
   [[nodiscard]] const Group& group() const { return group_; }
   /// This process's first.
@@ -82,6 +86,9 @@ class Job {
 
   /// Adds columns of the command's own to the report on the parts, with a row for each part.
   void describe_parts(Ranking facts) { part_facts_ = std::move(facts); }
+
+  /// Memory that the computation held elsewhere.
+  void count_peak(std::size_t bytes) { peak_bytes_ = std::max(peak_bytes_, bytes); }
 
   /// Prints the report, with the device, times and memory.
   void finish();

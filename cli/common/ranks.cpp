@@ -95,9 +95,8 @@ void refuse_differing_settings(const std::vector<std::string>& settings) {
   const auto other = split(all[odd], '\n');
   const std::string extra = first_missing(other, first);
   throw InputError(fmt::format(
-      "the ranks' command lines differ: rank {} {} `{}`, unlike rank 0; only --device, --threads "
-      "and "
-      "the paths of inputs may differ",
+      "the ranks' command lines differ: rank {} {} `{}`, unlike rank 0; only --device, --threads, "
+      "--memory and the paths of inputs may differ",
       odd, extra.empty() ? "lacks" : "has", extra.empty() ? first_missing(first, other) : extra));
 }
 

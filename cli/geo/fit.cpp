@@ -14,6 +14,7 @@
 #include "checkpoint.hpp"
 #include "columns.hpp"
 #include "commands.hpp"
+#include "geo_job.hpp"
 #include "grid.hpp"
 #include "input.hpp"
 #include "summary.hpp"
@@ -30,7 +31,8 @@ likelihood is evaluated once.
 Examples:
   yoke geo fit soil.csv --coords x,y --value zinc -o model.json --report fit.html
   yoke geo fit rain.csv --coords lon,lat --distance great-circle --value mm --covariates height
-  yoke geo fit big.csv --smoothness 0.5 --precision mixed -o model.json --resume)";
+  yoke geo fit big.csv --smoothness 0.5 --precision mixed -o model.json --resume
+  mpirun -n 8 yoke geo fit huge.csv -o model.json --report fit.html)";
 
 struct FitFlags {
   DataFlags data;
@@ -78,7 +80,7 @@ std::string step_in_words(const geo::FitStep& step) {
 
 /// Only the first run resumes: repeats that did would have nothing left to do.
 geo::Fit compute(const geo::Observations& data, geo::FitOptions options, const FitFlags& flags,
-                 Job& job) {
+                 GeoJob& job) {
   ProgressBar line("fit");
   options.on_step = [&](const geo::FitStep& step) {
     line.show(step_in_words(step));
@@ -86,7 +88,7 @@ geo::Fit compute(const geo::Observations& data, geo::FitOptions options, const F
   };
   std::uint64_t resumed = 0;
   geo::Fit fit = job.compute([&](const ProgressCallback& progress) {
-    options.execution = flags.execution.of(job, flags.is_search() ? nullptr : progress);
+    options.execution = job.execution(flags.is_search() ? nullptr : progress, !flags.page.empty());
     geo::Fit run = geo::fit(data, options, job.device());
     resumed += run.resumed_evaluations;
     options.resume = false;
@@ -161,12 +163,12 @@ geo::Places places_to_map(const geo::Places& data, geo::Distance distance) {
 }
 
 void write_page(io::OutputFile& page, const geo::Observations& data, const geo::Fit& fit,
-                const FitFlags& flags, Job& job) {
+                const FitFlags& flags, GeoJob& job) {
   const geo::Places places = places_to_map(data.places, fit.model.form.distance);
   geo::Prediction prediction;
   job.under_the_cap([&] {
     ProgressBar bar("mapping");
-    prediction = geo::predict(data, fit.model, places, flags.execution.of(job, bar.callback()),
+    prediction = geo::predict(data, fit.model, places, job.execution(bar.callback(), false),
                               job.device());
   });
   geo::write_report(page,
@@ -175,13 +177,11 @@ void write_page(io::OutputFile& page, const geo::Observations& data, const geo::
                      .model = fit.model,
                      .places = &places,
                      .prediction = &prediction,
-                     .warnings = fit.warnings},
+                     .warnings = fit.warnings, .trace = fit.effort.trace.get()},
                     job.device().host());
 }
 
-void run(const FitFlags& flags) {
-  flags.execution.check();
-  Job job(flags.common, {flags.data.file}, Job::Sharing::one_process);
+void run(const FitFlags& flags, GeoJob& job) {
   std::optional<io::OutputFile> page = job.further_output("--report", flags.page);
   geo::FitOptions options = flags.options;
   options.checkpoint = checkpoint_path(flags.checkpoint, job);
@@ -201,7 +201,6 @@ void run(const FitFlags& flags) {
   const geo::Fit fit = compute(data, options, flags, job);
   for (const std::string& warning : fit.warnings) warn(warning);
   record_fit(fit, options.standard_errors, job.report());
-  report_effort(fit.effort, job.report());
   describe_model(fit.model, flags, job.report());
 
   // The model comes before the page, so that a failure there does not lose the fit.
@@ -213,6 +212,7 @@ void run(const FitFlags& flags) {
       note("to go on from here, add --resume and raise --max-evaluations");
     }
   }
+  job.account_for(fit.effort);
   try {
     if (page) write_page(*page, data, fit, flags, job);
   } catch (const OutOfMemory& error) {
@@ -233,7 +233,8 @@ void add_fit_command(const Command& geo) {
   add_model_flags(command.section("The model"), *flags);
   add_search_flags(command.section("The search"), *flags);
   add_execution_flags(command, flags->execution);
-  command.on_run([flags] { run(*flags); });
+  command.on_run([flags] {
+ GeoJob::run(flags->common, flags->execution, {flags->data.file}, [&](GeoJob& job) { run(*flags, job); }); });
 }
 
 }  // namespace yoke::cli

@@ -6,6 +6,8 @@
 #include <yoke/core/error.hpp>
 #include <yoke/geo/matern.hpp>
 
+#include "distribution.hpp"
+
 namespace yoke::cli {
 namespace {
 
@@ -36,14 +38,9 @@ void ExecutionFlags::check() const {
   if (accuracy && execution.precision != geo::Precision::mixed) {
     throw InputError("--accuracy", "it is the aim of --precision mixed; give that too");
   }
-}
-
-geo::Execution ExecutionFlags::of(const Job& job, const ProgressCallback& progress) const {
-  geo::Execution whole = execution;
-  whole.accuracy = accuracy.value_or(execution.accuracy);
-  whole.more_gpus = job.more_gpus();
-  whole.progress = progress;
-  return whole;
+  if (!plan.empty() && (execution.tile != 0 || execution.distribution != geo::Distribution::planned)) {
+    throw InputError("--plan", "a plan has its own tile and distribution; give neither flag");
+  }
 }
 
 Value names(std::vector<std::string>& target, std::string shape) {
@@ -84,13 +81,18 @@ void add_parameter_flags(const Command& command, geo::SomeParameters& parameters
 }
 
 void add_report_flag(const Command& command, std::filesystem::path& page) {
-  command.option("--report", text(page, "FILE.html"), "A page with maps and the variogram");
+  command.option("--report", text(page, "FILE.html"), "A page with maps, the variogram and a trace of the work");
+}
+
+void add_tile_flag(const Command& command, std::size_t& tile) {
+  constexpr std::uint64_t largest_tile = 1 << 15;
+  command.option("--tile", whole_number(tile, 1, largest_tile),
+                 "The side of a tile; by default, chosen from the size and the processors");
 }
 
 void add_execution_flags(const Command& command, ExecutionFlags& flags) {
   using geo::GenerateOn;
   using geo::Precision;
-  constexpr std::uint64_t largest_tile = 1 << 15;
   geo::Execution& execution = flags.execution;
   const Command section = command.section("Computing");
   section.option(
@@ -99,14 +101,18 @@ void add_execution_flags(const Command& command, ExecutionFlags& flags) {
       "Mixed gives each tile the least precision that keeps to --accuracy");
   section.option("--accuracy", positive_number(flags.accuracy),
                  "The error in the log-likelihood to stay under; by default, 0.1");
-  section.option("--tile", whole_number(execution.tile, 1, largest_tile),
-                 "The side of a tile; by default, chosen from the size and the processors");
+  add_tile_flag(section, execution.tile);
   section.flag("--synchronous", execution.synchronous,
                "Wait for each phase to end before the next, for comparison");
   section.option(
       "--generate-on",
       one_of(execution.generate_on, {{"any", GenerateOn::any}, {"cpu", GenerateOn::cpu}}),
       "Which processors may work out the covariances");
+  section.option("--distribution", distribution_value(execution.distribution),
+                 "How tiles are dealt to MPI ranks; by default, planned from their speeds");
+  section.option("--plan", text(flags.plan, "FILE"), "Deal them as `yoke geo plan -o FILE` did");
+  section.option("--trace", text(flags.trace, "FILE.json"),
+                 "Every task of the last evaluation, for Perfetto");
 }
 
 }  // namespace yoke::cli

@@ -9,7 +9,6 @@
 #include <yoke/geo/model.hpp>
 
 #include "../common/command.hpp"
-#include "../common/job.hpp"
 
 /// The flags that more than one of the geo commands takes.
 namespace yoke::cli {
@@ -32,11 +31,11 @@ struct DataFlags {
 struct ExecutionFlags {
   geo::Execution execution;
   std::optional<double> accuracy;
+  std::filesystem::path plan;
+  std::filesystem::path trace;
 
   /// Throws InputError for flags that do not go together.
   void check() const;
-  /// With the job's further GPUs.
-  [[nodiscard]] geo::Execution of(const Job& job, const ProgressCallback& progress) const;
 };
 
 /// Names with commas between them.
@@ -45,6 +44,7 @@ Value names(std::vector<std::string>& target, std::string shape);
 void add_data_flags(const Command& command, DataFlags& flags);
 void add_parameter_flags(const Command& command, geo::SomeParameters& parameters);
 void add_report_flag(const Command& command, std::filesystem::path& page);
+void add_tile_flag(const Command& command, std::size_t& tile);
 void add_execution_flags(const Command& command, ExecutionFlags& flags);
 
 }  // namespace yoke::cli

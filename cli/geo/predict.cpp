@@ -14,6 +14,7 @@
 #include "../common/terminal.hpp"
 #include "columns.hpp"
 #include "commands.hpp"
+#include "geo_job.hpp"
 #include "grid.hpp"
 #include "input.hpp"
 #include "summary.hpp"
@@ -66,7 +67,6 @@ void check(const PredictFlags& flags) {
   if (flags.at.empty() && !flags.at_coordinates.empty()) {
     throw InputError("--at-coords", "there are no places; give them with --at FILE");
   }
-  flags.execution.check();
 }
 
 Names renamed(const Names& fitted, const Names& given, const std::string& flag) {
@@ -163,9 +163,7 @@ std::optional<geo::Scores> report_scores(const Targets& targets, const geo::Pred
   return scores;
 }
 
-void run(const PredictFlags& flags) {
-  check(flags);
-  Job job(flags.common, {flags.data.file, flags.model, flags.at}, Job::Sharing::one_process);
+void run(const PredictFlags& flags, GeoJob& job) {
   const Device host = job.device().host();
   std::optional<io::OutputFile> page = job.further_output("--report", flags.page);
   const geo::Model model = geo::read_model(flags.model);
@@ -183,16 +181,16 @@ void run(const PredictFlags& flags) {
   const Targets targets = choose_targets(flags, columns, model, sheet, rows, job);
 
   const geo::Prediction prediction = job.compute([&](const ProgressCallback& progress) {
-    return geo::predict(data, model, targets.places, flags.execution.of(job, progress),
+    return geo::predict(data, model, targets.places, job.execution(progress, page.has_value()),
                         job.device());
   });
   report_predictions(targets, prediction, data, job);
   const std::optional<geo::Scores> scores = report_scores(targets, prediction, job.report());
-  report_effort(prediction.effort, job.report());
   if (job.output() != nullptr) write_predictions(*job.output(), targets, prediction, host);
+  job.account_for(prediction.effort);
   if (page) {
     geo::write_report(
-        *page, {page_title(data), data, model, &targets.places, &prediction, scores, doubts}, host);
+        *page, {page_title(data), data, model, &targets.places, &prediction, scores, doubts, prediction.effort.trace.get()}, host);
   }
   job.finish();
 }
@@ -208,7 +206,9 @@ void add_predict_command(const Command& geo) {
   add_place_flags(command.section("Where to predict"), *flags);
   add_data_flags(command.section("The data"), flags->data);
   add_execution_flags(command, flags->execution);
-  command.on_run([flags] { run(*flags); });
+  command.on_run([flags] {
+ check(*flags);
+ GeoJob::run(flags->common, flags->execution, {flags->data.file, flags->model, flags->at}, [&](GeoJob& job) { run(*flags, job); }); });
 }
 
 }  // namespace yoke::cli

@@ -10,7 +10,7 @@
 #include <yoke/io/sheet.hpp>
 
 #include "commands.hpp"
-#include "flags.hpp"
+#include "geo_job.hpp"
 #include "summary.hpp"
 
 namespace yoke::cli {
@@ -49,10 +49,7 @@ void refuse_hopeless_size(std::uint32_t points, const geo::Execution& execution,
                     static_cast<std::size_t>(std::min(needed, 0x1p63)), available);
 }
 
-void run(const SimulateFlags& flags) {
-  if (flags.points == 0) throw InputError("say how many places with --points N");
-  flags.execution.check();
-  Job job(flags.common, {}, Job::Sharing::one_process);
+void run(const SimulateFlags& flags, GeoJob& job) {
   const auto& [variance, range, smoothness, nugget] = flags.parameters;
   const geo::Parameters parameters{variance.value_or(1), range.value_or(0.1),
                                    smoothness.value_or(0.5), nugget.value_or(0)};
@@ -60,8 +57,8 @@ void run(const SimulateFlags& flags) {
   const auto [places, simulation] = job.compute([&](const ProgressCallback& progress) {
     const geo::SimulateOptions options{.parameters = parameters,
                                        .seed = flags.seed,
-                                       .execution = flags.execution.of(job, progress)};
-    refuse_hopeless_size(flags.points, options.execution, job.device());
+                                       .execution = job.execution(progress, false)};
+    if (job.ranks().size() == 1) refuse_hopeless_size(flags.points, options.execution, job.device());
     Field field{geo::random_places(flags.points, flags.seed)};
     field.simulation = geo::simulate(field.places, options, job.device());
     return field;
@@ -78,10 +75,10 @@ void run(const SimulateFlags& flags) {
   report.record("points", std::uint64_t{flags.points});
   for (const auto& [name, value] : facts_of(parameters)) report.record(name, value);
   report.record("seed", flags.seed);
-  report_effort(simulation.effort, report);
   const auto [least, most] = std::ranges::minmax(simulation.values);
   report.say(fmt::format("A field at {}, from {:.6g} to {:.6g}.{}", counted(flags.points, "place"),
                          least, most, job.output() == nullptr ? " Give -o FILE to keep it." : ""));
+  job.account_for(simulation.effort);
   job.finish();
 }
 
@@ -97,7 +94,9 @@ void add_simulate_command(const Command& geo) {
   field.option("--seed", whole_number(flags->seed, 0),
                "Gives the same field on any device, but for rounding; by default, 0");
   add_execution_flags(command, flags->execution);
-  command.on_run([flags] { run(*flags); });
+  command.on_run([flags] {
+ if (flags->points == 0) throw InputError("say how many places with --points N");
+ GeoJob::run(flags->common, flags->execution, {}, [&](GeoJob& job) { run(*flags, job); }); });
 }
 
 }  // namespace yoke::cli

@@ -2,10 +2,6 @@
 
 #include <filesystem>
 
-#include <fmt/format.h>
-
-#include "../common/terminal.hpp"
-
 namespace yoke::cli {
 
 Facts facts_of(const geo::SomeParameters& parameters) {
@@ -27,25 +23,6 @@ Facts facts_of(const geo::Parameters& parameters) {
 
 std::string page_title(const geo::Observations& data) {
   return data.value.name + " in " + std::filesystem::path(data.file).filename().string();
-}
-
-void report_effort(const geo::Effort& effort, Report& report) {
-  report.record("tile", std::uint64_t{effort.tile});
-  report.record("cpu_tasks", effort.cpu_tasks);
-  report.record("gpu_tasks", effort.gpu_tasks);
-  report.record("products", effort.products);
-  report.record("reduced_products", effort.reduced_products);
-  report.record("precision_raised", effort.precision_raised);
-  report.record("spilled", effort.spilled);
-  if (effort.precision_raised > 0) {
-    warn(
-        fmt::format("the factorisation failed {} in mixed precision, and was done again with more; "
-                    "--precision double may be quicker here",
-                    counted(effort.precision_raised, "time")));
-  }
-  if (effort.spilled) {
-    note("the matrix did not fit in GPU memory, so a part of it was kept on the host");
-  }
 }
 
 }  // namespace yoke::cli

@@ -94,7 +94,7 @@ class Group::State {
     if (crew_) {
       run_threads(*crew_, body);
     } else {
-      run_rank(body);
+      world_->together([&] { add_usage(0, detail::RankLink(seat(0), *world_).work(body)); });
     }
   }
 
@@ -131,18 +131,6 @@ class Group::State {
       }
     });
     place.rethrow_failure();
-  }
-
-  void run_rank(const Body& body) {
-    const std::uint64_t failures = world_->failures();
-    try {
-      add_usage(0, detail::RankLink(seat(0), *world_).work(body));
-    } catch (...) {
-      // One that came from a meeting is known to all ranks already.
-      if (world_->failures() == failures) world_->fail(std::current_exception());
-      throw;
-    }
-    world_->meet();  // Another rank may have failed since the last meeting.
   }
 
   std::vector<Device> devices_;

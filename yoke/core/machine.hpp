@@ -19,5 +19,6 @@ std::size_t usable_memory(int processes = 1);
 std::size_t peak_resident_bytes();
 
 std::string cpu_model();
+std::string host_name();
 
 }  // namespace yoke::detail

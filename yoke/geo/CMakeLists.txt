@@ -5,15 +5,16 @@ find_path(YOKE_OPENBLAS_INCLUDE openblas_config.h PATH_SUFFIXES openblas-pthread
 find_library(YOKE_OPENBLAS_LIBRARY openblas REQUIRED)
 
 yoke_library(geo
-  SOURCES correlation_table.cpp data.cpp execution.cpp gaussian_mixture.cpp likelihood.cpp
-          matern.cpp predict.cpp regression.cpp score.cpp simulate.cpp singular.cpp sites.cpp
-          stiffness.cpp trend.cpp
+  SOURCES correlation_table.cpp data.cpp execution.cpp factor.cpp gaussian_mixture.cpp
+          likelihood.cpp matern.cpp predict.cpp ranks.cpp regression.cpp score.cpp simulate.cpp
+          singular.cpp sites.cpp stiffness.cpp trend.cpp
           cpu/openblas.cpp cpu/processor.cpp cpu/vectors.cpp
-          tasks/bus_folder.cpp tasks/codelets.cpp tasks/engine.cpp tasks/factor.cpp tasks/layout.cpp
-          tasks/operations.cpp tasks/runtime.cpp tasks/tile.cpp
+          ranks/account.cpp ranks/service.cpp ranks/survey.cpp ranks/team.cpp ranks/timing.cpp
+          tasks/bus_folder.cpp tasks/codelets.cpp tasks/engine.cpp tasks/layout.cpp
+          tasks/operations.cpp tasks/recorder.cpp tasks/runtime.cpp tasks/tile.cpp tasks/triangle.cpp
   CUDA_SOURCES cuda/kernels.cu cuda/libraries.cpp cuda/processor.cpp cuda/thin.cu
   HEADERS cluster.hpp data.hpp execution.hpp fit.hpp likelihood.hpp matern.hpp model.hpp
-          model_file.hpp plan.hpp predict.hpp report.hpp simulate.hpp trace.hpp)
+          model_file.hpp plan.hpp predict.hpp ranks.hpp report.hpp simulate.hpp trace.hpp)
 add_subdirectory(fit)
 add_subdirectory(planner)
 include(planner/files.cmake)

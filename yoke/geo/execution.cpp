@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <yoke/geo/execution.hpp>
 
 namespace yoke::geo {
@@ -10,6 +12,14 @@ Effort& Effort::operator+=(const Effort& other) {
   reduced_products += other.reduced_products;
   precision_raised += other.precision_raised;
   spilled |= other.spilled;
+  plan = other.plan;
+  trace = other.trace;
+  ranks.resize(std::max(ranks.size(), other.ranks.size()));
+  for (std::size_t i = 0; i < other.ranks.size(); ++i) {
+    const RankEffort& more = other.ranks[i];
+    ranks[i] = {more.device, ranks[i].tasks + more.tasks,
+                std::max(ranks[i].peak_bytes, more.peak_bytes), more.peak_resident_bytes};
+  }
   return *this;
 }
 

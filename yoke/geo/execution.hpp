@@ -2,10 +2,16 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include <yoke/core/device.hpp>
 #include <yoke/core/progress.hpp>
+#include <yoke/geo/plan.hpp>
+#include <yoke/geo/ranks.hpp>
+#include <yoke/geo/trace.hpp>
 
 namespace yoke::geo {
 
@@ -32,6 +38,22 @@ struct Execution {
   /// GPUs that work beside the call's own.
   std::vector<Device> more_gpus;
   ProgressCallback progress;
+
+  /// Shares the work among these, by a plan that is made from their measured speeds.
+  std::optional<Ranks> ranks;
+  Distribution distribution = Distribution::planned;
+  /// A plan to follow instead, with its tile. There must be a rank for each of its nodes, or for each
+  /// that it uses.
+  std::shared_ptr<const Plan> plan;
+  /// Whether to record what the workers do, for `Effort::trace`.
+  bool trace = false;
+};
+
+struct RankEffort {
+  std::string device;
+  std::uint64_t tasks = 0;
+  std::size_t peak_bytes = 0;           ///< What it set aside for tiles.
+  std::size_t peak_resident_bytes = 0;  ///< Of its whole process, by the system's count.
 };
 
 /// What was done to get a result.
@@ -47,7 +69,12 @@ struct Effort {
   /// Whether the GPUs could not hold the matrix.
   bool spilled = false;
 
-  /// Adds the counts, and takes the other's tile.
+  std::vector<RankEffort> ranks;
+  /// Of the last evaluation. Null if there was none: one process needs no plan.
+  std::shared_ptr<const Plan> plan;
+  std::shared_ptr<const Trace> trace;
+
+  /// Adds the counts, and takes the other's tile, plan and trace.
   Effort& operator+=(const Effort& other);
 };
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 
 #include <yoke/geo/singular.hpp>
-#include <yoke/geo/tasks/factor.hpp>
+#include <yoke/geo/factor.hpp>
 #include <yoke/geo/trend.hpp>
 
 namespace yoke::geo::detail {

@@ -1,10 +1,11 @@
 #include <cmath>
 #include <numbers>
+#include <utility>
 
 #include <yoke/core/hash.hpp>
+#include <yoke/geo/factor.hpp>
 #include <yoke/geo/simulate.hpp>
 #include <yoke/geo/singular.hpp>
-#include <yoke/geo/tasks/factor.hpp>
 
 namespace yoke::geo {
 namespace {
@@ -49,7 +50,7 @@ Simulation simulate(const Places& places, const SimulateOptions& options, const 
   std::vector<double> noise;
   noise.reserve(sites.size());
   for (const std::size_t row : sites.rows) noise.push_back(deviation * normal(options.seed, row));
-  const std::vector<double> field = factor.multiply(noise);
+  const std::vector<double> field = factor.multiply(std::move(noise));
 
   Simulation simulation{std::vector<double>(sites.size()), factor.take_effort()};
   for (std::size_t site = 0; site < sites.size(); ++site) {

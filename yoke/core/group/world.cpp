@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <utility>
 #include <vector>
 
 #include <fmt/format.h>
@@ -10,19 +11,13 @@
 #include <yoke/core/group/failure.hpp>
 #include <yoke/core/group/link.hpp>
 #include <yoke/core/group/world.hpp>
+#include <yoke/core/machine.hpp>
 
 namespace yoke::detail {
 namespace {
 
 /// MPI counts in int.
 constexpr std::size_t largest_message = std::size_t{1} << 30;
-
-std::string host_name() {
-  std::array<char, MPI_MAX_PROCESSOR_NAME> name{};
-  int length = 0;
-  MPI_Get_processor_name(name.data(), &length);
-  return {name.data(), static_cast<std::size_t>(length)};
-}
 
 bool is_set(const char* name) {
   return std::getenv(name) != nullptr;  // NOLINT(concurrency-mt-unsafe)
@@ -93,7 +88,8 @@ World::World() : mpi_(std::make_unique<Mpi>()) {
   MPI_Initialized(&running);
   if (running == 0) {
     int provided = 0;
-    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
+    // StarPU has a thread of its own for its messages.
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &provided);
     mpi_->started_here = true;
   }
   MPI_Comm_dup(MPI_COMM_WORLD, &mpi_->ranks);
@@ -144,6 +140,48 @@ void World::move(std::span<const Parcel> outgoing, std::span<const Parcel> incom
     MPI_Isend(data, bytes, MPI_BYTE, peer, 0, mpi_->ranks, &requests.emplace_back());
   });
   MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE);
+}
+
+std::vector<std::size_t> World::sizes_of_all(const Message& message) {
+  const std::vector<std::size_t> own(size_, message.size());
+  std::vector<std::size_t> all(size_);
+  trade(std::as_bytes(std::span(own)), std::as_writable_bytes(std::span(all)));
+  return all;
+}
+
+void World::broadcast(Message& message) {
+  message.resize(sizes_of_all(message).front());
+  meet();
+  const std::array whole{Parcel{0, message.data(), message.size()}};
+  for_each_message(whole, -1, [&](int first, void* data, int bytes) {
+    MPI_Bcast(data, bytes, MPI_BYTE, first, mpi_->ranks);
+  });
+}
+
+std::vector<Message> World::gather(Message message) {
+  const std::vector<std::size_t> sizes = sizes_of_all(message);
+  std::vector<Message> all(rank_ == 0 ? size_ : 0);
+  std::vector<Parcel> incoming;
+  for (int peer = 1; peer < std::ssize(all); ++peer) {
+    all[peer].resize(sizes[peer]);
+    incoming.push_back({peer, all[peer].data(), sizes[peer]});
+  }
+  meet();
+  move(std::array{Parcel{0, message.data(), message.size()}}, incoming);
+  if (rank_ == 0) all.front() = std::move(message);
+  return all;
+}
+
+void World::together(const std::function<void()>& body) {
+  const std::uint64_t failures = failures_;
+  try {
+    body();
+  } catch (...) {
+    // One that came from a meeting is known to all ranks already.
+    if (failures_ == failures) fail(std::current_exception());
+    throw;
+  }
+  meet();  // Another rank may have failed since the last meeting.
 }
 
 std::exception_ptr World::fail(const std::exception_ptr& failure) {

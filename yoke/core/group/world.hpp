@@ -3,9 +3,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <exception>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include <yoke/core/communicator.hpp>
 
@@ -33,8 +35,6 @@ class World {
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
-  /// How many failures the ranks have agreed on so far.
-  [[nodiscard]] std::uint64_t failures() const { return failures_; }
 
   /// Waits for all ranks. If any has failed, throws the failure of the first.
   void meet();
@@ -44,6 +44,13 @@ class World {
   /// that can fail in between.
   void move(std::span<const Parcel> outgoing, std::span<const Parcel> incoming);
 
+  /// Gives all ranks the first one's message. It is a meeting.
+  void broadcast(Message& message);
+  /// Gives the first rank every rank's message, and the others none. It is a meeting.
+  std::vector<Message> gather(Message message);
+
+  /// Runs `body`, which may hold meetings. If it throws on any rank, it throws on all.
+  void together(const std::function<void()>& body);
   /// Ends the others' next meeting with this failure. Returns the one that all agree on.
   std::exception_ptr fail(const std::exception_ptr& failure);
 
@@ -57,12 +64,13 @@ class World {
   std::exception_ptr call_roll(const std::exception_ptr& own);
   void answer_all(Errand errand, std::size_t bytes);
   void attend();
+  std::vector<std::size_t> sizes_of_all(const Message& message);
   void leave();
 
   std::unique_ptr<Mpi> mpi_;
   int rank_ = 0;
   int size_ = 1;
-  std::uint64_t failures_ = 0;
+  std::uint64_t failures_ = 0;  ///< Those that the ranks have agreed on so far.
 };
 
 }  // namespace yoke::detail

@@ -76,6 +76,12 @@ class CpuProcessor final : public Processor {
     }
   }
 
+  void clear(Matrix a) override { std::fill_n(a.doubles(), a.size(), 0); }
+
+  void add(Matrix part, Matrix sum) override {
+    for (std::size_t i = 0; i < sum.size(); ++i) sum.doubles()[i] += part.doubles()[i];
+  }
+
   void subtract_thin_product(Matrix a, Matrix b, Way way, Matrix c, double* scratch) override {
     vectors::unpack(b, scratch);
     blas_.dgemm(CblasColMajor, CblasNoTrans, way == Way::forward ? CblasTrans : CblasNoTrans,
@@ -101,7 +107,7 @@ class CpuProcessor final : public Processor {
   }
 
   void fill_identity(Matrix a) override {
-    std::fill_n(a.doubles(), a.size(), 0);
+    clear(a);
     for (int i = 0; i < a.rows; ++i) *a.at(i, i) = 1;
   }
 

@@ -19,6 +19,7 @@ struct Cublas {
   YOKE_IMPORT(destroy, cublasDestroy_v2);
   YOKE_IMPORT(set_stream, cublasSetStream_v2);
   YOKE_IMPORT(status_string, cublasGetStatusString);
+  YOKE_IMPORT(daxpy, cublasDaxpy_v2);
   YOKE_IMPORT(dgemm, cublasDgemm_v2);
   YOKE_IMPORT(dsyrk, cublasDsyrk_v2);
   YOKE_IMPORT(dtrmm, cublasDtrmm_v2);

@@ -98,6 +98,15 @@ class CudaProcessor final : public Processor {
     kernels::add_row_squares(a, sums, stream_);
   }
 
+  void clear(Matrix a) override {
+    check_cuda(cudaMemsetAsync(a.bytes, 0, a.size() * sizeof(double), stream_), "clearing a tile");
+  }
+
+  void add(Matrix part, Matrix sum) override {
+    check(cublas().daxpy(blas_.get(), static_cast<int>(sum.size()), &one, part.doubles(), 1,
+                         sum.doubles(), 1));
+  }
+
   void subtract_thin_product(Matrix a, Matrix b, Way way, Matrix c, double* /*scratch*/) override {
     kernels::subtract_thin_product(a, b, way, c, stream_);
   }

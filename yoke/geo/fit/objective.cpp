@@ -7,6 +7,7 @@
 
 #include <yoke/geo/fit/fields.hpp>
 #include <yoke/geo/fit/objective.hpp>
+#include <yoke/geo/fit/subset.hpp>
 
 namespace yoke::geo::detail::fitting {
 
@@ -14,7 +15,7 @@ Objective::Objective(FitContext& context, const Observations& data, std::uint64_
     : context_(context),
       data_(data),
       sites_(sites_of(data.places, context.options.form.distance, context.device.host())),
-      execution_(context.options.execution),
+      execution_(execution_for(context.options.execution, data.size())),
       most_evaluations_(most_evaluations) {}
 
 std::optional<Trial> Objective::operator()(const Shape& shape) {

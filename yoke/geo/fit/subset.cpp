@@ -5,6 +5,7 @@
 #include <yoke/core/hash.hpp>
 #include <yoke/geo/fit/subset.hpp>
 #include <yoke/geo/likelihood.hpp>
+#include <yoke/geo/tasks/layout.hpp>
 
 namespace yoke::geo::detail::fitting {
 namespace {
@@ -57,6 +58,11 @@ std::vector<std::size_t> subset_sizes(std::size_t points) {
   return sizes;
 }
 
+Execution execution_for(Execution execution, std::size_t points) {
+  if (execution.plan && !suits(*execution.plan, points)) execution.plan.reset();
+  return execution;
+}
+
 std::optional<Observations> subset_of(const Observations& data, const Sites& sites,
                                       std::size_t size, const FitOptions& options,
                                       const Device& device) {
@@ -67,7 +73,7 @@ std::optional<Observations> subset_of(const Observations& data, const Sites& sit
   }
   const auto is_accepted = [&] {
     try {
-      const LikelihoodFunction judge(subset, options.form, options.execution, device);
+      const LikelihoodFunction judge(subset, options.form, execution_for(options.execution, size), device);
       return true;
     } catch (const InputError&) {
       return false;

@@ -21,4 +21,7 @@ std::optional<Observations> subset_of(const Observations& data, const Sites& sit
                                       std::size_t size, const FitOptions& options,
                                       const Device& device);
 
+/// A plan that was given is for all the data, and a subset gets its own.
+Execution execution_for(Execution execution, std::size_t points);
+
 }  // namespace yoke::geo::detail::fitting

@@ -1,4 +1,3 @@
-#include <array>
 #include <cstdlib>
 #include <string>
 #include <system_error>
@@ -9,6 +8,7 @@
 #include <unistd.h>
 
 #include <yoke/core/error.hpp>
+#include <yoke/core/machine.hpp>
 #include <yoke/geo/tasks/bus_folder.hpp>
 
 namespace yoke::geo::detail {
@@ -30,13 +30,16 @@ bool has_room(const fs::path& folder) {
          fs::space(folder, unknown).available >= 1 << 20;
 }
 
-std::string host_name() {
-  std::array<char, 65> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
-
 }  // namespace
+
+fs::path cache_folder() {
+  fs::path cache = absolute_setting("XDG_CACHE_HOME");
+  if (cache.empty()) cache = absolute_setting("HOME") / ".cache";
+  if (cache.is_relative()) return {};
+  std::error_code ignored;
+  fs::create_directories(cache / "yoke", ignored);
+  return cache / "yoke";
+}
 
 BusFolder::BusFolder() {
   if (lock_cache()) return;
@@ -50,10 +53,9 @@ BusFolder::BusFolder() {
 }
 
 bool BusFolder::lock_cache() {
-  fs::path cache = absolute_setting("XDG_CACHE_HOME");
-  if (cache.empty()) cache = absolute_setting("HOME") / ".cache";
-  if (cache.is_relative()) return false;
-  path_ = cache / "yoke" / ("bus-" + host_name());
+  const fs::path cache = cache_folder();
+  if (cache.empty()) return false;
+  path_ = cache / ("bus-" + yoke::detail::host_name());
   std::error_code ignored;
   fs::create_directories(path_, ignored);
   if (!has_room(path_)) return false;

@@ -4,6 +4,9 @@
 
 namespace yoke::geo::detail {
 
+/// Yoke's folder in the user's cache, which may not be writable. Empty if the user has no home.
+std::filesystem::path cache_folder();
+
 /// Where StarPU keeps its timings of this machine's buses while it starts: in the user's cache, or
 /// if that cannot be written, in a folder that is removed afterwards. StarPU aborts on a folder
 /// that it cannot write, and on a file that another process is writing, so this holds a lock.

@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <cstdlib>
 #include <new>
+#include <span>
 
-#include <starpu.h>
+#include <starpu_mpi.h>
 
 #include <yoke/core/error.hpp>
+#include <yoke/geo/tasks/channel.hpp>
 #include <yoke/geo/tasks/codelets.hpp>
 #include <yoke/geo/tasks/runtime.hpp>
 
@@ -26,7 +28,9 @@ constexpr std::array all_operations{Operation{"generate", operations::generate, 
                                     Operation{"multiply", operations::multiply, 2, STARPU_RW},
                                     Operation{"update", operations::update, 3, STARPU_RW},
                                     Operation{"regenerate", operations::regenerate, 5, STARPU_RW},
-                                    Operation{"gather", operations::gather, 3, STARPU_RW}};
+                                    Operation{"gather", operations::gather, 3, STARPU_RW},
+Operation{"clear", operations::clear, 1, STARPU_W},
+Operation{"add", operations::add, 2, STARPU_RW}};
 
 /// What goes with a task beside its buffers, which are its tiles, then notes, then scratch.
 struct Arguments {
@@ -40,33 +44,53 @@ const Arguments& arguments_of(const starpu_task* task) {
   return *static_cast<const Arguments*>(task->cl_arg);
 }
 
-void run(void** buffers, void* erased) {
-  const auto& arguments = *static_cast<const Arguments*>(erased);
-  Ledger& ledger = *arguments.ledger;
-  if (ledger.abandoned) return;
-  const Worker& worker = Runtime::current().worker(starpu_worker_get_id());
-  ++(worker.is_gpu ? ledger.gpu_tasks : ledger.cpu_tasks);
+/// Whether a task is of the factorisation, and so may need copies from the panel of its step.
+bool uses_panel(const Order& order) {
+  return order.turn.activity != Activity::generate && order.turn.activity <= Activity::gemm;
+}
 
+Task task_of(void** buffers, const Arguments& arguments, Processor& processor) {
   const auto next = [&buffers] {
     return reinterpret_cast<void*>(static_cast<starpu_vector_interface*>(*buffers++)->ptr);
   };
   const Order& order = arguments.order;
   const Operation& operation = operation_of(order.kind);
-  Task task{*worker.processor, ledger, arguments.operands, order.way, nullptr};
+  Task task{processor, *arguments.ledger, arguments.operands, order.way, nullptr};
   for (int i = 0; i < operation.tiles; ++i) task.operands[i].matrix.bytes = next();
   for (int i = 0; i < order.noted; ++i) {
     task.operands[order.first_noted + i].note = static_cast<Note*>(next());
   }
   if (order.needs_scratch) task.scratch = static_cast<double*>(next());
+  return task;
+}
 
+void perform(const Order& order, const Task& task, int worker) {
+  Ledger& ledger = task.ledger;
+  ++(Runtime::current().worker(worker).is_gpu ? ledger.gpu_tasks : ledger.cpu_tasks);
   try {
-    operation.body(task);
-    worker.processor->end_task();
+    const double begin = ledger.recorder.is_on() ? ledger.recorder.now() : 0;
+    operation_of(order.kind).body(task);
+    task.processor.end_task();
+    if (!ledger.recorder.is_on()) return;
+    ledger.recorder.add({begin, ledger.recorder.now(), order.turn.step,
+                         static_cast<std::uint16_t>(worker), order.turn.activity});
   } catch (...) {
-    const std::scoped_lock lock(ledger.mutex);
-    if (!ledger.failure) ledger.failure = std::current_exception();
-    ledger.abandoned = true;
+    ledger.fail(std::current_exception());
   }
+}
+
+void run(void** buffers, void* erased) {
+  const auto& arguments = *static_cast<const Arguments*>(erased);
+  const Order& order = arguments.order;
+  const int worker = starpu_worker_get_id();
+  const Task task = task_of(buffers, arguments, *Runtime::current().worker(worker).processor);
+  if (!task.ledger.abandoned) {
+    perform(order, task, worker);
+  } else if (order.kind == Kind::factorise) {
+    // The next solves see this, and so other ranks give up too.
+    *task.operands[0].note = {.failed_pivot = 1};
+  }
+  if (uses_panel(order)) task.ledger.panels.end_task(order.turn.step);
 }
 
 /// StarPU weighs the time to move tiles, but not that to pin host memory for them, nor how long the
@@ -83,15 +107,19 @@ bool suits_cpu(const Arguments& arguments, const Crew& crew) {
   return crew.cpu_matters && order.flops >= real_flops_per_entry * entries;
 }
 
+bool suits(const Worker& worker, const Arguments& arguments, const Crew& crew, bool generates) {
+  const Order& order = arguments.order;
+  if (order.turn.side != Side::either) return worker.is_gpu == (order.turn.side == Side::gpu);
+  if (generates && order.generate_on == GenerateOn::cpu) return !worker.is_gpu;
+  return worker.is_gpu || suits_cpu(arguments, crew);
+}
+
 int may_run(unsigned id, starpu_task* task, unsigned /*implementation*/) {
   Runtime& runtime = Runtime::current();
   const Worker& worker = runtime.worker(id);
   const Order& order = arguments_of(task).order;
   const bool generates = order.kind == Kind::generate || order.kind == Kind::regenerate;
-  const bool suits = generates && order.generate_on == GenerateOn::cpu
-                         ? !worker.is_gpu
-                         : worker.is_gpu || suits_cpu(arguments_of(task), runtime.crew());
-  if (!suits) return 0;
+  if (!suits(worker, arguments_of(task), runtime.crew(), generates)) return 0;
   switch (worker.duty) {
     case Duty::urgent:
       return static_cast<int>(order.turn.urgent);
@@ -149,35 +177,56 @@ class Codelets {
   std::array<std::array<starpu_codelet, most_notes + 1>, all_operations.size()> codelets_{};
 };
 
+/// StarPU frees them.
+void* new_arguments(const Order& order, std::span<const Tile* const> tiles, Ledger& ledger) {
+  void* const memory = std::malloc(sizeof(Arguments));
+  if (memory == nullptr) throw std::bad_alloc();
+  auto* const arguments = new (memory) Arguments{order, &ledger, {}};
+  std::ranges::transform(tiles, arguments->operands.begin(), [](const Tile* tile) {
+    return Operand{
+        {nullptr, static_cast<int>(tile->rows()), static_cast<int>(tile->columns()), tile->format},
+        nullptr,
+        tile->stiffness};
+  });
+  return arguments;
+}
+
 }  // namespace
 
-void submit(const Order& order, Ledger& ledger, const Tile& scratch) {
+void submit(const Order& order, int own_rank, Ledger& ledger, const Tile& scratch) {
   static Codelets codelets;
   const Operation& operation = operation_of(order.kind);
-  Arguments arguments{order, &ledger, {}};
+  const std::span tiles = std::span(order.tiles).first(operation.tiles);
+  const Tile& written = *tiles.front();
+  written.drop_copies();
+  for (const Tile* tile : tiles.subspan(1)) {
+    if (tile->owner() != order.rank && tile->owner() != Tile::everywhere) tile->lend();
+  }
+  const bool runs_here = order.rank == own_rank;
+  if (!runs_here && std::ranges::count(tiles, own_rank, &Tile::owner) == 0) return;
+
   std::array<starpu_data_descr, STARPU_NMAXBUFS> buffers{};
   int count = 0;
   for (int i = 0; i < operation.tiles; ++i) {
-    const Tile& tile = *order.tiles[i];
-    buffers[count++] = {tile.numbers(), i == 0 ? operation.on_first : STARPU_R};
-    arguments.operands[i] = {
-        {nullptr, static_cast<int>(tile.rows()), static_cast<int>(tile.columns()), tile.format},
-        nullptr,
-        tile.stiffness};
+    buffers[count++] = {tiles[i]->numbers(), i == 0 ? operation.on_first : STARPU_R};
   }
   for (int i = order.first_noted; i < order.first_noted + order.noted; ++i) {
-    buffers[count++] = {order.tiles[i]->note(), i == 0 ? STARPU_W : STARPU_R};
+    buffers[count++] = {tiles[i]->note(), i == 0 ? STARPU_W : STARPU_R};
   }
   if (order.needs_scratch) buffers[count++] = {scratch.numbers(), STARPU_SCRATCH};
 
-  void* const copy = std::malloc(sizeof arguments);  // StarPU frees it.
-  if (copy == nullptr) throw std::bad_alloc();
-  new (copy) Arguments(arguments);
-  const int status = starpu_task_insert(codelets.of(order.kind, order.noted),
-                                        STARPU_DATA_MODE_ARRAY, buffers.data(), count,  //
-                                        STARPU_CL_ARGS, copy, sizeof arguments,         //
-                                        STARPU_PRIORITY, order.turn.priority, 0);
+  const auto insert = [&](auto function, auto... first) {
+    return function(first..., STARPU_DATA_MODE_ARRAY, buffers.data(), count,  //
+                    STARPU_CL_ARGS, runs_here ? new_arguments(order, tiles, ledger) : nullptr,
+                    sizeof(Arguments), STARPU_PRIORITY, order.turn.priority, 0);
+  };
+  if (runs_here && uses_panel(order)) ledger.panels.begin_task(order.turn.step);
+  starpu_codelet* const codelet = codelets.of(order.kind, order.noted);
+  const int status = written.has_ranks() ? insert(starpu_mpi_task_insert, task_channel(), codelet,
+                                                  STARPU_EXECUTE_ON_NODE, order.rank)
+                                         : insert(starpu_task_insert, codelet);
   if (status != 0) throw DeviceError("StarPU has no worker for a task");
+  if (runs_here && !written.is_here()) starpu_data_invalidate_submit(written.numbers());
 }
 
 }  // namespace yoke::geo::detail

@@ -17,13 +17,20 @@ enum class Kind : std::uint8_t {
   multiply,
   update,
   regenerate,
-  gather
+  gather,
+  clear,
+  add
 };
 
-/// When a task should run.
+enum class Side : std::uint8_t { either, cpu, gpu };
+
+/// When and where a task should run, and what the trace calls it.
 struct Turn {
   int priority = 0;
   bool urgent = false;  ///< On the critical path.
+  Side side = Side::either;
+  Activity activity{};
+  std::uint32_t step = 0;
 };
 
 /// One task, as it is asked for.
@@ -39,10 +46,12 @@ struct Order {
   double flops = 0;
   Turn turn;
   GenerateOn generate_on = GenerateOn::any;
+  /// The rank that runs it. If that does not own the first tile, it sends it and keeps no copy.
+  int rank = 0;
 };
 
-/// Hands a task to StarPU, which finds what it must wait for from the order of submission. All
-/// that a task reads comes in handles, so it can run on whichever rank holds its first tile.
-void submit(const Order& order, Ledger& ledger, const Tile& scratch);
+/// Hands a task to StarPU, which finds what it must wait for from the order of submission, and which
+/// tiles this rank must send or receive for it. All ranks submit all tasks.
+void submit(const Order& order, int own_rank, Ledger& ledger, const Tile& scratch);
 
 }  // namespace yoke::geo::detail

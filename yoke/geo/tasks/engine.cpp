@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <exception>
 #include <utility>
 
-#include <starpu.h>
+#include <starpu_mpi.h>
 
+#include <yoke/geo/tasks/channel.hpp>
 #include <yoke/geo/tasks/engine.hpp>
 
 namespace yoke::geo::detail {
@@ -29,26 +31,34 @@ std::uint64_t tasks_left() { return static_cast<std::uint64_t>(starpu_task_nsubm
 
 }  // namespace
 
-Engine::Engine(const Demand& demand, const Execution& execution, const Device& device)
-    : execution_(execution),
+Engine::Engine(const Demand& demand, const Execution& execution, const Device& device, Seat seat)
+    : seat_(seat),
+      execution_(execution),
       layout_(demand, execution, device),
       runtime_(Runtime::with(layout_.crew)),
-      coefficients_(table::terms, table::most_pieces),
-      scratch_(layout_.largest_tile_size(), scratch_tiles) {}
+      coefficients_(make_tile(table::terms, table::most_pieces, Tile::everywhere)),
+      scratch_(make_tile(layout_.largest_tile_size(), scratch_tiles, Tile::everywhere)) {
+  if (has_ranks()) runtime_->join_ranks();
+}
 
-void Engine::use(const Correlation& correlation) {
-  ledger_.lookup = correlation.lookup();
-  coefficients_.write(
-      [&](std::span<double> to) { std::ranges::copy(correlation.coefficients(), to.begin()); });
+Tile Engine::make_tile(std::size_t rows, std::size_t columns, int owner) {
+  const std::int64_t tag = (std::int64_t{seat_.matrix} << 32) + 2 * tiles_made_++;
+  return {rows, columns,
+          Home{owner, owner == seat_.rank || owner == Tile::everywhere, has_ranks() ? tag : -1}};
+}
+
+void Engine::use(const table::Lookup& lookup, std::span<const double> coefficients) {
+  ledger_.lookup = lookup;
+  coefficients_.write([&](std::span<double> to) { std::ranges::copy(coefficients, to.begin()); });
 }
 
 void Engine::generate(Tile& tile, const Tile& row_points, const Tile& column_points, Format format,
-                      Turn turn) {
+                      Turn turn, std::optional<int> rank) {
   tile.format = format;
   submit({.kind = Kind::generate,
           .tiles = {&tile, &row_points, &column_points, &coefficients_},
           .flops = flops_per_entry * entries(tile),
-          .turn = turn});
+          .turn = turn}, rank);
 }
 
 void Engine::factorise(Tile& diagonal, Turn turn) {
@@ -118,24 +128,71 @@ void Engine::gather(Tile& sums, const Tile& a, const Tile& b, Turn turn) {
           .turn = turn});
 }
 
-void Engine::submit(Order order) {
+void Engine::clear(Tile& tile, Format format, Turn turn) {
+  tile.format = format;
+  submit({.kind = Kind::clear, .tiles = {&tile}, .flops = entries(tile), .turn = turn});
+}
+
+void Engine::add(Tile& sum, const Tile& part, Turn turn) {
+  submit({.kind = Kind::add,
+          .tiles = {&sum, &part},
+          .needs_scratch = is_packed(sum),
+          .flops = entries(sum),
+          .turn = turn});
+}
+
+void Engine::submit(Order order, std::optional<int> rank) {
   order.generate_on = execution_.generate_on;
-  detail::submit(order, ledger_, scratch_);
+  order.rank = rank.value_or(order.tiles.front()->owner());
+  detail::submit(order, seat_.rank, ledger_, scratch_);
   if (++submitted_ % 1024 == 0) keep_pace();
 }
 
-void Engine::keep_pace() { wait_until_left(most_waiting); }
+void Engine::run(std::uint64_t tasks, const std::function<void()>& submit_graph) {
+  expected_ = tasks;
+  submitted_ = 0;
+  try {
+    submit_graph();
+  } catch (...) {
+    // The others would wait for ever for what was not submitted. The launcher now ends them too.
+    if (has_ranks()) std::terminate();
+    ledger_.fail(std::current_exception());
+  }
+  drain();
+  ledger_.abandoned = false;
+  if (ledger_.failure) std::rethrow_exception(std::exchange(ledger_.failure, nullptr));
+}
+
+void Engine::keep_pace() {
+  wait_until_left(most_waiting);
+  if (!may_stop()) return;
+  const std::scoped_lock lock(ledger_.mutex);
+  if (ledger_.failure) std::rethrow_exception(ledger_.failure);
+}
+
+void Engine::make_way_for_panel(std::size_t step) {
+  if (has_ranks()) ledger_.panels.make_way_for(step);
+}
+
+void Engine::drain() {
+  wait_until_left(0);
+  if (has_ranks()) starpu_mpi_wait_for_all(task_channel());
+}
+
+void Engine::report_progress(std::uint64_t left) {
+  if (ledger_.abandoned) return;
+  const std::uint64_t done = submitted_ - std::min(left, submitted_);
+  try {
+    yoke::detail::report(execution_.progress, {"tasks", done, std::max(expected_, submitted_)});
+  } catch (...) {
+    ledger_.fail(std::current_exception());
+  }
+}
 
 void Engine::wait_until_left(std::uint64_t tasks) {
   const std::uint64_t step = std::max<std::uint64_t>(expected_ / 200, 1);
   for (std::uint64_t left = tasks_left();; left = tasks_left()) {
-    const std::uint64_t done = submitted_ - std::min(left, submitted_);
-    try {
-      yoke::detail::report(execution_.progress, {"tasks", done, std::max(expected_, submitted_)});
-    } catch (...) {
-      abandon();
-      throw;
-    }
+    report_progress(left);
     if (left <= tasks) return;
     const std::uint64_t next = execution_.progress ? left - std::min(step, left - tasks) : tasks;
     if (next == 0) {
@@ -146,33 +203,13 @@ void Engine::wait_until_left(std::uint64_t tasks) {
   }
 }
 
-void Engine::expect(std::uint64_t tasks) {
-  expected_ = tasks;
-  submitted_ = 0;
+Engine::Counts Engine::take_counts() {
+  return {ledger_.cpu_tasks.exchange(0), ledger_.gpu_tasks.exchange(0),
+          ledger_.reduced_products.exchange(0)};
 }
 
-void Engine::wait() {
-  wait_until_left(0);
-  ledger_.abandoned = false;
-  if (ledger_.failure) std::rethrow_exception(std::exchange(ledger_.failure, nullptr));
-}
-
-void Engine::end_phase() {
-  if (execution_.synchronous) wait_until_left(0);
-}
-
-void Engine::abandon() noexcept {
-  ledger_.abandoned = true;
-  starpu_task_wait_for_all();
-  ledger_.abandoned = false;
-}
-
-Effort Engine::take_effort() {
-  return {.tile = layout_.tile,
-          .cpu_tasks = ledger_.cpu_tasks.exchange(0),
-          .gpu_tasks = ledger_.gpu_tasks.exchange(0),
-          .reduced_products = ledger_.reduced_products.exchange(0),
-          .spilled = layout_.spills};
+void Engine::start_trace() {
+  if (execution_.trace) ledger_.recorder.start();
 }
 
 void write_points(Tile& tile, std::span<const Point> points, std::size_t set) {

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -13,22 +15,32 @@
 
 namespace yoke::geo::detail {
 
+/// An engine's place among those that the ranks have for one matrix.
+struct Seat {
+  int rank = 0;
+  int ranks = 1;
+  std::uint32_t matrix = 0;  ///< Unlike the number of any other that the ranks have.
+};
+
 /// Linear algebra on tiles, as tasks. A call only submits its task, so a plain loop over tiles
-/// makes a graph. The engine must outlive the tiles.
+/// makes a graph. All ranks make the same calls, and a task runs on the owner of the tile that it
+/// writes. The engine must outlive the tiles.
 class Engine {
  public:
-  Engine(const Demand& demand, const Execution& execution, const Device& device);
+  Engine(const Demand& demand, const Execution& execution, const Device& device, Seat seat = {});
+
+  Tile make_tile(std::size_t rows, std::size_t columns, int owner = 0);
 
   [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] const Execution& execution() const { return execution_; }
 
   // For the tasks from now on; none may be under way.
-  void use(const Correlation& correlation);
+  void use(const table::Lookup& lookup, std::span<const double> coefficients);
   void use(const Rounding& rounding) { ledger_.rounding = rounding; }
 
-  /// The correlations between two sets of points, as `doubles` or `floats`.
+  /// The correlations between two sets of points, as `doubles` or `floats`. Any rank can do it.
   void generate(Tile& tile, const Tile& row_points, const Tile& column_points, Format format,
-                Turn turn);
+                Turn turn, std::optional<int> rank = {});
   void factorise(Tile& diagonal, Turn turn);
   /// b = b diagonal⁻ᵀ
   void solve(Tile& b, const Tile& diagonal, Turn turn);
@@ -43,27 +55,45 @@ class Engine {
                   Turn turn);
   /// sums -= a bᵀ, and the last column of `sums` gains the squares of a's rows.
   void gather(Tile& sums, const Tile& a, const Tile& b, Turn turn);
+  void clear(Tile& tile, Format format, Turn turn);
+  void add(Tile& sum, const Tile& part, Turn turn);
 
-  /// Starts the count of progress anew, towards about this many tasks.
-  void expect(std::uint64_t tasks);
-  /// Reports progress, and waits if submission is far ahead of the workers. Throws Cancelled.
+  /// Calls `submit_graph`, which makes about so many tasks, and waits for them. Throws what one of
+  /// them threw, or Cancelled. As other ranks wait for this one's tiles, it goes through the whole
+  /// graph even so, with tasks that do nothing.
+  void run(std::uint64_t tasks, const std::function<void()>& submit_graph);
+
+  // Within a graph.
+
+  /// Reports progress, and waits if submission is far ahead of the workers.
   void keep_pace();
-  /// Waits for all tasks, and throws what one of them threw, or Cancelled.
-  void wait();
-  /// Waits if the execution is synchronous.
-  void end_phase();
-  /// Whether there is no point in submitting more.
-  [[nodiscard]] bool abandoned() const { return ledger_.abandoned; }
-  /// Drops the tasks that have not begun, and waits for the rest.
-  void abandon() noexcept;
+  /// StarPU finds room for a copy as soon as its task is submitted. So this waits until the copies
+  /// of an earlier panel are gone.
+  void make_way_for_panel(std::size_t step);
+  /// Waits for all tasks so far.
+  void drain();
+  /// Whether there is no point in submitting more, and no other rank depends on it.
+  [[nodiscard]] bool may_stop() const { return !has_ranks() && ledger_.abandoned; }
 
-  /// What was done since the last call.
-  Effort take_effort();
+  struct Counts {
+    std::uint64_t cpu_tasks = 0;
+    std::uint64_t gpu_tasks = 0;
+    std::uint64_t reduced_products = 0;
+  };
+  /// Since the last call.
+  Counts take_counts();
+  /// Does nothing unless the execution asks for a trace.
+  void start_trace();
+  Recording take_trace() { return ledger_.recorder.finish(); }
 
  private:
-  void submit(Order order);
+  [[nodiscard]] bool has_ranks() const { return seat_.ranks > 1; }
+  void submit(Order order, std::optional<int> rank = {});
+  void report_progress(std::uint64_t left);
   void wait_until_left(std::uint64_t tasks);
 
+  Seat seat_;
+  std::int64_t tiles_made_ = 0;
   Execution execution_;
   Layout layout_;
   std::shared_ptr<Runtime> runtime_;

@@ -35,23 +35,10 @@ std::vector<Device> distinct_gpus(const Device& device, const std::vector<Device
   return gpus;
 }
 
-Crew crew_of(const std::vector<Device>& gpus, int threads, const Execution& execution) {
-  Crew crew;
-  for (const Device& gpu : gpus) {
-    const GpuFacts facts = facts_of(gpu);
-    // The rest is for the driver, and for cuBLAS and cuSOLVER.
-    const std::size_t usable = facts.bytes - std::max<std::size_t>(facts.bytes / 25, 1 << 30);
-    crew.gpus.push_back({facts.ordinal, std::min(usable, gpu.memory().available()), facts.flops});
-  }
-  double gpu_flops = 0;
-  for (const Crew::Gpu& gpu : crew.gpus) gpu_flops += gpu.flops;
-  crew.cpu_matters = threads * cpu_core_flops() >= gpu_flops / 10;
-  const int gpu_workers = static_cast<int>(gpus.size()) * streams_per_gpu;
-  crew.gpu_workers_sleep = crew.cpu_matters || gpu_workers > yoke::detail::usable_cores();
-  const int gpu_cores = crew.gpu_workers_sleep ? static_cast<int>(gpus.size()) : gpu_workers;
-  const int least = gpus.empty() || execution.generate_on == GenerateOn::cpu ? 1 : 0;
-  crew.cpu_workers = std::max(threads - gpu_cores, least);
-  return crew;
+std::size_t gpu_room(const Crew& crew) {
+  std::size_t room = 0;
+  for (const Crew::Gpu& gpu : crew.gpus) room += gpu.room;
+  return room;
 }
 
 /// OpenBLAS maps a large buffer for each worker, and tries for ever if it cannot.
@@ -83,22 +70,69 @@ void check(const Demand& demand, const Execution& execution) {
 
 }  // namespace
 
+bool cpu_matters(int cores, const std::vector<Crew::Gpu>& gpus) {
+  double gpu_flops = 0;
+  for (const Crew::Gpu& gpu : gpus) gpu_flops += gpu.flops;
+  return cores * cpu_core_flops() >= gpu_flops / 10;
+}
+
+Crew crew_of(const Execution& execution, const Device& device) {
+  Crew crew;
+  for (const Device& gpu : distinct_gpus(device, execution.more_gpus)) {
+    const GpuFacts facts = facts_of(gpu);
+    // The rest is for the driver, and for cuBLAS and cuSOLVER.
+    const std::size_t usable = facts.bytes - std::max<std::size_t>(facts.bytes / 25, 1 << 30);
+    crew.gpus.push_back({facts.ordinal, std::min(usable, gpu.memory().available()), facts.flops});
+  }
+  const int gpus = static_cast<int>(crew.gpus.size());
+  crew.cpu_matters = cpu_matters(device.threads(), crew.gpus);
+  const int gpu_workers = gpus * streams_per_gpu;
+  crew.gpu_workers_sleep = crew.cpu_matters || gpu_workers > yoke::detail::usable_cores();
+  const int gpu_cores = crew.gpu_workers_sleep ? gpus : gpu_workers;
+  const int least = gpus == 0 || execution.generate_on == GenerateOn::cpu ? 1 : 0;
+  crew.cpu_workers = std::max(device.threads() - gpu_cores, least);
+  return crew;
+}
+
+/// Large tiles run nearer to a processor's peak, and many keep its workers busy.
+std::size_t tile_for(std::size_t sites, const Crew& crew, const Execution& execution, int ranks) {
+  const auto n = static_cast<double>(sites);
+  const bool mixed = execution.precision == Precision::mixed;
+  double side = std::clamp(n / (4 + 2.5 * std::sqrt(crew.cpu_workers)), 128.0, 768.0);
+  std::size_t multiple = side_multiple;
+  if (!crew.gpus.empty()) {
+    side = std::clamp(n / 8, 512.0, crew.cpu_matters ? 1024.0 : 2048.0);
+    // A product must take longer than fetching a tile from the host.
+    if (4 * n * n > static_cast<double>(gpu_room(crew))) side = std::min(n / 8, 4096.0);
+    // Half of the smallest GPU is enough for the tiles of all its running tasks.
+    const std::size_t room = std::ranges::min(crew.gpus, {}, &Crew::Gpu::room).room;
+    const double running = streams_per_gpu * (mixed ? 6.0 : 3.0) * sizeof(double);
+    side = std::min(side, std::sqrt(static_cast<double>(room) / 2 / running));
+    if (side >= 512) multiple = 128;
+  }
+  // The ranks' shares can be only as even as their tiles are many.
+  if (ranks > 1) side = std::min(side, std::max(n / (20 * std::sqrt(ranks)), 256.0));
+  const auto a_side = static_cast<std::size_t>(std::ceil(n / std::max(side, 16.0)));
+  const std::size_t tile = divide_up(sites, std::clamp<std::size_t>(a_side, 1, most_tiles_a_side));
+  return std::min(divide_up(tile, multiple) * multiple, sites);
+}
+
 Layout::Layout(const Demand& demand, const Execution& execution, const Device& device)
     : tile(std::min(execution.tile, demand.sites)),
       demand_(demand),
       mixed_(execution.precision == Precision::mixed) {
   check(demand, execution);
   const std::vector<Device> gpus = distinct_gpus(device, execution.more_gpus);
-  crew = crew_of(gpus, device.threads(), execution);
-  if (tile == 0) choose_tile();
+  crew = crew_of(execution, device);
+  if (tile == 0) tile = tile_for(demand.sites, crew, execution, 1);
 
   if (demand.places > 0) {
-    const bool on_host = gpus.empty() || all_bytes() > gpu_room();
+    const bool on_host = gpus.empty() || all_bytes() > gpu_room(crew);
     const std::size_t host_room = device.host().memory().available();
     choose_batches(on_host ? host_room - std::min(host_room, demand.places * bytes_per_place)
-                           : gpu_room());
+                           : gpu_room(crew));
   }
-  spills = !gpus.empty() && all_bytes() > gpu_room();
+  spills = !gpus.empty() && all_bytes() > gpu_room(crew);
   crew.cpu_workers = workers_within_address_limit(crew.cpu_workers, all_bytes());
   hold(gpus, device.host());
 }
@@ -107,11 +141,7 @@ Layout::~Layout() {
   for (const Hold& held : holds_) held.device.memory().give_back(held.bytes);
 }
 
-std::size_t Layout::gpu_room() const {
-  std::size_t room = 0;
-  for (const Crew::Gpu& gpu : crew.gpus) room += gpu.room;
-  return room;
-}
+std::size_t Layout::most_bytes() const { return std::ranges::max(holds_, {}, &Hold::bytes).bytes; }
 
 /// The lower triangle, the strips, its diagonal tiles' inverses, the points and the correlation's
 /// table.
@@ -121,9 +151,11 @@ std::size_t Layout::shared_bytes() const {
   const std::size_t side = whole * padded(tile) + last;
   const std::size_t triangle =
       (side * side + whole * padded(tile) * padded(tile) + last * last) / 2;
-  const std::size_t strips =
-      side * (2 * demand_.thin_rows + 3 + batches * batch + (mixed_ ? padded(tile) : 0));
-  return (triangle + strips + table::most_pieces * table::terms) * sizeof(double);
+  // A rank also has its own parts of the strips' sums.
+  const std::size_t rows = (2 * demand_.thin_rows + batches * batch) * (demand_.share_bytes ? 2 : 1);
+  const std::size_t strips = side * (rows + 3 + (mixed_ ? padded(tile) : 0));
+  return demand_.share_bytes.value_or(triangle * sizeof(double)) +
+         (strips + table::most_pieces * table::terms) * sizeof(double);
 }
 
 std::size_t Layout::largest_tile_size() const {
@@ -140,31 +172,13 @@ std::size_t Layout::all_bytes() const {
   return shared_bytes() + workers * bytes_per_worker();
 }
 
-/// Large tiles run nearer to a processor's peak, and many keep its workers busy.
-void Layout::choose_tile() {
-  const auto sites = static_cast<double>(demand_.sites);
-  double side = std::clamp(sites / (4 + 2.5 * std::sqrt(crew.cpu_workers)), 128.0, 768.0);
-  std::size_t multiple = side_multiple;
-  if (!crew.gpus.empty()) {
-    side = std::clamp(sites / 8, 512.0, crew.cpu_matters ? 1024.0 : 2048.0);
-    // A product must take longer than fetching a tile from the host.
-    if (4 * sites * sites > static_cast<double>(gpu_room())) side = std::min(sites / 8, 4096.0);
-    // Half of the smallest GPU is enough for the tiles of all its running tasks.
-    const std::size_t room = std::ranges::min(crew.gpus, {}, &Crew::Gpu::room).room;
-    const double running = streams_per_gpu * (mixed_ ? 6.0 : 3.0) * sizeof(double);
-    side = std::min(side, std::sqrt(static_cast<double>(room) / 2 / running));
-    if (side >= 512) multiple = 128;
-  }
-  const auto count = static_cast<std::size_t>(std::ceil(sites / std::max(side, 16.0)));
-  tile = divide_up(demand_.sites, std::clamp<std::size_t>(count, 1, most_tiles_a_side));
-  tile = std::min(divide_up(tile, multiple) * multiple, demand_.sites);
-}
-
 void Layout::choose_batches(std::size_t room) {
   // However few the sites, a batch should be worth a task.
   const std::size_t count = divide_up(demand_.places, std::max<std::size_t>(tile, 256));
   batch = padded(divide_up(demand_.places, count));
   // Each is a chain of steps, and several at once keep the workers busy between them.
+  batches = std::min<std::size_t>(count, 3);
+  if (demand_.share_bytes) return;  // All ranks must choose alike.
   const std::size_t steps = divide_up(demand_.sites, tile);
   batches = std::min(count, 3 + 2 * static_cast<std::size_t>(crew.cpu_workers) / steps);
   while (all_bytes() > room && batches > 1) --batches;
@@ -173,8 +187,9 @@ void Layout::choose_batches(std::size_t room) {
 
 void Layout::hold(const std::vector<Device>& gpus, const Device& host) {
   std::vector<Hold> wanted;
-  // A tile that has spilled keeps its place on the host.
-  const std::size_t tiles_on_host = gpus.empty() ? all_bytes() : spills ? shared_bytes() : 0;
+  // A tile that has spilled, or was sent to another rank, keeps its place on the host.
+  const bool also_on_host = spills || demand_.share_bytes;
+  const std::size_t tiles_on_host = gpus.empty() ? all_bytes() : also_on_host ? shared_bytes() : 0;
   wanted.push_back({host, tiles_on_host + demand_.places * bytes_per_place});
   const std::size_t scratch = streams_per_gpu * bytes_per_worker();
   const std::size_t running = (streams_per_gpu + 1) * 3 * largest_tile_size() * sizeof(double);

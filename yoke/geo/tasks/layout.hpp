@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 #include <yoke/core/device.hpp>
@@ -14,7 +15,16 @@ struct Demand {
   std::size_t sites = 0;      ///< The side of the matrix.
   std::size_t thin_rows = 0;  ///< Right-hand sides.
   std::size_t places = 0;     ///< To predict at, in batches.
+  /// If this process does not hold the whole triangle: the most that it holds of it at once.
+  std::optional<std::size_t> share_bytes;
 };
+
+/// The workers that a call has in this process.
+Crew crew_of(const Execution& execution, const Device& device);
+/// As Crew::cpu_matters.
+bool cpu_matters(int cores, const std::vector<Crew::Gpu>& gpus);
+/// The side of a tile for workers that are spread over so many ranks.
+std::size_t tile_for(std::size_t sites, const Crew& crew, const Execution& execution, int ranks);
 
 /// The workers and the sizes for a call, and its hold on their memory.
 class Layout {
@@ -28,6 +38,9 @@ class Layout {
   /// The entries of the largest tile, of the factor or of a batch.
   [[nodiscard]] std::size_t largest_tile_size() const;
 
+  /// The most that is held on any one device.
+  [[nodiscard]] std::size_t most_bytes() const;
+
   Crew crew;
   std::size_t tile = 0;
   std::size_t batch = 0;    ///< Places in a batch.
@@ -40,10 +53,8 @@ class Layout {
     std::size_t bytes;
   };
 
-  [[nodiscard]] std::size_t gpu_room() const;
   [[nodiscard]] std::size_t shared_bytes() const;
   [[nodiscard]] std::size_t bytes_per_worker() const;
-  void choose_tile();
   void choose_batches(std::size_t room);
   [[nodiscard]] std::size_t all_bytes() const;
   void hold(const std::vector<Device>& gpus, const Device& host);
@@ -52,6 +63,11 @@ class Layout {
   bool mixed_;
   std::vector<Hold> holds_;
 };
+
+/// Whether a plan has as many tiles as so many sites need.
+inline bool suits(const Plan& plan, std::size_t sites) {
+  return plan.tile > 0 && plan.factorisation.side == (sites + plan.tile - 1) / plan.tile;
+}
 
 /// A side as it is stored.
 inline std::size_t padded(std::size_t side) {

@@ -114,4 +114,14 @@ void gather(const Task& task) {
   task.processor.add_row_squares(a, products.doubles() + products.size());
 }
 
+void clear(const Task& task) { task.processor.clear(task.operands[0].matrix); }
+
+void add(const Task& task) {
+  const Matrix& sum = task.operands[0].matrix;
+  Unpacker unpacked(task);
+  const Matrix result = unpacked(sum);
+  task.processor.add(unpacked(task.operands[1].matrix), result);
+  if (sum.format != Format::doubles) task.processor.pack_floats(result.doubles(), sum);
+}
+
 }  // namespace yoke::geo::detail::operations

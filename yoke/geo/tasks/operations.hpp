@@ -6,11 +6,30 @@
 #include <exception>
 #include <mutex>
 
+#include <yoke/geo/planner/lookahead.hpp>
 #include <yoke/geo/tasks/processor.hpp>
+#include <yoke/geo/tasks/recorder.hpp>
 #include <yoke/geo/tasks/rounding.hpp>
 
 /// What each kind of task does, for any processor and any format of its tiles.
 namespace yoke::geo::detail {
+
+/// Counts the tasks that have not ended, of each of the latest panels.
+class Panels {
+ public:
+  void begin_task(std::size_t step) { ++tasks_[step % panels_ahead]; }
+  void end_task(std::size_t step) {
+    if (--tasks_[step % panels_ahead] == 0) tasks_[step % panels_ahead].notify_all();
+  }
+  /// Waits for the tasks of the panel that is `panels_ahead` before this one.
+  void make_way_for(std::size_t step) const {
+    const std::atomic<int>& tasks = tasks_[step % panels_ahead];
+    for (int left = tasks; left > 0; left = tasks) tasks.wait(left);
+  }
+
+ private:
+  std::array<std::atomic<int>, panels_ahead> tasks_{};
+};
 
 /// What the tasks of one graph share within this process.
 struct Ledger {
@@ -26,6 +45,14 @@ struct Ledger {
   std::atomic<std::uint64_t> cpu_tasks = 0;
   std::atomic<std::uint64_t> gpu_tasks = 0;
   std::atomic<std::uint64_t> reduced_products = 0;
+  Panels panels;
+  Recorder recorder;
+
+  void fail(const std::exception_ptr& cause) {
+    const std::scoped_lock lock(mutex);
+    if (!failure) failure = cause;
+    abandoned = true;
+  }
 };
 
 struct Operand {
@@ -66,6 +93,10 @@ void update(const Task& task);
 void regenerate(const Task& task);
 /// (sums, a, b): as `update`, and one more column of the sums gains the squares of a's rows.
 void gather(const Task& task);
+/// (tile), which becomes zeros.
+void clear(const Task& task);
+/// (sum, part): sum += part, where both are of `doubles` or both of `floats`.
+void add(const Task& task);
 
 }  // namespace operations
 }  // namespace yoke::geo::detail

@@ -93,6 +93,9 @@ class Processor {
   virtual void subtract_product(Matrix a, Matrix b, Matrix c) = 0;
   /// Adds to each of `sums` the squares of one row.
   virtual void add_row_squares(Matrix a, double* sums) = 0;
+  /// In any format.
+  virtual void clear(Matrix a) = 0;
+  virtual void add(Matrix part, Matrix sum) = 0;
 
   // The rest are for mixed precision.
 

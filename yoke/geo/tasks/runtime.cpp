@@ -5,11 +5,12 @@
 #include <string>
 
 #include <fmt/format.h>
-#include <starpu.h>
+#include <starpu_mpi.h>
 #include <unistd.h>
 
 #include <yoke/core/error.hpp>
 #include <yoke/geo/tasks/bus_folder.hpp>
+#include <yoke/geo/tasks/channel.hpp>
 #include <yoke/geo/tasks/environment.hpp>
 #include <yoke/geo/tasks/runtime.hpp>
 
@@ -151,7 +152,20 @@ void Runtime::enlist_workers() {
   if (failure) std::rethrow_exception(failure);
 }
 
+void Runtime::join_ranks() {
+  if (has_ranks_) return;
+  DefaultEnvironment environment;
+  environment.set("STARPU_MPI_NOBIND", "1");
+  // Tiles leave a GPU by way of the host, unless the user knows that MPI can fetch them.
+  environment.set("STARPU_MPI_GPUDIRECT", "0");
+  if (const int status = starpu_mpi_init_comm(nullptr, nullptr, 0, task_channel()); status != 0) {
+    throw DeviceError(fmt::format("StarPU-MPI did not start (error {})", -status));
+  }
+  has_ranks_ = true;
+}
+
 void Runtime::stop() noexcept {
+  if (has_ranks_) starpu_mpi_shutdown_comm(task_channel());
   on_each_worker([](Worker& worker) { worker.processor.reset(); });
   starpu_shutdown();
   running = nullptr;

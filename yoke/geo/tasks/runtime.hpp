@@ -59,6 +59,9 @@ class Runtime {
   Runtime& operator=(const Runtime&) = delete;
   ~Runtime();
 
+  /// Starts StarPU-MPI, unless it has been.
+  void join_ranks();
+
   [[nodiscard]] const Crew& crew() const { return crew_; }
   /// By StarPU's number.
   [[nodiscard]] Worker& worker(unsigned id) { return workers_[id]; }
@@ -69,6 +72,7 @@ class Runtime {
 
   Crew crew_;
   std::vector<Worker> workers_;
+  bool has_ranks_ = false;
 };
 
 }  // namespace yoke::geo::detail

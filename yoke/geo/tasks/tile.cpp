@@ -1,14 +1,24 @@
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 
-#include <starpu.h>
+#include <starpu_mpi.h>
 
+#include <yoke/geo/tasks/channel.hpp>
 #include <yoke/geo/tasks/tile.hpp>
 
 namespace yoke::geo::detail {
 namespace {
 
-constexpr int no_home = -1;
+static_assert(Tile::everywhere == STARPU_MPI_PER_NODE);
+
+Handle make_handle(std::size_t count, std::size_t size, int owner, std::int64_t tag) {
+  constexpr int nowhere_yet = -1;
+  starpu_data_handle_t handle = nullptr;
+  starpu_vector_data_register(&handle, nowhere_yet, 0, static_cast<std::uint32_t>(count), size);
+  if (tag >= 0) starpu_mpi_data_register_comm(handle, tag, owner, task_channel());
+  return Handle(handle);
+}
 
 /// The host's hold on some data.
 class Access {
@@ -35,33 +45,39 @@ void Unregister::operator()(starpu_data_handle_t handle) const {
   starpu_data_unregister_no_coherency(handle);
 }
 
-Tile::Tile(std::size_t rows, std::size_t columns) : rows_(rows), columns_(columns) {
-  starpu_data_handle_t handle = nullptr;
-  starpu_vector_data_register(&handle, no_home, 0, static_cast<std::uint32_t>(rows * columns),
-                              sizeof(double));
-  numbers_.reset(handle);
+starpu_data_handle_t Tile::numbers() const {
+  if (!numbers_) numbers_ = make_handle(rows_ * columns_, sizeof(double), owner(), home_.tag);
+  return numbers_.get();
 }
 
 starpu_data_handle_t Tile::note() const {
-  if (!note_) {
-    starpu_data_handle_t handle = nullptr;
-    starpu_vector_data_register(&handle, no_home, 0, 1, sizeof(Note));
-    note_.reset(handle);
-  }
+  if (!note_) note_ = make_handle(1, sizeof(Note), owner(), has_ranks() ? home_.tag + 1 : -1);
   return note_.get();
 }
 
+void Tile::drop_copies() const {
+  if (!std::exchange(is_lent_, false)) return;
+  for (starpu_data_handle_t handle : {numbers_.get(), note_.get()}) {
+    if (handle == nullptr) continue;
+    starpu_mpi_cached_send_clear(handle);
+    starpu_mpi_cached_receive_clear(handle);
+  }
+}
+
 void Tile::write(const std::function<void(std::span<double>)>& fill) {
+  drop_copies();
+  format = Format::doubles;
+  if (!is_here()) return;
   const Access access(numbers(), STARPU_W);
   const std::span entries(access.as<double>(), rows_ * columns_);
   std::ranges::fill(entries, 0);
   fill(entries);
-  format = Format::doubles;
 }
 
-void Tile::read(const std::function<void(std::span<const double>)>& use) const {
+void Tile::read(const std::function<void(const Matrix&)>& use) const {
+  if (!is_here()) return;
   const Access access(numbers(), STARPU_R);
-  use({access.as<double>(), rows_ * columns_});
+  use({access.as<double>(), static_cast<int>(rows_), static_cast<int>(columns_)});
 }
 
 Note Tile::read_note() const { return *Access(note(), STARPU_R).as<Note>(); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <span>
@@ -20,23 +21,46 @@ struct Unregister {
 /// destructor waits for the tasks that use it.
 using Handle = std::unique_ptr<_starpu_data_state, Unregister>;
 
-/// A matrix that tasks work on, one column after another.
+/// Where a tile lives.
+struct Home {
+  int owner = 0;
+  bool is_here = true;
+  /// What the ranks call it, which must be even; negative in a process that works alone.
+  std::int64_t tag = -1;
+};
+
+/// A matrix that tasks work on, one column after another. Every rank knows of every tile, but only
+/// its owner holds it, and others a copy while they need one.
 class Tile {
  public:
-  Tile(std::size_t rows, std::size_t columns);
+  /// As an owner: each rank has its own, and fills it itself.
+  static constexpr int everywhere = -2;
+
+  Tile(std::size_t rows, std::size_t columns, Home home)
+      : rows_(rows), columns_(columns), home_(home) {}
 
   [[nodiscard]] std::size_t rows() const { return rows_; }
   [[nodiscard]] std::size_t columns() const { return columns_; }
-  [[nodiscard]] _starpu_data_state* numbers() const { return numbers_.get(); }
-  /// Made at first use, as most tiles never have one.
+  [[nodiscard]] int owner() const { return home_.owner; }
+  [[nodiscard]] bool is_here() const { return home_.is_here; }
+  [[nodiscard]] bool has_ranks() const { return home_.tag >= 0; }
+
+  // Each is made at first use: a rank has no use for most tiles, and most tiles have no note.
+  [[nodiscard]] _starpu_data_state* numbers() const;
   [[nodiscard]] _starpu_data_state* note() const;
 
-  // These wait for the tasks that were submitted for the tile.
+  /// Says that a rank other than the owner will get a copy.
+  void lend() const { is_lent_ = true; }
+  /// Frees the copies, once the tasks that were submitted are done with them. All ranks call it.
+  void drop_copies() const;
+
+  // These wait for the tasks that were submitted for the tile, and call back only where it is.
 
   /// `fill` gets all entries, as zeros.
   void write(const std::function<void(std::span<double>)>& fill);
   /// The tile must be of `doubles`.
-  void read(const std::function<void(std::span<const double>)>& use) const;
+  void read(const std::function<void(const Matrix&)>& use) const;
+  /// The tile must be here.
   [[nodiscard]] Note read_note() const;
 
   /// As it will be once the tasks submitted so far are done.
@@ -46,8 +70,10 @@ class Tile {
  private:
   std::size_t rows_;
   std::size_t columns_;
-  Handle numbers_;
+  Home home_;
+  mutable Handle numbers_;
   mutable Handle note_;
+  mutable bool is_lent_ = false;
 };
 
 }  // namespace yoke::geo::detail

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include <yoke/core/device.hpp>
+#include <yoke/geo/cluster.hpp>
+
+namespace yoke::geo {
+
+namespace detail {
+class Team;
+}
+
+/// The MPI ranks, as the first of them sees them. A call whose Execution has them shares its tiles
+/// and tasks among all. Copies are cheap, and are of use until `with_ranks` returns.
+class Ranks {
+ public:
+  [[nodiscard]] int size() const;
+
+  /// Times each rank's kernels, for tiles of this side or (0) of one that suits the ranks, and the
+  /// network. The times replace those that the ranks have cached for their plans.
+  [[nodiscard]] Cluster probe(std::size_t tile = 0) const;
+
+  /// Not part of the public interface.
+  explicit Ranks(std::shared_ptr<detail::Team> team) : team_(std::move(team)) {}
+  [[nodiscard]] const std::shared_ptr<detail::Team>& team() const { return team_; }
+
+ private:
+  std::shared_ptr<detail::Team> team_;
+};
+
+/// All ranks call this, each with its own devices. The first runs `work`, and is the only one that
+/// needs the data; the others lend it their processors and memory until it is done. What `work`
+/// throws is thrown on all. Without a launcher such as mpirun, this process is the only rank.
+///
+/// It starts MPI if the program has not. One that has must have asked for MPI_THREAD_MULTIPLE.
+void with_ranks(const Device& device, const std::vector<Device>& more_gpus,
+                const std::function<void(const Ranks&)>& work);
+
+}  // namespace yoke::geo

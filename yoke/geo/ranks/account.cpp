@@ -1,0 +1,58 @@
+#include <algorithm>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include <yoke/core/machine.hpp>
+#include <yoke/geo/ranks/account.hpp>
+
+namespace yoke::geo::detail {
+namespace {
+
+std::shared_ptr<const Trace> gather_trace(Team& team, Engine& engine, std::size_t sites) {
+  Recording part = engine.take_trace();
+  std::string devices;
+  for (const Trace::Worker& worker : part.node.workers) devices += worker.device + ' ';
+
+  Trace trace{.points = sites, .tile = engine.layout().tile};
+  for (const packet::Message& message : team.gather(part.seconds, part.is_whole, part.node.name,
+                                                    devices, part.node.tasks, part.node.memory)) {
+    Trace::Node& node = trace.nodes.emplace_back();
+    packet::unpack(message, part.seconds, part.is_whole, node.name, devices, node.tasks,
+                   node.memory);
+    if (team.size() > 1) node.name = name_of_rank(trace.nodes.size() - 1, node.name);
+    for (std::size_t begin = 0, end = 0; begin < devices.size(); begin = end + 1) {
+      end = devices.find(' ', begin);
+      node.workers.push_back({devices.substr(begin, end - begin)});
+    }
+    trace.seconds = std::max(trace.seconds, part.seconds);
+    trace.is_whole &= part.is_whole;
+  }
+  return std::make_shared<const Trace>(std::move(trace));
+}
+
+}  // namespace
+
+Effort account_for(Team& team, Engine& engine, std::size_t sites) {
+  const Engine::Counts own = engine.take_counts();
+  const Layout& layout = engine.layout();
+  Effort effort{.tile = layout.tile, .plan = engine.execution().plan};
+  for (const packet::Message& message :
+       team.gather(own, layout.spills, layout.most_bytes(), yoke::detail::peak_resident_bytes(),
+                   team.device().name())) {
+    Engine::Counts counts;
+    bool spills = false;
+    RankEffort rank;
+    packet::unpack(message, counts, spills, rank.peak_bytes, rank.peak_resident_bytes, rank.device);
+    rank.tasks = counts.cpu_tasks + counts.gpu_tasks;
+    effort.cpu_tasks += counts.cpu_tasks;
+    effort.gpu_tasks += counts.gpu_tasks;
+    effort.reduced_products += counts.reduced_products;
+    effort.spilled |= spills;
+    effort.ranks.push_back(std::move(rank));
+  }
+  if (engine.execution().trace) effort.trace = gather_trace(team, engine, sites);
+  return effort;
+}
+
+}  // namespace yoke::geo::detail

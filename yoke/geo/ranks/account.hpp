@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstddef>
+
+#include <yoke/geo/ranks/team.hpp>
+#include <yoke/geo/tasks/engine.hpp>
+
+namespace yoke::geo::detail {
+
+/// Gives the first rank what the engines of all have done since the last call, and their trace.
+Effort account_for(Team& team, Engine& engine, std::size_t sites);
+
+}  // namespace yoke::geo::detail

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <yoke/core/device.hpp>
+#include <yoke/core/group/world.hpp>
+#include <yoke/geo/ranks/packet.hpp>
+
+namespace yoke::geo::detail {
+
+enum class Verb : std::uint8_t { probe, open, factorise, multiply, krige, account, close, disband };
+
+/// What the first rank tells the others to do next.
+struct Command {
+  Verb verb{};
+  std::uint32_t matrix = 0;
+};
+
+inline std::string name_of_rank(std::size_t rank, const std::string& host) {
+  return "rank " + std::to_string(rank) + " on " + host;
+}
+
+/// The ranks that share matrices. The first has the data and takes every decision, so ranks whose
+/// arithmetic differs in the last bit cannot fall out of step. For each of its commands all run the
+/// same code, in which the others learn the arguments through `share`.
+class Team {
+ public:
+  /// Of this process alone, until it joins the ranks.
+  Team(Device device, std::vector<Device> more_gpus)
+      : device_(std::move(device)), more_gpus_(std::move(more_gpus)) {}
+
+  /// Does nothing without a launcher. All ranks must call it.
+  void join_ranks();
+
+  [[nodiscard]] int rank() const { return world_ != nullptr ? world_->rank() : 0; }
+  [[nodiscard]] int size() const { return world_ != nullptr ? world_->size() : 1; }
+  [[nodiscard]] bool is_first() const { return rank() == 0; }
+  [[nodiscard]] const Device& device() const { return device_; }
+  [[nodiscard]] const std::vector<Device>& more_gpus() const { return more_gpus_; }
+
+  // For the first rank.
+
+  /// Has the others obey `command` while this one runs `body`, which must be the same work.
+  void lead(Command command, const std::function<void()>& body);
+  /// Lets the others go.
+  void disband();
+  [[nodiscard]] std::uint32_t number_matrix() { return ++matrices_; }
+
+  // All ranks call these together.
+
+  /// If `body` throws on any rank, it throws on all.
+  void together(const std::function<void()>& body);
+  void meet();
+
+  /// Gives all ranks the first one's values.
+  template <class... T>
+  void share(T&... values) {
+    if (world_ == nullptr) return;
+    packet::Message message = is_first() ? packet::pack(values...) : packet::Message();
+    world_->broadcast(message);
+    if (!is_first()) packet::unpack(message, values...);
+  }
+
+  /// Gives the first rank a packet of each rank's values, and the others nothing.
+  template <class... T>
+  std::vector<packet::Message> gather(const T&... values) {
+    packet::Message message = packet::pack(values...);
+    if (world_ != nullptr) return world_->gather(std::move(message));
+    return {std::move(message)};
+  }
+
+  /// The bytes that the slowest rank sends in a second, while it receives as many. For a rank that
+  /// is alone, those that it copies. Measured once, and known only to the first.
+  double network_speed();
+
+ private:
+  Device device_;
+  std::vector<Device> more_gpus_;
+  yoke::detail::World* world_ = nullptr;
+  std::uint32_t matrices_ = 0;
+  std::optional<double> network_speed_;
+  bool disbanded_ = false;
+};
+
+}  // namespace yoke::geo::detail

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include <yoke/core/device.hpp>
+#include <yoke/geo/cluster.hpp>
+#include <yoke/geo/execution.hpp>
+
+namespace yoke::geo::detail {
+
+enum class Cached : std::uint8_t { will_do, never };
+
+/// What each kernel takes, at the execution's tile, on the workers that it gives this process: for
+/// those kernels that they would be given. Times are measured with all workers busy, on tiles of a
+/// round size nearby, and kept in the user's cache.
+std::vector<Workers> time_workers(const Execution& execution, const Device& device, Cached cached);
+
+}  // namespace yoke::geo::detail
