@@ -1,43 +1,24 @@
 #include "values.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <cmath>
 
 #include <fmt/format.h>
 
 #include <yoke/core/error.hpp>
+#include <yoke/core/size.hpp>
 
 namespace yoke::cli {
 namespace {
 
-/// Reads the number at the start of `text` and takes it off.
-template <class T>
-std::optional<T> take_number(std::string_view& text) {
-  T value{};
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc{}) return std::nullopt;
-  text.remove_prefix(stop - text.data());
-  return value;
-}
-
 template <class T>
 std::optional<T> number_within(std::string_view text, T least, T most) {
-  const std::optional<T> value = take_number<T>(text);
-  return value && text.empty() && *value >= least && *value <= most ? value : std::nullopt;
-}
-
-/// The bytes in a unit such as "M", "MB" or "MiB"; 0 if it is none.
-double bytes_in(std::string unit) {
-  for (char& c : unit) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
-  if (unit.empty() || unit == "B") return 1;
-  double bytes = 1;
-  for (const std::string prefix : {"K", "M", "G", "T"}) {
-    bytes *= 1024;
-    if (unit == prefix || unit == prefix + "B" || unit == prefix + "IB") return bytes;
-  }
-  return 0;
+  const char* const end = text.data() + text.size();
+  T value{};
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error == std::errc{} && stop == end && value >= least && value <= most) return value;
+  return std::nullopt;
 }
 
 }  // namespace
@@ -54,10 +35,7 @@ double parse_number(std::string_view text, double least, double most) {
 }
 
 std::size_t parse_size(std::string_view text) {
-  std::string_view unit = text;
-  const double count = take_number<double>(unit).value_or(0);
-  const double bytes = count * bytes_in(std::string(unit));
-  if (bytes >= 1 && bytes < 0x1p63) return static_cast<std::size_t>(bytes);
+  if (const auto bytes = detail::bytes_of_size(text)) return *bytes;
   throw InputError(fmt::format("'{}' is not a size such as 300M or 2G", text));
 }
 

@@ -3,7 +3,7 @@ find_package(MPI REQUIRED COMPONENTS CXX)
 
 yoke_library(core
   SOURCES cpu_backend.cpp csr.cpp device.cpp error.cpp group.cpp machine.cpp memory.cpp row_block.cpp
-          row_sort.cpp
+          row_sort.cpp size.cpp
           group/courier.cpp group/crew.cpp group/failure.cpp group/link.cpp group/node.cpp
           group/rank_link.cpp group/thread_link.cpp group/world.cpp
   CUDA_SOURCES cuda_backend.cu group/cuda_courier.cu

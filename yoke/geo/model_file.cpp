@@ -1,25 +1,22 @@
 #include <algorithm>
 #include <array>
 #include <set>
-#include <span>
 
 #include <fmt/format.h>
 
 #include <yoke/geo/fit/fields.hpp>
-#include <yoke/geo/fit/json.hpp>
+#include <yoke/geo/json.hpp>
 #include <yoke/geo/model_file.hpp>
 
 namespace yoke::geo {
 namespace {
 
-namespace fitting = detail::fitting;
+using detail::Entry;
+using detail::Json;
+using detail::fitting::parameter_fields;
+using detail::fitting::ParameterField;
 
-using fitting::Entry;
-using fitting::Json;
-using fitting::parameter_fields;
-using fitting::ParameterField;
-
-constexpr fitting::FileKind model_file{.noun = "model", .format = "yoke-geo-model", .version = 1};
+constexpr detail::FileKind model_file{.noun = "model", .format = "yoke-geo-model", .version = 1};
 
 // In the order of the enumerators.
 constexpr std::array<std::string_view, 2> distance_names{"euclidean", "great-circle"};
@@ -33,22 +30,22 @@ std::vector<std::string_view> parameter_names() {
 
 Json names_json(const std::vector<std::string>& names) {
   Json list = Json::array();
-  for (const std::string& name : names) list.push_back(fitting::text_json(name));
+  for (const std::string& name : names) list.push_back(detail::text_json(name));
   return list;
 }
 
 Json json_of(const Model& model) {
-  Json json = fitting::start_document(model_file);
-  fitting::put_parameters(json, model.parameters);
+  Json json = detail::start_document(model_file);
+  detail::put_parameters(json, model.parameters);
   json["distance"] = name_of(model.form.distance);
   json["trend"] = name_of(model.form.trend);
   json["coordinates"] = names_json(model.coordinates);
   json["covariates"] = names_json(model.covariates);
-  json["value"] = fitting::text_json(model.value);
+  json["value"] = detail::text_json(model.value);
   json["points"] = model.points;
-  json["fingerprint"] = fitting::hexadecimal(model.fingerprint);
+  json["fingerprint"] = detail::hexadecimal(model.fingerprint);
   json["loglik"] = model.loglik;
-  json["coefficients"] = fitting::coefficients_json(model.coefficients);
+  json["coefficients"] = detail::coefficients_json(model.coefficients);
   Json& errors = json["standard_errors"] = Json::object();
   for (const ParameterField& field : parameter_fields) {
     if (const auto error = model.standard_errors.*field.given) errors[field.name] = *error;
@@ -59,19 +56,12 @@ Json json_of(const Model& model) {
   return json;
 }
 
-/// Which of `names` the entry is.
-std::size_t choice(const Entry& entry, std::span<const std::string_view> names) {
-  const auto found = std::ranges::find(names, entry.text());
-  if (found == names.end()) entry.refuse(fmt::format("one of {}", fmt::join(names, ", ")));
-  return found - names.begin();
-}
-
 void read_form_and_columns(const Entry& root, Model& model) {
   if (const auto entry = root.find("distance")) {
-    model.form.distance = static_cast<Distance>(choice(*entry, distance_names));
+    model.form.distance = static_cast<Distance>(entry->choice(distance_names));
   }
   if (const auto entry = root.find("trend")) {
-    model.form.trend = static_cast<Trend>(choice(*entry, trend_names));
+    model.form.trend = static_cast<Trend>(entry->choice(trend_names));
   }
   const Entry coordinates = root["coordinates"];
   model.coordinates = coordinates.texts();
@@ -105,8 +95,7 @@ void read_record_of_fit(const Entry& root, Model& model) {
     }
   }
   if (const auto entry = root.find("at_bound")) {
-    for (const Entry& item : entry->items())
-      model.at_bound.emplace_back(names[choice(item, names)]);
+    for (const Entry& item : entry->items()) model.at_bound.emplace_back(names[item.choice(names)]);
   }
 }
 
@@ -119,11 +108,11 @@ std::string_view name_of(Distance distance) {
 std::string_view name_of(Trend trend) { return trend_names.at(static_cast<std::size_t>(trend)); }
 
 void write_model(io::OutputFile& file, const Model& model) {
-  fitting::write_document(file, json_of(model));
+  detail::write_document(file, json_of(model));
 }
 
 Model read_model(const std::filesystem::path& path) {
-  const fitting::Document document(path, model_file);
+  const detail::Document document(path, model_file);
   const Entry root = document.root();
   const Json blank = json_of({});
   std::vector<std::string_view> keys;

@@ -4,8 +4,8 @@ find_library(YOKE_NLOPT_LIBRARY nlopt REQUIRED)
 find_path(YOKE_JSON_INCLUDE nlohmann/json.hpp REQUIRED)
 
 target_sources(yoke_geo PRIVATE
-  ../fit.cpp ../model_file.cpp
-  bobyqa.cpp chart.cpp checkpoint.cpp climb.cpp domain.cpp frame.cpp json.cpp objective.cpp
+  ../fit.cpp ../json.cpp ../model_file.cpp
+  bobyqa.cpp chart.cpp checkpoint.cpp climb.cpp domain.cpp frame.cpp objective.cpp
   search.cpp standard_errors.cpp subset.cpp)
 target_include_directories(yoke_geo SYSTEM PRIVATE ${YOKE_NLOPT_INCLUDE} ${YOKE_JSON_INCLUDE})
 target_link_libraries(yoke_geo PRIVATE ${YOKE_NLOPT_LIBRARY})

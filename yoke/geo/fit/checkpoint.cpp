@@ -4,7 +4,7 @@
 
 #include <yoke/geo/fit/checkpoint.hpp>
 #include <yoke/geo/fit/fields.hpp>
-#include <yoke/geo/fit/json.hpp>
+#include <yoke/geo/json.hpp>
 #include <yoke/geo/model_file.hpp>
 #include <yoke/io/output_file.hpp>
 

@@ -9,12 +9,15 @@
 #include <yoke/core/error.hpp>
 #include <yoke/geo/correlation_table.hpp>
 #include <yoke/geo/fit/fields.hpp>
-#include <yoke/geo/fit/json.hpp>
+#include <yoke/geo/json.hpp>
 #include <yoke/io/text/text.hpp>
 #include <yoke/io/text/words.hpp>
 
-namespace yoke::geo::detail::fitting {
+namespace yoke::geo::detail {
 namespace {
+
+using fitting::parameter_fields;
+using fitting::ParameterField;
 
 /// The parser's message without its code and position, or the bytes that it quotes, which may be
 /// many and need not be text.
@@ -26,6 +29,44 @@ std::string cause_of(const Json::exception& error) {
   return std::string(cause.substr(0, std::min(cause.find("; last read"), longest)));
 }
 
+/// Follows the parser through a document, to know the path of the key that it is at.
+class Trail {
+ public:
+  /// False if the event is a key that its object has had already.
+  bool follow(Json::parse_event_t event, const Json& parsed) {
+    using enum Json::parse_event_t;
+    if (event == key) {
+      levels_.back().key = parsed.get<std::string>();
+      return levels_.back().keys.insert(levels_.back().key).second;
+    }
+    if (event == object_start || event == array_start) {
+      levels_.emplace_back();
+      return true;
+    }
+    if (event != value) levels_.pop_back();
+    if (!levels_.empty()) ++levels_.back().values;
+    return true;
+  }
+
+  [[nodiscard]] std::string path() const {
+    std::string path;
+    for (const Level& level : levels_) {
+      path += level.keys.empty() ? fmt::format("[{}]", level.values)
+                                 : (path.empty() ? "" : ".") + level.key;
+    }
+    return path;
+  }
+
+ private:
+  struct Level {
+    std::set<std::string> keys;  ///< None in a list.
+    std::string key;
+    std::size_t values = 0;
+  };
+
+  std::vector<Level> levels_;
+};
+
 }  // namespace
 
 Json start_document(const FileKind& kind) {
@@ -34,6 +75,22 @@ Json start_document(const FileKind& kind) {
 
 void write_document(io::OutputFile& file, const Json& json) {
   file.write(json.dump(2) + '\n');
+  file.commit();
+}
+
+void write_document(io::OutputFile& file, const Json& json, std::span<const LongList> lists) {
+  constexpr std::size_t piece = 1 << 20;
+  std::string text = json.dump(2);
+  text.erase(text.rfind('\n'));
+  for (const LongList& list : lists) {
+    text += fmt::format(",\n  \"{}\": [", list.key);
+    for (std::size_t i = 0; i < list.size; ++i) {
+      text.append(i == 0 ? "\n    " : ",\n    ").append(list.item(i).dump());
+      if (text.size() >= piece) file.write(std::exchange(text, {}));
+    }
+    text += "\n  ]";
+  }
+  file.write(text + "\n}\n");
   file.commit();
 }
 
@@ -66,6 +123,8 @@ Entry::Entry(const Document& document, const Json& json, std::string path)
 
 std::string Entry::shown() const {
   if (json_->is_string()) return io::detail::shown(text());
+  if (*json_ == Json::array()) return "an empty list";
+  if (*json_ == Json::object()) return "an empty object";
   if (json_->is_array()) return fmt::format("a list of {}", json_->size());
   return json_->is_object() ? "an object" : json_->dump();
 }
@@ -105,6 +164,13 @@ std::vector<Entry> Entry::items() const {
   return entries;
 }
 
+std::vector<Entry> Entry::some_items(std::size_t most) const {
+  if (!json_->is_array() || json_->empty() || json_->size() > most) {
+    refuse(fmt::format("a list of 1 to {}", most));
+  }
+  return items();
+}
+
 bool Entry::boolean() const {
   if (!json_->is_boolean()) refuse("true or false");
   return json_->get<bool>();
@@ -128,6 +194,15 @@ std::uint64_t Entry::count() const {
   return static_cast<std::uint64_t>(value);
 }
 
+std::uint64_t Entry::count(std::uint64_t least, std::uint64_t most) const {
+  const double value = json_->is_number() ? number() : -1;
+  if (value < static_cast<double>(least) || value > static_cast<double>(most) ||
+      value != std::floor(value)) {
+    refuse(fmt::format("a whole number from {} to {}", least, most));
+  }
+  return count();
+}
+
 std::uint64_t Entry::bits() const {
   const std::string digits = json_->is_string() ? text() : "";
   const char* const end = digits.data() + digits.size();
@@ -149,6 +224,12 @@ std::vector<std::string> Entry::texts() const {
   std::vector<std::string> list;
   for (const Entry& item : items()) list.push_back(item.text());
   return list;
+}
+
+std::size_t Entry::choice(std::span<const std::string_view> names) const {
+  const auto found = std::ranges::find(names, text());
+  if (found == names.end()) refuse(fmt::format("one of {}", fmt::join(names, ", ")));
+  return found - names.begin();
 }
 
 Parameters Entry::parameters() const {
@@ -201,12 +282,12 @@ void Document::parse(const std::filesystem::path& path) {
   if (all.empty()) refuse("is empty");
 
   // The parser would let the last of two equal keys win, and hide an edit to the first.
-  std::set<std::string> keys;
+  Trail trail;
   const auto watch = [&](int depth, Json::parse_event_t event, const Json& parsed) {
     constexpr int deepest = 16;
     if (depth > deepest) refuse(fmt::format("is not a {}: it is nested too deeply", kind_.noun));
-    if (depth == 1 && event == Json::parse_event_t::key && !keys.insert(parsed).second) {
-      refuse(fmt::format("has the key {} twice", io::detail::shown(parsed.get<std::string>())));
+    if (!trail.follow(event, parsed)) {
+      refuse(fmt::format("has the key {} twice", io::detail::shown(trail.path())));
     }
     return true;
   };
@@ -227,4 +308,4 @@ void Document::refuse(const std::string& cause) const {
   throw InputError(name_, cause + std::string(kind_.way_out));
 }
 
-}  // namespace yoke::geo::detail::fitting
+}  // namespace yoke::geo::detail

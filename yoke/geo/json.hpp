@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,8 +14,8 @@
 #include <yoke/geo/model.hpp>
 #include <yoke/io/output_file.hpp>
 
-/// What the model file and the checkpoint have in common. docs/geo-files.md describes both.
-namespace yoke::geo::detail::fitting {
+/// What the model, checkpoint, cluster and plan files have in common. See docs/geo-files.md.
+namespace yoke::geo::detail {
 
 using Json = nlohmann::ordered_json;
 
@@ -24,10 +26,19 @@ struct FileKind {
   std::string_view way_out;  ///< Ends each message about such a file.
 };
 
+struct LongList {
+  std::string_view key;
+  std::size_t size;
+  std::function<Json(std::size_t)> item;
+};
+
 /// An object with the format and the version.
 Json start_document(const FileKind& kind);
 /// Commits the file. Every number reads back exactly.
 void write_document(io::OutputFile& file, const Json& json);
+/// The same for a file of long lists, which `json` leaves out. Each follows under its key, with an
+/// item to a line.
+void write_document(io::OutputFile& file, const Json& json, std::span<const LongList> lists);
 
 /// A string or, as JSON has no strings but Unicode, a list of the bytes if they are not UTF-8.
 Json text_json(const std::string& text);
@@ -53,14 +64,19 @@ class Entry {
   /// Refuses any other key, so that a misspelt one does not silently give way to a default.
   void allow_only(const std::vector<std::string_view>& keys) const;
   [[nodiscard]] std::vector<Entry> items() const;
+  /// Refuses a list with fewer than one, or more than `most`.
+  [[nodiscard]] std::vector<Entry> some_items(std::size_t most) const;
 
   [[nodiscard]] bool boolean() const;
   [[nodiscard]] double number() const;
   [[nodiscard]] double non_negative() const;
   [[nodiscard]] std::uint64_t count() const;
+  [[nodiscard]] std::uint64_t count(std::uint64_t least, std::uint64_t most) const;
   [[nodiscard]] std::uint64_t bits() const;
   [[nodiscard]] std::string text() const;
   [[nodiscard]] std::vector<std::string> texts() const;
+  /// Which of `names` it is.
+  [[nodiscard]] std::size_t choice(std::span<const std::string_view> names) const;
   /// From four of this object's keys.
   [[nodiscard]] Parameters parameters() const;
   [[nodiscard]] std::vector<Coefficient> coefficients() const;
@@ -93,4 +109,4 @@ class Document {
   Json json_;
 };
 
-}  // namespace yoke::geo::detail::fitting
+}  // namespace yoke::geo::detail

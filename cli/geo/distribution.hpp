@@ -1,0 +1,17 @@
+#pragma once
+
+#include <yoke/geo/plan.hpp>
+
+#include "../common/values.hpp"
+
+namespace yoke::cli {
+
+/// What follows --distribution.
+inline Value distribution_value(geo::Distribution& target) {
+  using enum geo::Distribution;
+  return one_of(target, {{name_of(block_cyclic), block_cyclic},
+                         {name_of(one_d_one_d), one_d_one_d},
+                         {name_of(planned), planned}});
+}
+
+}  // namespace yoke::cli
