@@ -35,6 +35,11 @@ std::string as_text(const Fact& fact) {
   return std::visit([](const auto& value) { return fmt::to_string(value); }, fact);
 }
 
+/// Of UTF-8, in which a character may take several bytes.
+std::size_t characters_in(const std::string& text) {
+  return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
+}
+
 }  // namespace
 
 void Report::record_group(std::string key, Facts facts) {
@@ -59,15 +64,17 @@ std::string Report::json() const {
   return object.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
-std::string Report::table() const {
-  if (ranking_.rows.empty()) return "";
-  std::vector<std::string> lines(ranking_.rows.size() + 1);
-  for (std::size_t column = 0; column < ranking_.columns.size(); ++column) {
-    const std::size_t width = std::ranges::max_element(lines, {}, &std::string::size)->size();
-    for (std::string& line : lines) line.resize(width + 2, ' ');
-    lines[0] += ranking_.columns[column];
-    for (std::size_t row = 0; row < ranking_.rows.size(); ++row) {
-      lines[row + 1] += as_text(ranking_.rows[row][column]);
+std::string Report::table() const { return in_columns(ranking_); }
+
+std::string in_columns(const Ranking& items) {
+  if (items.rows.empty()) return "";
+  std::vector<std::string> lines(items.rows.size() + 1);
+  for (std::size_t column = 0; column < items.columns.size(); ++column) {
+    const std::size_t width = characters_in(*std::ranges::max_element(lines, {}, characters_in));
+    for (std::string& line : lines) line.append(width + 2 - characters_in(line), ' ');
+    lines[0] += items.columns[column];
+    for (std::size_t row = 0; row < items.rows.size(); ++row) {
+      lines[row + 1] += as_text(items.rows[row][column]);
     }
   }
   return fmt::format("\n{}\n", fmt::join(lines, "\n"));

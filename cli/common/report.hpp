@@ -33,7 +33,7 @@ class Report {
   /// One object on one line: the facts in order, then the ranking as `top`.
   [[nodiscard]] std::string json() const;
   [[nodiscard]] const std::string& sentences() const { return sentences_; }
-  /// The ranking in aligned columns after a blank line; empty if there is none.
+  /// The ranking, in columns.
   [[nodiscard]] std::string table() const;
 
  private:
@@ -43,6 +43,9 @@ class Report {
   std::string sentences_;
   Ranking ranking_;
 };
+
+/// The header and the rows, aligned, after a blank line; empty if there are no rows.
+std::string in_columns(const Ranking& items);
 
 /// A count and its noun, such as "1 vertex" or "2 vertices". The plural defaults to adding an s.
 std::string counted(std::uint64_t count, const std::string& one, const std::string& many = "");

@@ -1,1 +1,2 @@
-target_sources(yoke_geo PRIVATE planner/cluster_file.cpp planner/plan_file.cpp)
+target_sources(yoke_geo PRIVATE
+  planner/cluster_file.cpp planner/kind_shares.cpp planner/picture.cpp planner/plan_file.cpp)
