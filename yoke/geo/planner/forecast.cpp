@@ -1,0 +1,220 @@
+#include <utility>
+
+#include <yoke/geo/planner/forecast.hpp>
+#include <yoke/geo/planner/lookahead.hpp>
+#include <yoke/geo/planner/maps.hpp>
+
+namespace yoke::geo::detail {
+namespace {
+
+/// The finished tiles that each node sends and receives, for each tile column.
+class Traffic {
+ public:
+  Traffic(const TileMap& map, std::size_t nodes)
+      : nodes_(nodes), sent_(map.side * nodes), received_(map.side * nodes), last_row_(nodes, -1) {
+    for (std::size_t row = 0; row < map.side; ++row) count_row(map, row);
+    for (std::size_t cell = received_.size() - nodes; cell-- > 0;) {
+      received_[cell] += received_[cell + nodes];
+    }
+  }
+
+  [[nodiscard]] int sent(std::size_t column, std::size_t node) const {
+    return sent_[column * nodes_ + node];
+  }
+  [[nodiscard]] int received(std::size_t column, std::size_t node) const {
+    return received_[column * nodes_ + node];
+  }
+
+  /// The most copies that a node holds at once.
+  [[nodiscard]] std::vector<int> most_copies() const {
+    std::vector<int> held(nodes_);
+    std::vector<int> most(nodes_);
+    for (std::size_t column = 0; column < received_.size() / nodes_; ++column) {
+      for (std::size_t node = 0; node < nodes_; ++node) {
+        held[node] += received(column, node);
+        if (column >= panels_ahead) held[node] -= received(column - panels_ahead, node);
+        most[node] = std::max(most[node], held[node]);
+      }
+    }
+    return most;
+  }
+
+ private:
+  /// L(i, k) is read by the owners of column i, and of row i to the right of k. So the readers only
+  /// grow leftwards, and `received_` need only note, for now, how a column differs from the next.
+  void count_row(const TileMap& map, std::size_t row) {
+    int readers = 0;
+    const auto read_from = [&](std::size_t column, std::uint32_t node) {
+      if (std::exchange(last_row_[node], static_cast<int>(row)) == static_cast<int>(row)) return;
+      ++readers;
+      ++received_[column * nodes_ + node];
+    };
+    for (std::size_t below = row + 1; below < map.side; ++below) read_from(row, map(below, row));
+    for (std::size_t column = row + 1; column-- > 0;) {
+      const std::uint32_t owner = map(row, column);
+      read_from(column, owner);
+      sent_[column * nodes_ + owner] += readers - 1;
+      --received_[column * nodes_ + owner];  // It needs no copy of this one tile.
+      if (column > 0) ++received_[(column - 1) * nodes_ + owner];
+    }
+  }
+
+  std::size_t nodes_;
+  std::vector<int> sent_, received_;
+  std::vector<int> last_row_;
+};
+
+/// Follows an evaluation tile by tile and panel by panel. Each time that it notes is the latest of
+/// several that the run cannot beat: by the tasks that depend on each other, by a node's load over
+/// its workers, by its messages, and by the limit on copies.
+class Timeline {
+ public:
+  Timeline(const Workload& work, const Forecast& maps, const Traffic& traffic)
+      : work_(work),
+        generator_(maps.generation),
+        owner_(maps.factorisation),
+        traffic_(traffic),
+        nodes_(work.nodes.size()),
+        times_(work.tiles()),
+        released_(work.side) {
+    for (std::size_t i = 0; i < work.side; ++i) {
+      for (std::size_t j = 0; j <= i; ++j) {
+        Node& node = nodes_[owner_(i, j)];
+        node.waiting.add_tile(i, j);
+        node.trailing[i == j ? Kernel::syrk : Kernel::gemm] += 1;
+      }
+    }
+  }
+
+  double run() {
+    along_antidiagonals(work_.side, [&](std::size_t i, std::size_t j) { generate(i, j); });
+    for (std::size_t column = 0; column < work_.side; ++column) {
+      for (std::size_t row = column; row < work_.side; ++row) finish(row, column);
+      apply_panel(column);
+    }
+    return std::max(end_, time_of(work_.side - 1, work_.side - 1));
+  }
+
+ private:
+  struct Node {
+    PerKernel waiting;              ///< Tasks on its tiles that are not yet generated.
+    PerKernel finished;             ///< Tasks that made its finished tiles.
+    PerKernel trailing;             ///< Its tasks for the current panel.
+    PerKernel applied;              ///< All its generation, and its tasks for the panels so far.
+    double generated = 0;           ///< When the last of its own tiles arrives.
+    double sent = 0, received = 0;  ///< When it is through with its messages so far.
+    double updated = 0;             ///< When it has applied the panels so far.
+  };
+
+  double& time_of(std::size_t row, std::size_t column) {
+    return times_[column * work_.side - tiles_in_triangle(column) + row];
+  }
+
+  void generate(std::size_t row, std::size_t column) {
+    const Machine& machine = work_.nodes[generator_(row, column)];
+    Node& from = nodes_[generator_(row, column)];
+    Node& to = nodes_[owner_(row, column)];
+    double time = std::max(machine.quickest[Kernel::generate],
+                           ++from.applied[Kernel::generate] / machine.rate[Kernel::generate]);
+    if (&from != &to) {
+      from.sent = std::max(from.sent, time) + work_.hop_seconds;
+      to.received = std::max(to.received, time) + work_.hop_seconds;
+      time = std::max(from.sent, to.received);
+    }
+    time_of(row, column) = time;
+    to.generated = std::max(to.generated, time);
+    end_ = std::max(end_, time + work_.nodes[owner_(row, column)].seconds(to.waiting));
+    to.waiting.add_tile(row, column, -1);
+  }
+
+  /// Replaces the time at which a tile is generated with that at which it is finished.
+  void finish(std::size_t row, std::size_t column) {
+    const std::uint32_t owner = owner_(row, column);
+    const Machine& machine = work_.nodes[owner];
+    const auto arrival = [&](std::size_t i, std::size_t j) {
+      return time_of(i, j) + (owner_(i, j) == owner ? 0 : work_.hop_seconds);
+    };
+    const Kernel update = row == column ? Kernel::syrk : Kernel::gemm;
+    const Kernel last = row == column ? Kernel::potrf : Kernel::trsm;
+    double time = time_of(row, column);
+    if (column > 0) {
+      // A tile's updates run one after another, each once its panel is there.
+      const double each = machine.quickest[update];
+      time = std::max(time, time_of(0, 0)) + static_cast<double>(column) * each;
+      time = std::max(time, std::max(arrival(row, column - 1), arrival(column, column - 1)) + each);
+      if (column > panels_ahead) time = std::max(time, released_[column - 1 - panels_ahead] + each);
+    }
+    if (row > column) time = std::max(time, arrival(column, column));
+
+    Node& node = nodes_[owner];
+    nodes_[generator_(row, column)].finished[Kernel::generate] += 1;
+    node.finished.add_tile(row, column);
+    node.trailing[update] -= 1;
+    node.trailing[last] += 1;
+    time_of(row, column) = std::max(time + machine.quickest[last], machine.seconds(node.finished));
+  }
+
+  void apply_panel(std::size_t column) {
+    const double gate = column >= panels_ahead ? released_[column - panels_ahead] : 0;
+    const double start = std::max(gate, time_of(column, column));
+    for (std::size_t index = 0; index < nodes_.size(); ++index) {
+      const Machine& machine = work_.nodes[index];
+      Node& node = nodes_[index];
+      PerKernel& tasks = node.trailing;
+      if (tasks.values == PerKernel().values) continue;
+      for (const Kernel kernel : all_kernels) node.applied[kernel] += tasks[kernel];
+      tasks[Kernel::potrf] = 0;  // It is over by `start`.
+      node.updated = std::max(node.updated, start) + machine.seconds(tasks);
+      tasks[Kernel::trsm] = 0;
+      double done = std::max({node.updated, node.generated, machine.seconds(node.applied)});
+      if (const int sent = traffic_.sent(column, index); sent > 0) {
+        node.sent = std::max(node.sent, start) + sent * work_.hop_seconds;
+        done = std::max(done, node.sent);
+      }
+      if (const int received = traffic_.received(column, index); received > 0) {
+        node.received = std::max(node.received, start) + received * work_.hop_seconds;
+        done = std::max(done, node.received);
+        released_[column] = std::max(released_[column], done);
+      }
+      end_ = std::max(end_, done);
+    }
+  }
+
+  const Workload& work_;
+  const TileMap& generator_;
+  const TileMap& owner_;
+  const Traffic& traffic_;
+  std::vector<Node> nodes_;
+  std::vector<double> times_;     ///< Of the tiles, column after column.
+  std::vector<double> released_;  ///< When the last copy of each panel is dropped.
+  double end_ = 0;
+};
+
+/// A node's own tiles, its copies, and a tile for each worker that generates for other nodes.
+std::vector<std::uint64_t> peak_bytes(const Workload& work, const Forecast& maps,
+                                      const Traffic& traffic) {
+  TileCounts bytes = count_tiles(maps.factorisation, work.nodes.size());
+  TileCounts given(bytes.size());
+  for (std::size_t tile = 0; tile < work.tiles(); ++tile) {
+    const std::uint32_t generator = maps.generation.nodes[tile];
+    if (generator != maps.factorisation.nodes[tile]) ++given[generator];
+  }
+  const std::vector<int> copies = traffic.most_copies();
+  for (std::size_t node = 0; node < bytes.size(); ++node) {
+    bytes[node] += copies[node] + std::min<std::uint64_t>(given[node], work.nodes[node].workers);
+    bytes[node] *= work.tile_bytes;
+  }
+  return bytes;
+}
+
+}  // namespace
+
+Forecast forecast(const Workload& work, TileMap generation, TileMap factorisation) {
+  Forecast result{std::move(generation), std::move(factorisation)};
+  const Traffic traffic(result.factorisation, work.nodes.size());
+  result.seconds = Timeline(work, result, traffic).run();
+  result.bytes = peak_bytes(work, result, traffic);
+  return result;
+}
+
+}  // namespace yoke::geo::detail

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <yoke/geo/planner/forecast.hpp>
+#include <yoke/geo/planner/workload.hpp>
+
+namespace yoke::geo::detail {
+
+/// One map for both phases, but for the tiles that their node cannot generate or factorise.
+Forecast block_cyclic(const Workload& work);
+Forecast one_d_one_d(const Workload& work);
+
+/// The first node that needs more memory than it has, if any.
+std::optional<std::size_t> overfull_node(const Workload& work, const Forecast& maps);
+
+/// The quickest maps that the search finds within the nodes' memory; `cyclic` is one candidate.
+/// Adds to `notes` how they depart from the linear program's shares. Throws InputError if none fit.
+Forecast planned(const Workload& work, const Forecast& cyclic, std::vector<std::string>& notes);
+
+}  // namespace yoke::geo::detail
