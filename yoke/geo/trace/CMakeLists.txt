@@ -1,0 +1,1 @@
+target_sources(yoke_geo PRIVATE events.cpp lanes.cpp summary.cpp)
