@@ -1,7 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <limits>
-#include <map>
 #include <string>
 #include <vector>
 
@@ -10,18 +8,25 @@
 #include <nlohmann/json.hpp>
 
 #include <yoke/core/hash.hpp>
+#include <yoke/geo/planner/bound.hpp>
+#include <yoke/geo/report.hpp>
 #include <yoke/geo/trace.hpp>
+#include <yoke/geo/trace/bins.hpp>
+#include <yoke/geo/trace/groups.hpp>
 #include <yoke/geo/trace/lanes.hpp>
 
 #include "../io/scratch.hpp"
+#include "simulated_trace.hpp"
 
 namespace yoke::geo::detail::tracing {
 namespace {
 
 using namespace std::string_literals;
 using enum Activity;
+using test::SimulatedTrace;
 using testing::ElementsAre;
 using testing::HasSubstr;
+using testing::Not;
 
 /// Ten seconds, in which two CPU workers are busy for 8 and 4, and a GPU from 2 to 8. A third CPU
 /// worker, a second GPU and a whole node have no task.
@@ -49,6 +54,25 @@ TEST(Summary, MeasuresTheOverlapFromTheFirstPotrfToTheLastGeneration) {
   EXPECT_EQ(summarise(trace).overlap_seconds, 4 - 1);
   trace.nodes[0].tasks[3].end = 0.5;
   EXPECT_EQ(summarise(trace).overlap_seconds, 0);
+}
+
+TEST(Summary, GivesTheLinearProgramEachLanesMeanTimes) {
+  // The GPU's two tasks each run for 2 s alone and for 2 s together, which makes 3 s.
+  Cluster cluster{100, 0, {{"", 1, 0, {{2, {2.5, 3.5}}}}, {"", 1, 0, {{1, {}}}}}};
+  cluster.nodes[1].workers[0][Kernel::trsm] = cluster.nodes[1].workers[0][Kernel::syrk] = 3;
+  EXPECT_EQ(summarise(small_trace()).lp_seconds, lp_seconds(cluster, 2));
+}
+
+TEST(Summary, BoundsOneWorkerByAllItsWorkButTheSolve) {
+  // Three tiles a side: 6 to generate, 3 each of potrf, trsm and syrk, and 1 gemm.
+  EXPECT_NEAR(summarise(SimulatedTrace::of({{1}}, 3)).lp_seconds.value_or(0),
+              6 * 0.12 + 3 * (0.012 + 0.025 + 0.025) + 0.045, 1e-6);
+}
+
+TEST(Summary, HasNoBoundIfAKernelThatIsNeededNeverRan) {
+  Trace trace = small_trace();
+  trace.points = 201;
+  EXPECT_FALSE(summarise(trace).lp_seconds);
 }
 
 TEST(Summary, DoesNotTakeMissingTasksForIdleTime) {
@@ -104,6 +128,106 @@ TEST(Lanes, ShareAGpuAsCountingItsTasksSecondBySecondDoes) {
     const ByActivity<double> busy = lanes_of(node).at(0).busy_seconds(length);
     for (std::size_t a = 0; a < busy.size(); ++a) EXPECT_NEAR(busy[a], expected[a], 1e-12);
   }
+}
+
+TEST(Bins, HoldTheMeanOfALoad) {
+  Load load({8, 4});
+  load.add(1, 7, 1);
+  load.add(2.5, 3, 2);
+  load.add(5, 5, 1);
+  load.add(7.5, 99, 1);
+  EXPECT_THAT(load.means(), ElementsAre(0.5, 1.5, 1, 0.75));
+}
+
+TEST(Bins, KeepEvenABriefPeakOfMemory) {
+  const Trace::Node node{"", {}, {}, {{2.5, 10, 0}, {4.5, 90, 0}, {4.6, 20, 0}}};
+  std::vector<double> peaks(4);
+  include_peaks(peaks, node, &Trace::MemoryUse::host_bytes, {8, 4});
+  EXPECT_THAT(peaks, ElementsAre(0, 10, 90, 20));
+}
+
+TEST(Groups, KeepUnlikeNodesApartWhileThereIsRoom) {
+  Trace trace;
+  trace.nodes.resize(7);
+  trace.nodes[6].workers = {{"cuda:0"}};
+  const auto sizes = [&](std::size_t most) {
+    std::vector<std::size_t> all;
+    for (const Group& group : groups_of(trace, most)) all.push_back(group.nodes.size());
+    return all;
+  };
+  EXPECT_THAT(sizes(7), ElementsAre(1, 1, 1, 1, 1, 1, 1));
+  EXPECT_THAT(sizes(3), ElementsAre(3, 3, 1));
+  EXPECT_THAT(sizes(1), ElementsAre(7));
+}
+
+class TracePanels : public test::WithFiles {
+ protected:
+  /// The page from the trace's heading on.
+  std::string panels_of(const Trace& trace) {
+    const Observations data{{{{"x", {0, 1, 2}}}, {}}, {"value", {3, 1, 2}}};
+    Model model;
+    model.parameters = {1, 1, 0.5, 0};
+    io::OutputFile out(folder / "report.html");
+    write_report(out, {"", data, model, nullptr, nullptr, {}, {}, &trace}, cpu);
+    const std::string page = content(out.path());
+    return page.substr(page.find("How the work went"));
+  }
+
+  static void expect_all(const std::string& page, const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) EXPECT_THAT(page, HasSubstr(text));
+  }
+};
+
+TEST_F(TracePanels, ShowEachLaneWithItsIdleShareAndEachMemoryWithItsPeak) {
+  const std::string page = panels_of(small_trace());
+  expect_all(page, {">Cholesky iteration<", ">Occupation<", ">Memory<", ">0: first<", ">2 CPUs<",
+                    ">40.0%<", ">no tasks<", ">cuda:0<", ">2.93 KiB<", ">4.657 GiB<",
+                    "idle for 40.0% of the time", "overlapped for 3\u00A0s",
+                    "factorisation ended at 9\u00A0s",
+                    "Linear program, predicted: ", "covers only generation and factorisation"});
+  EXPECT_THAT(page, Not(HasSubstr("cuda:1")));
+}
+
+TEST_F(TracePanels, PutAnIterationFromItsFirstTaskToItsLast) {
+  Trace trace = small_trace();
+  trace.points = 0;  // With no bound, the axis has 69 points to the second.
+  expect_all(panels_of(trace), {"v15h-483z", "v15h-138z"});
+}
+
+TEST_F(TracePanels, SayThatTasksAreMissingAndGoWithoutTheBound) {
+  Trace trace = small_trace();
+  trace.is_whole = false;
+  const std::string page = panels_of(trace);
+  expect_all(page, {"too many tasks", "idle for 29.2% of the first 8\u00A0s"});
+  EXPECT_THAT(page, Not(HasSubstr("predict")));
+}
+
+TEST_F(TracePanels, ShowNamesAsText) {
+  Trace trace = small_trace();
+  trace.nodes[0].name = "<x-tag>";
+  trace.nodes[1].name = "éééééééééééééééééééé-017";
+  trace.nodes[2].workers[0].device = "<x-tag>";
+  const std::string page = panels_of(trace);
+  expect_all(page, {"0: &lt;x-tag&gt;", ">1: éééééééé…éé-017<"});
+  EXPECT_THAT(page, Not(HasSubstr("<x-tag")));
+}
+
+TEST_F(TracePanels, NeedNeitherTasksNorTime) {
+  Trace trace;
+  EXPECT_THAT(panels_of(trace), HasSubstr("0 tasks ran on 0 nodes"));
+  trace.nodes.push_back({"", {{"cpu"}}, {{0, 0, 4'294'967'295, 0, potrf}}, {}});
+  expect_all(panels_of(trace), {"1 task ran on 1 node", ">Rank 0<", ">1 CPU<"});
+}
+
+TEST_F(TracePanels, StaySmallForManyNodesAndManyGpus) {
+  std::vector<SimulatedTrace::Machine> machines(48, {4});
+  machines.resize(64, {2, 1});
+  const std::string page = panels_of(SimulatedTrace::of(machines, 32));
+  expect_all(page, {"64 nodes are shown in 16 groups", ">Ranks 60–63<", ">4 GPUs<"});
+  EXPECT_LT(page.size(), 300'000U);
+
+  machines.assign(5, {0, 8});
+  EXPECT_THAT(panels_of(SimulatedTrace::of(machines, 24)), HasSubstr("GPUs are shown together"));
 }
 
 class TraceFile : public test::WithFiles {

@@ -146,6 +146,33 @@ TEST(Chart, PutsMarksWhereTheAxesSayAndSkipsThoseThatAreNowhere) {
   EXPECT_THAT(chart.draw("").html(), HasSubstr(R"(d="M0,100 186,10 h0")"));
 }
 
+TEST(Stack, DrawsEachSumBehindThoseBeforeItAndCutsOffWhatIsTooHigh) {
+  const std::vector<Series> series = {
+      {{0, 0, 1}, {1, 1, std::nan(""), 2}}, {{0, 0, 2}, {0, -1}}, {{0, 0, 3}, {1, 1, 1, 9}}};
+  EXPECT_THAT(stacked(series, {0, 4}, {0, 0, 100, 20}).html(),
+              HasSubstr(R"(><path style="fill:#000003" d="M0 0h0V20h2V10h1V40h1V0z"/>)"
+                        R"(<path style="fill:#000001" d="M0 0h0V10h2V0h1V20h1V0z"/></g>)"));
+  EXPECT_EQ(stacked({}, {0, 4}, {0, 0, 100, 20}).html(), "");
+}
+
+TEST(Chart, PutsAHistogramWhereTheAxesSay) {
+  Chart chart({"x", {0, 4}}, {"y", {0, 10}}, 100);
+  chart.stack(std::vector<Series>{{data_colour, {5, 10}}}, {1, 3});
+  EXPECT_THAT(chart.draw("").html(), HasSubstr(R"(x="93" y="0" width="186" height="100")"));
+  EXPECT_THAT(chart.draw("").html(), HasSubstr("V100h1V200h1V0z"));
+}
+
+TEST(Timeline, PutsBarsAndMomentsOnOneAxis) {
+  Timeline timeline({"time", {0, 10}});
+  timeline.panel("");
+  timeline.strip({40, "", "", ""});
+  timeline.rows(4);
+  timeline.bars(std::vector<Timeline::Bar>{{{2, 3}, {1, 2}}}, data_colour);
+  timeline.moment(2, "");
+  EXPECT_THAT(timeline.draw("").html(), HasSubstr("M138 34.5h69v9h-69z"));
+  EXPECT_THAT(timeline.draw("").html(), HasSubstr("M138 21V67"));
+}
+
 using PageFile = test::WithFiles;
 
 TEST_F(PageFile, ShowsEveryStringAsText) {
@@ -153,7 +180,13 @@ TEST_F(PageFile, ShowsEveryStringAsText) {
   Chart chart({text, {0, 1}}, {text, {0, 1}});
   chart.colour_bar({{text, {0, 1}}});
   chart.key(Ink::data, text);
+  chart.key(data_colour, text);
+  Timeline timeline({text, {0, 1}});
+  timeline.panel(text, {{data_colour, text}}, text);
+  timeline.strip({10, text, text, text});
+  timeline.moment(0.5, text);
   Page page(text, text);
+  page.timeline(timeline, text, text);
   page.heading(text);
   page.warning(text);
   page.facts({{text, text, text}});

@@ -132,6 +132,7 @@ void write_report(io::OutputFile& file, const ReportContents& contents, const De
     report::add_maps(out, contents);
   }
   report::add_variogram(out, contents, host);
+  if (contents.trace) report::add_trace(out, *contents.trace);
   out.write(file);
 }
 

@@ -19,6 +19,9 @@ void add_profile(page::Page& out, const ReportContents& contents);
 
 void add_variogram(page::Page& out, const ReportContents& contents, const Device& host);
 
+/// The iterations, the workers' occupation and the memory, over time.
+void add_trace(page::Page& out, const Trace& trace);
+
 inline constexpr const char* uncertainty_caption =
     "The standard deviation of a new observation, with the nugget and the trend's uncertainty.";
 

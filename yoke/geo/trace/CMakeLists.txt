@@ -1,1 +1,1 @@
-target_sources(yoke_geo PRIVATE events.cpp lanes.cpp summary.cpp)
+target_sources(yoke_geo PRIVATE bins.cpp events.cpp groups.cpp lanes.cpp summary.cpp)

@@ -121,6 +121,11 @@ void Chart::band(std::span<const Reach> reaches) {
   line(outline, Ink::band);
 }
 
+void Chart::stack(std::span<const Series> series, Interval x) {
+  const Box box{across(x.low), 0, across(x.high) - across(x.low), height_};
+  marks_.add("{}", stacked(series, y_.span, box));
+}
+
 void Chart::image(const Image& image, Interval x, Interval y) {
   const Position corner{across(x.low), down(y.high)};
   marks_.add("{}", embedded(image, corner, across(x.high) - corner.x, down(y.low) - corner.y));
@@ -128,6 +133,10 @@ void Chart::image(const Image& image, Interval x, Interval y) {
 
 void Chart::key(Ink ink, std::string_view meaning) {
   keys_.add(R"(<li><i class="{}"></i>{}</li>)", class_of(ink), meaning);
+}
+
+void Chart::key(Colour colour, std::string_view meaning) {
+  keys_.add(R"(<li><i class="band" style="background:{}"></i>{}</li>)", hex_of(colour), meaning);
 }
 
 Markup Chart::draw(std::string_view description) const {

@@ -8,6 +8,7 @@
 #include <yoke/io/page/colour.hpp>
 #include <yoke/io/page/markup.hpp>
 #include <yoke/io/page/png.hpp>
+#include <yoke/io/page/stack.hpp>
 
 namespace yoke::io::detail::page {
 
@@ -49,11 +50,14 @@ class Chart {
   void cloud(std::span<const Position> positions);
   void line(std::span<const Position> positions, Ink ink);
   void band(std::span<const Reach> reaches);
+  /// Stacked areas or a histogram, from the foot of the chart, in bins that divide `x`.
+  void stack(std::span<const Series> series, Interval x);
   void image(const Image& image, Interval x, Interval y);
 
   void colour_bar(const ColourScale& scale) { scale_ = scale; }
   /// Says, under the chart, what an ink stands for.
   void key(Ink ink, std::string_view meaning);
+  void key(Colour colour, std::string_view meaning);
 
   /// `description` is for those who cannot see it.
   [[nodiscard]] Markup draw(std::string_view description) const;

@@ -43,6 +43,12 @@ void Page::figures(const std::vector<Figure>& figures) {
   body_.add("</div>\n");
 }
 
+void Page::timeline(const Timeline& timeline, std::string_view description,
+                    std::string_view caption) {
+  body_.add("<figure>{}<figcaption>{}</figcaption></figure>\n", timeline.draw(description),
+            caption);
+}
+
 void Page::write(OutputFile& file) const {
   Markup document;
   document.add(R"(<!DOCTYPE html>

@@ -7,6 +7,7 @@
 #include <yoke/io/output_file.hpp>
 #include <yoke/io/page/chart.hpp>
 #include <yoke/io/page/markup.hpp>
+#include <yoke/io/page/timeline.hpp>
 
 namespace yoke::io::detail::page {
 
@@ -39,6 +40,8 @@ class Page {
   void table(const Row& header, const std::vector<Row>& rows);
   /// Two abreast, where there is room.
   void figures(const std::vector<Figure>& figures);
+  /// `description` is for those who cannot see it.
+  void timeline(const Timeline& timeline, std::string_view description, std::string_view caption);
 
   /// Writes the page and commits the file.
   void write(OutputFile& file) const;

@@ -62,6 +62,14 @@ path.data { stroke: var(--data); opacity: .8; }
 path.model { stroke: var(--model); stroke-width: 1.8; }
 path.band { fill: var(--band); stroke: var(--band); }
 path.guide { stroke: var(--quiet); stroke-dasharray: 3 4; }
+.areas { shape-rendering: crispEdges; }
+
+.wide { overflow-x: auto; }
+text.panel { font-size: 14px; font-weight: 600; fill: var(--text); }
+.swatch { font-size: 14px; }
+text.moment { font-size: 12px; fill: var(--model); }
+path.moment { stroke: var(--model); stroke-width: 1.5; stroke-dasharray: 4 4; }
+path.halo { stroke: #fff; stroke-width: 3.5; opacity: .8; }
 
 @media screen and (max-width: 720px) {
   body { padding: 24px 16px; }
@@ -72,6 +80,7 @@ path.guide { stroke: var(--quiet); stroke-dasharray: 3 4; }
   .facts { grid-template-columns: repeat(2, minmax(0, 1fr)); gap: 8px; margin-bottom: 8px; }
   .facts dt + dd { font-size: 18px; }
   .figures { grid-template-columns: minmax(0, 1fr); }
+  .wide .chart { width: 800px; }
 }
 @media print {
   body { padding: 0; font-size: 13px; }
