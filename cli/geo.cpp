@@ -21,6 +21,7 @@ void add_geo_command(const Command& program) {
   add_fit_command(geo);
   add_predict_command(geo);
   add_simulate_command(geo);
+  add_probe_command(geo);
   add_plan_command(geo);
 }
 

@@ -45,7 +45,8 @@ std::vector<Device> open_own_devices(const CommonFlags& flags) {
   const detail::NodeShare node = has_ranks() ? share_of_node() : detail::NodeShare();
   std::vector devices{has_ranks() ? device_of_rank(flags, node)
                                   : device_in_turn(flags.device, 0, flags.threads)};
-  for (int turn = node.index + node.ranks; turn < std::ssize(flags.device.gpus); turn += node.ranks) {
+  for (int turn = node.index + node.ranks; turn < std::ssize(flags.device.gpus);
+       turn += node.ranks) {
     devices.push_back(device_in_turn(flags.device, turn, devices.front().threads()));
   }
   return devices;

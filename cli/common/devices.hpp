@@ -1,13 +1,16 @@
 #pragma once
 
+#include <vector>
+
 #include <yoke/core/group.hpp>
 
 #include "flags.hpp"
 
 namespace yoke::cli {
 
-/// The device at this place in the list of --device, with all the threads.
-Device open_device(const CommonFlags& flags, int place);
+/// The CPU or the GPUs of this process, each with all its threads. The ranks on a machine take
+/// those that --device lists in turn.
+std::vector<Device> open_own_devices(const CommonFlags& flags);
 
 /// The ranks, if there are any; or else the GPUs that --device lists, or the CPU in --parts.
 Group open_group(const CommonFlags& flags);

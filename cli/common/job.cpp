@@ -220,7 +220,9 @@ std::string Job::costs_in_words() const {
                                   format_bytes(peak_bytes_), device_name(), device().model());
   words += device().is_cuda() ? ")"
                               : ", " + counted(group_.host().threads(), "thread") +
-                                    (!has_ranks() ? ")" : group_.has_ranks() ? " a rank)" : " on the first rank)");
+                                    (!has_ranks()         ? ")"
+                                     : group_.has_ranks() ? " a rank)"
+                                                          : " on the first rank)");
   if (flags_.repeat > 0) words += "; the first run took " + format_seconds(first_seconds_);
   if (load_seconds_ > 0) words += "; loading took " + format_seconds(load_seconds_);
   return words + ".";

@@ -7,6 +7,7 @@ namespace yoke::cli {
 void add_fit_command(const Command& geo);
 void add_plan_command(const Command& geo);
 void add_predict_command(const Command& geo);
+void add_probe_command(const Command& geo);
 void add_simulate_command(const Command& geo);
 
 }  // namespace yoke::cli

@@ -168,8 +168,8 @@ void write_page(io::OutputFile& page, const geo::Observations& data, const geo::
   geo::Prediction prediction;
   job.under_the_cap([&] {
     ProgressBar bar("mapping");
-    prediction = geo::predict(data, fit.model, places, job.execution(bar.callback(), false),
-                              job.device());
+    prediction =
+        geo::predict(data, fit.model, places, job.execution(bar.callback(), false), job.device());
   });
   geo::write_report(page,
                     {.title = page_title(data),
@@ -177,7 +177,8 @@ void write_page(io::OutputFile& page, const geo::Observations& data, const geo::
                      .model = fit.model,
                      .places = &places,
                      .prediction = &prediction,
-                     .warnings = fit.warnings, .trace = fit.effort.trace.get()},
+                     .warnings = fit.warnings,
+                     .trace = fit.effort.trace.get()},
                     job.device().host());
 }
 
@@ -234,7 +235,9 @@ void add_fit_command(const Command& geo) {
   add_search_flags(command.section("The search"), *flags);
   add_execution_flags(command, flags->execution);
   command.on_run([flags] {
- GeoJob::run(flags->common, flags->execution, {flags->data.file}, [&](GeoJob& job) { run(*flags, job); }); });
+    GeoJob::run(flags->common, flags->execution, {flags->data.file},
+                [&](GeoJob& job) { run(*flags, job); });
+  });
 }
 
 }  // namespace yoke::cli

@@ -38,7 +38,8 @@ void ExecutionFlags::check() const {
   if (accuracy && execution.precision != geo::Precision::mixed) {
     throw InputError("--accuracy", "it is the aim of --precision mixed; give that too");
   }
-  if (!plan.empty() && (execution.tile != 0 || execution.distribution != geo::Distribution::planned)) {
+  if (!plan.empty() &&
+      (execution.tile != 0 || execution.distribution != geo::Distribution::planned)) {
     throw InputError("--plan", "a plan has its own tile and distribution; give neither flag");
   }
 }
@@ -81,7 +82,8 @@ void add_parameter_flags(const Command& command, geo::SomeParameters& parameters
 }
 
 void add_report_flag(const Command& command, std::filesystem::path& page) {
-  command.option("--report", text(page, "FILE.html"), "A page with maps, the variogram and a trace of the work");
+  command.option("--report", text(page, "FILE.html"),
+                 "A page with maps, the variogram and a trace of the work");
 }
 
 void add_tile_flag(const Command& command, std::size_t& tile) {

@@ -189,8 +189,10 @@ void run(const PredictFlags& flags, GeoJob& job) {
   if (job.output() != nullptr) write_predictions(*job.output(), targets, prediction, host);
   job.account_for(prediction.effort);
   if (page) {
-    geo::write_report(
-        *page, {page_title(data), data, model, &targets.places, &prediction, scores, doubts, prediction.effort.trace.get()}, host);
+    geo::write_report(*page,
+                      {page_title(data), data, model, &targets.places, &prediction, scores, doubts,
+                       prediction.effort.trace.get()},
+                      host);
   }
   job.finish();
 }
@@ -207,8 +209,10 @@ void add_predict_command(const Command& geo) {
   add_data_flags(command.section("The data"), flags->data);
   add_execution_flags(command, flags->execution);
   command.on_run([flags] {
- check(*flags);
- GeoJob::run(flags->common, flags->execution, {flags->data.file, flags->model, flags->at}, [&](GeoJob& job) { run(*flags, job); }); });
+    check(*flags);
+    GeoJob::run(flags->common, flags->execution, {flags->data.file, flags->model, flags->at},
+                [&](GeoJob& job) { run(*flags, job); });
+  });
 }
 
 }  // namespace yoke::cli

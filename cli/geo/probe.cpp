@@ -48,7 +48,8 @@ void run(const ProbeFlags& flags, GeoJob& job) {
   const geo::Cluster cluster =
       job.compute([&](const ProgressCallback&) { return job.ranks().probe(flags.tile); });
   describe(cluster, job.report());
-  const std::string speed = format_bytes(static_cast<std::size_t>(cluster.network_bytes_per_second));
+  const std::string speed =
+      format_bytes(static_cast<std::size_t>(cluster.network_bytes_per_second));
   if (job.ranks().size() > 1) {
     job.report().say("The slowest rank sends " + speed + " a second.");
   } else {

@@ -38,9 +38,11 @@ struct Field {
 
 /// The library's check is exact, but needs the places, and too many would take long to draw.
 void refuse_hopeless_size(std::uint32_t points, const geo::Execution& execution,
-                          const Device& device) {
-  const double least_entry_bytes = execution.precision == geo::Precision::mixed ? 2 : 8;
-  const double needed = least_entry_bytes * points * points / 2;
+                          const GeoJob& job) {
+  const Device& device = job.device();
+  constexpr std::size_t bytes_per_place = 64;
+  if (job.ranks().size() > 1) return device.host().memory().require(points * bytes_per_place);
+  const double needed = sizeof(double) * 0.5 * points * points;
   std::size_t available = device.memory().available();
   if (device.is_cuda()) available += device.host().memory().available();
   for (const Device& gpu : execution.more_gpus) available += gpu.memory().available();
@@ -55,10 +57,9 @@ void run(const SimulateFlags& flags, GeoJob& job) {
                                    smoothness.value_or(0.5), nugget.value_or(0)};
 
   const auto [places, simulation] = job.compute([&](const ProgressCallback& progress) {
-    const geo::SimulateOptions options{.parameters = parameters,
-                                       .seed = flags.seed,
-                                       .execution = job.execution(progress, false)};
-    if (job.ranks().size() == 1) refuse_hopeless_size(flags.points, options.execution, job.device());
+    const geo::SimulateOptions options{
+        .parameters = parameters, .seed = flags.seed, .execution = job.execution(progress, false)};
+    refuse_hopeless_size(flags.points, options.execution, job);
     Field field{geo::random_places(flags.points, flags.seed)};
     field.simulation = geo::simulate(field.places, options, job.device());
     return field;
@@ -95,8 +96,9 @@ void add_simulate_command(const Command& geo) {
                "Gives the same field on any device, but for rounding; by default, 0");
   add_execution_flags(command, flags->execution);
   command.on_run([flags] {
- if (flags->points == 0) throw InputError("say how many places with --points N");
- GeoJob::run(flags->common, flags->execution, {}, [&](GeoJob& job) { run(*flags, job); }); });
+    if (flags->points == 0) throw InputError("say how many places with --points N");
+    GeoJob::run(flags->common, flags->execution, {}, [&](GeoJob& job) { run(*flags, job); });
+  });
 }
 
 }  // namespace yoke::cli

@@ -3,7 +3,6 @@
 #include <string>
 
 #include <yoke/geo/data.hpp>
-#include <yoke/geo/execution.hpp>
 #include <yoke/geo/model.hpp>
 
 #include "../common/report.hpp"
@@ -17,8 +16,5 @@ Facts facts_of(const geo::Parameters& parameters);
 
 /// Such as "zinc in soil.csv".
 std::string page_title(const geo::Observations& data);
-
-/// Records the effort, and tells the user of what made it greater than it might have been.
-void report_effort(const geo::Effort& effort, Report& report);
 
 }  // namespace yoke::cli

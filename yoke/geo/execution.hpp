@@ -42,8 +42,8 @@ struct Execution {
   /// Shares the work among these, by a plan that is made from their measured speeds.
   std::optional<Ranks> ranks;
   Distribution distribution = Distribution::planned;
-  /// A plan to follow instead, with its tile. There must be a rank for each of its nodes, or for each
-  /// that it uses.
+  /// A plan to follow instead, with its tile. There must be a rank for each of its nodes, or for
+  /// each that it uses.
   std::shared_ptr<const Plan> plan;
   /// Whether to record what the workers do, for `Effort::trace`.
   bool trace = false;

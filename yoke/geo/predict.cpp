@@ -24,7 +24,8 @@ void krige(Regression& regression, const Parameters& parameters, const Places& p
       regression.basis().at(places, targets, site, basis);
       const auto [mean, trend_variance] = trend.krige(basis, weighted);
       // At an observed place this is a difference of equals, which rounding can make negative.
-      const double field = std::max(parameters.variance - scale * (explained - trend_variance), 0.0);
+      const double field =
+          std::max(parameters.variance - scale * (explained - trend_variance), 0.0);
       const std::size_t row = targets.rows[site];
       prediction.mean[row] = mean;
       prediction.field_variance[row] = field;

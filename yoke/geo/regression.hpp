@@ -2,8 +2,8 @@
 
 #include <cstddef>
 
-#include <yoke/geo/singular.hpp>
 #include <yoke/geo/factor.hpp>
+#include <yoke/geo/singular.hpp>
 #include <yoke/geo/trend.hpp>
 
 namespace yoke::geo::detail {

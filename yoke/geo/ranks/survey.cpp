@@ -48,7 +48,8 @@ Plan for_ranks(Plan plan, std::size_t sites, std::size_t ranks) {
   }
   const std::size_t side = plan.factorisation.side;
   for (const TileMap* map : {&plan.generation, &plan.factorisation}) {
-    if (map->nodes.size() != side * (side + 1) / 2 || std::ranges::max(map->nodes) >= plan.nodes.size()) {
+    if (map->nodes.size() != side * (side + 1) / 2 ||
+        std::ranges::max(map->nodes) >= plan.nodes.size()) {
       throw InputError("the plan's maps do not give every tile one of its nodes");
     }
   }
@@ -84,8 +85,8 @@ Plan plan_for(Team& team, Demand demand, Execution execution, const Device& devi
     const Layout all_but_the_tiles(demand, execution, device);
     return device.host().memory().available();
   }();
-  const Cluster cluster = gather_cluster(
-      team, execution.tile, time_workers(execution, device, Cached::will_do), memory);
+  const Cluster cluster = gather_cluster(team, execution.tile,
+                                         time_workers(execution, device, Cached::will_do), memory);
   if (!team.is_first()) return {};
   return make_plan(cluster, {.points = demand.sites, .distribution = execution.distribution});
 }

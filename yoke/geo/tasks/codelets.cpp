@@ -29,8 +29,8 @@ constexpr std::array all_operations{Operation{"generate", operations::generate, 
                                     Operation{"update", operations::update, 3, STARPU_RW},
                                     Operation{"regenerate", operations::regenerate, 5, STARPU_RW},
                                     Operation{"gather", operations::gather, 3, STARPU_RW},
-Operation{"clear", operations::clear, 1, STARPU_W},
-Operation{"add", operations::add, 2, STARPU_RW}};
+                                    Operation{"clear", operations::clear, 1, STARPU_W},
+                                    Operation{"add", operations::add, 2, STARPU_RW}};
 
 /// What goes with a task beside its buffers, which are its tiles, then notes, then scratch.
 struct Arguments {

@@ -50,8 +50,8 @@ struct Order {
   int rank = 0;
 };
 
-/// Hands a task to StarPU, which finds what it must wait for from the order of submission, and which
-/// tiles this rank must send or receive for it. All ranks submit all tasks.
+/// Hands a task to StarPU, which finds what it must wait for from the order of submission, and
+/// which tiles this rank must send or receive for it. All ranks submit all tasks.
 void submit(const Order& order, int own_rank, Ledger& ledger, const Tile& scratch);
 
 }  // namespace yoke::geo::detail

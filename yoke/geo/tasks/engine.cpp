@@ -58,7 +58,8 @@ void Engine::generate(Tile& tile, const Tile& row_points, const Tile& column_poi
   submit({.kind = Kind::generate,
           .tiles = {&tile, &row_points, &column_points, &coefficients_},
           .flops = flops_per_entry * entries(tile),
-          .turn = turn}, rank);
+          .turn = turn},
+         rank);
 }
 
 void Engine::factorise(Tile& diagonal, Turn turn) {

@@ -152,7 +152,8 @@ std::size_t Layout::shared_bytes() const {
   const std::size_t triangle =
       (side * side + whole * padded(tile) * padded(tile) + last * last) / 2;
   // A rank also has its own parts of the strips' sums.
-  const std::size_t rows = (2 * demand_.thin_rows + batches * batch) * (demand_.share_bytes ? 2 : 1);
+  const std::size_t rows =
+      (2 * demand_.thin_rows + batches * batch) * (demand_.share_bytes ? 2 : 1);
   const std::size_t strips = side * (rows + 3 + (mixed_ ? padded(tile) : 0));
   return demand_.share_bytes.value_or(triangle * sizeof(double)) +
          (strips + table::most_pieces * table::terms) * sizeof(double);

@@ -327,8 +327,8 @@ void Triangle::submit_batch(Slot& slot, std::size_t batch) {
     submit_solve(slot.work, k, row, Activity::krige);
     products_ += side_ - 1 - k;
     const Turn last = turn(row, k, k, Activity::krige);
-    engine_.gather(slot.sums.at(tile(k, k).owner(), last), slot.work[k].total(),
-                   solved_[k].total(), last);
+    engine_.gather(slot.sums.at(tile(k, k).owner(), last), slot.work[k].total(), solved_[k].total(),
+                   last);
   }
   slot.sums.settle(turn(row, side_ - 1, side_ - 1, Activity::krige));
 }
