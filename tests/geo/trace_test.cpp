@@ -205,7 +205,7 @@ TEST_F(TracePanels, SayThatTasksAreMissingAndGoWithoutTheBound) {
 TEST_F(TracePanels, ShowNamesAsText) {
   Trace trace = small_trace();
   trace.nodes[0].name = "<x-tag>";
-  trace.nodes[1].name = "éééééééééééééééééééé-017";
+  trace.nodes[1].name = "éééééééééééééééééééé-017.example.org";
   trace.nodes[2].workers[0].device = "<x-tag>";
   const std::string page = panels_of(trace);
   expect_all(page, {"0: &lt;x-tag&gt;", ">1: éééééééé…éé-017<"});

@@ -17,8 +17,15 @@
 namespace yoke::geo::detail::report {
 namespace {
 
-using namespace tracing;
 using page::Timeline;
+using tracing::activity_names;
+using tracing::Bins;
+using tracing::ByActivity;
+using tracing::Group;
+using tracing::index_of;
+using tracing::Lane;
+using tracing::lanes_of;
+using tracing::Load;
 
 // These bound the size of the panels, whatever that of the trace.
 constexpr std::size_t time_bins = 345;
@@ -45,11 +52,19 @@ bool factorises(Activity activity) {
   return activity >= Activity::potrf && activity <= Activity::gemm;
 }
 
+/// A trace that took no time gets a second, as an axis must have width.
+page::Interval time_of(const Trace& trace) {
+  const page::Interval time{0, tracing::length_of(trace)};
+  return time.has_width() ? time : page::Interval{0, 1};
+}
+
 std::string name_of(const Group& group) {
   if (group.nodes.size() > 1) {
     return fmt::format("Ranks {}–{}", group.first_rank, group.first_rank + group.nodes.size() - 1);
   }
-  const std::string& name = group.nodes[0].name;
+  constexpr std::size_t longest_address = 15;
+  std::string_view name = group.nodes[0].name;
+  if (name.size() > longest_address) name = name.substr(0, name.find('.'));  // Drops the domain.
   return name.empty() ? fmt::format("Rank {}", group.first_rank)
                       : fmt::format("{}: {}", group.first_rank, name);
 }
@@ -59,7 +74,7 @@ struct Occupation {
   explicit Occupation(Bins bins) : loads(activity_names.size(), Load(bins)) {}
 
   void add(const Lane& lane, double until) {
-    lane.for_each_stretch([&](const Stretch& stretch) {
+    lane.for_each_stretch([&](const tracing::Stretch& stretch) {
       loads[index_of(stretch.activity)].add(stretch.begin, stretch.end, stretch.part);
     });
     time.add(lane, until);
@@ -74,7 +89,7 @@ struct Occupation {
   }
 
   std::vector<Load> loads;
-  WorkerTime time;
+  tracing::WorkerTime time;
   std::size_t workers = 0;
 };
 
@@ -83,11 +98,10 @@ class Panels {
   Panels(const Trace& trace, const TraceSummary& summary)
       : trace_(trace),
         summary_(summary),
-        time_(page::Interval{0, length_of(trace)}.has_width() ? page::Interval{0, length_of(trace)}
-                                                              : page::Interval{0, 1}),
+        time_(time_of(trace)),
         bins_{time_.high, time_bins},
-        until_(known_until(trace)),
-        groups_(groups_of(trace, most_groups)),
+        until_(tracing::known_until(trace)),
+        groups_(tracing::groups_of(trace, most_groups)),
         timeline_({"Seconds", {0, std::max(time_.high, summary.lp_seconds.value_or(0))}}) {
     survey();
   }
@@ -221,7 +235,8 @@ class Panels {
       std::string name = name_of(group);
       const auto add = [&](const char* part, page::Colour colour, auto bytes) {
         std::vector<double> peaks(time_bins);
-        for (const Trace::Node& node : group.nodes) include_peaks(peaks, node, bytes, bins_);
+        for (const Trace::Node& node : group.nodes)
+          tracing::include_peaks(peaks, node, bytes, bins_);
         const double peak = std::ranges::max(peaks);
         if (peak > 0) strips.push_back({std::exchange(name, ""), part, {colour, peaks}, peak});
       };
@@ -306,11 +321,11 @@ void add_trace(page::Page& out, const Trace& trace) {
   out.paragraph(
       fmt::format("For {} in tiles of {}, {} ran on {} in {}.", counted(trace.points, "point"),
                   page::to_place(static_cast<double>(trace.tile), 0), counted(tasks, "task"),
-                  counted(trace.nodes.size(), "node"), seconds(length_of(trace))));
+                  counted(trace.nodes.size(), "node"), seconds(tracing::length_of(trace))));
   if (!trace.is_whole) {
     out.warning(
         fmt::format("There were too many tasks to keep, so those after {} may be missing here.",
-                    seconds(known_until(trace))));
+                    seconds(tracing::known_until(trace))));
   }
   if (tasks > 0) Panels(trace, summary).add_to(out);
 }

@@ -62,7 +62,7 @@ path.data { stroke: var(--data); opacity: .8; }
 path.model { stroke: var(--model); stroke-width: 1.8; }
 path.band { fill: var(--band); stroke: var(--band); }
 path.guide { stroke: var(--quiet); stroke-dasharray: 3 4; }
-.areas { shape-rendering: crispEdges; }
+.areas { overflow: visible; shape-rendering: crispEdges; }
 
 .wide { overflow-x: auto; }
 text.panel { font-size: 14px; font-weight: 600; fill: var(--text); }
