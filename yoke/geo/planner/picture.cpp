@@ -80,7 +80,8 @@ class Painter {
     }
     page::Image image{size, size, std::vector<page::Shade>(size * size)};
     for (std::size_t pixel = 0; pixel < sums.size(); ++pixel) {
-      if (counts[pixel] > 0) image.shades[pixel] = sums[pixel] / counts[pixel];
+      if (counts[pixel] == 0) continue;
+      image.shades[pixel] = static_cast<page::Shade>(sums[pixel] / counts[pixel]);
     }
     return image;
   }
