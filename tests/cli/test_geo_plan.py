@@ -175,7 +175,7 @@ def test_names_stay_text(yoke):
         ('{"version": 1,\n"tile": 1000,,}', "c.json:2: is not valid JSON"),
         ('{"version": 1, "nodes": [{"count": 1, "count": 2}]}', "'nodes[0].count' twice"),
         (cluster_of(CPU_NODES) | {"version": 2}, "newer Yoke"),
-        (cluster_of(), '"nodes" must be a list of 1 to 100000, but is an empty list'),
+        (cluster_of(), '"nodes" must be a list of 1 to 10000, but is an empty list'),
         (cluster_of(CPU_NODES | {"cuont": 2}), "unknown key 'nodes[0].cuont'"),
         (cluster_of(CPU_NODES | {"count": 10**12}), '"nodes[0].count" must be a whole number'),
         (cluster_of(CPU_NODES | {"memory": 0}), '"nodes[0].memory" must be a size'),

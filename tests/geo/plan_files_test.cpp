@@ -17,7 +17,6 @@ namespace {
 
 using testing::AllOf;
 using testing::HasSubstr;
-using testing::Not;
 using testing::ThrowsMessage;
 
 const std::string by_hand = R"({"version": 1, "tile": 1000, "network_bytes_per_second": 25e9,
@@ -120,7 +119,7 @@ TEST_F(ClusterFiles, AreRefusedWithTheKeyAndTheCause) {
        {R"([{"seconds": {"trsm": 1}}])", "[]", R"("nodes[1].workers" must be a list of 1 to)"},
        {"20", "2.5", R"("nodes[0].workers[0].count" must be a whole number from 1)"},
        {R"(2, "m)", R"(1e30, "m)", R"("nodes[0].count" must be a whole number from 1 to)"},
-       {R"(2, "m)", R"(1e5, "m)", "has 100001 nodes in all"},
+       {R"(2, "m)", R"(1e4, "m)", "has 10001 nodes in all"},
        {"512G", "lots", R"("nodes[0].memory" must be a size)"},
        {R"("512G")", "-1", R"("nodes[0].memory" must be a size)"},
        {"1000", "0", R"("tile" must be)"},

@@ -2,14 +2,16 @@
 
 #include <cstddef>
 
+#include <yoke/geo/planner/workload.hpp>
+
 /// What cluster and plan files may hold, so that a slip of some digits is refused at once.
 namespace yoke::geo::detail::file_limits {
 
-inline constexpr std::size_t nodes = 100'000;
+inline constexpr std::size_t nodes = most_nodes;
 /// Of one sort, in one node.
 inline constexpr std::size_t workers = 100'000;
 inline constexpr std::size_t sorts_of_worker = 64;
-inline constexpr std::size_t tile = 1'000'000;
+inline constexpr std::size_t tile = 100'000;
 inline constexpr std::size_t points = 0xFFFF'FFFF;
 
 }  // namespace yoke::geo::detail::file_limits
