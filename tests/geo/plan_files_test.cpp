@@ -120,6 +120,7 @@ TEST_F(ClusterFiles, AreRefusedWithTheKeyAndTheCause) {
        {"20", "2.5", R"("nodes[0].workers[0].count" must be a whole number from 1)"},
        {R"(2, "m)", R"(1e30, "m)", R"("nodes[0].count" must be a whole number from 1 to)"},
        {R"(2, "m)", R"(1e4, "m)", "has 10001 nodes in all"},
+       {R"("512G")", "512G", ":2: is not valid JSON, as a cluster file must be: it has a comment"},
        {"512G", "lots", R"("nodes[0].memory" must be a size)"},
        {R"("512G")", "-1", R"("nodes[0].memory" must be a size)"},
        {"1000", "0", R"("tile" must be)"},
@@ -150,6 +151,7 @@ TEST_F(PlanFiles, AreRefusedIfTheyCouldNotRun) {
        {R"(ted_tiles":6)", R"(ted_tiles":7)", R"("nodes[0].generated_tiles" must be 6)"},
        {R"("tile": 10)", R"("tile": 0)", R"("tile" must be)"},
        {"1d1d", "2d", "one of block-cyclic, 1d1d, planned"},
+       {R"("predicted_seconds": 0.5,)", "", R"(has no "predicted_seconds")"},
        {"notes", "nots", "unknown key 'nots'"},
        {"geo-plan", "geo-cluster", "is not a plan: its format is 'yoke-geo-cluster'"}});
   EXPECT_THAT([&] { read_plan(file("c.json", by_hand)); },

@@ -25,6 +25,7 @@ std::string cause_of(const Json::exception& error) {
   std::string_view cause = error.what();
   const std::size_t dash = cause.find(" - ");
   cause.remove_prefix(dash != std::string_view::npos ? dash + 3 : cause.find("] ") + 2);
+  if (cause.starts_with("invalid literal")) return "it has a comment, or a word without quotes";
   constexpr std::size_t longest = 120;
   return std::string(cause.substr(0, std::min(cause.find("; last read"), longest)));
 }

@@ -118,7 +118,7 @@ void add_predictions(page::Page& out, const Plan& plan) {
   out.facts({{"Predicted time", in_seconds(plan.predicted_seconds), "with these maps"},
              {"Predicted, block-cyclic", in_seconds(plan.block_cyclic_seconds),
               "equal shares for all nodes"},
-             {"Predicted bound", in_seconds(plan.lp_seconds), "with no memory or network"},
+             {"Predicted bound", in_seconds(plan.lp_seconds), "memory and network aside"},
              {"Transfers", counted(plan.transfers, "tile"),
               "the lower bound is " + whole(plan.transfers_lower_bound)}});
   for (const std::string& note : plan.notes) out.paragraph(note);
@@ -127,18 +127,23 @@ void add_predictions(page::Page& out, const Plan& plan) {
 void add_maps(page::Page& out, const Plan& plan, const std::vector<KindShare>& kinds) {
   const Painter painter(plan, kinds);
   const std::size_t side = plan.factorisation.side;
+  std::vector<page::Figure> figures;
   const auto add_both = [&](std::size_t tiles, const std::string& suffix, const std::string& note) {
-    out.figures({{"Generation" + suffix, note, painter.chart(plan.generation, tiles)},
-                 {"Factorisation" + suffix, note, painter.chart(plan.factorisation, tiles)}});
+    figures.push_back({"Generation" + suffix, note, painter.chart(plan.generation, tiles)});
+    figures.push_back({"Factorisation" + suffix, note, painter.chart(plan.factorisation, tiles)});
   };
+  if (side <= most_cells) {
+    add_both(side, "", "A cell is a tile.");
+  } else {
+    add_both(close_up_cells, ", close up", "The lower left corner. A cell is a tile.");
+    add_both(side, ", whole", "A cell blends the colours of the tiles that it covers.");
+  }
   out.heading("Maps");
   out.paragraph(
       "Each tile of the lower triangle has the colour of the node that generates it, and of the "
       "one "
       "that factorises it. Where the two differ, the tile is a transfer.");
-  if (side <= most_cells) return add_both(side, "", "A cell is a tile.");
-  add_both(close_up_cells, ", close up", "The lower left corner. A cell is a tile.");
-  add_both(side, ", whole", "A cell blends the colours of the tiles that it covers.");
+  out.figures(figures);
 }
 
 }  // namespace

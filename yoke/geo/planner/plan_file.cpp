@@ -97,8 +97,8 @@ void check_shares(const std::vector<Entry>& nodes, const std::string& key, const
 void read_predictions(const Entry& root, Plan& plan) {
   // JSON has null for infinity, which is the time of what cannot run.
   for (const auto& [key, time] : times) {
-    const std::optional<Entry> entry = root.find(key);
-    plan.*time = entry ? entry->non_negative() : std::numeric_limits<double>::infinity();
+    const bool is_null = root.json().contains(key) && !root.find(key);
+    plan.*time = is_null ? std::numeric_limits<double>::infinity() : root[key].non_negative();
   }
   plan.transfers = root["transfers"].count();
   plan.transfers_lower_bound = root["transfers_lower_bound"].count();
