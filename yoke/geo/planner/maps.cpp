@@ -12,8 +12,6 @@ namespace {
 
 using Column = std::vector<std::uint32_t>;
 
-double sum_of(const Shares& shares) { return std::accumulate(shares.begin(), shares.end(), 0.0); }
-
 TileMap blank_map(std::size_t side) {
   return {side, std::vector<std::uint32_t>(tiles_in_triangle(side))};
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <vector>
 
 #include <yoke/geo/plan.hpp>
@@ -12,6 +13,8 @@ namespace yoke::geo::detail {
 /// A weight for each node. Only the proportions matter, and a node with 0 gets nothing.
 using Shares = std::vector<double>;
 using TileCounts = std::vector<std::uint64_t>;
+
+inline double sum_of(const Shares& shares) { return std::accumulate(shares.begin(), shares.end(), 0.0); }
 
 /// Calls `visit(row, column)` in the order of generation: antidiagonal after antidiagonal.
 template <class Visit>

@@ -1,4 +1,5 @@
-#include <cmath>
+#include <iterator>
+#include <span>
 #include <utility>
 
 #include <yoke/geo/planner/bound.hpp>
@@ -16,12 +17,15 @@ struct Step {
   double weight = 0;
 };
 
-/// At most `most` steps. The first is never joined, as its constraints differ.
-std::vector<Step> steps_of(std::size_t side, std::size_t most) {
-  const std::size_t count = std::min(side, most);
+/// Where a step goes if `many` are joined into `few`. The first stays alone: its constraints differ.
+std::size_t joined_step(std::size_t step, std::size_t many, std::size_t few) {
+  return step == 0 ? 0 : 1 + (step - 1) * (few - 1) / (many - 1);
+}
+
+std::vector<Step> steps_of(std::size_t side, std::size_t count) {
   std::vector<Step> steps(count);
   for (std::size_t step = 0; step < side; ++step) {
-    Step& joined = steps[step == 0 ? 0 : 1 + (step - 1) * (count - 1) / (side - 1)];
+    Step& joined = steps[joined_step(step, side, count)];
     joined.length += 1;
     joined.weight += static_cast<double>(side - step);
     for (const std::size_t sum : {2 * step, 2 * step + 1}) {
@@ -87,8 +91,8 @@ class Program {
     }
   }
 
-  [[nodiscard]] Optimum solve() const {
-    const std::vector<double> values = simplex_.solve();
+  [[nodiscard]] Optimum solve(Basis& basis) const {
+    const std::vector<double> values = simplex_.solve(basis);
     Optimum optimum{.tasks = std::vector<PerKernel>(rates_.size())};
     for (std::size_t step = 0; step < steps_.size(); ++step) {
       const Ends& ends = ends_[step];
@@ -108,6 +112,7 @@ class Program {
     std::vector<int> generation;  ///< Constraint 2, for each resource.
     std::vector<int> span;        ///< Constraint 4.
     std::vector<int> total;       ///< Constraint 5.
+    std::vector<int> whole;  ///< Constraint 1, for each kernel.
   };
   /// G grows by `generation`, and F by `span` and `wait`.
   struct Ends {
@@ -134,10 +139,13 @@ class Program {
   void add_rows(std::size_t step) {
     Rows rows{.lead = simplex_.equal_to(0)};
     for (const PerKernel& rates : rates_) {
-      const bool generates = step > 0 && rates[Kernel::generate] > 0;
+      const bool generates = rates[Kernel::generate] > 0;
       rows.generation.push_back(generates ? simplex_.at_most_zero() : Simplex::no_row);
       rows.span.push_back(simplex_.at_most_zero());
       rows.total.push_back(simplex_.equal_to(0));
+    }
+    for (const Kernel kernel : all_kernels) {
+      rows.whole.push_back(simplex_.equal_to(steps_[step].tasks[kernel] > 0 ? 1 : 0));
     }
     rows_.push_back(std::move(rows));
   }
@@ -161,7 +169,7 @@ class Program {
     for (const int row : rows.generation) simplex_.enter(row, -1);
 
     ends.span = simplex_.variable(weight);
-    if (last_part < 1) simplex_.enter(rows.lead, last_part - 1);
+    simplex_.enter(rows.lead, last_part - 1);
     simplex_.enter(next.lead, -last_part);
     for (const int row : rows.span) simplex_.enter(row, -1);
     for (const int row : rows.total) simplex_.enter(row, -1);
@@ -176,15 +184,14 @@ class Program {
 
   void add_fractions(std::size_t step, Kernel kernel) {
     const double tasks = steps_[step].tasks[kernel];
-    if (tasks == 0) return;
     const Rows& rows = rows_[step];
-    const int whole = simplex_.equal_to(1);  // Constraint 1.
     for (std::size_t r = 0; r < rates_.size(); ++r) {
       if (rates_[r][kernel] == 0) continue;
       const double time = tasks / rates_[r][kernel] / unit_;
       fractions_.push_back({simplex_.variable(0), r, kernel, tasks});
-      simplex_.enter(whole, 1);
-      simplex_.enter(kernel == Kernel::generate ? rows.generation[r] : rows.span[r], time);
+      simplex_.enter(rows.whole[static_cast<std::size_t>(kernel)], 1);
+      if (kernel != Kernel::generate) simplex_.enter(rows.span[r], time);
+      if (kernel == Kernel::generate && step > 0) simplex_.enter(rows.generation[r], time);
       simplex_.enter(rows.total[r], time);
     }
   }
@@ -197,6 +204,44 @@ class Program {
   std::vector<Ends> ends_;
   std::vector<Fraction> fractions_;
 };
+
+/// Spreads the basis of a program with `few` steps over one with `many`. Every step has the same
+/// variables and rows, and mostly shares its tasks as its neighbours do.
+Basis refine(const Basis& coarse, std::size_t few, std::size_t many) {
+  const auto part = [&](const std::vector<std::uint8_t>& all, std::size_t step) {
+    return std::span(all).subspan(all.size() / few * step, all.size() / few);
+  };
+  // A basis has as many members as rows. Only a step of which that is true can be repeated.
+  const auto repeatable = [&](std::size_t step) {
+    return std::ranges::count(part(coarse.variables, step), Basis::basic) +
+               std::ranges::count(part(coarse.rows, step), Basis::basic) ==
+           std::ssize(part(coarse.rows, step));
+  };
+  Basis fine;
+  std::size_t previous = few;
+  for (std::size_t step = 0; step < many; ++step) {
+    std::size_t source = joined_step(step, many, few);
+    if (std::exchange(previous, source) == source) {
+      while (source + 1 < few && !repeatable(source)) ++source;
+    }
+    std::ranges::copy(part(coarse.variables, source), std::back_inserter(fine.variables));
+    std::ranges::copy(part(coarse.rows, source), std::back_inserter(fine.rows));
+  }
+  return fine;
+}
+
+/// From a cold start, the simplex method's time grows with the square of the steps. So each program
+/// starts from the optimum of one with fewer.
+Optimum solve_by_refining(const std::vector<PerKernel>& rates, std::size_t side, std::size_t steps,
+                          double first_generation, Basis& basis) {
+  constexpr std::size_t solved_cold = 12;
+  if (steps > solved_cold) {
+    const std::size_t few = steps / 2 + 1;
+    solve_by_refining(rates, side, few, first_generation, basis);
+    basis = refine(basis, few, steps);
+  }
+  return Program(rates, steps_of(side, steps), first_generation).solve(basis);
+}
 
 }  // namespace
 
@@ -220,9 +265,10 @@ Optimum solve_program(const std::vector<PerKernel>& resources, std::size_t side,
     if (rates[Kernel::generate] == 0) continue;
     first_generation = std::min(first_generation, 1 / rates[Kernel::generate]);
   }
-  const std::size_t steps = std::max<std::size_t>(limit.cells / pools.rates.size(), 4);
-  Optimum optimum = Program(pools.rates, steps_of(side, steps), first_generation).solve();
-  optimum.exact = pooled_exactly && steps >= side;
+  const std::size_t steps = std::min(side, std::max<std::size_t>(limit.cells / pools.rates.size(), 4));
+  Basis basis;
+  Optimum optimum = solve_by_refining(pools.rates, side, steps, first_generation, basis);
+  optimum.exact = pooled_exactly && steps == side;
 
   const auto pooled = std::exchange(optimum.tasks, std::vector<PerKernel>(resources.size()));
   for (std::size_t r = 0; r < resources.size(); ++r) {
@@ -244,7 +290,7 @@ Optimum solve_program(const Cluster& cluster, std::size_t side) {
       for (double& rate : rates.values) rate *= static_cast<double>(kind.count);
     }
   }
-  return solve_program(resources, side, {.resources = 24, .cells = 1'200});
+  return solve_program(resources, side, {.resources = 32, .cells = 12'000});
 }
 
 double lp_seconds(const Cluster& cluster, std::size_t side) {

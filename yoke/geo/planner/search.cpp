@@ -1,6 +1,7 @@
 #include <cmath>
 #include <functional>
 #include <set>
+#include <tuple>
 #include <utility>
 
 #include <fmt/format.h>
@@ -42,8 +43,6 @@ double product_speed(const Machine& node) {
 double worker_speed(const Machine& node) {
   return node.factorises(false) ? 1 / node.quickest[Kernel::gemm] : 0;
 }
-
-double sum_of(const Shares& shares) { return std::accumulate(shares.begin(), shares.end(), 0.0); }
 
 Forecast one_map_for_both(const Workload& work, const TileMap& map) {
   const Members all(work.nodes.size(), true);
@@ -90,9 +89,9 @@ std::vector<std::size_t> ranked(Shares speeds) {
   return order;
 }
 
-/// The sets of fastest nodes that are worth a try, largest first: ever fewer by a quarter, and
-/// those that end where the speed drops.
-std::vector<Members> leading_sets(const Shares& speeds) {
+/// The sets of fastest nodes that are worth a try, largest first: those that end where the speed
+/// drops, and between them sets that each `keep` a part of the last.
+std::vector<Members> leading_sets(const Shares& speeds, double keep) {
   constexpr double drop = 1.25;
   const std::vector<std::size_t> order = ranked(speeds);
   std::vector<Members> sets;
@@ -101,7 +100,7 @@ std::vector<Members> leading_sets(const Shares& speeds) {
     if (count > next && speeds[order[count - 1]] < drop * speeds[order[count]]) continue;
     Members& members = sets.emplace_back(speeds.size());
     for (std::size_t place = 0; place < count; ++place) members[order[place]] = true;
-    next = count * 3 / 4;
+    next = static_cast<std::size_t>(static_cast<double>(count) * keep);
   }
   return sets;
 }
@@ -116,9 +115,22 @@ bool differ(const Shares& one, const Shares& other) {
   return distance > about_equal - 1;
 }
 
+std::string instead(const std::string& choice) {
+  return choice + " is predicted to be quicker than the linear program's shares, so it is used.";
+}
+
 struct Team {
   Members generators;
   Members factorisers;
+};
+
+/// How a team shares the work.
+enum class Sharing : std::uint8_t {
+  by_program,
+  /// The program lets the phases overlap fully, which the limit on copies may prevent.
+  by_speed,
+  /// By speed at products, with no transfers between the phases.
+  in_place,
 };
 
 struct PhaseShares {
@@ -135,19 +147,30 @@ class Search {
     }
   }
 
+  /// First finds who should factorise, and then who should generate for them.
   void try_teams() {
-    try_team({all_, all_});
+    const double keep = work_.side > 200 ? 0.5 : 0.75;  // Large maps take long to forecast.
+    try_team({all_, all_}, Sharing::by_program);
     for (const auto speed : {product_speed, worker_speed}) {
-      for (const Members& members : leading_sets(weigh_nodes(work_, all_, speed))) {
-        try_team({all_, members});
-        try_team({members, members});
+      for (const Members& members : leading_sets(weigh_nodes(work_, all_, speed), keep)) {
+        try_team({all_, members}, Sharing::by_program);
+        try_team({members, members}, Sharing::in_place);
       }
     }
     if (!found()) return;
-    const Members factorisers = best_team_.factorisers;
-    for (const Members& members : leading_sets(weigh_nodes(work_, all_, generation_speed))) {
-      try_team({members, factorisers});
+    const Members factorisers = best_factorisers_;
+    const auto try_generators = [&](const Members& generators) {
+      const double before = best_.seconds;
+      try_team({generators, factorisers}, Sharing::by_program);
+      try_team({generators, factorisers}, Sharing::by_speed);
+      return best_.seconds < before;
+    };
+    int misses = 0;
+    for (const Members& members : leading_sets(weigh_nodes(work_, all_, generation_speed), keep)) {
+      misses = try_generators(members) ? 0 : misses + 1;
+      if (misses == 3) break;
     }
+    try_generators(factorisers);
   }
 
   /// Takes maps that were made in another way if they are any quicker, with no needless transfers.
@@ -159,8 +182,7 @@ class Search {
     }
     if (maps.seconds >= best_.seconds || overfull_node(work_, maps)) return;
     best_ = std::move(maps);
-    notes_ = {fmt::format("The {} map is predicted to be quicker than the linear program's shares.",
-                          name_of(distribution))};
+    notes_ = {instead(fmt::format("The {} map", name_of(distribution)))};
   }
 
   /// Gives `node` all the work if it then takes no longer than `seconds`.
@@ -180,31 +202,26 @@ class Search {
   [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
 
  private:
-  void try_team(Team team) {
+  void try_team(Team team, Sharing sharing) {
     // The diagonal has few tiles, so any node may take them if the team cannot.
     if (sum_of(weigh_nodes(work_, team.factorisers, diagonal_speed)) == 0) {
       team.factorisers[ranked(weigh_nodes(work_, all_, diagonal_speed)).front()] = true;
     }
-    if (!tried_.emplace(team.generators, team.factorisers).second) return;
-    const PhaseShares by_speed{weigh_nodes(work_, team.generators, generation_speed),
-                               weigh_nodes(work_, team.factorisers, product_speed)};
-    const double least = std::max(static_cast<double>(work_.tiles()) / sum_of(by_speed.generation),
-                                  tasks_[Kernel::gemm] / sum_of(by_speed.factorisation));
-    const auto promising = [&] { return least * worthwhile < best_.seconds; };
-    if (!promising()) return;
+    if (!tried_.emplace(team.generators, team.factorisers, sharing).second) return;
+    const PhaseShares speeds{weigh_nodes(work_, team.generators, generation_speed),
+                             weigh_nodes(work_, team.factorisers, product_speed)};
+    if (sum_of(speeds.generation) == 0) return;
+    const double least = std::max(static_cast<double>(work_.tiles()) / sum_of(speeds.generation),
+                                  tasks_[Kernel::gemm] / sum_of(speeds.factorisation));
+    if (least * worthwhile >= best_.seconds) return;
 
-    const PhaseShares shares = program_shares(team);
-    try_shares(team, shares, {});
-    if (promising() && (differ(shares.generation, by_speed.generation) ||
-                        differ(shares.factorisation, by_speed.factorisation))) {
-      try_shares(team, by_speed,
-                 {"Each phase is shared by the nodes' speeds at it, which is predicted to be "
-                  "quicker than the linear program's shares."});
-    }
-    if (promising() && team.generators == team.factorisers) {
-      try_shares(team, {{}, by_speed.factorisation},
-                 {"Tiles are generated where they are factorised, which is predicted to be quicker "
-                  "than the linear program's shares."});
+    if (sharing == Sharing::by_program) {
+      try_shares(team, program_shares(team), {});
+    } else if (sharing == Sharing::by_speed) {
+      try_shares(team, speeds, {instead("Sharing each phase by the nodes' speeds at it")});
+    } else {
+      try_shares(team, {{}, speeds.factorisation},
+                 {instead("Generating each tile where it is factorised")});
     }
   }
 
@@ -233,8 +250,7 @@ class Search {
       }
     }
     // Shares are sums over all steps, so a few long steps find them nearly as well as many.
-    const ProgramSize size{.resources = 12,
-                           .cells = std::clamp<std::size_t>(work_.side / 3, 1, 200)};
+    const ProgramSize size{.resources = 12, .cells = std::min<std::size_t>(work_.side / 3, 300)};
     const Optimum optimum = solve_program(resources, work_.side, size);
     PhaseShares shares{Shares(all_.size()), Shares(all_.size())};
     for (std::size_t r = 0; r < resources.size(); ++r) {
@@ -285,7 +301,7 @@ class Search {
             "Some nodes factorise less than their speed allows, for lack of memory.");
       }
       best_ = std::move(maps);
-      best_team_ = team;
+      best_factorisers_ = team.factorisers;
       notes_ = std::move(notes);
       return;
     }
@@ -318,9 +334,9 @@ class Search {
   const Workload& work_;
   Members all_;
   PerKernel tasks_;  ///< Of the whole factorisation.
-  std::set<std::pair<Members, Members>> tried_;
+  std::set<std::tuple<Members, Members, Sharing>> tried_;
   Forecast best_;
-  Team best_team_;
+  Members best_factorisers_;
   std::vector<std::string> notes_;
 };
 

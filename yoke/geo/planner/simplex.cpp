@@ -1,3 +1,4 @@
+#include <iterator>
 #include <limits>
 #include <memory>
 
@@ -22,6 +23,9 @@ struct Clp {
   YOKE_IMPORT(set_primal_tolerance, Clp_setPrimalTolerance);
   YOKE_IMPORT(set_dual_tolerance, Clp_setDualTolerance);
   YOKE_IMPORT(load, Clp_loadProblem);
+  YOKE_IMPORT(set_basis, Clp_copyinStatus);
+  YOKE_IMPORT(variable_status, Clp_getColumnStatus);
+  YOKE_IMPORT(row_status, Clp_getRowStatus);
   YOKE_IMPORT(dual, Clp_dual);
   YOKE_IMPORT(primal, Clp_primal);
   YOKE_IMPORT(status, Clp_status);
@@ -55,13 +59,13 @@ int Simplex::variable(double cost, double least) {
 }
 
 void Simplex::enter(int row, double coefficient) {
-  if (row == no_row) return;
+  if (row == no_row || coefficient == 0) return;
   rows_.push_back(row);
   coefficients_.push_back(coefficient);
   ++starts_.back();
 }
 
-std::vector<double> Simplex::solve() const {
+std::vector<double> Simplex::solve(Basis& basis) const {
   static const Clp clp = load_clp();
   const std::unique_ptr<Clp_Simplex, decltype(&Clp_deleteModel)> owner(clp.create(), clp.destroy);
   Clp_Simplex* const model = owner.get();
@@ -71,12 +75,23 @@ std::vector<double> Simplex::solve() const {
            costs_.data(), row_least_.data(), row_most_.data());
   clp.set_primal_tolerance(model, tolerance);
   clp.set_dual_tolerance(model, tolerance);
+  if (!basis.rows.empty()) {
+    basis.variables.insert(basis.variables.end(), basis.rows.begin(), basis.rows.end());
+    clp.set_basis(model, basis.variables.data());
+  }
   clp.dual(model, 0);
   if (clp.status(model) != 0) clp.primal(model, 0);
   if (clp.status(model) != 0) {
     throw InputError(
         "the planner's linear program could not be solved; look for a time in the cluster that is "
         "out of all proportion to the others");
+  }
+  basis = {};
+  for (int variable = 0; variable < std::ssize(costs_); ++variable) {
+    basis.variables.push_back(static_cast<std::uint8_t>(clp.variable_status(model, variable)));
+  }
+  for (int row = 0; row < std::ssize(row_most_); ++row) {
+    basis.rows.push_back(static_cast<std::uint8_t>(clp.row_status(model, row)));
   }
   const double* const values = clp.solution(model);
   return {values, values + costs_.size()};

@@ -1,8 +1,16 @@
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 namespace yoke::geo::detail {
+
+/// Clp's status of each variable and of each row. A good guess saves most of its work.
+struct Basis {
+  static constexpr std::uint8_t basic = 1;
+  std::vector<std::uint8_t> variables;
+  std::vector<std::uint8_t> rows;
+};
 
 /// A linear program to minimise, built column by column and solved by Clp.
 class Simplex {
@@ -18,9 +26,9 @@ class Simplex {
   void enter(int row, double coefficient);
   static constexpr int no_row = -1;
 
-  /// The variables at an optimum. Throws DeviceError if Clp cannot be loaded, and InputError if it
-  /// finds none.
-  [[nodiscard]] std::vector<double> solve() const;
+  /// The variables at an optimum. Starts from `basis` unless that is empty, and leaves the optimum's
+  /// there. Throws DeviceError if Clp cannot be loaded, and InputError if it finds no optimum.
+  std::vector<double> solve(Basis& basis) const;
 
  private:
   std::vector<double> row_least_, row_most_;

@@ -13,8 +13,6 @@ constexpr std::size_t largest_tile = 100'000;
 /// The fewest tiles a side that need each kernel.
 constexpr PerKernel needed_from{{1, 1, 2, 2, 3}};
 
-bool is_positive(double value) { return std::isfinite(value) && value > 0; }
-
 void check_kind(const NodeKind& kind) {
   const auto refuse = [&](const std::string& cause) {
     throw InputError(fmt::format("the nodes '{}' {}", kind.name, cause));
@@ -24,9 +22,8 @@ void check_kind(const NodeKind& kind) {
   for (const Workers& workers : kind.workers) {
     if (workers.count == 0) refuse("have workers with a count of 0; give 1 or more");
     for (const Kernel kernel : all_kernels) {
-      if (workers[kernel] && !is_positive(*workers[kernel])) {
-        refuse(fmt::format("take {} seconds for {}; a time must be positive and finite",
-                           *workers[kernel], name_of(kernel)));
+      if (workers[kernel] && !(*workers[kernel] >= 1e-15 && *workers[kernel] <= 1e15)) {
+        refuse(fmt::format("take {} seconds for {}; a time must be positive, from 1e-15 to 1e15", *workers[kernel], name_of(kernel)));
       }
     }
   }
@@ -135,9 +132,9 @@ Workload::Workload(const Cluster& cluster, std::size_t points, std::size_t tile_
   if (tile > largest_tile) {
     throw InputError(fmt::format("a tile's side can be at most {}, not {}", largest_tile, tile));
   }
-  if (!is_positive(cluster.network_bytes_per_second)) {
+  if (!(std::isfinite(cluster.network_bytes_per_second) && cluster.network_bytes_per_second >= 1)) {
     throw InputError(
-        fmt::format("the network's bytes per second must be positive and finite, not {}",
+        fmt::format("the network's bytes per second must be finite and at least 1, not {}",
                     cluster.network_bytes_per_second));
   }
   side = checked_side(points, tile);
