@@ -4,16 +4,21 @@ Parts:
   rainfall   a whole fit on the CPU, beside R's fields
   gpu        one likelihood in double beside cuSOLVER, and in mixed precision beside double
   satellite  the whole satellite set, fitted and predicted on a GPU in mixed precision
+  unequal    one likelihood on ranks of 8, 4 and 2 workers, with each distribution (16 cores)
 """
 
 import argparse
 import json
+import math
 import os
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+
+from ranks import launch
 
 ROOT = Path(__file__).resolve().parent.parent
 DATA = Path(os.environ.get("YOKE_TEST_DATA", ROOT.parent / "shared/data")).resolve() / "geo"
@@ -84,7 +89,40 @@ def satellite(build: Path) -> None:
     print_table(*rows)
 
 
-PARTS = {part.__name__: part for part in [rainfall, gpu, satellite]}
+def unequal(build: Path, points: int = 24_000) -> None:
+    held = ["--variance", "1", "--range", "0.05", "--smoothness", "0.8", "--nugget", "0.01"]
+    with tempfile.TemporaryDirectory() as folder:
+        field, trace = Path(folder) / "field.csv", Path(folder) / "trace.json"
+        timed_geo(build, "simulate", "--points", str(points), *held, "-o", field)
+        fit = [build / "yoke", "geo", "fit", field, *held, "--device", "cpu", "--repeat", "3"]
+
+        def on(workers: list[int], *flags: str) -> dict[str, Any]:
+            ranks = [
+                [*fit, "--json", "--trace", trace, *flags, "--threads", str(n)] for n in workers
+            ]
+            result: dict[str, Any] = json.loads(output_of(*launch(ranks)))
+            return result
+
+        runs = {"the rank of 8 alone": on([8])}
+        for distribution in ["block-cyclic", "1d1d", "planned"]:
+            runs[distribution] = on([8, 4, 2], "--distribution", distribution)
+        runs["planned, synchronous"] = on([8, 4, 2], "--synchronous")
+
+    rows = [[f"{points} points", "tile", "seconds", "predicted", "idle", "overlap, s", "peak, MB"]]
+    for name, run in runs.items():
+        if not math.isclose(run["loglik"], runs["the rank of 8 alone"]["loglik"], rel_tol=1e-9):
+            raise SystemExit(f"{name}: the log-likelihood is not that of one process")
+        resident = [f"{rank['peak_resident_bytes'] / 1e6:.0f}" for rank in run.get("per_rank", [])]
+        predicted = f"{run['predicted_seconds']:.2f}" if "predicted_seconds" in run else ""
+        idle, overlap = run["trace"]["idle_fraction"], run["trace"]["overlap_seconds"]
+        times = [f"{run['seconds']:.2f}", predicted, f"{idle:.1%}", f"{overlap:.2f}"]
+        rows.append([name, str(run["tile"]), *times, ", ".join(resident)])
+    print_table(*rows)
+
+
+PARTS: dict[str, Callable[[Path], None]] = {
+    part.__name__: part for part in [rainfall, gpu, satellite, unequal]
+}
 
 
 def main() -> None:

@@ -10,6 +10,7 @@ import math
 import os
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +19,18 @@ RANKS = 4
 PRODUCTS = ["lap27-100", "fem-50", "rmat-18", "er-20"]
 
 
-def on_ranks(yoke: Path, ranks: int, *arguments: str | Path) -> dict[str, Any]:
-    launcher = ["mpirun", "-n", str(ranks), "--bind-to", "none", "--oversubscribe"]
+def launch(ranks: Sequence[Sequence[str | Path]]) -> list[str | Path]:
+    """The command that starts a rank for each of these commands."""
+    line: list[str | Path] = ["mpirun", "--bind-to", "none", "--oversubscribe"]
     if os.geteuid() == 0:
-        launcher.append("--allow-run-as-root")
-    command = [*launcher, yoke, *arguments, "--device", "cpu", "--threads", "4", "--json"]
+        line.append("--allow-run-as-root")
+    for command in ranks:
+        line += ["-n", "1", *command, ":"]
+    return line[:-1]
+
+
+def on_ranks(yoke: Path, ranks: int, *arguments: str | Path) -> dict[str, Any]:
+    command = launch([[yoke, *arguments, "--device", "cpu", "--threads", "4", "--json"]] * ranks)
     result: dict[str, Any] = json.loads(subprocess.check_output(command))
     return result
 

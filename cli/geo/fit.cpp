@@ -163,7 +163,7 @@ geo::Places places_to_map(const geo::Places& data, geo::Distance distance) {
 }
 
 void write_page(io::OutputFile& page, const geo::Observations& data, const geo::Fit& fit,
-                const FitFlags& flags, GeoJob& job) {
+                GeoJob& job) {
   const geo::Places places = places_to_map(data.places, fit.model.form.distance);
   geo::Prediction prediction;
   job.under_the_cap([&] {
@@ -215,7 +215,7 @@ void run(const FitFlags& flags, GeoJob& job) {
   }
   job.account_for(fit.effort);
   try {
-    if (page) write_page(*page, data, fit, flags, job);
+    if (page) write_page(*page, data, fit, job);
   } catch (const OutOfMemory& error) {
     job.finish();
     throw Error(fmt::format("the fit is done, but not its report: {}", error.what()));

@@ -36,9 +36,9 @@ std::vector<double> covariances(const Places& rows, const Places& columns,
   // The result is for the host, so one tile at a time is as fast as it can be fetched.
   const std::size_t side = std::min<std::size_t>(std::max(down.size(), across.size()), 1024);
   detail::Engine engine({.sites = side}, {.tile = side}, device);
-  engine.use(correlation);
-  const auto points_of = [](const Sites& sites, const Blocks& blocks, std::size_t i) {
-    Tile tile(detail::padded(blocks.end(i) - blocks.begin(i)), 3);
+  engine.use(correlation.lookup(), correlation.coefficients());
+  const auto points_of = [&](const Sites& sites, const Blocks& blocks, std::size_t i) {
+    Tile tile = engine.make_tile(detail::padded(blocks.end(i) - blocks.begin(i)), 3);
     detail::write_points(
         tile, {sites.points.data() + blocks.begin(i), sites.points.data() + blocks.end(i)}, 0);
     return tile;
@@ -50,14 +50,15 @@ std::vector<double> covariances(const Places& rows, const Places& columns,
     const Tile row_points = points_of(down, row_blocks, i);
     for (std::size_t j = 0; j < column_blocks.count(); ++j) {
       const Tile column_points = points_of(across, column_blocks, j);
-      Tile tile(row_points.rows(), column_points.rows());
-      engine.generate(tile, row_points, column_points, detail::Format::doubles, {});
-      engine.wait();
-      tile.read([&](std::span<const double> entries) {
+      Tile tile = engine.make_tile(row_points.rows(), column_points.rows());
+      engine.run(1, [&] {
+        engine.generate(tile, row_points, column_points, detail::Format::doubles, {});
+      });
+      tile.read([&](const detail::Matrix& entries) {
         for (std::size_t b = column_blocks.begin(j); b < column_blocks.end(j); ++b) {
           for (std::size_t a = row_blocks.begin(i); a < row_blocks.end(i); ++a) {
             result[down.rows[a] * across.size() + across.rows[b]] =
-                scale * entries[b % side * tile.rows() + a % side];
+                scale * entries.doubles()[b % side * tile.rows() + a % side];
           }
         }
       });

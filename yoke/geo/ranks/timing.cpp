@@ -29,7 +29,8 @@ class Stopwatch {
       : engine_(engine), side_(side), points_(engine.make_tile(engine.layout().tile, 3)) {
     const std::size_t tile = engine.layout().tile;
     std::vector<Point> grid(tile);
-    for (std::size_t i = 0; i < tile; ++i) grid[i] = {std::fmod(i, 32), std::floor(i / 32.0), 0};
+    for (int i = 0; i < std::ssize(grid); ++i)
+      grid[i] = {std::fmod(i, 32), std::floor(i / 32.0), 0};
     write_points(points_, grid, 0);
     while (lanes_.size() < lanes) {
       lanes_.push_back({engine.make_tile(tile, tile), engine.make_tile(tile, tile),
@@ -148,7 +149,7 @@ std::vector<Workers> recall_or_measure(std::size_t tile, const Crew& crew,
 
   const std::filesystem::path folder = cache_folder();
   const auto is_whole = [](const Workers& workers) {
-    return std::ranges::count(workers.seconds, std::nullopt) == 0;
+    return std::ranges::all_of(workers.seconds, [](const auto& time) { return time.has_value(); });
   };
   try {
     if (cached == Cached::will_do && !folder.empty()) {
