@@ -66,7 +66,8 @@ Execution scattered(unsigned seed) {
   for (TileMap* map : {&plan.generation, &plan.factorisation}) {
     map->side = side;
     map->nodes.resize(side * (side + 1) / 2);
-    for (std::uint32_t& node : map->nodes) node = random() % static_cast<unsigned>(ranks->size());
+    for (std::uint32_t& node : map->nodes)
+      node = static_cast<std::uint32_t>(random() % plan.nodes.size());
   }
   return {.ranks = *ranks, .plan = std::make_shared<const Plan>(plan)};
 }
