@@ -14,10 +14,10 @@ namespace {
 
 template <class T>
 std::optional<T> number_within(std::string_view text, T least, T most) {
-  const char* const end = text.data() + text.size();
   T value{};
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error == std::errc{} && stop == end && value >= least && value <= most) return value;
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  const bool is_all = error == std::errc{} && stop == text.data() + text.size();
+  if (is_all && value >= least && value <= most) return value;
   return std::nullopt;
 }
 

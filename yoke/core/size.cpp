@@ -23,10 +23,9 @@ double bytes_in(std::string unit) {
 }  // namespace
 
 std::optional<std::size_t> bytes_of_size(std::string_view text) {
-  const char* const end = text.data() + text.size();
   double count = 0;
-  const char* const unit = std::from_chars(text.data(), end, count).ptr;
-  const double bytes = count * bytes_in({unit, end});
+  const char* const unit = std::from_chars(text.data(), text.data() + text.size(), count).ptr;
+  const double bytes = count * bytes_in(std::string(text.substr(unit - text.data())));
   if (bytes >= 1 && bytes < 0x1p63) return static_cast<std::size_t>(bytes);
   return std::nullopt;
 }
