@@ -159,6 +159,15 @@ def test_the_summary_and_the_page_stay_small_for_many_nodes_and_tiles(yoke):
     assert (yoke.folder / "plan.html").stat().st_size < 100_000
 
 
+def test_one_node_needs_no_network(yoke):
+    def predicted(**network):
+        cluster = {"version": 1, "tile": 1000, "nodes": [{"workers": [CORES]}], **network}
+        yoke.write("c.json", json.dumps(cluster))
+        return yoke.json("geo plan c.json --points 9000")["predicted_seconds"]
+
+    assert predicted() == predicted(network_bytes_per_second=25e9)
+
+
 def test_names_stay_text(yoke):
     name = "<script>alert(1)</script>\x1b[2J"
     yoke.write("c.json", json.dumps(cluster_of(GPU_NODES | {"name": name}, CPU_NODES)))

@@ -101,6 +101,8 @@ Cluster read_cluster(const std::filesystem::path& path) {
   if (nodes > most::nodes) {
     root.refuse_file(fmt::format("has {} nodes in all, but the most is {}", nodes, most::nodes));
   }
+  // A node on its own sends nothing, so any speed will do.
+  cluster.network_bytes_per_second = 1;
   if (nodes > 1 || root.find(network)) {
     cluster.network_bytes_per_second = root[network].number();
     if (cluster.network_bytes_per_second < 1) root[network].refuse("1 or more, such as 25e9");
