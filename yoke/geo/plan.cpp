@@ -54,7 +54,8 @@ void note_absent(const Workload& work, bool generates, bool factorises, Plan& pl
   const char* const phase = generates    ? " of the factorisation"
                             : factorises ? " of the generation"
                                          : "";
-  plan.notes.push_back(fmt::format("Left out{}, as they would not shorten the predicted time: {}.", phase, fmt::join(kinds, ", ")));
+  plan.notes.push_back(fmt::format("Left out{}, as they would not shorten the predicted time: {}.",
+                                   phase, fmt::join(kinds, ", ")));
 }
 
 void adopt(const Workload& work, Forecast maps, Plan& plan) {

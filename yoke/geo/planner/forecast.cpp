@@ -1,3 +1,5 @@
+#include <array>
+#include <cmath>
 #include <utility>
 
 #include <yoke/geo/planner/forecast.hpp>
@@ -7,19 +9,19 @@
 namespace yoke::geo::detail {
 namespace {
 
-/// The finished tiles that each node sends and receives, for each tile column.
+/// To how many nodes each finished tile is sent, and how many each node receives from each column.
 class Traffic {
  public:
   Traffic(const TileMap& map, std::size_t nodes)
-      : nodes_(nodes), sent_(map.side * nodes), received_(map.side * nodes), last_row_(nodes, -1) {
+      : nodes_(nodes), sent_(map.nodes.size()), received_(map.side * nodes), last_row_(nodes, -1) {
     for (std::size_t row = 0; row < map.side; ++row) count_row(map, row);
     for (std::size_t cell = received_.size() - nodes; cell-- > 0;) {
       received_[cell] += received_[cell + nodes];
     }
   }
 
-  [[nodiscard]] int sent(std::size_t column, std::size_t node) const {
-    return sent_[column * nodes_ + node];
+  [[nodiscard]] int sent(std::size_t row, std::size_t column) const {
+    return sent_[tiles_in_triangle(row) + column];
   }
   [[nodiscard]] int received(std::size_t column, std::size_t node) const {
     return received_[column * nodes_ + node];
@@ -53,7 +55,7 @@ class Traffic {
     for (std::size_t column = row + 1; column-- > 0;) {
       const std::uint32_t owner = map(row, column);
       read_from(column, owner);
-      sent_[column * nodes_ + owner] += readers - 1;
+      sent_[tiles_in_triangle(row) + column] = readers - 1;
       --received_[column * nodes_ + owner];  // It needs no copy of this one tile.
       if (column > 0) ++received_[(column - 1) * nodes_ + owner];
     }
@@ -76,6 +78,7 @@ class Timeline {
         traffic_(traffic),
         nodes_(work.nodes.size()),
         times_(work.tiles()),
+        delivered_{std::vector<double>(work.side), std::vector<double>(work.side)},
         released_(work.side) {
     for (std::size_t i = 0; i < work.side; ++i) {
       for (std::size_t j = 0; j <= i; ++j) {
@@ -88,6 +91,8 @@ class Timeline {
 
   double run() {
     along_antidiagonals(work_.side, [&](std::size_t i, std::size_t j) { generate(i, j); });
+    // Panels may be sent between those tiles, so the links start afresh, less the time taken.
+    for (Node& node : nodes_) node.sent = node.given * work_.hop_seconds;
     for (std::size_t column = 0; column < work_.side; ++column) {
       for (std::size_t row = column; row < work_.side; ++row) finish(row, column);
       apply_panel(column);
@@ -103,6 +108,7 @@ class Timeline {
     PerKernel applied;              ///< All its generation, and its tasks for the panels so far.
     double generated = 0;           ///< When the last of its own tiles arrives.
     double sent = 0, received = 0;  ///< When it is through with its messages so far.
+    double given = 0;               ///< Tiles that it generates for others.
     double updated = 0;             ///< When it has applied the panels so far.
   };
 
@@ -114,9 +120,12 @@ class Timeline {
     const Machine& machine = work_.nodes[generator_(row, column)];
     Node& from = nodes_[generator_(row, column)];
     Node& to = nodes_[owner_(row, column)];
-    double time = std::max(machine.quickest[Kernel::generate],
-                           ++from.applied[Kernel::generate] / machine.rate[Kernel::generate]);
+    // Its workers generate in rounds.
+    const double each = machine.quickest[Kernel::generate];
+    const double a_round = each * machine.rate[Kernel::generate];
+    double time = each * std::ceil((++from.applied[Kernel::generate] - 0.5) / a_round);
     if (&from != &to) {
+      from.given += 1;
       from.sent = std::max(from.sent, time) + work_.hop_seconds;
       to.received = std::max(to.received, time) + work_.hop_seconds;
       time = std::max(from.sent, to.received);
@@ -132,7 +141,7 @@ class Timeline {
     const std::uint32_t owner = owner_(row, column);
     const Machine& machine = work_.nodes[owner];
     const auto arrival = [&](std::size_t i, std::size_t j) {
-      return time_of(i, j) + (owner_(i, j) == owner ? 0 : work_.hop_seconds);
+      return owner_(i, j) == owner ? time_of(i, j) : delivered_[j % 2][i];
     };
     const Kernel update = row == column ? Kernel::syrk : Kernel::gemm;
     const Kernel last = row == column ? Kernel::potrf : Kernel::trsm;
@@ -144,14 +153,28 @@ class Timeline {
       time = std::max(time, std::max(arrival(row, column - 1), arrival(column, column - 1)) + each);
       if (column > panels_ahead) time = std::max(time, released_[column - 1 - panels_ahead] + each);
     }
-    if (row > column) time = std::max(time, arrival(column, column));
-
     Node& node = nodes_[owner];
+    if (row > column) time = std::max(time, arrival(column, column));
     nodes_[generator_(row, column)].finished[Kernel::generate] += 1;
     node.finished.add_tile(row, column);
     node.trailing[update] -= 1;
     node.trailing[last] += 1;
-    time_of(row, column) = std::max(time + machine.quickest[last], machine.seconds(node.finished));
+    time = std::max(time + machine.quickest[last], machine.seconds(node.finished));
+    if (row > column) {
+      time = std::max(time, arrival(column, column) + node.trailing[last] / machine.rate[last]);
+    }
+    time_of(row, column) = time;
+    send(node, row, column);
+  }
+
+  /// The readers are served one after another, so on average a tile arrives halfway through.
+  void send(Node& owner, std::size_t row, std::size_t column) {
+    const int readers = traffic_.sent(row, column);
+    if (readers == 0) return;
+    const double start = std::max(owner.sent, time_of(row, column));
+    owner.sent = start + readers * work_.hop_seconds;
+    delivered_[column % 2][row] = (start + work_.hop_seconds + owner.sent) / 2;
+    released_[column] = std::max(released_[column], owner.sent);
   }
 
   void apply_panel(std::size_t column) {
@@ -167,10 +190,6 @@ class Timeline {
       node.updated = std::max(node.updated, start) + machine.seconds(tasks);
       tasks[Kernel::trsm] = 0;
       double done = std::max({node.updated, node.generated, machine.seconds(node.applied)});
-      if (const int sent = traffic_.sent(column, index); sent > 0) {
-        node.sent = std::max(node.sent, start) + sent * work_.hop_seconds;
-        done = std::max(done, node.sent);
-      }
       if (const int received = traffic_.received(column, index); received > 0) {
         node.received = std::max(node.received, start) + received * work_.hop_seconds;
         done = std::max(done, node.received);
@@ -185,7 +204,9 @@ class Timeline {
   const TileMap& owner_;
   const Traffic& traffic_;
   std::vector<Node> nodes_;
-  std::vector<double> times_;     ///< Of the tiles, column after column.
+  std::vector<double> times_;  ///< Of the tiles, column after column.
+  /// When the tiles of the latest two columns reach other nodes.
+  std::array<std::vector<double>, 2> delivered_;
   std::vector<double> released_;  ///< When the last copy of each panel is dropped.
   double end_ = 0;
 };

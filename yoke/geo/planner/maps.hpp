@@ -14,7 +14,9 @@ namespace yoke::geo::detail {
 using Shares = std::vector<double>;
 using TileCounts = std::vector<std::uint64_t>;
 
-inline double sum_of(const Shares& shares) { return std::accumulate(shares.begin(), shares.end(), 0.0); }
+inline double sum_of(const Shares& shares) {
+  return std::accumulate(shares.begin(), shares.end(), 0.0);
+}
 
 /// Calls `visit(row, column)` in the order of generation: antidiagonal after antidiagonal.
 template <class Visit>

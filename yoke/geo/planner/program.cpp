@@ -17,7 +17,8 @@ struct Step {
   double weight = 0;
 };
 
-/// Where a step goes if `many` are joined into `few`. The first stays alone: its constraints differ.
+/// Where a step goes if `many` are joined into `few`. The first stays alone: its constraints
+/// differ.
 std::size_t joined_step(std::size_t step, std::size_t many, std::size_t few) {
   return step == 0 ? 0 : 1 + (step - 1) * (few - 1) / (many - 1);
 }
@@ -112,7 +113,7 @@ class Program {
     std::vector<int> generation;  ///< Constraint 2, for each resource.
     std::vector<int> span;        ///< Constraint 4.
     std::vector<int> total;       ///< Constraint 5.
-    std::vector<int> whole;  ///< Constraint 1, for each kernel.
+    std::vector<int> whole;       ///< Constraint 1, for each kernel.
   };
   /// G grows by `generation`, and F by `span` and `wait`.
   struct Ends {
@@ -265,7 +266,8 @@ Optimum solve_program(const std::vector<PerKernel>& resources, std::size_t side,
     if (rates[Kernel::generate] == 0) continue;
     first_generation = std::min(first_generation, 1 / rates[Kernel::generate]);
   }
-  const std::size_t steps = std::min(side, std::max<std::size_t>(limit.cells / pools.rates.size(), 4));
+  const std::size_t steps =
+      std::min(side, std::max<std::size_t>(limit.cells / pools.rates.size(), 4));
   Basis basis;
   Optimum optimum = solve_by_refining(pools.rates, side, steps, first_generation, basis);
   optimum.exact = pooled_exactly && steps == side;

@@ -116,7 +116,7 @@ bool differ(const Shares& one, const Shares& other) {
 }
 
 std::string instead(const std::string& choice) {
-  return choice + " is predicted to be quicker than the linear program's shares, so it is used.";
+  return choice + " replaces the linear program's shares, as it is predicted to do better.";
 }
 
 struct Team {
@@ -168,7 +168,7 @@ class Search {
     int misses = 0;
     for (const Members& members : leading_sets(weigh_nodes(work_, all_, generation_speed), keep)) {
       misses = try_generators(members) ? 0 : misses + 1;
-      if (misses == 3) break;
+      if (misses == 2) break;
     }
     try_generators(factorisers);
   }
@@ -279,6 +279,13 @@ class Search {
     return forecast(work_, std::move(generation), std::move(factorisation));
   }
 
+  /// Fewer nodes win if they are no slower, as when the critical path decides the time.
+  [[nodiscard]] bool improves(const Forecast& maps) const {
+    if (maps.seconds * worthwhile < best_.seconds) return true;
+    return maps.seconds <= best_.seconds &&
+           std::ranges::count(maps.bytes, 0) > std::ranges::count(best_.bytes, 0);
+  }
+
   /// Deals the tiles, and again with lower caps for as long as some node has too little memory.
   void try_shares(const Team& team, PhaseShares shares, std::vector<std::string> notes) {
     constexpr int attempts = 24;
@@ -291,7 +298,7 @@ class Search {
       shares.factorisation = within_caps(wanted, caps, tiles);
       if (shares.factorisation.empty()) return;
       Forecast maps = deal(team, shares);
-      if (maps.seconds * worthwhile >= best_.seconds) return;
+      if (!improves(maps)) return;
       if (overfull_node(work_, maps)) {
         if (!lower_caps(maps, shares, caps)) return;
         continue;

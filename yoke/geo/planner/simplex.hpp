@@ -26,8 +26,9 @@ class Simplex {
   void enter(int row, double coefficient);
   static constexpr int no_row = -1;
 
-  /// The variables at an optimum. Starts from `basis` unless that is empty, and leaves the optimum's
-  /// there. Throws DeviceError if Clp cannot be loaded, and InputError if it finds no optimum.
+  /// The variables at an optimum. Starts from `basis` unless that is empty, and leaves the
+  /// optimum's there. Throws DeviceError if Clp cannot be loaded, and InputError if it finds no
+  /// optimum.
   std::vector<double> solve(Basis& basis) const;
 
  private:

@@ -23,7 +23,8 @@ void check_kind(const NodeKind& kind) {
     if (workers.count == 0) refuse("have workers with a count of 0; give 1 or more");
     for (const Kernel kernel : all_kernels) {
       if (workers[kernel] && !(*workers[kernel] >= 1e-15 && *workers[kernel] <= 1e15)) {
-        refuse(fmt::format("take {} seconds for {}; a time must be positive, from 1e-15 to 1e15", *workers[kernel], name_of(kernel)));
+        refuse(fmt::format("take {} seconds for {}; a time must be positive, from 1e-15 to 1e15",
+                           *workers[kernel], name_of(kernel)));
       }
     }
   }
