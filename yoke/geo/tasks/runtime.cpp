@@ -98,6 +98,15 @@ void on_each_worker(Body body) {
   starpu_execute_on_each_worker(call, &body, STARPU_CPU | STARPU_CUDA);
 }
 
+/// Idle workers look for tasks all the time, so they are paused while nobody has such a pointer.
+std::shared_ptr<Runtime> at_work(const std::shared_ptr<Runtime>& runtime) {
+  starpu_resume();
+  return {runtime.get(), [held = runtime](Runtime* /*same*/) mutable {
+            starpu_pause();
+            held.reset();
+          }};
+}
+
 }  // namespace
 
 std::shared_ptr<Runtime> Runtime::with(const Crew& crew) {
@@ -105,7 +114,7 @@ std::shared_ptr<Runtime> Runtime::with(const Crew& crew) {
   static std::shared_ptr<Runtime> kept;
   const std::scoped_lock lock(mutex);
   if (kept.use_count() > 1) {
-    if (same_gpus(kept->crew_, crew)) return kept;
+    if (same_gpus(kept->crew_, crew)) return at_work(kept);
     throw Error("geostatistics can run on only one set of devices at a time in a process");
   }
   if (!kept || kept->crew_ != crew) {
@@ -114,7 +123,7 @@ std::shared_ptr<Runtime> Runtime::with(const Crew& crew) {
     // Handlers run last first, so this stops the workers before their libraries' own clean up.
     std::atexit([] { kept.reset(); });
   }
-  return kept;
+  return at_work(kept);
 }
 
 Runtime& Runtime::current() { return *running; }
@@ -129,9 +138,13 @@ Runtime::Runtime(const Crew& crew) : crew_(crew) {
     stop();
     throw;
   }
+  starpu_pause();
 }
 
-Runtime::~Runtime() { stop(); }
+Runtime::~Runtime() {
+  starpu_resume();
+  stop();
+}
 
 void Runtime::enlist_workers() {
   for (unsigned id = 0; id < starpu_worker_get_count(); ++id) {
