@@ -51,8 +51,8 @@ adapt_sources() {
   # gives each its own.
   sed -i 's/if (nworker_per_cuda > 1)$/if (nworker_per_cuda > 1 \&\& starpu_getenv_number("STARPU_CUDA_THREAD_PER_WORKER") != 1)/' \
     src/drivers/cuda/driver_cuda.c
-  # When all workers are idle, it keeps some spinning, on cores that other ranks may need.
-  sed -i 's/_starpu_exponential_backoff(worker);/{ if (_starpu_worker_can_block(memnode, worker)) starpu_usleep(50); else & }/' \
+  # When all are idle, it keeps CPU workers spinning, on cores that other ranks may need.
+  sed -i '0,/_starpu_exponential_backoff(worker);/s//{ if (_starpu_worker_can_block(memnode, worker)) starpu_usleep(50); else & }/' \
     src/drivers/driver_common/driver_common.c
   # While it only waits for messages, its MPI thread would take a whole core from the workers.
   sed -i 's/^\t\tSTARPU_VALGRIND_YIELD();/if (envelope_request_submitted \&\& _starpu_mpi_req_list_empty(\&detached_requests)) starpu_usleep(50);/' \

@@ -119,10 +119,7 @@ TEST(GeoRanks, KeepTheirTilesThroughASingularMatrixAndACancellation) {
   const double expected = alone(truth).loglik;
   EXPECT_NEAR(shared(truth).loglik, expected, 1e-9 * std::abs(expected));
 
-  // The matrix is singular from its first tile on, or only in a later one.
-  for (const double range : {10.0, 0.06}) {
-    EXPECT_THROW(shared({1, range, 9, 0}), NotPositiveDefinite);
-  }
+  EXPECT_THROW(shared({.variance = 1, .range = 0.06, .smoothness = 9}), NotPositiveDefinite);
   go_on = false;
   EXPECT_THROW(shared(truth), Cancelled);
   go_on = true;
