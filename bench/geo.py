@@ -89,7 +89,7 @@ def satellite(build: Path) -> None:
     print_table(*rows)
 
 
-def unequal(build: Path, points: int = 24_000) -> None:
+def unequal(build: Path, points: int = 20_000) -> None:
     held = ["--variance", "1", "--range", "0.05", "--smoothness", "0.8", "--nugget", "0.01"]
     with tempfile.TemporaryDirectory() as folder:
         field, trace = Path(folder) / "field.csv", Path(folder) / "trace.json"
@@ -100,7 +100,9 @@ def unequal(build: Path, points: int = 24_000) -> None:
             ranks = [
                 [*fit, "--json", "--trace", trace, *flags, "--threads", str(n)] for n in workers
             ]
-            result: dict[str, Any] = json.loads(output_of(*launch(ranks)))
+            # Each run times its kernels anew, as a shared machine's speed drifts.
+            cache = f"XDG_CACHE_HOME={tempfile.mkdtemp(dir=folder)}"
+            result: dict[str, Any] = json.loads(output_of("env", cache, *launch(ranks)))
             return result
 
         runs = {"the rank of 8 alone": on([8])}

@@ -87,7 +87,7 @@ void add_report_flag(const Command& command, std::filesystem::path& page) {
 }
 
 void add_tile_flag(const Command& command, std::size_t& tile) {
-  constexpr std::uint64_t largest_tile = 1 << 15;
+  constexpr std::uint64_t largest_tile = 1 << 14;
   command.option("--tile", whole_number(tile, 1, largest_tile),
                  "The side of a tile; by default, chosen from the size and the processors");
 }

@@ -49,7 +49,7 @@ void report_plan(const geo::Plan& plan, const std::vector<geo::RankEffort>& rank
   report.record("transfers", plan.transfers);
   report.record_items("per_rank", std::move(table));
   report.record_names("plan_notes", plan.notes);
-  report.say(fmt::format("The {} distribution uses {} of {}; it predicts {} for an evaluation.",
+  report.say(fmt::format("The {} distribution uses {} of {}; it predicts {} for one likelihood.",
                          name_of(plan.distribution), used, counted(ranks.size(), "rank"),
                          format_seconds(plan.predicted_seconds)));
   for (const std::string& sentence : plan.notes) report.say(sentence);

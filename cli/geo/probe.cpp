@@ -26,28 +26,29 @@ struct ProbeFlags {
   CommonFlags common;
 };
 
-void describe(const geo::Cluster& cluster, Report& report) {
+void describe(const geo::Cluster& cluster, bool is_json, Report& report) {
   Ranking table{{"node", "workers"}, {}};
   for (const geo::Kernel kernel : geo::all_kernels) table.columns.emplace_back(name_of(kernel));
   for (const geo::NodeKind& node : cluster.nodes) {
     for (const geo::Workers& workers : node.workers) {
       std::vector<Fact>& row = table.rows.emplace_back();
       row = {node.name, std::uint64_t{workers.count}};
-      for (const auto& seconds : workers.seconds) row.push_back(seconds ? Fact(*seconds) : "-");
+      for (const auto& seconds : workers.seconds)
+        row.emplace_back(seconds ? format_seconds(*seconds) : "-");
     }
   }
   report.record("tile", std::uint64_t{cluster.tile});
   report.record("ranks", std::uint64_t{cluster.nodes.size()});
   report.record("network_bytes_per_second", cluster.network_bytes_per_second);
-  report.say(fmt::format("Timed a task of each type on {}, in seconds, for tiles of {}.",
+  report.say(fmt::format("Timed a task of each type on {}, for tiles of {}.",
                          counted(cluster.nodes.size(), "rank"), cluster.tile));
-  report.rank(std::move(table));
+  if (!is_json) report.rank(std::move(table));
 }
 
 void run(const ProbeFlags& flags, GeoJob& job) {
   const geo::Cluster cluster =
       job.compute([&](const ProgressCallback&) { return job.ranks().probe(flags.tile); });
-  describe(cluster, job.report());
+  describe(cluster, flags.common.json, job.report());
   const std::string speed =
       format_bytes(static_cast<std::size_t>(cluster.network_bytes_per_second));
   if (job.ranks().size() > 1) {

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import socket
 import subprocess
 import time
 
@@ -58,7 +59,7 @@ def test_only_the_first_rank_needs_the_files(yoke):
     assert sum(rank["factorised_tiles"] for rank in fit["per_rank"]) == 10
     assert all(rank["tasks"] > 0 for rank in fit["per_rank"])
     assert 0 < fit["trace"]["idle_fraction"] < 1
-    assert "rank 2 on" in (yoke.folder / "r.html").read_text()
+    assert f"2: {socket.gethostname()}" in (yoke.folder / "r.html").read_text()
     events = json.loads((yoke.folder / "t.json").read_text())["traceEvents"]
     assert sum(event["ph"] == "X" for event in events) == fit["cpu_tasks"]
 
@@ -116,6 +117,14 @@ def test_the_plan_keeps_to_each_ranks_memory(yoke):
     first, second = small_first.json(fit)["per_rank"]
     assert first["peak_bytes"] <= 4 << 20 < second["peak_bytes"]
     assert "memory" in small_first.run(f"{fit} --distribution block-cyclic", status=2).stderr
+
+
+def test_tiles_and_batches_shrink_to_the_ranks_memory(yoke):
+    rows = np.random.default_rng(0).random((2000, 3)).tolist()
+    yoke.write("d.csv", geo_support.as_text("x y z", rows))
+    yoke.on_ranks(3).run(f"geo fit d.csv {HELD} --memory 12M -o m.json")
+    kriged = yoke.on_ranks(3).json("geo predict d.csv --model m.json --grid 40x30 --memory 12M")
+    assert (kriged["predicted"], kriged["peak_bytes"] <= 12 << 20) == (1200, True)
 
 
 def test_one_ranks_failure_is_told_once_and_ends_all(yoke):

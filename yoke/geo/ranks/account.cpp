@@ -20,7 +20,6 @@ std::shared_ptr<const Trace> gather_trace(Team& team, Engine& engine, std::size_
     Trace::Node& node = trace.nodes.emplace_back();
     packet::unpack(message, part.seconds, part.is_whole, node.name, devices, node.tasks,
                    node.memory);
-    if (team.size() > 1) node.name = name_of_rank(trace.nodes.size() - 1, node.name);
     for (std::size_t begin = 0, end = 0; begin < devices.size(); begin = end + 1) {
       end = devices.find(' ', begin);
       node.workers.push_back({devices.substr(begin, end - begin)});

@@ -35,7 +35,7 @@ Cluster gather_cluster(Team& team, std::size_t tile, const std::vector<Workers>&
        team.gather(yoke::detail::host_name(), std::max<std::size_t>(memory, 1), workers)) {
     NodeKind& node = cluster.nodes.emplace_back();
     packet::unpack(message, node.name, node.memory, node.workers);
-    node.name = name_of_rank(cluster.nodes.size() - 1, node.name);
+    node.name = fmt::format("rank {} on {}", cluster.nodes.size() - 1, node.name);
   }
   return cluster;
 }
@@ -72,23 +72,57 @@ Plan for_ranks(Plan plan, std::size_t sites, std::size_t ranks) {
   return plan;
 }
 
+/// The bytes that are left for tiles, beside the least of all else that the call needs.
+std::size_t room_for_tiles(Demand demand, const Execution& execution, const Device& device) {
+  demand.share_bytes = 1;
+  demand.batch = demand.places > 0 ? side_multiple : 0;
+  demand.batches = 1;
+  const Layout all_but_the_tiles(demand, execution, device);
+  return device.host().memory().available();
+}
+
+/// Smaller tiles need less room for copies.
+Plan plan_with_any_tile(const Cluster& cluster, PlanOptions options) {
+  constexpr std::size_t smallest_tile = 32;
+  for (options.tile = cluster.tile;; options.tile = padded(options.tile / 2)) {
+    try {
+      return make_plan(cluster, options);
+    } catch (const InputError&) {
+      if (options.tile / 2 < std::max(smallest_tile, least_tile(options.points))) throw;
+    }
+  }
+}
+
 /// Only the first rank gets it.
-Plan plan_for(Team& team, Demand demand, Execution execution, const Device& device) {
-  if (execution.tile == 0) {
+Plan plan_for(Team& team, const Demand& demand, Execution execution, const Device& device) {
+  const bool any_tile = execution.tile == 0;
+  if (any_tile) {
     const Crew crew = whole_crew(team, crew_of(execution, device));
     if (team.is_first()) execution.tile = tile_for(demand.sites, crew, execution, team.size());
     team.share(execution.tile);
   }
   execution.tile = std::min(execution.tile, demand.sites);
-  demand.share_bytes = 0;
-  const std::size_t memory = [&] {
-    const Layout all_but_the_tiles(demand, execution, device);
-    return device.host().memory().available();
-  }();
-  const Cluster cluster = gather_cluster(team, execution.tile,
-                                         time_workers(execution, device, Cached::will_do), memory);
+  const std::size_t room = room_for_tiles(demand, execution, device);
+  const Cluster cluster =
+      gather_cluster(team, execution.tile, time_workers(execution, device, Cached::will_do), room);
   if (!team.is_first()) return {};
-  return make_plan(cluster, {.points = demand.sites, .distribution = execution.distribution});
+  const PlanOptions options{.points = demand.sites, .distribution = execution.distribution};
+  return any_tile ? plan_with_any_tile(cluster, options) : make_plan(cluster, options);
+}
+
+/// As large and as many as every rank has room for.
+void agree_on_batches(Team& team, Demand& demand, const Execution& execution,
+                      const Device& device) {
+  const Layout own(demand, execution, device);
+  demand.batch = own.batch;
+  demand.batches = own.batches;
+  for (const packet::Message& message : team.gather(own.batch, own.batches)) {
+    Demand theirs;
+    packet::unpack(message, theirs.batch, theirs.batches);
+    demand.batch = std::min(demand.batch, theirs.batch);
+    demand.batches = std::min(demand.batches, theirs.batches);
+  }
+  team.share(demand.batch, demand.batches);
 }
 
 }  // namespace
@@ -122,6 +156,7 @@ Arrangement arrange(Team& team, Demand demand, Execution execution, const Device
 
   if (team.size() > 1) demand.share_bytes = bytes[team.rank()];
   execution.tile = plan.tile;
+  if (demand.places > 0) agree_on_batches(team, demand, execution, device);
   execution.plan = std::make_shared<const Plan>(plan);
   return {demand, std::move(execution), device, std::move(plan.generation),
           std::move(plan.factorisation)};

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
-#include <string>
 #include <utility>
 #include <vector>
 
@@ -20,10 +19,6 @@ struct Command {
   Verb verb{};
   std::uint32_t matrix = 0;
 };
-
-inline std::string name_of_rank(std::size_t rank, const std::string& host) {
-  return "rank " + std::to_string(rank) + " on " + host;
-}
 
 /// The ranks that share matrices. The first has the data and takes every decision, so ranks whose
 /// arithmetic differs in the last bit cannot fall out of step. For each of its commands all run the

@@ -19,26 +19,40 @@ namespace yoke::geo::detail {
 namespace {
 
 constexpr std::size_t smallest_tile = 32;
-constexpr std::size_t tiles_per_lane = 3;
+// Speeds hardly change above these.
+constexpr std::size_t largest_cpu_tile = 512;
+constexpr std::size_t largest_tile = 2048;
+/// In a real run, products follow each other without a pause and find nothing in the cache, which
+/// makes them a good deal slower than one alone.
+constexpr std::size_t products_per_lane = 24;
+constexpr std::size_t sums_per_lane = 6;
+
+void rescale(Workers& workers, std::size_t from_tile, std::size_t to_tile) {
+  const double ratio = static_cast<double>(to_tile) / static_cast<double>(from_tile);
+  for (const Kernel kernel : all_kernels) {
+    if (auto& seconds = workers[kernel])
+      *seconds *= std::pow(ratio, kernel == Kernel::generate ? 2 : 3);
+  }
+}
 
 /// Times the kernels on one kind of worker, which has a lane of tiles for each task that it can run
 /// at once.
 class Stopwatch {
  public:
-  Stopwatch(Engine& engine, Side side, std::size_t lanes)
-      : engine_(engine), side_(side), points_(engine.make_tile(engine.layout().tile, 3)) {
-    const std::size_t tile = engine.layout().tile;
+  Stopwatch(Engine& engine, Side side, std::size_t lanes, std::size_t tile)
+      : engine_(engine), side_(side), points_(engine.make_tile(tile, 3)) {
     std::vector<Point> grid(tile);
     for (int i = 0; i < std::ssize(grid); ++i)
       grid[i] = {std::fmod(i, 32), std::floor(i / 32.0), 0};
     write_points(points_, grid, 0);
     while (lanes_.size() < lanes) {
-      lanes_.push_back({engine.make_tile(tile, tile), engine.make_tile(tile, tile),
-                        engine.make_tile(tile, tile)});
+      lanes_.push_back({engine.make_tile(tile, tile), engine.make_tile(tile, tile), {}});
+      std::vector<Tile>& sums = lanes_.back().sums;
+      while (sums.size() < sums_per_lane) sums.push_back(engine.make_tile(tile, tile));
     }
   }
 
-  /// For so many processors: cores, or GPUs.
+  /// For so many processors, cores or GPUs, and tiles of the engine's size.
   Workers measure(std::size_t count) {
     constexpr int rounds = 3;  // The first also pays for starting up.
     std::array<std::array<double, rounds>, all_kernels.size()> seconds{};
@@ -52,6 +66,7 @@ class Stopwatch {
       std::ranges::sort(seconds[i]);
       workers.seconds[i] = seconds[i][rounds / 2];
     }
+    rescale(workers, points_.rows(), engine_.layout().tile);
     return workers;
   }
 
@@ -59,32 +74,41 @@ class Stopwatch {
   struct Lane {
     Tile diagonal;
     Tile panel;
-    Tile sum;
+    std::vector<Tile> sums;
   };
 
-  void submit(Kernel kernel, Lane& lane) {
+  void generate(Tile& tile, Turn turn) {
+    engine_.generate(tile, points_, points_, Format::doubles, turn);
+  }
+
+  void submit(Kernel kernel, std::size_t index) {
+    Lane& lane = lanes_[index];
     const Turn turn{.urgent = side_ == Side::gpu && kernel == Kernel::potrf, .side = side_};
     switch (kernel) {
       case Kernel::generate:
-        for (Tile* tile : {&lane.diagonal, &lane.panel, &lane.sum}) {
-          engine_.generate(*tile, points_, points_, Format::doubles, turn);
-        }
+        generate(lane.diagonal, turn);
+        generate(lane.panel, turn);
+        for (Tile& sum : lane.sums) generate(sum, turn);
         return;
       case Kernel::potrf:
         return engine_.factorise(lane.diagonal, turn);
       case Kernel::trsm:
         return engine_.solve(lane.panel, lane.diagonal, turn);
       case Kernel::syrk:
-        return engine_.update(lane.sum, lane.panel, lane.panel, Way::forward, turn);
+        return engine_.update(lane.sums[0], lane.panel, lane.panel, Way::forward, turn);
       case Kernel::gemm:
-        return engine_.update(lane.sum, lane.panel, lane.diagonal, Way::forward, turn);
+        for (std::size_t i = 0; i < products_per_lane; ++i) {
+          const Lane& other = lanes_[(index + i) % lanes_.size()];
+          engine_.update(lane.sums[i % sums_per_lane], other.panel, other.diagonal, Way::forward,
+                         turn);
+        }
     }
   }
 
   double time(Kernel kernel, std::size_t count) {
     engine_.start_trace();
     engine_.run(lanes_.size(), [&] {
-      for (Lane& lane : lanes_) submit(kernel, lane);
+      for (std::size_t lane = 0; lane < lanes_.size(); ++lane) submit(kernel, lane);
     });
     const std::vector<Trace::Task> tasks = engine_.take_trace().node.tasks;
     double busy = 0;
@@ -102,11 +126,12 @@ class Stopwatch {
   std::vector<Lane> lanes_;
 };
 
-std::size_t gpu_lanes(const Crew& crew) { return crew.gpus.size() * 2 * (streams_per_gpu - 1); }
+std::size_t gpu_lanes(const Crew& crew) { return crew.gpus.size() * (streams_per_gpu - 1); }
 
 std::size_t bytes_to_measure(std::size_t tile, const Crew& crew) {
-  const std::size_t lanes = std::max<std::size_t>(crew.cpu_workers, gpu_lanes(crew));
-  return lanes * tiles_per_lane * tile * tile * sizeof(double);
+  const std::size_t on_cpu = std::min(tile, largest_cpu_tile);
+  return (crew.cpu_workers * on_cpu * on_cpu + gpu_lanes(crew) * tile * tile) *
+         (2 + sums_per_lane) * sizeof(double);
 }
 
 /// The CPU's workers come first, if there are any.
@@ -120,21 +145,21 @@ std::vector<Workers> measure(std::size_t tile, const Crew& crew, const Execution
   engine.use(correlation.lookup(), correlation.coefficients());
   std::vector<Workers> all;
   if (const std::size_t cores = engine.layout().crew.cpu_workers; cores > 0) {
-    all.push_back(Stopwatch(engine, Side::cpu, cores).measure(cores));
+    all.push_back(
+        Stopwatch(engine, Side::cpu, cores, std::min(tile, largest_cpu_tile)).measure(cores));
   }
   if (!crew.gpus.empty()) {
-    all.push_back(Stopwatch(engine, Side::gpu, gpu_lanes(crew)).measure(crew.gpus.size()));
+    all.push_back(Stopwatch(engine, Side::gpu, gpu_lanes(crew), tile).measure(crew.gpus.size()));
   }
   return all;
 }
 
-/// Says all that the times depend on.
-std::string file_name(std::size_t tile, const Crew& crew, const Execution& execution,
-                      const Device& device) {
+/// Says all that the times depend on, but for the tile.
+std::string name_of_workers(const Crew& crew, const Execution& execution, const Device& device) {
   std::string models = yoke::detail::cpu_model() + device.model();
   for (const Device& gpu : execution.more_gpus) models += gpu.model();
-  return fmt::format("times-{}-{}-cores-{}-gpus-tile-{}-{:x}.json", yoke::detail::host_name(),
-                     crew.cpu_workers, crew.gpus.size(), tile, std::hash<std::string>{}(models));
+  return fmt::format("times-{}-{}-cores-{}-gpus-{:x}", yoke::detail::host_name(), crew.cpu_workers,
+                     crew.gpus.size(), std::hash<std::string>{}(models));
 }
 
 /// A cache that cannot be read or written costs only the measuring.
@@ -144,10 +169,19 @@ std::vector<Workers> recall_or_measure(std::size_t tile, const Crew& crew,
   static std::mutex mutex;
   static std::map<std::string, std::vector<Workers>> known;
   const std::scoped_lock lock(mutex);
-  const std::string name = file_name(tile, crew, execution, device);
-  if (cached == Cached::will_do && known.contains(name)) return known[name];
-
   const std::filesystem::path folder = cache_folder();
+  const auto name_for = [stem = name_of_workers(crew, execution, device)](std::size_t side) {
+    return fmt::format("{}-tile-{}.json", stem, side);
+  };
+  for (std::size_t side = smallest_tile; side <= largest_tile && cached == Cached::never;
+       side *= 2) {
+    known.erase(name_for(side));
+    std::error_code ignored;
+    if (!folder.empty() && side != tile) std::filesystem::remove(folder / name_for(side), ignored);
+  }
+  const std::string name = name_for(tile);
+  if (known.contains(name)) return known[name];
+
   const auto is_whole = [](const Workers& workers) {
     return std::ranges::all_of(workers.seconds, [](const auto& time) { return time.has_value(); });
   };
@@ -186,8 +220,7 @@ void drop_unused(std::vector<Workers>& all, const Crew& crew, GenerateOn generat
 
 std::vector<Workers> time_workers(const Execution& execution, const Device& device, Cached cached) {
   const Crew crew = crew_of(execution, device);
-  // Speeds hardly change above these.
-  const std::size_t largest = crew.gpus.empty() ? 512 : 2048;
+  const std::size_t largest = crew.gpus.empty() ? largest_cpu_tile : largest_tile;
   std::size_t tile = std::clamp(std::bit_floor(execution.tile), smallest_tile, largest);
   while (tile > smallest_tile &&
          2 * bytes_to_measure(tile, crew) > device.host().memory().available()) {
@@ -195,14 +228,7 @@ std::vector<Workers> time_workers(const Execution& execution, const Device& devi
   }
   std::vector<Workers> all = recall_or_measure(tile, crew, execution, device, cached);
   drop_unused(all, crew, execution.generate_on);
-  const double scale = static_cast<double>(execution.tile) / static_cast<double>(tile);
-  for (Workers& workers : all) {
-    for (const Kernel kernel : all_kernels) {
-      if (auto& seconds = workers[kernel]) {
-        *seconds *= std::pow(scale, kernel == Kernel::generate ? 2 : 3);
-      }
-    }
-  }
+  for (Workers& workers : all) rescale(workers, tile, execution.tile);
   return all;
 }
 

@@ -13,8 +13,6 @@ namespace yoke::geo::detail {
 namespace {
 
 constexpr std::size_t largest_tile = 16384;
-/// The tasks grow as the cube of this.
-constexpr std::size_t most_tiles_a_side = 512;
 /// So that sizes in bytes cannot wrap.
 constexpr std::size_t most_sites = 1'000'000'000;
 
@@ -61,7 +59,7 @@ void check(const Demand& demand, const Execution& execution) {
   if (demand.sites > most_sites) {
     throw InputError(fmt::format("{} points are more than any memory can take", demand.sites));
   }
-  const std::size_t least = divide_up(demand.sites, most_tiles_a_side);
+  const std::size_t least = least_tile(demand.sites);
   if (execution.tile != 0 && (execution.tile < least || execution.tile > largest_tile)) {
     throw InputError(fmt::format("a tile of {} will not do for {} points; give {} to {}",
                                  execution.tile, demand.sites, least, largest_tile));
@@ -113,12 +111,15 @@ std::size_t tile_for(std::size_t sites, const Crew& crew, const Execution& execu
   // The ranks' shares can be only as even as their tiles are many.
   if (ranks > 1) side = std::min(side, std::max(n / (20 * std::sqrt(ranks)), 256.0));
   const auto a_side = static_cast<std::size_t>(std::ceil(n / std::max(side, 16.0)));
-  const std::size_t tile = divide_up(sites, std::clamp<std::size_t>(a_side, 1, most_tiles_a_side));
+  const std::size_t tile =
+      std::max(divide_up(sites, std::max<std::size_t>(a_side, 1)), least_tile(sites));
   return std::min(divide_up(tile, multiple) * multiple, sites);
 }
 
 Layout::Layout(const Demand& demand, const Execution& execution, const Device& device)
     : tile(std::min(execution.tile, demand.sites)),
+      batch(demand.batch),
+      batches(demand.batches),
       demand_(demand),
       mixed_(execution.precision == Precision::mixed) {
   check(demand, execution);
@@ -126,8 +127,8 @@ Layout::Layout(const Demand& demand, const Execution& execution, const Device& d
   crew = crew_of(execution, device);
   if (tile == 0) tile = tile_for(demand.sites, crew, execution, 1);
 
-  if (demand.places > 0) {
-    const bool on_host = gpus.empty() || all_bytes() > gpu_room(crew);
+  if (demand.places > 0 && batch == 0) {
+    const bool on_host = gpus.empty() || demand.share_bytes || all_bytes() > gpu_room(crew);
     const std::size_t host_room = device.host().memory().available();
     choose_batches(on_host ? host_room - std::min(host_room, demand.places * bytes_per_place)
                            : gpu_room(crew));
@@ -151,9 +152,9 @@ std::size_t Layout::shared_bytes() const {
   const std::size_t side = whole * padded(tile) + last;
   const std::size_t triangle =
       (side * side + whole * padded(tile) * padded(tile) + last * last) / 2;
-  // A rank also has its own parts of the strips' sums.
-  const std::size_t rows =
-      (2 * demand_.thin_rows + batches * batch) * (demand_.share_bytes ? 2 : 1);
+  // A rank with tiles also has its parts of the strips' sums, and copies of others' parts.
+  const std::size_t times = !demand_.share_bytes ? 1 : *demand_.share_bytes > 0 ? 3 : 0;
+  const std::size_t rows = (2 * demand_.thin_rows + batches * batch) * times;
   const std::size_t strips = side * (rows + 3 + (mixed_ ? padded(tile) : 0));
   return demand_.share_bytes.value_or(triangle * sizeof(double)) +
          (strips + table::most_pieces * table::terms) * sizeof(double);
@@ -178,8 +179,6 @@ void Layout::choose_batches(std::size_t room) {
   const std::size_t count = divide_up(demand_.places, std::max<std::size_t>(tile, 256));
   batch = padded(divide_up(demand_.places, count));
   // Each is a chain of steps, and several at once keep the workers busy between them.
-  batches = std::min<std::size_t>(count, 3);
-  if (demand_.share_bytes) return;  // All ranks must choose alike.
   const std::size_t steps = divide_up(demand_.sites, tile);
   batches = std::min(count, 3 + 2 * static_cast<std::size_t>(crew.cpu_workers) / steps);
   while (all_bytes() > room && batches > 1) --batches;

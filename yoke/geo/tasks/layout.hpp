@@ -17,7 +17,16 @@ struct Demand {
   std::size_t places = 0;     ///< To predict at, in batches.
   /// If this process does not hold the whole triangle: the most that it holds of it at once.
   std::optional<std::size_t> share_bytes;
+  /// What all ranks have agreed on; 0 to choose as much as there is room for.
+  std::size_t batch = 0;
+  std::size_t batches = 0;
 };
+
+/// The tasks grow as the cube of the tiles on a side, so there is a limit to those.
+inline std::size_t least_tile(std::size_t sites) {
+  constexpr std::size_t most_tiles_a_side = 512;
+  return (sites + most_tiles_a_side - 1) / most_tiles_a_side;
+}
 
 /// The workers that a call has in this process.
 Crew crew_of(const Execution& execution, const Device& device);
