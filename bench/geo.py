@@ -89,12 +89,24 @@ def satellite(build: Path) -> None:
     print_table(*rows)
 
 
+def figures_of(run: dict[str, Any]) -> list[str]:
+    ranks, trace = run.get("per_rank", []), run["trace"]
+    return [
+        str(run["tile"]),
+        f"{run['seconds']:.2f}",
+        f"{run['predicted_seconds']:.2f}" if ranks else "",
+        f"{trace['idle_fraction']:.1%}",
+        f"{trace['overlap_seconds']:.2f}",
+        ", ".join(f"{rank['peak_resident_bytes'] / 1e6:.0f}" for rank in ranks),
+    ]
+
+
 def unequal(build: Path, points: int = 20_000) -> None:
     held = ["--variance", "1", "--range", "0.05", "--smoothness", "0.8", "--nugget", "0.01"]
     with tempfile.TemporaryDirectory() as folder:
         field, trace = Path(folder) / "field.csv", Path(folder) / "trace.json"
         timed_geo(build, "simulate", "--points", str(points), *held, "-o", field)
-        fit = [build / "yoke", "geo", "fit", field, *held, "--device", "cpu", "--repeat", "3"]
+        fit = [build / "yoke", "geo", "fit", field, *held, "--device", "cpu", "--repeat", "2"]
 
         def on(workers: list[int], *flags: str) -> dict[str, Any]:
             ranks = [
@@ -105,21 +117,21 @@ def unequal(build: Path, points: int = 20_000) -> None:
             result: dict[str, Any] = json.loads(output_of("env", cache, *launch(ranks)))
             return result
 
-        runs = {"the rank of 8 alone": on([8])}
-        for distribution in ["block-cyclic", "1d1d", "planned"]:
-            runs[distribution] = on([8, 4, 2], "--distribution", distribution)
-        runs["planned, synchronous"] = on([8, 4, 2], "--synchronous")
-
-    rows = [[f"{points} points", "tile", "seconds", "predicted", "idle", "overlap, s", "peak, MB"]]
-    for name, run in runs.items():
-        if not math.isclose(run["loglik"], runs["the rank of 8 alone"]["loglik"], rel_tol=1e-9):
-            raise SystemExit(f"{name}: the log-likelihood is not that of one process")
-        resident = [f"{rank['peak_resident_bytes'] / 1e6:.0f}" for rank in run.get("per_rank", [])]
-        predicted = f"{run['predicted_seconds']:.2f}" if "predicted_seconds" in run else ""
-        idle, overlap = run["trace"]["idle_fraction"], run["trace"]["overlap_seconds"]
-        times = [f"{run['seconds']:.2f}", predicted, f"{idle:.1%}", f"{overlap:.2f}"]
-        rows.append([name, str(run["tile"]), *times, ", ".join(resident)])
-    print_table(*rows)
+        header = [f"{points} points", "tile", "seconds", "predicted", "idle", "overlap, s", "MB"]
+        print("| " + " | ".join(header) + " |\n" + "| --- " * len(header) + "|", flush=True)
+        logliks = []
+        for name, workers, flags in [
+            ("planned", [8, 4, 2], []),
+            ("planned, synchronous", [8, 4, 2], ["--synchronous"]),
+            ("the rank of 8 alone", [8], []),
+            ("block-cyclic", [8, 4, 2], ["--distribution", "block-cyclic"]),
+            ("1d1d", [8, 4, 2], ["--distribution", "1d1d"]),
+        ]:
+            run = on(workers, *flags)
+            logliks.append(run["loglik"])
+            if not math.isclose(logliks[-1], logliks[0], rel_tol=1e-9):
+                raise SystemExit(f"{name}: the log-likelihood differs")
+            print("| " + " | ".join([name, *figures_of(run)]) + " |", flush=True)
 
 
 PARTS: dict[str, Callable[[Path], None]] = {

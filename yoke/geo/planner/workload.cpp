@@ -49,16 +49,9 @@ std::size_t checked_side(std::size_t points, std::size_t tile) {
   return side;
 }
 
-/// Generation grows with a tile's entries, and the other kernels with the cube of its side.
 Cluster with_tile(Cluster cluster, std::size_t tile) {
-  const double ratio = static_cast<double>(tile) / static_cast<double>(cluster.tile);
   for (NodeKind& kind : cluster.nodes) {
-    for (Workers& workers : kind.workers) {
-      for (const Kernel kernel : all_kernels) {
-        if (workers[kernel])
-          *workers[kernel] *= std::pow(ratio, kernel == Kernel::generate ? 2 : 3);
-      }
-    }
+    for (Workers& workers : kind.workers) rescale(workers, cluster.tile, tile);
   }
   cluster.tile = tile;
   return cluster;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <limits>
 #include <numeric>
@@ -67,6 +68,15 @@ struct Machine {
  private:
   std::vector<PerKernel> prices_;
 };
+
+/// Generation grows with a tile's entries, and the other kernels with the cube of its side.
+inline void rescale(Workers& workers, std::size_t from_tile, std::size_t to_tile) {
+  const double ratio = static_cast<double>(to_tile) / static_cast<double>(from_tile);
+  for (const Kernel kernel : all_kernels) {
+    if (auto& seconds = workers[kernel])
+      *seconds *= std::pow(ratio, kernel == Kernel::generate ? 2 : 3);
+  }
+}
 
 /// A matrix and a cluster that can factorise it, with times for the matrix's tiles.
 struct Workload {

@@ -11,6 +11,7 @@
 
 #include <yoke/core/error.hpp>
 #include <yoke/core/machine.hpp>
+#include <yoke/geo/planner/workload.hpp>
 #include <yoke/geo/ranks/timing.hpp>
 #include <yoke/geo/tasks/bus_folder.hpp>
 #include <yoke/geo/tasks/engine.hpp>
@@ -26,14 +27,6 @@ constexpr std::size_t largest_tile = 2048;
 /// makes them a good deal slower than one alone.
 constexpr std::size_t products_per_lane = 24;
 constexpr std::size_t sums_per_lane = 6;
-
-void rescale(Workers& workers, std::size_t from_tile, std::size_t to_tile) {
-  const double ratio = static_cast<double>(to_tile) / static_cast<double>(from_tile);
-  for (const Kernel kernel : all_kernels) {
-    if (auto& seconds = workers[kernel])
-      *seconds *= std::pow(ratio, kernel == Kernel::generate ? 2 : 3);
-  }
-}
 
 /// Times the kernels on one kind of worker, which has a lane of tiles for each task that it can run
 /// at once.
