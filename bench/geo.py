@@ -106,11 +106,22 @@ def unequal(build: Path, points: int = 20_000) -> None:
     with tempfile.TemporaryDirectory() as folder:
         field, trace = Path(folder) / "field.csv", Path(folder) / "trace.json"
         timed_geo(build, "simulate", "--points", str(points), *held, "-o", field)
-        fit = [build / "yoke", "geo", "fit", field, *held, "--device", "cpu", "--repeat", "2"]
+        fit = [
+            str(build / "yoke"),
+            "geo",
+            "fit",
+            str(field),
+            *held,
+            "--device",
+            "cpu",
+            "--repeat",
+            "2",
+        ]
 
         def on(workers: list[int], *flags: str) -> dict[str, Any]:
             ranks = [
-                [*fit, "--json", "--trace", trace, *flags, "--threads", str(n)] for n in workers
+                [*fit, "--json", "--trace", str(trace), *flags, "--threads", str(n)]
+                for n in workers
             ]
             # Each run times its kernels anew, as a shared machine's speed drifts.
             cache = f"XDG_CACHE_HOME={tempfile.mkdtemp(dir=folder)}"
