@@ -2,7 +2,7 @@
 
 #include <cblas.h>
 
-#include <yoke/geo/tasks/shared_library.hpp>
+#include <yoke/core/shared_library.hpp>
 
 /// LAPACK's. OpenBLAS has it, but not always with LAPACKE.
 extern "C" int dpotrf_(  // NOLINT(readability-identifier-naming)
@@ -11,7 +11,7 @@ extern "C" int dpotrf_(  // NOLINT(readability-identifier-naming)
 namespace yoke::geo::detail {
 
 struct OpenBlas {
-  SharedLibrary library;
+  yoke::detail::SharedLibrary library;
   YOKE_IMPORT(dgemm, cblas_dgemm);
   YOKE_IMPORT(sgemm, cblas_sgemm);
   YOKE_IMPORT(dsyrk, cblas_dsyrk);

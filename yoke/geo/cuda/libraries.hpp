@@ -3,7 +3,7 @@
 #include <cublas_v2.h>
 #include <cusolverDn.h>
 
-#include <yoke/geo/tasks/shared_library.hpp>
+#include <yoke/core/shared_library.hpp>
 
 namespace yoke::geo::detail {
 
@@ -14,7 +14,7 @@ struct Cublas {
                                 cudaDataType, int, const void*, void*, cudaDataType, int,
                                 cublasComputeType_t, cublasGemmAlgo_t);
 
-  SharedLibrary library;
+  yoke::detail::SharedLibrary library;
   YOKE_IMPORT(create, cublasCreate_v2);
   YOKE_IMPORT(destroy, cublasDestroy_v2);
   YOKE_IMPORT(set_stream, cublasSetStream_v2);
@@ -28,7 +28,7 @@ struct Cublas {
 };
 
 struct Cusolver {
-  SharedLibrary library;
+  yoke::detail::SharedLibrary library;
   YOKE_IMPORT(create, cusolverDnCreate);
   YOKE_IMPORT(destroy, cusolverDnDestroy);
   YOKE_IMPORT(set_stream, cusolverDnSetStream);

@@ -5,9 +5,9 @@
 #include <coin/Clp_C_Interface.h>
 
 #include <yoke/core/error.hpp>
+#include <yoke/core/shared_library.hpp>
 #include <yoke/geo/planner/simplex.hpp>
 #include <yoke/geo/tasks/processor.hpp>
-#include <yoke/geo/tasks/shared_library.hpp>
 
 namespace yoke::geo::detail {
 namespace {
@@ -16,7 +16,7 @@ namespace {
 constexpr double tolerance = 1e-9;
 
 struct Clp {
-  SharedLibrary library;
+  yoke::detail::SharedLibrary library;
   YOKE_IMPORT(create, Clp_newModel);
   YOKE_IMPORT(destroy, Clp_deleteModel);
   YOKE_IMPORT(set_log_level, Clp_setLogLevel);

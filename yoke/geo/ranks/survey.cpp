@@ -135,7 +135,8 @@ Cluster probe(Team& team, std::size_t tile) {
     execution.tile = tile_for(many_sites, crew, execution, team.size());
   }
   team.share(execution.tile);
-  return gather_cluster(team, execution.tile, time_workers(execution, team.device(), Cached::never),
+  return gather_cluster(team, execution.tile,
+                        time_workers(execution, team.device(), Cached::is_stale),
                         team.device().host().memory().available());
 }
 

@@ -166,7 +166,7 @@ std::vector<Workers> recall_or_measure(std::size_t tile, const Crew& crew,
   const auto name_for = [stem = name_of_workers(crew, execution, device)](std::size_t side) {
     return fmt::format("{}-tile-{}.json", stem, side);
   };
-  for (std::size_t side = smallest_tile; side <= largest_tile && cached == Cached::never;
+  for (std::size_t side = smallest_tile; side <= largest_tile && cached == Cached::is_stale;
        side *= 2) {
     known.erase(name_for(side));
     std::error_code ignored;

@@ -9,7 +9,7 @@
 
 namespace yoke::geo::detail {
 
-enum class Cached : std::uint8_t { will_do, never };
+enum class Cached : std::uint8_t { will_do, is_stale };
 
 /// What each kernel takes, at the execution's tile, on the workers that it gives this process: for
 /// those kernels that they would be given. Times are measured with all workers busy, on tiles of a

@@ -7,7 +7,7 @@
 
 #include <yoke/core/error.hpp>
 
-namespace yoke::geo::detail {
+namespace yoke::detail {
 
 /// A library that is loaded when a job first needs it, and then stays. Linked in the usual way, it
 /// would slow the start of every command.
@@ -34,8 +34,10 @@ class SharedLibrary {
   void* handle_ = nullptr;
 };
 
-}  // namespace yoke::geo::detail
+}  // namespace yoke::detail
 
-/// Declares a member that points to a function of the SharedLibrary `library`, with its type.
+#define YOKE_NAME_OF(function) #function
+/// Declares a member that points to a function of the SharedLibrary `library`, with its type. The
+/// function's name may be a macro for that of its latest version.
 #define YOKE_IMPORT(member, function) \
-  decltype(function)* const member = library.find<decltype(function)>(#function)
+  decltype(function)* const member = library.find<decltype(function)>(YOKE_NAME_OF(function))

@@ -1,0 +1,7 @@
+include(jobs.cmake)
+include(server.cmake)
+if(YOKE_REMOTE)
+  include(blas.cmake)
+  include(client.cmake)
+  include(programs.cmake)
+endif()

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <yoke/remote/wire/bytes.hpp>
+
+namespace yoke::remote::detail {
+
+/// What a migration must know of a fat binary's device code.
+struct ImageFacts {
+  /// The `__device__` and `__constant__` variables that can change, by the names that the driver
+  /// knows them by. Among them are those that nvcc does not register, such as a function's statics.
+  std::vector<std::string> variables;
+  /// Why its state cannot be moved, as the end of a sentence: "uses virtual functions on the GPU,
+  /// whose tables would be at other addresses". Empty if it can.
+  std::string obstacle;
+};
+
+/// Never throws for a strange image; what it cannot read is an obstacle.
+ImageFacts inspect_image(ByteView fat_binary);
+
+}  // namespace yoke::remote::detail

@@ -1,0 +1,210 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <exception>
+#include <limits>
+#include <span>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include <yoke/core/error.hpp>
+#include <yoke/remote/wire/bytes.hpp>
+
+namespace yoke::remote::detail {
+
+/// A call failed as it would have in CUDA. The code is the runtime's, which numbers its errors as
+/// the driver does.
+class CallError : public Error {
+ public:
+  explicit CallError(int code, const std::string& cause = "") : Error(cause), code_(code) {}
+
+  [[nodiscard]] int code() const { return code_; }
+
+ private:
+  int code_;
+};
+
+/// A code from here on is this plus a status of cuBLAS.
+inline constexpr int blas_errors = 1 << 20;
+
+using Address = std::uint64_t;
+/// The client numbers streams, events, modules, kernels and handles, so they keep their numbers
+/// when they move. Stream 0 is the legacy default stream.
+using Id = std::uint32_t;
+
+/// Each device of a job has its memory in an arena of its own, at the same address wherever it is.
+/// These are addresses that neither Linux nor CUDA gives out unasked.
+inline constexpr Address first_arena = Address{0x2000} << 32;
+inline constexpr std::uint64_t arena_bytes = std::uint64_t{1} << 40;
+inline constexpr int most_devices = 32;
+/// Memory is mapped in multiples of this.
+inline constexpr std::uint64_t slab_unit = 2 << 20;
+/// A migration compares memory in pieces of this size.
+inline constexpr std::uint64_t page_bytes = 128 << 10;
+
+struct Range {
+  Address address = 0;
+  std::uint64_t bytes = 0;
+
+  [[nodiscard]] Address end() const { return address + bytes; }
+  /// Also right for a part whose end would wrap.
+  [[nodiscard]] bool holds(Range part) const {
+    return part.address >= address && part.bytes <= bytes &&
+           part.address - address <= bytes - part.bytes;
+  }
+  bool operator==(const Range&) const = default;
+};
+
+/// Rows that are `pitch` bytes apart.
+struct Rows {
+  Address address = 0;
+  std::uint64_t pitch = 0;
+};
+
+struct Extent {
+  std::uint64_t width = 0;  ///< In bytes.
+  std::uint64_t height = 1;
+};
+
+inline constexpr int unknown_attribute = std::numeric_limits<int>::min();
+
+struct Description {
+  std::array<char, 256> name{};
+  std::array<char, 16> uuid{};
+  std::uint64_t memory = 0;
+  int driver_version = 0;
+  int least_priority = 0;
+  int greatest_priority = 0;
+  std::array<int, 191> attributes{};  ///< By CUDA's numbers.
+};
+
+struct MemoryInfo {
+  std::uint64_t free = 0;
+  std::uint64_t total = 0;
+};
+
+/// Where one of a kernel's parameters lies among the rest.
+struct Parameter {
+  std::uint32_t offset = 0;
+  std::uint32_t bytes = 0;
+};
+
+using KernelAttributes = std::array<int, 16>;  ///< By the driver's numbers.
+
+/// One of CUDA's attributes for a launch, of those that hold no more than three numbers.
+struct LaunchAttribute {
+  std::uint32_t id = 0;
+  std::array<std::uint32_t, 3> value{};
+};
+
+struct KernelLaunch {
+  static constexpr std::size_t most_attributes = 4;
+
+  Id kernel = 0;
+  Id stream = 0;
+  std::array<std::uint32_t, 3> grid{};
+  std::array<std::uint32_t, 3> block{};
+  std::uint32_t shared_bytes = 0;
+  std::uint32_t attribute_count = 0;
+  std::array<LaunchAttribute, most_attributes> attributes{};
+};
+
+/// The questions about a KernelLaunch. The first two take a number: flags, and a count of blocks.
+enum class Occupancy : std::uint32_t {
+  active_blocks,
+  free_shared_bytes,
+  active_clusters,
+  cluster_size
+};
+
+struct Awaited {
+  enum class Kind : std::uint32_t { stream, event, device };
+  Kind kind{};
+  Id id = 0;
+};
+
+struct Digests {
+  std::vector<std::array<std::uint64_t, 2>> pages;
+  /// An address within the watched ranges that was found in the memory, or 0.
+  Address found = 0;
+
+  auto fields() { return std::tie(pages, found); }
+};
+
+struct Done {
+  std::uint8_t nothing = 0;
+};
+
+/// One GPU, here or behind a server. It keeps no state that the client could not make anew, but for
+/// the contents of its memory.
+///
+/// Calls throw CallError. One that returns nothing may not have happened yet, and its error may
+/// come from the next call that returns something. One thread calls at a time, except for `upload`
+/// and `download`.
+class Executor {
+ public:
+  Executor() = default;
+  Executor(const Executor&) = delete;
+  Executor& operator=(const Executor&) = delete;
+  virtual ~Executor() = default;
+
+  /// Only brings up the errors of earlier calls.
+  virtual Done confirm() = 0;
+  virtual Description describe() = 0;
+  virtual MemoryInfo memory_info() = 0;
+  virtual std::uint64_t limit(int which) = 0;
+  virtual void set_limit(int which, std::uint64_t value) = 0;
+
+  /// Puts memory behind a part of the arena.
+  virtual void map(Range slab) = 0;
+  virtual void unmap(Address slab) = 0;
+
+  virtual void create_stream(Id stream, std::uint32_t flags, int priority) = 0;
+  virtual void destroy_stream(Id stream) = 0;
+  virtual void create_event(Id event, std::uint32_t flags) = 0;
+  virtual void destroy_event(Id event) = 0;
+  virtual void record(Id event, Id stream) = 0;
+  virtual void hold_for(Id stream, Id event) = 0;
+  virtual float milliseconds_between(Id first, Id second) = 0;
+  /// Whether it was done within so many microseconds.
+  virtual bool wait(Awaited awaited, std::uint32_t microseconds) = 0;
+
+  virtual void load(Id module, ByteView fat_binary) = 0;
+  virtual void unload(Id module) = 0;
+  /// Empty if the module has none of that name.
+  virtual Range find_variable(Id module, std::string_view name) = 0;
+  virtual std::vector<Parameter> find_kernel(Id kernel, Id module, std::string_view name) = 0;
+  virtual KernelAttributes attributes_of(Id kernel) = 0;
+  virtual void set_attribute(Id kernel, int which, int value) = 0;
+  virtual std::uint64_t occupancy(Occupancy question, const KernelLaunch& launch,
+                                  std::uint32_t number) = 0;
+  virtual void launch(const KernelLaunch& launch, ByteView parameters) = 0;
+
+  virtual void fill(Id stream, Rows to, Extent extent, std::uint8_t value) = 0;
+  virtual void copy(Id stream, Rows to, Rows from, Extent extent) = 0;
+  // These are for small copies, and the host's rows have nothing between them.
+  virtual void write(Id stream, Rows to, Extent extent, ByteView bytes) = 0;
+  /// Empty if the stream was not done within so many microseconds.
+  virtual Bytes read(Id stream, Rows from, Extent extent, std::uint32_t microseconds) = 0;
+
+  virtual void create_blas(Id handle) = 0;
+  virtual void destroy_blas(Id handle) = 0;
+  virtual void post_blas(Id handle, Id stream, ByteView request) = 0;
+  virtual Bytes call_blas(Id handle, Id stream, ByteView request) = 0;
+
+  /// A hash of each page of each range, beside whatever else is running. A range's last page may be
+  /// short. The watched ranges are in order.
+  virtual Digests digest(const std::vector<Range>& ranges, const std::vector<Range>& watched,
+                         std::uint64_t key) = 0;
+
+  // These are for large copies, of at most `largest_piece`. They wait for no stream, and are done
+  // when they return.
+  static constexpr std::size_t largest_piece = 4 << 20;
+  virtual void upload(Address to, ByteView from) = 0;
+  virtual void download(Address from, std::span<std::byte> to) = 0;
+};
+
+}  // namespace yoke::remote::detail
