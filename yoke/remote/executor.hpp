@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <exception>
@@ -35,6 +36,20 @@ using Address = std::uint64_t;
 /// when they move. Stream 0 is the legacy default stream.
 using Id = std::uint32_t;
 
+/// What has this number, among the things of one kind.
+template <class Map>
+auto& find(Map& map, Id id) {
+  constexpr int invalid_handle = 400;
+  const auto found = map.find(id);
+  if (found == map.end()) throw CallError(invalid_handle);
+  return found->second;
+}
+
+template <class Map>
+void require_new(const Map& map, Id id) {
+  if (id == 0 || map.contains(id)) throw Malformed("a number is given out twice");
+}
+
 /// Each device of a job has its memory in an arena of its own, at the same address wherever it is.
 /// These are addresses that neither Linux nor CUDA gives out unasked.
 inline constexpr Address first_arena = Address{0x2000} << 32;
@@ -57,6 +72,14 @@ struct Range {
   }
   bool operator==(const Range&) const = default;
 };
+
+/// Calls `visit` with each run of at most so many bytes.
+template <class Visit>
+void for_each_part(Range range, std::uint64_t most_bytes, Visit visit) {
+  for (std::uint64_t done = 0; done < range.bytes; done += most_bytes) {
+    visit(Range{range.address + done, std::min(most_bytes, range.bytes - done)});
+  }
+}
 
 /// Rows that are `pitch` bytes apart.
 struct Rows {
@@ -92,12 +115,18 @@ struct Parameter {
   std::uint32_t bytes = 0;
 };
 
+inline std::size_t bytes_of(const std::vector<Parameter>& parameters) {
+  return parameters.empty() ? 0 : std::size_t{parameters.back().offset} + parameters.back().bytes;
+}
+
 using KernelAttributes = std::array<int, 16>;  ///< By the driver's numbers.
 
 /// One of CUDA's attributes for a launch, of those that hold no more than three numbers.
 struct LaunchAttribute {
   std::uint32_t id = 0;
   std::array<std::uint32_t, 3> value{};
+
+  [[nodiscard]] bool is_supported() const;
 };
 
 struct KernelLaunch {
@@ -196,7 +225,7 @@ class Executor {
   virtual Bytes call_blas(Id handle, Id stream, ByteView request) = 0;
 
   /// A hash of each page of each range, beside whatever else is running. A range's last page may be
-  /// short. The watched ranges are in order.
+  /// short. Both lists are in order.
   virtual Digests digest(const std::vector<Range>& ranges, const std::vector<Range>& watched,
                          std::uint64_t key) = 0;
 

@@ -8,7 +8,7 @@ namespace yoke::geo::detail {
 namespace {
 
 /// From the system's path, or else from the toolkit that Yoke was built with.
-SharedLibrary load(const char* name, int version) {
+yoke::detail::SharedLibrary load(const char* name, int version) {
   const std::string file = fmt::format("lib{}.so.{}", name, version);
   return {{file, YOKE_CUDA_LIBRARY_FOLDER "/" + file},
           "install the CUDA toolkit's libraries, or use the CPU"};

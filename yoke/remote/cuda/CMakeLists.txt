@@ -1,0 +1,15 @@
+# Machine code for the GPUs that Yoke knows, and PTX for later ones.
+set(digest_image ${CMAKE_CURRENT_BINARY_DIR}/digest.fatbin)
+add_custom_command(OUTPUT ${digest_image} DEPENDS digest.cu VERBATIM
+  COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -fatbin -std=c++20 --Werror=all-warnings
+          -gencode=arch=compute_80,code=[sm_80,compute_80] -gencode=arch=compute_90,code=sm_90
+          -o ${digest_image} ${CMAKE_CURRENT_SOURCE_DIR}/digest.cu)
+
+# The driver is loaded when it is needed, so nothing of CUDA's is linked.
+add_library(yoke_remote_cuda STATIC arena.cpp blas.cpp driver.cpp executor.cpp kernels.cpp
+                                    ${digest_image})
+target_include_directories(yoke_remote_cuda SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(yoke_remote_cuda PUBLIC yoke_remote_base)
+set_source_files_properties(arena.cpp PROPERTIES OBJECT_DEPENDS ${digest_image}
+                            COMPILE_DEFINITIONS YOKE_DIGEST_IMAGE="${digest_image}")
+target_link_libraries(yoke_remote PRIVATE yoke_remote_cuda)

@@ -1,0 +1,182 @@
+#include <algorithm>
+#include <cstddef>
+#include <iterator>
+
+#include <yoke/remote/cuda/arena.hpp>
+
+asm(".pushsection .rodata\n"
+    ".balign 16\n"
+    ".hidden yoke_digest_image\n"
+    "yoke_digest_image: .incbin \"" YOKE_DIGEST_IMAGE
+    "\"\n"
+    ".popsection");
+extern "C" const char yoke_digest_image[];
+
+namespace yoke::remote::detail {
+namespace {
+
+constexpr std::size_t pages_at_once = 1 << 15;
+constexpr std::size_t most_watched = 1 << 15;
+
+/// What the digest's kernel reads and writes.
+struct Scratch {
+  std::array<Range, pages_at_once> pages;
+  std::array<std::array<std::uint64_t, 2>, pages_at_once> digests;
+  std::array<Range, most_watched> watched;
+  Address found;
+};
+
+void require(bool condition) {
+  if (!condition) throw_call_error(CUDA_ERROR_INVALID_VALUE);
+}
+
+}  // namespace
+
+Arena::Arena(const Context& context, Address address, std::uint64_t limit)
+    : cuda_(context), range_{address, arena_bytes}, limit_(limit) {
+  require(Range{first_arena, most_devices * arena_bytes}.holds(range_));
+  CUdeviceptr reserved = 0;
+  check(cuda_->reserve_addresses(&reserved, arena_bytes, slab_unit, address, 0));
+  const CUresult result = cuda_->allocate(&scratch_, sizeof(Scratch));
+  if (reserved == address && result == CUDA_SUCCESS) return;
+  cuda_->free_addresses(reserved, arena_bytes);
+  check(result);
+  cuda_->free(scratch_);
+  throw CallError(CUDA_ERROR_OUT_OF_MEMORY, "the addresses of the device's memory are taken");
+}
+
+Arena::~Arena() {
+  for (const auto& [address, bytes] : slabs_) cuda_->unmap(address, bytes);
+  cuda_->free_addresses(range_.address, range_.bytes);
+  for (CUstream stream : spare_streams_) cuda_->destroy_stream(stream);
+  if (digest_module_ != nullptr) cuda_->unload_module(digest_module_);
+  cuda_->free(scratch_);
+}
+
+MemoryInfo Arena::memory_info() const {
+  MemoryInfo info;
+  check(cuda_->memory_info(&info.free, &info.total));
+  if (limit_ == 0) return info;
+  return {std::min(info.free, limit_ - mapped_), std::min(info.total, limit_)};
+}
+
+void Arena::map(Range slab) {
+  require(range_.holds(slab) && slab.bytes > 0 && (slab.address | slab.bytes) % slab_unit == 0);
+  if (limit_ != 0 && slab.bytes > limit_ - mapped_) {
+    throw CallError(CUDA_ERROR_OUT_OF_MEMORY, "out of memory, by the server's limit for a job");
+  }
+  const CUmemLocation gpu{CU_MEM_LOCATION_TYPE_DEVICE, cuda_.device()};
+  const CUmemAllocationProp kind{.type = CU_MEM_ALLOCATION_TYPE_PINNED, .location = gpu};
+  CUmemGenericAllocationHandle memory = 0;
+  check(cuda_->create_memory(&memory, slab.bytes, &kind, 0));
+  CUresult result = cuda_->map(slab.address, slab.bytes, 0, memory, 0);
+  cuda_->release_memory(memory);  // It lasts as long as it is mapped.
+  check(result);
+  const CUmemAccessDesc access{gpu, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+  result = cuda_->set_access(slab.address, slab.bytes, &access, 1);
+  if (result != CUDA_SUCCESS) cuda_->unmap(slab.address, slab.bytes);
+  check(result);
+  slabs_.emplace(slab.address, slab.bytes);
+  mapped_ += slab.bytes;
+}
+
+void Arena::unmap(Address slab) {
+  const auto found = slabs_.find(slab);
+  require(found != slabs_.end());
+  const std::scoped_lock lock(copying_);
+  check(cuda_->unmap(slab, found->second));
+  mapped_ -= found->second;
+  slabs_.erase(found);
+}
+
+template <class Work>
+void Arena::on_spare_stream(Work work) {
+  const std::shared_lock copying(copying_);
+  std::unique_lock lock(lending_);
+  CUstream stream = nullptr;
+  if (spare_streams_.empty()) {
+    constexpr int before_all_others = -100;
+    check(cuda_->create_stream(&stream, CU_STREAM_NON_BLOCKING, before_all_others));
+  } else {
+    stream = spare_streams_.back();
+    spare_streams_.pop_back();
+  }
+  lock.unlock();
+  const auto finish = [&] {
+    const CUresult result = cuda_->synchronize_stream(stream);
+    lock.lock();
+    spare_streams_.push_back(stream);
+    return result;
+  };
+  try {
+    work(stream);
+  } catch (...) {
+    finish();
+    throw;
+  }
+  check(finish());
+}
+
+void Arena::upload(Address to, ByteView from) {
+  on_spare_stream([&](CUstream s) { check(cuda_->copy_in(to, from.data(), from.size(), s)); });
+}
+
+void Arena::download(Address from, std::span<std::byte> to) {
+  on_spare_stream([&](CUstream s) { check(cuda_->copy_out(to.data(), from, to.size(), s)); });
+}
+
+bool Arena::is_mapped(Range range) const {
+  const auto next = slabs_.upper_bound(range.address);
+  return next != slabs_.begin() &&
+         Range{std::prev(next)->first, std::prev(next)->second}.holds(range);
+}
+
+std::vector<Range> Arena::pages_of(const std::vector<Range>& ranges) const {
+  std::vector<Range> pages;
+  Address end = 0;
+  for (const Range& range : ranges) {
+    require(range.address >= end && is_mapped(range) && (range.address | range.bytes) % 16 == 0);
+    end = range.end();
+    for_each_part(range, page_bytes, [&](Range page) { pages.push_back(page); });
+  }
+  return pages;
+}
+
+Digests Arena::digest(const std::vector<Range>& ranges, const std::vector<Range>& watched,
+                      std::uint64_t key) {
+  require(watched.size() <= most_watched);
+  const std::vector<Range> pages = pages_of(ranges);
+  if (digest_module_ == nullptr) check(cuda_->load_module(&digest_module_, yoke_digest_image));
+  CUfunction kernel = nullptr;
+  check(cuda_->find_function(&kernel, digest_module_, "yoke_digest"));
+
+  CUdeviceptr pages_at = scratch_ + offsetof(Scratch, pages);
+  CUdeviceptr digests_at = scratch_ + offsetof(Scratch, digests);
+  CUdeviceptr watched_at = scratch_ + offsetof(Scratch, watched);
+  CUdeviceptr found_at = scratch_ + offsetof(Scratch, found);
+  auto watched_count = static_cast<unsigned>(watched.size());
+  std::array<void*, 6> arguments{&pages_at, &watched_at, &watched_count,
+                                 &key,      &digests_at, &found_at};
+
+  Digests digests{decltype(Digests::pages)(pages.size())};
+  on_spare_stream([&](CUstream stream) {
+    if (!watched.empty()) {
+      check(cuda_->copy_in(watched_at, watched.data(), watched.size() * sizeof(Range), stream));
+    }
+    check(cuda_->fill(found_at, 0, sizeof(Address), stream));
+    for (std::size_t first = 0; first < pages.size(); first += pages_at_once) {
+      const std::size_t count = std::min(pages_at_once, pages.size() - first);
+      const std::size_t digest_bytes = count * sizeof digests.pages[0];
+      const CUlaunchConfig config{
+          static_cast<unsigned>(count), 1, 1, 256, 1, 1, 0, stream, nullptr, 0};
+      check(cuda_->copy_in(pages_at, &pages[first], count * sizeof(Range), stream));
+      check(cuda_->fill(digests_at, 0, digest_bytes, stream));
+      check(cuda_->launch(&config, kernel, arguments.data(), nullptr));
+      check(cuda_->copy_out(&digests.pages[first], digests_at, digest_bytes, stream));
+    }
+    check(cuda_->copy_out(&digests.found, found_at, sizeof(Address), stream));
+  });
+  return digests;
+}
+
+}  // namespace yoke::remote::detail

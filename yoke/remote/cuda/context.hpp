@@ -1,0 +1,36 @@
+#pragma once
+
+#include <yoke/remote/cuda/driver.hpp>
+
+namespace yoke::remote::detail {
+
+/// A hold on a GPU's primary context, which is the one that cuBLAS uses. When the last hold ends,
+/// the driver frees all that was made in it.
+class Context {
+ public:
+  explicit Context(int gpu) {
+    check(cuda_.device(&device_, gpu));
+    check(cuda_.retain_context(&context_, device_));
+  }
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  ~Context() { cuda_.release_context(device_); }
+
+  [[nodiscard]] CUdevice device() const { return device_; }
+
+  /// Makes it current on the calling thread.
+  void enter() const { cuda_.set_context(context_); }
+
+  /// The driver, within this context.
+  const Driver* operator->() const {
+    enter();
+    return &cuda_;
+  }
+
+ private:
+  const Driver& cuda_ = driver();
+  CUdevice device_ = 0;
+  CUcontext context_ = nullptr;
+};
+
+}  // namespace yoke::remote::detail
