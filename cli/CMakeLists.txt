@@ -16,3 +16,6 @@ set_source_files_properties(common/command.cpp PROPERTIES
                             COMPILE_DEFINITIONS YOKE_VERSION="${PROJECT_VERSION}")
 set_target_properties(yoke_command PROPERTIES
                       OUTPUT_NAME yoke RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+if(YOKE_REMOTE)
+  add_dependencies(yoke_command yoke_cudart yoke_cublas)
+endif()
