@@ -1,5 +1,6 @@
 #include <exception>
 #include <new>
+#include <string_view>
 
 #include <yoke/core/error.hpp>
 
@@ -16,6 +17,7 @@ void add_commands(const yoke::cli::Command& program) {
   yoke::cli::add_graph_command(program);
   yoke::cli::add_spgemm_command(program);
   yoke::cli::add_geo_command(program);
+  yoke::cli::add_remote_command(program);
   yoke::cli::add_generate_command(program);
 }
 
@@ -24,7 +26,13 @@ void add_commands(const yoke::cli::Command& program) {
 int main(int argc, char** argv) {
   using yoke::cli::note;
   try {
-    yoke::cli::with_all_ranks([&] { yoke::cli::run_command_line(argc, argv, add_commands); });
+    const auto run = [&] { yoke::cli::run_command_line(argc, argv, add_commands); };
+    // A rank can start MPI only once, and under `yoke remote run` that is for its program to do.
+    if (argc > 1 && argv[1] == std::string_view("remote")) {
+      run();
+    } else {
+      yoke::cli::with_all_ranks(run);
+    }
     return 0;
   } catch (const yoke::InputError& error) {
     note(error.what());

@@ -15,6 +15,7 @@ namespace yoke::cli {
 namespace {
 
 constexpr std::size_t help_column = 34;
+constexpr const char* program_argument = "PROGRAM";
 
 CLI::Option* add_value(CLI::App& app, const std::string& names, const Value& value,
                        const std::string& help) {
@@ -58,11 +59,38 @@ bool lacks_command(const CLI::App& app) {
   return !app.get_subcommands([](const CLI::App*) { return true; }).empty();
 }
 
+/// If the chosen command takes another program's command line, gives it those words, which CLI11
+/// would read as options, commands and lists. Returns how many words are left to parse.
+int set_program_aside(CLI::App& app, int argc, const char* const* argv) {
+  CLI::App* command = &app;
+  int own = 1;
+  for (; own < argc; ++own) {
+    const auto named =
+        command->get_subcommands([&](CLI::App* each) { return each->get_name() == argv[own]; });
+    if (named.empty()) break;
+    command = named.front();
+  }
+  CLI::Option* const program = command->get_option_no_throw(program_argument);
+  if (program == nullptr) return argc;
+
+  const auto is_at_mark = [&] { return own < argc && argv[own] == std::string_view("--"); };
+  while (own < argc && argv[own][0] == '-' && !is_at_mark()) {
+    const CLI::Option* const option = command->get_option_no_throw(argv[own++]);
+    if (option != nullptr && option->get_expected_min() > 0 && own < argc && !is_at_mark()) ++own;
+  }
+  for (int i = is_at_mark() ? own + 1 : own; i < argc; ++i) program->add_result(argv[i]);
+  return own;
+}
+
 }  // namespace
 
 Command Command::subcommand(const std::string& name, const std::string& summary,
                             const std::string& footer) const {
   return Command(*app_->add_subcommand(name, summary)->footer(footer));
+}
+
+Command Command::hidden_subcommand(const std::string& name) const {
+  return Command(*app_->add_subcommand(name)->group(""));
 }
 
 Command Command::section(const std::string& heading) const {
@@ -77,6 +105,12 @@ void Command::argument(const Value& value, const std::string& help) const {
 
 void Command::optional_argument(const Value& value, const std::string& help) const {
   add_value(*app_, value.shape, value, help)->option_text(" ");
+}
+
+void Command::program_arguments(std::vector<std::string>& target, const std::string& help) const {
+  const Value word{program_argument,
+                   [&target](const std::string& text) { target.push_back(text); }};
+  add_value(*app_, word.shape, word, help)->required()->take_all()->option_text("ARGS...");
 }
 
 void Command::option(const std::string& names, const Value& value, const std::string& help) const {
@@ -101,6 +135,10 @@ void Command::on_run(std::function<void()> action) const {
   });
 }
 
+void Command::on_run_alone(std::function<void()> action) const {
+  app_->callback(std::move(action));
+}
+
 bool Command::given(const std::string& name) const { return app_->count(name) > 0; }
 
 void run_command_line(int argc, const char* const* argv, void (*declare)(const Command& program)) {
@@ -110,7 +148,7 @@ void run_command_line(int argc, const char* const* argv, void (*declare)(const C
   app.require_subcommand(0, 1);
   declare(Command(app));
   try {
-    app.parse(argc, argv);
+    app.parse(set_program_aside(app, argc, argv), argv);
     if (lacks_command(app)) throw InputError("name a command\n\n" + app.help());
   } catch (const CLI::CallForVersion& version) {
     print(std::string(version.what()) + '\n');

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "values.hpp"
 
@@ -20,6 +21,8 @@ class Command {
   /// `footer` ends the command's help, and should hold an example.
   [[nodiscard]] Command subcommand(const std::string& name, const std::string& summary,
                                    const std::string& footer) const;
+  /// One that the help does not list, as it is not for people to type.
+  [[nodiscard]] Command hidden_subcommand(const std::string& name) const;
   /// The same command, with further options listed under `heading` in its help.
   [[nodiscard]] Command section(const std::string& heading) const;
 
@@ -27,6 +30,9 @@ class Command {
   void argument(const Value& value, const std::string& help) const;
   /// Follows all required arguments.
   void optional_argument(const Value& value, const std::string& help) const;
+  /// Another program's command line, word for word. It begins after `--`, or else at the first word
+  /// that is no option. The command can have no other arguments.
+  void program_arguments(std::vector<std::string>& target, const std::string& help) const;
   void option(const std::string& names, const Value& value, const std::string& help) const;
   /// An option whose value is stored each time that it is given, and not only the last.
   void repeatable_option(const std::string& names, const Value& value,
@@ -35,6 +41,8 @@ class Command {
 
   /// `action` runs if this command is chosen, once all values are stored.
   void on_run(std::function<void()> action) const;
+  /// The same for a command that ranks do not share: each runs its own, and MPI is not started.
+  void on_run_alone(std::function<void()> action) const;
   /// Whether the command line holds an option that has been declared.
   [[nodiscard]] bool given(const std::string& name) const;
 

@@ -29,7 +29,8 @@ struct Launch {
 };
 
 /// Finds `program` as a shell would. Throws InputError, with the way out, if it cannot run as a
-/// job.
+/// job. No other process can take the job's name while this one lives, but for the ranks that were
+/// launched with it.
 Launch prepare_job(const std::string& program, const JobOptions& options);
 
 struct DeviceStatus {
@@ -49,6 +50,7 @@ struct JobStatus {
   std::string name;
   int pid = 0;
   std::vector<DeviceStatus> devices;
+  std::string trouble;  ///< Why it could not be asked, if so. Then it shows no devices.
 };
 
 /// This user's jobs on this machine that have made a CUDA call.
@@ -67,6 +69,7 @@ struct Move {
   /// kernels had ended.
   double pause_seconds = 0;
   double kernel_wait_seconds = 0;
+  int pid = 0;  ///< Of the job's process that has the device.
 };
 
 struct MigrateOptions {
@@ -75,7 +78,8 @@ struct MigrateOptions {
   std::filesystem::path token_file;  ///< For the target; empty for the job's own.
 };
 
-/// Waits until the job has moved. If it throws, the device that it names is where it was, unharmed.
+/// Waits until each process of the job has moved. A job that is just starting has 3 seconds to make
+/// its first CUDA call. If it throws, the device that it names is where it was, unharmed.
 std::vector<Move> migrate(const std::string& job, const MigrateOptions& options);
 
 }  // namespace yoke::remote

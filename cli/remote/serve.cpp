@@ -1,0 +1,130 @@
+#include <atomic>
+#include <csignal>
+#include <memory>
+
+#include <fmt/format.h>
+
+#include <yoke/core/error.hpp>
+#include <yoke/remote/server.hpp>
+
+#include "../common/report.hpp"
+#include "../common/terminal.hpp"
+#include "commands.hpp"
+#include "show.hpp"
+
+namespace yoke::cli {
+namespace {
+
+constexpr const char* footer =
+    R"(Whoever has the token can run code on this machine's GPUs, as you. Copy its file only to
+the machines that may borrow them. Ctrl-C or SIGTERM ends the server and the jobs on it;
+`yoke remote drain` moves them away first.
+
+Examples:
+  yoke remote serve
+  yoke remote serve --listen 0.0.0.0:7463 --max-jobs 4 --job-memory 20G)";
+
+constexpr std::size_t most_of_a_limit = 1 << 16;
+
+struct ServeFlags {
+  remote::ServerOptions options;
+  bool tls = false;
+  bool no_tls = false;
+  bool json = false;
+};
+
+/// While it lives, SIGINT and SIGTERM stop the server in good order.
+class StopOnSignal {
+ public:
+  explicit StopOnSignal(remote::Server& server) {
+    target() = &server;
+    handle_with([](int) { target().load()->stop(); });
+  }
+  StopOnSignal(const StopOnSignal&) = delete;
+  StopOnSignal& operator=(const StopOnSignal&) = delete;
+  ~StopOnSignal() { handle_with(SIG_DFL); }
+
+ private:
+  static std::atomic<remote::Server*>& target() {
+    static constinit std::atomic<remote::Server*> server = nullptr;
+    return server;
+  }
+
+  static void handle_with(void (*handler)(int)) {
+    for (const int number : {SIGINT, SIGTERM}) std::signal(number, handler);
+  }
+};
+
+remote::ServerOptions options_of(const ServeFlags& flags) {
+  using Tls = remote::ServerOptions::Tls;
+  if (flags.tls && flags.no_tls) throw InputError("give only one of --tls and --no-tls");
+  remote::ServerOptions options = flags.options;
+  if (flags.tls) options.tls = Tls::on;
+  if (flags.no_tls) options.tls = Tls::off;
+  if (options.token_file.empty()) options.token_file = remote::default_token_file();
+  options.worker_command = {std::filesystem::read_symlink("/proc/self/exe"), "remote", "worker"};
+  options.log = [](const std::string& line) { note(printable(line)); };
+  return options;
+}
+
+std::string greeting(const remote::Server& server, const std::string& token_file, bool json) {
+  const std::string address = to_string(server.place());
+  if (!json) {
+    return fmt::format("Listening on {} {} TLS. The token is in {}\n", address,
+                       server.uses_tls() ? "with" : "without", printable(token_file));
+  }
+  Report report;
+  report.record("address", address);
+  report.record("host", server.place().host);
+  report.record("port", std::uint64_t{server.place().port});
+  report.record("tls", server.uses_tls());
+  report.record("token_file", token_file);
+  return report.json();
+}
+
+void serve(const ServeFlags& flags) {
+  require_remote_build();
+  const remote::ServerOptions options = options_of(flags);
+  std::signal(SIGPIPE, SIG_IGN);  // The jobs must outlive whoever reads the log.
+  remote::Server server(options);
+  const StopOnSignal stopper(server);
+  print(greeting(server, options.token_file, flags.json));
+  server.run();
+}
+
+void work() {
+  require_remote_build();
+#if YOKE_HAS_REMOTE
+  remote::run_worker();
+#endif
+}
+
+}  // namespace
+
+void add_serve_command(const Command& parent) {
+  const auto flags = std::make_shared<ServeFlags>();
+  remote::ServerOptions& options = flags->options;
+  const Value size{"SIZE",
+                   [&options](const std::string& text) { options.job_memory = parse_size(text); }};
+
+  const Command command = parent.subcommand("serve", "Lend this machine's GPUs", footer);
+  command.option(
+      "--listen", server_address(options.listen),
+      fmt::format("By default {}; port 0 takes any that is free", to_string(options.listen)));
+  add_token_flag(command, options.token_file, "Where the token is; it is made if there is none");
+  command.flag("--tls", flags->tls, "Encrypt even on loopback");
+  command.flag("--no-tls", flags->no_tls, "Do not encrypt even beyond loopback");
+  command.flag("--json", flags->json, "Print the address as one JSON object");
+
+  const Command limits = command.section("Limits");
+  limits.option("--max-jobs", whole_number(options.most_jobs, 1, most_of_a_limit),
+                fmt::format("Jobs at a time; by default {}", options.most_jobs));
+  limits.option("--max-connections", whole_number(options.most_connections, 1, most_of_a_limit),
+                fmt::format("Connections at a time; by default {}", options.most_connections));
+  limits.option("--job-memory", size, "The GPU memory that each job may allocate, such as 20G");
+  on_remote_run(command, [flags] { serve(*flags); });
+
+  on_remote_run(parent.hidden_subcommand("worker"), work);
+}
+
+}  // namespace yoke::cli

@@ -1,0 +1,11 @@
+#pragma once
+
+/// The variables through which `prepare_job` tells a program's stand-ins about their job.
+namespace yoke::remote::detail {
+
+inline constexpr const char* job_variable = "YOKE_REMOTE_JOB";
+inline constexpr const char* places_variable = "YOKE_REMOTE_PLACES";  // With commas between them.
+inline constexpr const char* token_variable = "YOKE_REMOTE_TOKEN_FILE";
+inline constexpr const char* roster_variable = "YOKE_REMOTE_RUNTIME_DIR";
+
+}  // namespace yoke::remote::detail

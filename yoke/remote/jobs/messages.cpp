@@ -1,0 +1,70 @@
+#include <chrono>
+
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <yoke/remote/jobs/messages.hpp>
+
+namespace yoke::remote::detail::control {
+namespace {
+
+constexpr std::uint32_t longest_body = 1 << 20;
+constexpr int milliseconds_between_doubts = 100;
+
+/// The same in every version.
+struct Head {
+  std::uint32_t version = control::version;
+  Kind kind = Kind::failure;
+  std::uint32_t bytes = 0;
+};
+
+/// Repeats `transfer`, which is like send or recv, until all the bytes have gone through it.
+template <class Byte, class Transfer>
+void transfer_all(const OpenFile& socket, std::span<Byte> bytes, short event,
+                  const Patience& patience, Transfer transfer) {
+  while (!bytes.empty()) {
+    const ssize_t done =
+        transfer(socket.get(), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (done > 0) {
+      bytes = bytes.subspan(done);
+      continue;
+    }
+    if (done == 0 || (errno != EAGAIN && errno != EINTR)) throw LinkError("it has ended");
+    pollfd wanted{.fd = socket.get(), .events = event};
+    if (poll(&wanted, 1, milliseconds_between_doubts) <= 0 && !patience()) {
+      throw LinkError("it does not answer");
+    }
+  }
+}
+
+}  // namespace
+
+void send(const OpenFile& socket, const Message& message, const Patience& patience) {
+  const Head head{.kind = message.kind, .bytes = static_cast<std::uint32_t>(message.body.size())};
+  Bytes bytes;
+  Encoder{bytes}(head);
+  bytes.insert(bytes.end(), message.body.begin(), message.body.end());
+  transfer_all(socket, ByteView(bytes), POLLOUT, patience, ::send);
+}
+
+Message receive(const OpenFile& socket, const Patience& patience) {
+  Head head;
+  transfer_all(socket, std::as_writable_bytes(std::span(&head, 1)), POLLIN, patience, ::recv);
+  if (head.version != version) {
+    throw Malformed(fmt::format(
+        "it speaks version {} of the control protocol, not {}; use the yoke that started it",
+        head.version, version));
+  }
+  if (head.bytes > longest_body) throw Malformed("a message is too long");
+  Message message{head.kind, Bytes(head.bytes)};
+  transfer_all(socket, std::span(message.body), POLLIN, patience, ::recv);
+  return message;
+}
+
+Patience for_seconds(int seconds) {
+  using Clock = std::chrono::steady_clock;
+  return [end = Clock::now() + std::chrono::seconds(seconds)] { return Clock::now() < end; };
+}
+
+}  // namespace yoke::remote::detail::control

@@ -1,0 +1,176 @@
+#include <algorithm>
+#include <array>
+#include <map>
+#include <string_view>
+
+#include <fmt/format.h>
+
+#include <yoke/core/group/world.hpp>
+#include <yoke/remote/executor.hpp>
+#include <yoke/remote/jobs.hpp>
+#include <yoke/remote/jobs/environment.hpp>
+#include <yoke/remote/jobs/program.hpp>
+#include <yoke/remote/jobs/roster.hpp>
+#include <yoke/remote/server.hpp>
+
+namespace yoke::remote {
+namespace {
+
+namespace fs = std::filesystem;
+using detail::variable;
+
+constexpr std::array<std::string_view, 2> stand_ins{"libcudart.so.13", "libcublas.so.13"};
+
+/// Libraries that go to the driver themselves: how their sonames begin, and what users call them.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 8> without_stand_in{{
+    {"libcuda.so", "CUDA's driver API"},
+    {"libcublasLt", "cuBLASLt"},
+    {"libcudnn", "cuDNN"},
+    {"libcufft", "cuFFT"},
+    {"libcurand", "cuRAND"},
+    {"libcusolver", "cuSOLVER"},
+    {"libcusparse", "cuSPARSE"},
+    {"libnccl", "NCCL"},
+}};
+
+fs::path find_stand_ins(const fs::path& chosen) {
+  const fs::path own = fs::read_symlink("/proc/self/exe").parent_path();
+  const std::vector<fs::path> folders =
+      chosen.empty() ? std::vector{own / "remote", own.parent_path() / "lib/yoke/remote"}
+                     : std::vector{fs::absolute(chosen)};
+  std::vector<std::string> tried;
+  for (const fs::path& folder : folders) {
+    tried.push_back(folder);
+    if (!fs::exists(folder / stand_ins[0]) || !fs::exists(folder / stand_ins[1])) continue;
+    if (folder.string().find_first_of(":;") == std::string::npos) return folder;
+    throw InputError(folder, "the loader cannot search a path with ':' or ';' in it; move Yoke");
+  }
+  throw InputError(fmt::format("the stand-ins {} are not in {}; `./dev build` makes them",
+                               fmt::join(stand_ins, " and "), fmt::join(tried, " or ")));
+}
+
+void refuse_unfit(const std::string& program, const detail::Linkage& linkage) {
+  if (linkage.has_static_runtime) {
+    throw InputError(program,
+                     "it has the static CUDA runtime linked in, and only the shared one can be "
+                     "stood in for; relink it with `nvcc -cudart shared`, or in CMake set "
+                     "CMAKE_CUDA_RUNTIME_LIBRARY to Shared");
+  }
+  for (const std::string& library : linkage.libraries) {
+    for (const std::string_view ours : stand_ins) {
+      if (library == ours || !library.starts_with(ours.substr(0, ours.rfind('.') + 1))) continue;
+      throw InputError(program, fmt::format("it needs {}, but the stand-in is {}; rebuild it with "
+                                            "CUDA 13",
+                                            library, ours));
+    }
+  }
+}
+
+std::vector<std::string> doubts_about(const std::string& program, const detail::Linkage& linkage) {
+  std::vector<std::string> warnings;
+  for (const std::string& library : linkage.libraries) {
+    for (const auto& [prefix, name] : without_stand_in) {
+      if (!library.starts_with(prefix)) continue;
+      warnings.push_back(fmt::format(
+          "{} needs {}, and there is no stand-in for {}: its calls cannot reach the job's devices",
+          program, library, name));
+    }
+  }
+  return warnings;
+}
+
+/// What the ranks of one mpirun or srun have in common; empty if this process is not one.
+std::string launch_of_ranks() {
+  if (yoke::detail::launched_copies() <= 1) return "";
+  const std::string named = variable("PMIX_NAMESPACE");
+  return named.empty() ? std::to_string(getppid()) : named;
+}
+
+std::string claim_name(const std::string& wanted, const fs::path& program) {
+  const detail::Roster roster;
+  const std::string launch = launch_of_ranks();
+  if (!wanted.empty()) {
+    if (roster.claim(wanted, launch)) return wanted;
+    throw InputError(
+        fmt::format("you already have a job '{}' on this machine; choose another name", wanted));
+  }
+  const std::string stem = detail::job_name_for(program);
+  std::string name = stem;
+  for (int number = 2; !roster.claim(name, launch); ++number) {
+    name = fmt::format("{}-{}", stem, number);
+  }
+  return name;
+}
+
+/// This process's environment, with some variables set anew.
+std::vector<std::string> environment_with(const std::map<std::string, std::string>& changes) {
+  std::vector<std::string> all;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string setting = *entry;
+    if (!changes.contains(setting.substr(0, setting.find('=')))) all.push_back(setting);
+  }
+  for (const auto& [name, value] : changes) all.push_back(fmt::format("{}={}", name, value));
+  return all;
+}
+
+/// An empty item of a search path would stand for the working folder.
+std::string with_colon(const std::string& first, const std::string& second) {
+  return first.empty() || second.empty() ? first + second : first + ':' + second;
+}
+
+/// LD_PRELOAD splits at spaces, and has no way to escape one.
+bool can_preload(const fs::path& folder) { return folder.string().find(' ') == std::string::npos; }
+
+std::map<std::string, std::string> loader_settings(const fs::path& folder) {
+  std::map<std::string, std::string> settings{
+      {"LD_LIBRARY_PATH", with_colon(folder, variable("LD_LIBRARY_PATH"))}};
+  if (!can_preload(folder)) return settings;
+  // Only preloading comes before a program's RPATH.
+  settings["LD_PRELOAD"] =
+      with_colon(variable("LD_PRELOAD"), with_colon(folder / stand_ins[0], folder / stand_ins[1]));
+  // AddressSanitizer will not start behind a preloaded library, lest that replace malloc.
+  settings["ASAN_OPTIONS"] = with_colon("verify_asan_link_order=0", variable("ASAN_OPTIONS"));
+  return settings;
+}
+
+std::string list_of(const std::vector<Place>& places) {
+  std::vector<std::string> names(places.size());
+  std::ranges::transform(places, names.begin(), to_string);
+  return fmt::format("{}", fmt::join(names, ","));
+}
+
+}  // namespace
+
+Launch prepare_job(const std::string& program, const JobOptions& options) {
+  if (!options.name.empty()) detail::check_job_name(options.name);
+  if (options.places.size() > detail::most_devices) {
+    throw InputError(fmt::format("a job can have at most {} devices, not {}", detail::most_devices,
+                                 options.places.size()));
+  }
+  Launch launch{.program = detail::find_program(program)};
+  const detail::Linkage linkage = detail::read_linkage(launch.program);
+  refuse_unfit(program, linkage);
+  launch.warnings = doubts_about(program, linkage);
+
+  const fs::path folder = find_stand_ins(options.libraries);
+  if (linkage.has_rpath && !can_preload(folder)) {
+    launch.warnings.push_back(fmt::format(
+        "{} has an RPATH, which may lead it to the real CUDA libraries, as the stand-ins cannot be "
+        "preloaded from '{}'; move Yoke to a path without spaces",
+        program, folder.string()));
+  }
+
+  // The paths are absolute, as the program may change its folder before its first CUDA call.
+  auto settings = loader_settings(folder);
+  settings[detail::places_variable] = list_of(options.places);
+  settings[detail::token_variable] =
+      fs::absolute(options.token_file.empty() ? default_token_file() : options.token_file);
+  if (const std::string roster = variable(detail::roster_variable); !roster.empty()) {
+    settings[detail::roster_variable] = fs::absolute(roster);
+  }
+  settings[detail::job_variable] = claim_name(options.name, launch.program);
+  launch.environment = environment_with(settings);
+  return launch;
+}
+
+}  // namespace yoke::remote
