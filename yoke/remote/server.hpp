@@ -62,7 +62,7 @@ struct Loan {
   int gpu = 0;
   int pid = 0;  ///< Of the server's process for it.
   std::uint64_t memory_bytes = 0;
-  std::uint64_t bytes_sent = 0;
+  std::uint64_t bytes_sent = 0;  ///< By the job.
   std::uint64_t bytes_received = 0;
 };
 

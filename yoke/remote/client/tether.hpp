@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
@@ -13,14 +12,6 @@
 
 namespace yoke::remote::detail {
 
-/// A server that shows no sign of life for this long is lost.
-inline constexpr std::chrono::seconds longest_silence{10};
-
-struct Traffic {
-  std::atomic<std::uint64_t> sent = 0;
-  std::atomic<std::uint64_t> received = 0;
-};
-
 /// What a job asks of a server.
 struct Application {
   std::string job;
@@ -31,6 +22,8 @@ struct Application {
   /// The server asks the job to go elsewhere. It must return at once. Leaving is the only answer to
   /// give if the move works; if not, call `refuse` with the cause, at any time and from any thread.
   std::function<void(const Place& to, std::function<void(const std::string&)> refuse)> on_drain;
+  /// The worker's pulse comes ten times as often.
+  std::chrono::milliseconds silence = longest_silence;
 };
 
 /// A job's hold on one GPU of a server, which frees all that the job has there when this ends. It

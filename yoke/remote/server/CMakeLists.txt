@@ -1,0 +1,1 @@
+target_sources(yoke_remote PRIVATE lender.cpp requests.cpp server.cpp worker.cpp worker_process.cpp)

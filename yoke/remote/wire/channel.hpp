@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -11,6 +12,14 @@ namespace yoke::remote::detail {
 
 /// Of the handshake, the tether and the calls together. Any change to one of them raises it.
 inline constexpr std::uint32_t protocol_version = 1;
+
+/// A server that shows no sign of life for this long is lost.
+inline constexpr std::chrono::seconds longest_silence{10};
+
+struct Traffic {
+  std::atomic<std::uint64_t> sent = 0;
+  std::atomic<std::uint64_t> received = 0;
+};
 
 /// A stream of bytes between two peers that have proved the token to each other. One thread uses it
 /// at a time. Its calls wait as long as it takes, and throw LinkError once it is closed.

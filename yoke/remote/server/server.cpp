@@ -1,0 +1,220 @@
+#include <algorithm>
+#include <list>
+
+#include <fmt/format.h>
+
+#include <yoke/remote/server.hpp>
+#include <yoke/remote/server/lender.hpp>
+#include <yoke/remote/wire/address.hpp>
+
+namespace yoke::remote {
+
+using namespace detail;  // NOLINT(google-build-using-namespace)
+
+namespace {
+
+/// With a log that is always there, takes one clean line at a time and cannot fail.
+ServerOptions checked(ServerOptions options) {
+  if (options.worker_command.empty()) throw InputError("a server needs a command for its workers");
+  if (options.most_jobs == 0 || options.most_connections == 0) {
+    throw InputError("a server's limits on jobs and connections must be at least 1");
+  }
+  options.log = [log = std::move(options.log),
+                 mutex = std::make_shared<std::mutex>()](const std::string& line) {
+    const std::lock_guard lock(*mutex);
+    try {
+      if (log) log(printable(line));
+    } catch (const std::exception&) {
+      return;  // A full disk is no reason to end jobs.
+    }
+  };
+  return options;
+}
+
+/// One connection, and the thread that serves it.
+struct Visit {
+  explicit Visit(Descriptor socket)
+      : client(to_string(peer_address(socket))), link(std::move(socket)) {}
+
+  const std::string client;
+  Link link;
+  std::thread thread;
+
+  // The server's mutex guards these, and the release of the link's descriptor.
+  bool is_stranger = true;
+  bool is_over = false;
+  std::string dismissal;  ///< Why the server has cut it short.
+};
+
+}  // namespace
+
+class Server::State {
+ public:
+  explicit State(ServerOptions options)
+      : options_(checked(std::move(options))),
+        listener_(listen_at(options_.listen)),
+        token_(Token::read_or_make(options_.token_file)),
+        tls_(options_.tls == ServerOptions::Tls::automatic
+                 ? !is_on_loopback(listener_)
+                 : options_.tls == ServerOptions::Tls::on) {}
+
+  [[nodiscard]] Place place() const { return {options_.listen.host, own_address(listener_).port}; }
+  [[nodiscard]] bool uses_tls() const { return tls_; }
+  void stop() const noexcept { stop_.ring(); }
+
+  void run() {
+    try {
+      while (await_visitor()) accept();
+    } catch (...) {
+      end_visits();
+      throw;
+    }
+    end_visits();
+  }
+
+ private:
+  bool await_visitor() {
+    std::array events{stop_.readable(), listener_.readable()};
+    Patience().await(events);
+    return events[0].revents == 0;
+  }
+
+  void accept() {
+    forget_past_visits();
+    Descriptor socket = accept_from(listener_);
+    if (!socket) {
+      // If descriptors or memory have run out, the visitor is still there to wake us at once.
+      if (errno != EAGAIN) std::this_thread::sleep_for(std::chrono::milliseconds(10));
+      return;
+    }
+    try {
+      std::list<Visit> arrival;
+      Visit& visit = arrival.emplace_back(std::move(socket));
+      visit.link.socket().set_patience(Patience(longest_handshake));
+      if (!make_room()) return refuse(visit, too_many_connections());
+      visit.thread = start_quiet_thread([this, &visit] { attend(visit); });
+      visits_.splice(visits_.end(), arrival);
+    } catch (const std::runtime_error& error) {
+      options_.log(fmt::format("dropped a connection: {}", error.what()));
+    }
+  }
+
+  /// At the limit, the oldest connection that has not proved the token gives way, so idle ones
+  /// cannot keep clients out.
+  bool make_room() {
+    const std::lock_guard lock(mutex_);
+    const auto counts = [](const Visit& visit) {
+      return !visit.is_over && visit.dismissal.empty();
+    };
+    if (std::cmp_less(std::ranges::count_if(visits_, counts), options_.most_connections))
+      return true;
+    const auto oldest = std::ranges::find_if(
+        visits_, [&](const Visit& visit) { return counts(visit) && visit.is_stranger; });
+    if (oldest == visits_.end()) return false;
+    dismiss(*oldest, too_many_connections());
+    return true;
+  }
+
+  [[nodiscard]] std::string too_many_connections() const {
+    return fmt::format("too many connections: the server takes {} at a time",
+                       options_.most_connections);
+  }
+
+  static void dismiss(Visit& visit, const std::string& reason) {
+    visit.dismissal = reason;
+    visit.link.socket().stop_receiving();
+  }
+
+  void attend(Visit& visit) {
+    try {
+      serve(visit);
+    } catch (const Closed&) {
+      std::unique_lock lock(mutex_);
+      const std::string reason = visit.dismissal;
+      lock.unlock();
+      if (!reason.empty()) refuse(visit, reason);
+    } catch (const std::exception& error) {
+      refuse(visit, error.what());
+    }
+    const std::lock_guard lock(mutex_);
+    visit.link.socket().release();
+    visit.is_over = true;
+  }
+
+  void serve(Visit& visit) {
+    Link& link = visit.link;
+    const Caller caller = challenge(link, token_, tls_);
+    {
+      const std::lock_guard lock(mutex_);
+      link.socket().require_receiving();
+      visit.is_stranger = false;
+    }
+    if (caller.purpose != Purpose::request) {
+      return lender_.join(caller, tls_, [&] {
+        send_message(link, caller.answer);
+        const std::lock_guard lock(mutex_);
+        return link.socket().release();
+      });
+    }
+
+    send_message(link, caller.answer);
+    if (tls_) link.secure(caller.key, Side::server);
+    const Message request = receive_message(link);
+    if (std::holds_alternative<message::List>(request)) {
+      lender_.list(link);
+    } else if (const auto* drain = std::get_if<message::Drain>(&request)) {
+      lender_.drain(link, drain->to);
+    } else {
+      lender_.lend(link, visit.client, expect<message::Borrow>(request));
+    }
+  }
+
+  void refuse(Visit& visit, const std::string& reason) const {
+    options_.log(fmt::format("refused {}: {}", visit.client, reason));
+    try_send_message(visit.link, message::Refusal{reason});
+  }
+
+  void forget_past_visits() {
+    const std::lock_guard lock(mutex_);
+    visits_.remove_if([](Visit& visit) {
+      if (visit.is_over) visit.thread.join();
+      return visit.is_over;
+    });
+  }
+
+  void end_visits() {
+    {
+      const std::lock_guard lock(mutex_);
+      // The newest first: a drain must be over before the jobs that it waits for.
+      for (auto visit = visits_.rbegin(); visit != visits_.rend(); ++visit) {
+        dismiss(*visit, "the server was stopped");
+      }
+    }
+    for (Visit& visit : visits_) visit.thread.join();
+    visits_.clear();
+  }
+
+  const ServerOptions options_;
+  const Descriptor listener_;
+  const Token token_;
+  const bool tls_;
+  Lender lender_{options_};
+  Bell stop_;
+
+  std::mutex mutex_;
+  std::list<Visit> visits_;  ///< The oldest first. Only `run` adds and removes them.
+};
+
+Server::Server(ServerOptions options) : state_(std::make_unique<State>(std::move(options))) {}
+
+Server::~Server() = default;
+
+Place Server::place() const { return state_->place(); }
+
+bool Server::uses_tls() const { return state_->uses_tls(); }
+
+void Server::run() { state_->run(); }
+
+void Server::stop() noexcept { state_->stop(); }
+
+}  // namespace yoke::remote
