@@ -32,7 +32,7 @@ class Fate {
   [[nodiscard]] std::stop_token ended() const { return stop_.get_token(); }
 
   /// Empty if the job still goes on after `wait`.
-  [[nodiscard]] std::string cause(std::chrono::seconds wait = {}) const {
+  [[nodiscard]] std::string cause(std::chrono::milliseconds wait = {}) const {
     std::unique_lock lock(mutex_);
     if (wait.count() > 0) known_.wait_for(lock, wait, [this] { return !cause_.empty(); });
     return cause_;
@@ -125,7 +125,8 @@ class Tether::State : public std::enable_shared_from_this<State> {
       link->socket().count_in(application_.traffic);
       return std::make_shared<JobChannel>(std::move(link), fate_);
     } catch (const LinkError& error) {
-      const std::string cause = fate_->cause(longest_wait_for_cause / 2);
+      // The end of the job may be just behind this, and is the better reason.
+      const std::string cause = fate_->cause(std::chrono::milliseconds(250));
       if (!cause.empty()) throw LinkError(cause);
       throw LinkError(fmt::format("cannot connect to {}: {}", name_, error.what()));
     }

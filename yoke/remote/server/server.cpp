@@ -13,6 +13,8 @@ using namespace detail;  // NOLINT(google-build-using-namespace)
 
 namespace {
 
+constexpr const char* stopped = "the server was stopped";
+
 /// With a log that is always there, takes one clean line at a time and cannot fail.
 ServerOptions checked(ServerOptions options) {
   if (options.worker_command.empty()) throw InputError("a server needs a command for its workers");
@@ -133,6 +135,8 @@ class Server::State {
       const std::string reason = visit.dismissal;
       lock.unlock();
       if (!reason.empty()) refuse(visit, reason);
+    } catch (const TimedOut&) {
+      refuse(visit, fmt::format("the handshake took over {} s", longest_handshake.count()));
     } catch (const std::exception& error) {
       refuse(visit, error.what());
     }
@@ -170,7 +174,7 @@ class Server::State {
   }
 
   void refuse(Visit& visit, const std::string& reason) const {
-    options_.log(fmt::format("refused {}: {}", visit.client, reason));
+    if (reason != stopped) options_.log(fmt::format("refused {}: {}", visit.client, reason));
     try_send_message(visit.link, message::Refusal{reason});
   }
 
@@ -187,7 +191,7 @@ class Server::State {
       const std::lock_guard lock(mutex_);
       // The newest first: a drain must be over before the jobs that it waits for.
       for (auto visit = visits_.rbegin(); visit != visits_.rend(); ++visit) {
-        dismiss(*visit, "the server was stopped");
+        dismiss(*visit, stopped);
       }
     }
     for (Visit& visit : visits_) visit.thread.join();

@@ -52,6 +52,12 @@ void set_option(const Descriptor& socket, int level, int name, int value) {
   ::setsockopt(socket.get(), level, name, &value, sizeof value);
 }
 
+void probe_when_idle(const Descriptor& socket, int seconds) {
+  set_option(socket, SOL_SOCKET, SO_KEEPALIVE, 1);
+  set_option(socket, IPPROTO_TCP, TCP_KEEPIDLE, seconds);
+  set_option(socket, IPPROTO_TCP, TCP_KEEPINTVL, seconds);
+}
+
 Descriptor open_socket(const Address& address) {
   Descriptor socket(
       ::socket(address.storage.ss_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
@@ -69,6 +75,7 @@ Descriptor connect_to(Address& address, Patience patience) {
   if (error != 0) throw LinkError(describe_errno(error));
   require(::fcntl(socket.get(), F_SETFL, 0) == 0);
   set_option(socket, IPPROTO_TCP, TCP_NODELAY, 1);
+  probe_when_idle(socket, 60);  // A firewall would forget a lane that is seldom used.
   return socket;
 }
 
@@ -132,10 +139,7 @@ Descriptor accept_from(const Descriptor& listener) {
 }
 
 void watch_peer(const Descriptor& socket) {
-  constexpr int probe_seconds = 5;
-  set_option(socket, SOL_SOCKET, SO_KEEPALIVE, 1);
-  set_option(socket, IPPROTO_TCP, TCP_KEEPIDLE, probe_seconds);
-  set_option(socket, IPPROTO_TCP, TCP_KEEPINTVL, probe_seconds);
+  probe_when_idle(socket, 5);
   // This bounds both the probes and the resending of data, during which there are no probes.
   set_option(socket, IPPROTO_TCP, TCP_USER_TIMEOUT,
              std::chrono::milliseconds(longest_absence).count());
