@@ -21,15 +21,16 @@ constexpr int seconds_to_start = 3;
 /// One request to one process. It is sent at once, so that several processes work at the same time.
 class Question {
  public:
-  Question(Roster::Member member, const control::Message& request, control::Patience patience)
-      : member_(std::move(member)), kind_(request.kind), patience_(std::move(patience)) {
+  Question(Roster::Member member, const control::Message& request,
+           control::StillWaiting still_waiting)
+      : member_(std::move(member)), kind_(request.kind), still_waiting_(std::move(still_waiting)) {
     if (detail::is_stopped(member_.pid)) {
       unsent_ = "it is stopped";
     } else if (!member_.socket) {
       unsent_ = "it does not answer";
     } else {
       try {
-        control::send(member_.socket, request, patience_);
+        control::send(member_.socket, request, still_waiting_);
       } catch (const detail::LinkError& error) {
         unsent_ = error.what();
       }
@@ -42,7 +43,7 @@ class Question {
   template <class T>
   [[nodiscard]] T answer() const {
     if (!unsent_.empty()) throw detail::LinkError(unsent_);
-    const control::Message reply = control::receive(member_.socket, patience_);
+    const control::Message reply = control::receive(member_.socket, still_waiting_);
     if (reply.kind == kind_) return control::unpack<T>(reply);
     const auto cause = control::unpack<std::string>(reply);
     if (reply.kind == Kind::bad_input) throw InputError(cause);
@@ -52,7 +53,7 @@ class Question {
  private:
   Roster::Member member_;
   Kind kind_;
-  control::Patience patience_;
+  control::StillWaiting still_waiting_;
   std::string unsent_;  ///< Why the request was not sent, if so.
 };
 
@@ -62,7 +63,7 @@ class Question {
 
 std::vector<Roster::Member> wait_for_job(const std::string& job) {
   const Roster roster;
-  const control::Patience patience = control::for_seconds(seconds_to_start);
+  const control::StillWaiting still_waiting = control::for_seconds(seconds_to_start);
   bool has_started = false;
   do {
     if (auto members = roster.connect(job); !members.empty()) return members;
@@ -70,7 +71,7 @@ std::vector<Roster::Member> wait_for_job(const std::string& job) {
     if (has_started && !is_claimed) throw_ended(job);
     has_started = is_claimed;
     std::this_thread::sleep_for(5ms);
-  } while (patience());
+  } while (still_waiting());
   if (has_started) {
     throw Error(fmt::format("the job '{}' has made no CUDA call, so it has nothing to move", job));
   }
@@ -97,10 +98,10 @@ std::vector<Move> moves_of(const Question& question) {
 }  // namespace
 
 std::vector<JobStatus> list_jobs() {
-  const control::Patience patience = control::for_seconds(seconds_for_status);
+  const control::StillWaiting still_waiting = control::for_seconds(seconds_for_status);
   std::vector<Question> questions;
   for (Roster::Member& member : Roster().connect("")) {
-    questions.emplace_back(std::move(member), control::Message{Kind::status, {}}, patience);
+    questions.emplace_back(std::move(member), control::Message{Kind::status, {}}, still_waiting);
   }
   std::vector<JobStatus> jobs;
   for (const Question& question : questions) {

@@ -1,6 +1,5 @@
 #include <array>
 #include <chrono>
-#include <csignal>
 #include <future>
 #include <list>
 #include <sstream>
@@ -8,8 +7,8 @@
 
 #include <fmt/format.h>
 #include <poll.h>
-#include <sys/eventfd.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <yoke/remote/executor.hpp>
 #include <yoke/remote/jobs/control.hpp>
@@ -47,17 +46,6 @@ void read_variable(const char* name, Read read) {
   }
 }
 
-/// The program's signals must go to its own threads.
-std::thread start_without_signals(std::function<void()> work) {
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  const auto restore = [](const sigset_t* mask) { pthread_sigmask(SIG_SETMASK, mask, nullptr); };
-  const std::unique_ptr<sigset_t, decltype(restore)> restorer(&before);
-  return std::thread(std::move(work));
-}
-
 }  // namespace
 
 JobOptions options_of_this_job() {
@@ -76,9 +64,8 @@ class ControlSocket::State {
  public:
   State(const std::string& job, Handlers handlers) : job_(job), handlers_(std::move(handlers)) {
     check_job_name(job);
-    if (!closing_) throw Error("cannot make a control socket: " + errno_text());
     listener_ = roster_.listen(job);
-    thread_ = start_without_signals([this] { accept_askers(); });
+    thread_ = start_quiet_thread([this] { accept_askers(); });
   }
 
   State(const State&) = delete;
@@ -86,7 +73,7 @@ class ControlSocket::State {
 
   ~State() {
     roster_.remove_socket(job_);
-    eventfd_write(closing_.get(), 1);
+    closing_.ring();
     thread_.join();
   }
 
@@ -97,7 +84,7 @@ class ControlSocket::State {
     std::list<std::future<void>> answers;  // Each waits for its thread as it goes.
     while (wait_for_asker()) {
       answers.remove_if([](auto& one) { return one.wait_for(0s) == std::future_status::ready; });
-      OpenFile asker(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
+      Descriptor asker(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
       if (!asker) std::this_thread::sleep_for(10ms);  // The program may be out of descriptors.
       if (!asker || !is_own_user(asker)) continue;
       try {
@@ -110,13 +97,13 @@ class ControlSocket::State {
 
   /// False at the end, or if the program has closed our descriptors.
   [[nodiscard]] bool wait_for_asker() const {
-    std::array<pollfd, 2> wanted{{{listener_.get(), POLLIN, 0}, {closing_.get(), POLLIN, 0}}};
+    std::array<pollfd, 2> wanted{listener_.readable(), closing_.readable()};
     while (poll(wanted.data(), wanted.size(), -1) < 0 && errno == EINTR) continue;
     return wanted[0].revents == POLLIN && wanted[1].revents == 0;
   }
 
   /// It throws if the asker has left, into a future that nobody reads.
-  void serve(OpenFile asker) const {  // NOLINT(performance-unnecessary-value-param)
+  void serve(Descriptor asker) const {  // NOLINT(performance-unnecessary-value-param)
     Message reply;
     try {
       reply = answer(control::receive(asker, control::for_seconds(seconds_for_asker)));
@@ -140,8 +127,8 @@ class ControlSocket::State {
   Handlers handlers_;
   int pid_ = getpid();
   Roster roster_;
-  OpenFile closing_{eventfd(0, EFD_CLOEXEC)};
-  OpenFile listener_;
+  Bell closing_;
+  Descriptor listener_;
   std::thread thread_;
 };
 

@@ -21,8 +21,8 @@ struct Head {
 
 /// Repeats `transfer`, which is like send or recv, until all the bytes have gone through it.
 template <class Byte, class Transfer>
-void transfer_all(const OpenFile& socket, std::span<Byte> bytes, short event,
-                  const Patience& patience, Transfer transfer) {
+void transfer_all(const Descriptor& socket, std::span<Byte> bytes, short event,
+                  const StillWaiting& still_waiting, Transfer transfer) {
   while (!bytes.empty()) {
     const ssize_t done =
         transfer(socket.get(), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
@@ -32,7 +32,7 @@ void transfer_all(const OpenFile& socket, std::span<Byte> bytes, short event,
     }
     if (done == 0 || (errno != EAGAIN && errno != EINTR)) throw LinkError("it has ended");
     pollfd wanted{.fd = socket.get(), .events = event};
-    if (poll(&wanted, 1, milliseconds_between_doubts) <= 0 && !patience()) {
+    if (poll(&wanted, 1, milliseconds_between_doubts) <= 0 && !still_waiting()) {
       throw LinkError("it does not answer");
     }
   }
@@ -40,17 +40,17 @@ void transfer_all(const OpenFile& socket, std::span<Byte> bytes, short event,
 
 }  // namespace
 
-void send(const OpenFile& socket, const Message& message, const Patience& patience) {
+void send(const Descriptor& socket, const Message& message, const StillWaiting& still_waiting) {
   const Head head{.kind = message.kind, .bytes = static_cast<std::uint32_t>(message.body.size())};
   Bytes bytes;
   Encoder{bytes}(head);
   bytes.insert(bytes.end(), message.body.begin(), message.body.end());
-  transfer_all(socket, ByteView(bytes), POLLOUT, patience, ::send);
+  transfer_all(socket, ByteView(bytes), POLLOUT, still_waiting, ::send);
 }
 
-Message receive(const OpenFile& socket, const Patience& patience) {
+Message receive(const Descriptor& socket, const StillWaiting& still_waiting) {
   Head head;
-  transfer_all(socket, std::as_writable_bytes(std::span(&head, 1)), POLLIN, patience, ::recv);
+  transfer_all(socket, std::as_writable_bytes(std::span(&head, 1)), POLLIN, still_waiting, ::recv);
   if (head.version != version) {
     throw Malformed(fmt::format(
         "it speaks version {} of the control protocol, not {}; use the yoke that started it",
@@ -58,11 +58,11 @@ Message receive(const OpenFile& socket, const Patience& patience) {
   }
   if (head.bytes > longest_body) throw Malformed("a message is too long");
   Message message{head.kind, Bytes(head.bytes)};
-  transfer_all(socket, std::span(message.body), POLLIN, patience, ::recv);
+  transfer_all(socket, std::span(message.body), POLLIN, still_waiting, ::recv);
   return message;
 }
 
-Patience for_seconds(int seconds) {
+StillWaiting for_seconds(int seconds) {
   using Clock = std::chrono::steady_clock;
   return [end = Clock::now() + std::chrono::seconds(seconds)] { return Clock::now() < end; };
 }

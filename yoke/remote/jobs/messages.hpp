@@ -6,8 +6,8 @@
 #include <vector>
 
 #include <yoke/remote/jobs.hpp>
-#include <yoke/remote/jobs/system.hpp>
 #include <yoke/remote/wire/codec.hpp>
+#include <yoke/remote/wire/system.hpp>
 
 /// What goes over a control socket: one request, and then its answer.
 namespace yoke::remote::detail::control {
@@ -28,15 +28,15 @@ struct Message {
 };
 
 /// Asked now and then while the peer is silent; false gives up.
-using Patience = std::function<bool()>;
+using StillWaiting = std::function<bool()>;
 
-// These throw LinkError if the peer has gone or patience ends, and Malformed if it is not one of
+// These throw LinkError if the peer has gone or we give up, and Malformed if it is not one of
 // us.
-void send(const OpenFile& socket, const Message& message, const Patience& patience);
-Message receive(const OpenFile& socket, const Patience& patience);
+void send(const Descriptor& socket, const Message& message, const StillWaiting& still_waiting);
+Message receive(const Descriptor& socket, const StillWaiting& still_waiting);
 
 /// Ends so many seconds from now.
-Patience for_seconds(int seconds);
+StillWaiting for_seconds(int seconds);
 
 // Each `carry` serves both an Encoder and a Decoder, so the two cannot disagree.
 

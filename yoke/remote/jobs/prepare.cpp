@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <yoke/core/group/world.hpp>
 #include <yoke/remote/executor.hpp>

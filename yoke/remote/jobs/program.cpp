@@ -9,10 +9,12 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <yoke/core/error.hpp>
+#include <yoke/remote/jobs/environment.hpp>
 #include <yoke/remote/jobs/program.hpp>
-#include <yoke/remote/jobs/system.hpp>
+#include <yoke/remote/wire/system.hpp>
 
 namespace yoke::remote::detail {
 namespace {
@@ -134,7 +136,7 @@ fs::path find_program(const std::string& name) {
   if (name.empty()) throw InputError("the program's name is empty");
   if (name.find('/') != std::string::npos) {
     if (is_program(name)) return fs::absolute(name);
-    if (access(name.c_str(), F_OK) != 0) throw InputError(name, errno_text());
+    if (access(name.c_str(), F_OK) != 0) throw InputError(name, describe_errno());
     throw InputError(name, fs::is_regular_file(name) ? "it may not be run; `chmod +x` allows that"
                                                      : "it is not a program");
   }
@@ -148,7 +150,7 @@ fs::path find_program(const std::string& name) {
 }
 
 Linkage read_linkage(const fs::path& program) {
-  const OpenFile file(open(program.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  const Descriptor file(open(program.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   struct stat facts{};
   if (!file || fstat(file.get(), &facts) != 0 || !S_ISREG(facts.st_mode)) return {};
   const auto size = static_cast<std::size_t>(facts.st_size);

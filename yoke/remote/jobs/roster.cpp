@@ -10,6 +10,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
+#include <unistd.h>
 
 #include <yoke/core/error.hpp>
 #include <yoke/remote/jobs/environment.hpp>
@@ -36,7 +37,7 @@ struct Process {
 
 /// None if it has ended.
 std::optional<Process> find_process(int pid) {
-  const OpenFile file(open(fmt::format("/proc/{}/stat", pid).c_str(), O_RDONLY | O_CLOEXEC));
+  const Descriptor file(open(fmt::format("/proc/{}/stat", pid).c_str(), O_RDONLY | O_CLOEXEC));
   std::string line(1024, '\0');
   if (!file || read(file.get(), line.data(), line.size()) <= 0) return {};
   // The fields are numbered as in proc(5). The second is a name, which may hold anything.
@@ -65,14 +66,14 @@ fs::path folder_of_user() {
   return fmt::format("/tmp/yoke-{}", geteuid());
 }
 
-OpenFile new_socket() {
-  OpenFile made(socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-  if (!made) throw Error("cannot make a socket: " + errno_text());
+Descriptor new_socket() {
+  Descriptor made(socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  if (!made) throw Error("cannot make a socket: " + describe_errno());
   return made;
 }
 
 /// Calls bind or connect.
-bool attach(decltype(connect)* how, const OpenFile& socket, const std::string& path) {
+bool attach(decltype(connect)* how, const Descriptor& socket, const std::string& path) {
   sockaddr_un address{.sun_family = AF_UNIX};
   path.copy(address.sun_path, sizeof address.sun_path - 1);
   return how(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
@@ -109,7 +110,7 @@ bool is_stopped(int pid) {
 
 bool has_ended(int pid) { return !find_process(pid); }
 
-bool is_own_user(const OpenFile& socket) {
+bool is_own_user(const Descriptor& socket) {
   ucred peer{};
   socklen_t size = sizeof peer;
   return getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
@@ -136,19 +137,19 @@ struct Roster::Entry {
 };
 
 Roster::Roster() : path_(folder_of_user()) {
-  if (mkdir(path_.c_str(), 0700) != 0 && errno != EEXIST) fail(errno_text());
+  if (mkdir(path_.c_str(), 0700) != 0 && errno != EEXIST) fail(describe_errno());
   struct stat link{};
   struct stat facts{};
-  folder_ = OpenFile(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  folder_ = Descriptor(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!folder_ || fstat(folder_.get(), &facts) != 0 || lstat(path_.c_str(), &link) != 0) {
-    fail(errno_text());
+    fail(describe_errno());
   }
   if (facts.st_uid != geteuid() || link.st_uid != geteuid()) fail("it belongs to another user");
   if ((facts.st_mode & (S_IWGRP | S_IWOTH)) != 0) fail("other users can write to it");
 }
 
 bool Roster::claim(const std::string& job, const std::string& launch) const {
-  const OpenFile lock(openat(folder_.get(), ".", O_RDONLY | O_CLOEXEC));
+  const Descriptor lock(openat(folder_.get(), ".", O_RDONLY | O_CLOEXEC));
   while (flock(lock.get(), LOCK_EX) != 0 && errno == EINTR) continue;
 
   const std::string ours = launch.empty() ? "" : std::to_string(std::hash<std::string>{}(launch));
@@ -163,22 +164,22 @@ bool Roster::claim(const std::string& job, const std::string& launch) const {
 
   const std::string birth = find_process(getpid()).value_or(Process{}).birth;
   const std::string file = fmt::format("{}@{}@claim@{}@{}", job, getpid(), birth, ours);
-  const OpenFile made(openat(folder_.get(), file.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
-  if (!made) fail(errno_text());
+  const Descriptor made(openat(folder_.get(), file.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+  if (!made) fail(describe_errno());
   return true;
 }
 
 bool Roster::is_claimed(const std::string& job) const { return !entries("claim", job).empty(); }
 
-OpenFile Roster::listen(const std::string& job) const {
+Descriptor Roster::listen(const std::string& job) const {
   // A socket that refuses is taken for a dead one, so it gets its name only once it listens.
   const std::string draft = fmt::format("{}@{}@draft", job, getpid());
-  OpenFile socket = new_socket();
+  Descriptor socket = new_socket();
   unlinkat(folder_.get(), draft.c_str(), 0);
   if (!attach(bind, socket, short_path(draft)) || ::listen(socket.get(), SOMAXCONN) != 0 ||
       fchmodat(folder_.get(), draft.c_str(), 0600, 0) != 0 ||
       renameat(folder_.get(), draft.c_str(), folder_.get(), own_socket(job).c_str()) != 0) {
-    fail(errno_text());
+    fail(describe_errno());
   }
   return socket;
 }
@@ -190,11 +191,11 @@ void Roster::remove_socket(const std::string& job) const noexcept {
 std::vector<Roster::Member> Roster::connect(const std::string& job) const {
   std::vector<Member> members;
   for (const Entry& entry : entries("socket", job)) {
-    OpenFile socket = new_socket();
+    Descriptor socket = new_socket();
     if (attach(::connect, socket, short_path(entry.file))) {
       if (is_own_user(socket)) members.push_back({entry.job, entry.pid, std::move(socket)});
     } else if (errno == EAGAIN) {
-      members.push_back({entry.job, entry.pid, OpenFile()});
+      members.push_back({entry.job, entry.pid, Descriptor()});
     } else if (errno == ECONNREFUSED) {
       unlinkat(folder_.get(), entry.file.c_str(), 0);
     }

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include <yoke/remote/jobs/system.hpp>
+#include <yoke/remote/wire/system.hpp>
 
 namespace yoke::remote::detail {
 
@@ -27,7 +27,7 @@ class Roster {
     std::string job;
     int pid = 0;
     /// Connected, and not blocking. None if the process has too many askers waiting.
-    OpenFile socket;
+    Descriptor socket;
   };
 
   /// Makes the folder if it is not there. Throws Error if others could tamper with it.
@@ -39,7 +39,7 @@ class Roster {
   [[nodiscard]] bool is_claimed(const std::string& job) const;
 
   /// This process's socket, which does not block.
-  [[nodiscard]] OpenFile listen(const std::string& job) const;
+  [[nodiscard]] Descriptor listen(const std::string& job) const;
   void remove_socket(const std::string& job) const noexcept;
 
   /// Connects to the processes of a job, or of all if `job` is empty, in order of name and pid.
@@ -55,10 +55,10 @@ class Roster {
   [[noreturn]] void fail(const std::string& cause) const;
 
   std::filesystem::path path_;
-  OpenFile folder_;
+  Descriptor folder_;
 };
 
 /// Whether the other end of a Unix socket belongs to this process's user.
-bool is_own_user(const OpenFile& socket);
+bool is_own_user(const Descriptor& socket);
 
 }  // namespace yoke::remote::detail
