@@ -76,6 +76,7 @@ void Arena::map(Range slab) {
   result = cuda_->set_access(slab.address, slab.bytes, &access, 1);
   if (result != CUDA_SUCCESS) cuda_->unmap(slab.address, slab.bytes);
   check(result);
+  const std::scoped_lock lock(copying_);
   slabs_.emplace(slab.address, slab.bytes);
   mapped_ += slab.bytes;
 }
@@ -118,17 +119,28 @@ void Arena::on_spare_stream(Work work) {
 }
 
 void Arena::upload(Address to, ByteView from) {
-  on_spare_stream([&](CUstream s) { check(cuda_->copy_in(to, from.data(), from.size(), s)); });
+  on_spare_stream([&](CUstream stream) {
+    require_unless_variable({to, from.size()});
+    check(cuda_->copy_in(to, from.data(), from.size(), stream));
+  });
 }
 
 void Arena::download(Address from, std::span<std::byte> to) {
-  on_spare_stream([&](CUstream s) { check(cuda_->copy_out(to.data(), from, to.size(), s)); });
+  on_spare_stream([&](CUstream stream) {
+    require_unless_variable({from, to.size()});
+    check(cuda_->copy_out(to.data(), from, to.size(), stream));
+  });
 }
 
 bool Arena::is_mapped(Range range) const {
   const auto next = slabs_.upper_bound(range.address);
   return next != slabs_.begin() &&
          Range{std::prev(next)->first, std::prev(next)->second}.holds(range);
+}
+
+/// What is outside the arena is a variable, and the driver's to check.
+void Arena::require_unless_variable(Range range) const {
+  require(!range_.holds({range.address, 1}) || is_mapped(range));
 }
 
 std::vector<Range> Arena::pages_of(const std::vector<Range>& ranges) const {

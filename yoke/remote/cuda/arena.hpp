@@ -38,6 +38,7 @@ class Arena {
   template <class Work>
   void on_spare_stream(Work work);
   [[nodiscard]] bool is_mapped(Range range) const;
+  void require_unless_variable(Range range) const;
   [[nodiscard]] std::vector<Range> pages_of(const std::vector<Range>& ranges) const;
 
   const Context& cuda_;

@@ -1,0 +1,92 @@
+#include <cstdio>
+#include <string>
+#include <utility>
+
+#include <yoke/remote/client/caller.hpp>
+#include <yoke/remote/client/threads.hpp>
+
+namespace yoke::remote::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto longest_batch = 40us;
+constexpr std::size_t largest_batch = 32 << 10;
+/// About as many launches as a GPU's own queue holds. A move has to wait for them all.
+constexpr int most_unanswered = 1024;
+
+}  // namespace
+
+Caller::Caller(std::shared_ptr<Channel> channel)
+    : channel_(std::move(channel)),
+      inbox_(*channel_),
+      sweeper_(start_thread([this] { send_stragglers(); })) {}
+
+Caller::~Caller() {
+  channel_->close();
+  {
+    const std::scoped_lock lock(mutex_);
+    is_ending_ = true;
+  }
+  roused_.notify_one();
+  sweeper_.join();
+}
+
+void Caller::post() {
+  if (++unanswered_ == most_unanswered) {
+    encode_call<&Executor::confirm>(outbox_);
+    await_reply();
+  } else if (unanswered_ == 1 || outbox_.size() >= largest_batch ||
+             Clock::now() - last_sent_ >= longest_batch) {
+    flush();
+  } else if (!std::exchange(is_watching_, true)) {
+    roused_.notify_one();
+  }
+}
+
+void Caller::flush() {
+  channel_->send(outbox_);
+  outbox_.clear();
+  if (outbox_.capacity() > 32 * largest_batch) outbox_.shrink_to_fit();
+  last_sent_ = Clock::now();
+}
+
+ByteView Caller::await_reply() {
+  flush();
+  unanswered_ = 0;
+  const auto head = inbox_.next<ReplyHead>();
+  const ByteView reply = inbox_.next(std::size_t{head.bytes} + head.printed_bytes);
+  // The program's own output, where CUDA would have put it.
+  if (head.printed_bytes > 0) std::fwrite(&reply[head.bytes], 1, head.printed_bytes, stdout);
+  if (head.error == 0) return reply.first(head.bytes);
+  std::string cause;
+  Decoder{reply.first(head.bytes)}(cause);
+  throw CallError(head.error, cause);
+}
+
+/// It stays awake for a while after each batch, as to rouse it costs the program a system call.
+void Caller::send_stragglers() {
+  constexpr int naps = 50;
+  std::unique_lock lock(mutex_);
+  for (int idle = 0; !is_ending_; ++idle) {
+    if (idle >= naps) {
+      is_watching_ = false;
+      roused_.wait(lock, [this] { return is_watching_ || is_ending_; });
+      idle = 0;
+    }
+    lock.unlock();
+    // While the program is in a call, it sends what there is itself.
+    do {
+      std::this_thread::sleep_for(longest_batch);
+    } while (!lock.try_lock());
+    if (outbox_.empty()) continue;
+    idle = 0;
+    try {
+      flush();
+    } catch (const LinkError&) {
+      return;  // The program's next call finds the same.
+    }
+  }
+}
+
+}  // namespace yoke::remote::detail

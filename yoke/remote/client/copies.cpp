@@ -1,0 +1,255 @@
+#include <algorithm>
+#include <cstring>
+#include <memory>
+
+#include <driver_types.h>
+
+#include <yoke/remote/client/copies.hpp>
+#include <yoke/remote/client/relay.hpp>
+
+namespace yoke::remote::detail {
+namespace {
+
+/// Up to these, a copy goes with the calls. The first is the most that the driver takes from
+/// pageable memory without waiting.
+constexpr std::uint64_t largest_write = 64 << 10;
+constexpr std::uint64_t largest_read = 256 << 10;
+
+HostRows on_host(Rows rows) {
+  return {reinterpret_cast<std::byte*>(rows.address),
+          rows.pitch};  // NOLINT(performance-no-int-to-ptr)
+}
+
+Rows from_row(Rows rows, std::uint64_t row) {
+  return {rows.address + row * rows.pitch, rows.pitch};
+}
+
+void copy_rows(HostRows to, HostRows from, Extent extent) {
+  for (std::uint64_t row = 0; row < extent.height; ++row) {
+    std::memmove(to.bytes + row * to.pitch, from.bytes + row * from.pitch, extent.width);
+  }
+}
+
+/// Calls `visit(first_row, extent)` for each run of rows that has at most so many bytes.
+template <class Visit>
+void for_each_band(Extent extent, std::uint64_t most_bytes, Visit visit) {
+  for_each_part({0, extent.height}, most_bytes / extent.width,
+                [&](Range rows) { visit(rows.address, Extent{extent.width, rows.bytes}); });
+}
+
+/// Safe to use out of turn for as long as the device cannot move.
+std::shared_ptr<Site> site_of(Device& device) {
+  return device.use([](Resident& resident) { return resident.shared_site(); });
+}
+
+/// A failure that is met out of turn is still the device's.
+template <class Work>
+void out_of_turn(Device& device, Work work) {
+  try {
+    work();
+  } catch (const Error&) {
+    device.use([](Resident&) { throw; });
+  }
+}
+
+void write_remotely(Stream stream, Rows to, Rows from, Extent extent) {
+  if (extent.width > largest_write) {
+    stream.wait();
+    const std::shared_ptr<Site> site = site_of(*stream.device);
+    return out_of_turn(*stream.device, [&] {
+      for (std::uint64_t row = 0; row < extent.height; ++row) {
+        upload(*site, from_row(to, row).address,
+               {on_host(from_row(from, row)).bytes, extent.width});
+      }
+    });
+  }
+  Bytes packed;
+  for_each_band(extent, largest_write, [&](std::uint64_t row, Extent band) {
+    packed.resize(band.width * band.height);
+    copy_rows({packed.data(), band.width}, on_host(from_row(from, row)), band);
+    stream.device->use([&](Resident& resident) {
+      resident.site()->write(stream.id, from_row(to, row), band, packed);
+    });
+  });
+}
+
+void read_remotely(Stream stream, Rows to, Rows from, Extent extent) {
+  Device& device = *stream.device;
+  if (extent.width > largest_read) {
+    stream.wait();
+    const std::shared_ptr<Site> site = site_of(device);
+    return out_of_turn(device, [&] {
+      for (std::uint64_t row = 0; row < extent.height; ++row) {
+        download(*site, from_row(from, row).address,
+                 {on_host(from_row(to, row)).bytes, extent.width});
+      }
+    });
+  }
+  for_each_band(extent, largest_read, [&](std::uint64_t row, Extent band) {
+    const Rows rows = from_row(from, row);
+    Bytes packed = device.use([&](Resident& resident) {
+      return resident.site()->read(stream.id, rows, band, device.patience());
+    });
+    if (packed.empty()) {
+      // Other threads may keep the stream busy for ever, so the rest goes past it.
+      stream.wait();
+      device.use([&](Resident& resident) {
+        while (packed.empty())
+          packed = resident.site()->read(resident.idle_stream(), rows, band, 1000);
+      });
+    }
+    copy_rows(on_host(from_row(to, row)), {packed.data(), band.width}, band);
+  });
+}
+
+void copy_between_devices(const Copy& copy) {
+  copy.stream.wait();
+  for (Device* device : {copy.to.device, copy.from.device}) {
+    if (!copy.is_async) Stream{{device, 0}}.wait();
+  }
+  std::vector<Relay::Piece> rows;
+  for (std::uint64_t row = 0; row < copy.extent.height; ++row) {
+    rows.push_back({from_row(copy.to.rows, row).address,
+                    {from_row(copy.from.rows, row).address, copy.extent.width}});
+  }
+  const std::shared_ptr<Site> to = site_of(*copy.to.device);
+  const std::shared_ptr<Site> from = site_of(*copy.from.device);
+  try {
+    Relay(*to, *from).copy(rows);
+  } catch (const LinkError&) {
+    for (Device* device : {copy.to.device, copy.from.device}) {
+      device->use(
+          [](Resident& resident) { resident.site()->confirm(); });  // Finds out whose it was.
+    }
+    throw;
+  }
+}
+
+/// One end is on the stream's device, and the other is there too or on the host.
+void copy_in_stream(const Copy& copy) {
+  const auto& [to, from, extent, stream, is_async] = copy;
+  Device& device = *stream.device;
+  if (to.device == from.device) {
+    return device.use(
+        [&](Resident& resident) { resident.site()->copy(stream.id, to.rows, from.rows, extent); });
+  }
+  if (!device.is_local() && to.device == nullptr)
+    return read_remotely(stream, to.rows, from.rows, extent);
+  if (!device.is_local()) {
+    write_remotely(stream, to.rows, from.rows, extent);
+    if (extent.width > largest_write) return;
+  } else {
+    // The driver may wait for the stream, and should not do that in a turn that others want.
+    if (!is_async && device.is_crowded()) stream.wait();
+    device.use([&](Resident& resident) {
+      CudaExecutor& gpu = *resident.site().local();
+      if (to.device == nullptr) return gpu.copy_out(stream.id, on_host(to.rows), from.rows, extent);
+      gpu.copy_in(stream.id, to.rows, on_host(from.rows), extent);
+    });
+  }
+  if (!is_async) stream.wait();
+}
+
+/// Gives a variable its address, and checks the rows.
+void resolve(End& end, Extent extent) {
+  if (end.device == nullptr) return;
+  end.device->use([&](Resident& resident) {
+    if (end.variable != nullptr) {
+      const Range whole = resident.find(*end.variable);
+      if (!Range{0, whole.bytes}.holds({end.rows.address, extent.width}))
+        throw CallError(cudaErrorInvalidValue);
+      end.rows.address += whole.address;
+    }
+    resident.require_memory(end.rows, extent);
+  });
+}
+
+void perform(Job& job, Copy copy) {
+  const auto standstill = job.standstill().keep();
+  resolve(copy.to, copy.extent);
+  resolve(copy.from, copy.extent);
+  Device* const device = copy.to.device != nullptr ? copy.to.device : copy.from.device;
+  if (device == nullptr) {
+    copy.stream.wait();
+    return copy_rows(on_host(copy.to.rows), on_host(copy.from.rows), copy.extent);
+  }
+  if (copy.from.device != nullptr && copy.from.device != device) return copy_between_devices(copy);
+  if (device == copy.stream.device) {
+    device->use([&](Resident& resident) { resident.require_stream(copy.stream.id); });
+    return copy_in_stream(copy);
+  }
+  copy.stream.wait();
+  copy.stream = {{device, 0}};
+  copy_in_stream(copy);
+  copy.stream.wait();
+}
+
+/// Whether this process has to wait for the stream, and then do the work itself.
+bool takes_long(const Copy& copy) {
+  const Device* const own = copy.stream.device;
+  if (copy.to.device == own && copy.from.device == own) return false;
+  const bool is_plain = (copy.to.device == own && copy.from.device == nullptr) ||
+                        (copy.from.device == own && copy.to.device == nullptr);
+  return !is_plain || (!own->is_local() && copy.extent.width * copy.extent.height > largest_write);
+}
+
+}  // namespace
+
+void submit(Job& job, const Copy& given) {
+  Copy copy = given;
+  Extent& extent = copy.extent;
+  if (copy.to.rows.pitch == extent.width && copy.from.rows.pitch == extent.width) {
+    if (__builtin_mul_overflow(extent.width, extent.height, &extent.width))
+      throw CallError(cudaErrorInvalidValue);
+    extent.height = 1;
+  }
+  const auto is_pageable = [&](const End& end) {
+    return end.device == nullptr && !job.pinned().at(on_host(end.rows).bytes);
+  };
+  const Backlog::Subject subject{copy.stream};
+  Backlog& backlog = job.backlog();
+  if (copy.is_async && !is_pageable(copy.to)) {
+    if (!is_pageable(copy.from)) {
+      const auto later = [&job, copy] { perform(job, copy); };
+      if (!takes_long(copy)) return backlog.submit(subject, later);
+      for (End end : {copy.to, copy.from}) resolve(end, extent);
+      return backlog.defer(subject, later);
+    }
+    // The program may change pageable memory as soon as this returns.
+    if (extent.height == 1 && extent.width <= largest_write && backlog.holds(subject)) {
+      const std::byte* const first = on_host(copy.from.rows).bytes;
+      return backlog.defer(subject,
+                           [&job, copy, bytes = Bytes(first, first + extent.width)]() mutable {
+                             copy.from.rows.address = reinterpret_cast<Address>(bytes.data());
+                             perform(job, copy);
+                           });
+    }
+  }
+  backlog.wait_for(subject);
+  perform(job, copy);
+}
+
+void submit(Job& job, const Fill& fill) {
+  const auto& [to, extent, value, stream] = fill;
+  if (to.device == nullptr) {
+    job.backlog().wait_for({stream});
+    stream.wait();
+    for (std::uint64_t row = 0; row < extent.height; ++row) {
+      std::memset(on_host(from_row(to.rows, row)).bytes, value, extent.width);
+    }
+    return;
+  }
+  job.backlog().submit({stream}, [fill] {
+    const Stream own =
+        fill.to.device == fill.stream.device ? fill.stream : Stream{{fill.to.device, 0}};
+    if (own.device != fill.stream.device) fill.stream.wait();
+    own.device->use([&](Resident& resident) {
+      resident.require_stream(own.id);
+      resident.require_memory(fill.to.rows, fill.extent);
+      resident.site()->fill(own.id, fill.to.rows, fill.extent, fill.value);
+    });
+    if (own.device != fill.stream.device) own.wait();
+  });
+}
+
+}  // namespace yoke::remote::detail

@@ -1,0 +1,169 @@
+#include <string>
+#include <utility>
+
+#include <driver_types.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <yoke/remote/client/job.hpp>
+#include <yoke/remote/client/threads.hpp>
+
+namespace yoke::remote::detail {
+namespace {
+
+std::atomic<Job*> started = nullptr;
+std::atomic<bool> exiting = false;
+
+JobOptions options_with_places() {
+  try {
+    JobOptions options = options_of_this_job();
+    const int local_gpus = options.places.empty() ? CudaExecutor::count_gpus() : 0;
+    for (int gpu = 0; gpu < std::min(local_gpus, most_devices); ++gpu) {
+      options.places.push_back({.gpu = gpu});
+    }
+    if (options.places.empty()) throw CallError(cudaErrorNoDevice);
+    return options;
+  } catch (const InputError& error) {
+    tell_user(error.what());
+    throw CallError(cudaErrorInitializationError);
+  }
+}
+
+}  // namespace
+
+Job& Job::get() {
+  static Job& job = *(started = new Job);
+  return job;
+}
+
+Job* Job::running() { return started; }
+bool Job::is_exiting() { return exiting; }
+
+void Job::prepare_to_exit() {
+  Job* const job = started;
+  // A forked child has none of the job's threads.
+  if (exiting.exchange(true) || job == nullptr || job->pid_ != getpid()) return;
+  job->control_.reset();
+  const std::scoped_lock no_migration(job->migrating_);
+}
+
+Job::Job() : options_(options_with_places()), pid_(getpid()) {
+  for (const Place& place : options_.places) {
+    devices_.emplace_back(size(), Lodging{place, options_.token_file},
+                          [this](Device& device, const Lodging& at) { return open(device, at); });
+  }
+  try {
+    control_.emplace(options_.name, ControlSocket::Handlers{[this] { return status(); },
+                                                            [this](const MigrateOptions& asked) {
+                                                              return migrate(asked);
+                                                            }});
+  } catch (const Error& error) {
+    tell_user(fmt::format("this job cannot be listed or told to migrate: {}", error.what()));
+  }
+}
+
+std::shared_ptr<Site> Job::open(Device& device, const Lodging& lodging) {
+  const auto on_drain = [this, &device, from = lodging.place](
+                            const Place& to, std::function<void(const std::string&)> refuse) {
+    start_thread([=, this, &device] {
+      try {
+        {
+          // The move that brought the device there may not have ended yet, or another may be taking
+          // it away.
+          const std::scoped_lock earlier_move(migrating_);
+          if (device.lodging().place != from) return;
+        }
+        migrate({.to = to, .device = device.ordinal()});
+      } catch (const std::exception& error) {
+        refuse(error.what());
+      }
+    }).detach();
+  };
+  return std::make_shared<Site>(
+      lodging.place,
+      Application{options_.name, device.arena(), lodging.token_file, device.traffic(), on_drain},
+      pinned_);
+}
+
+Device& Job::device(int ordinal) {
+  if (ordinal < 0 || ordinal >= size()) throw CallError(cudaErrorInvalidDevice);
+  return devices_[ordinal];
+}
+
+Device* Job::owner_of(Address address) {
+  const Address ordinal = (address - first_arena) / arena_bytes;
+  return ordinal < devices_.size() ? &devices_[ordinal] : nullptr;
+}
+
+Device* Job::holder_of(Address address) {
+  Device* const owner = owner_of(address);
+  for (Device& device : devices_) {
+    const bool is_likely = owner != nullptr ? owner == &device : has_exposed_.load();
+    if (!is_likely || !device.is_in_use()) continue;
+    if (device.use([&](Resident& resident) { return resident.holds(address); })) return &device;
+  }
+  return nullptr;
+}
+
+Address Job::expose(Device& device, const Variable& variable) {
+  has_exposed_ = true;
+  return device.use([&](Resident& resident) { return resident.expose(variable).address; });
+}
+
+void Job::synchronize(Device& device) {
+  backlog_.wait_for({.device = &device});
+  device.wait({Awaited::Kind::device});
+}
+
+void Job::reset(Device& device) {
+  try {
+    if (device.is_in_use()) synchronize(device);
+  } catch (const CallError&) {  // NOLINT(bugprone-empty-catch): a reset is the way out of one.
+  }
+  const std::scoped_lock lock(migrating_);
+  device.reset();
+}
+
+void Job::unload(const Module& module) {
+  for (Device& device : devices_) {
+    try {
+      if (!device.is_in_use()) continue;
+      synchronize(device);
+      const std::scoped_lock lock(migrating_);
+      device.use([&](Resident& resident) { resident.unload(module); });
+    } catch (const CallError&) {  // NOLINT(bugprone-empty-catch): the device is of no more use.
+    }
+  }
+}
+
+JobStatus Job::status() const {
+  JobStatus status{options_.name, pid_, {}};
+  for (const Device& device : devices_) status.devices.push_back(device.status());
+  return status;
+}
+
+std::vector<Move> Job::migrate(const MigrateOptions& options) {
+  if (options.device && (*options.device < 0 || *options.device >= size())) {
+    throw InputError(fmt::format("job '{}' has no GPU {}; its GPUs are numbered from 0 to {}",
+                                 options_.name, *options.device, size() - 1));
+  }
+  const Lodging target{options.to,
+                       options.token_file.empty() ? options_.token_file : options.token_file};
+  const std::scoped_lock lock(migrating_);
+  std::vector<Move> moves;
+  for (Device& device : devices_) {
+    if (options.device.value_or(device.ordinal()) != device.ordinal()) continue;
+    const Place from = device.lodging().place;
+    if (from == target.place) continue;
+    try {
+      moves.push_back(move_device(device, target, standstill_, exiting));
+    } catch (const std::exception& error) {
+      throw Error(fmt::format("GPU {} of job '{}' stays at {}, as it cannot move to {}: {}",
+                              device.ordinal(), options_.name, to_string(from),
+                              to_string(target.place), error.what()));
+    }
+  }
+  return moves;
+}
+
+}  // namespace yoke::remote::detail

@@ -1,0 +1,297 @@
+#include <algorithm>
+#include <cstring>
+#include <future>
+#include <random>
+#include <thread>
+#include <utility>
+
+#include <driver_types.h>
+#include <fmt/format.h>
+
+#include <yoke/remote/client/migration.hpp>
+#include <yoke/remote/client/relay.hpp>
+
+namespace yoke::remote::detail {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+/// This takes a few milliseconds to send, so another round would not shorten the pause.
+constexpr std::uint64_t little = 16 << 20;
+constexpr int most_rounds = 6;
+/// A kernel may be waiting for a call that the pause holds up. After this long, the program runs on
+/// for a moment.
+constexpr auto longest_wait = 5s;
+
+double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+/// A program may have sized its launches for the GPU that it first saw.
+void require_as_good(const Description& target, const Description& source) {
+  const auto capability = [](const Description& gpu) {
+    return std::pair(gpu.attributes[cudaDevAttrComputeCapabilityMajor],
+                     gpu.attributes[cudaDevAttrComputeCapabilityMinor]);
+  };
+  if (capability(target) == capability(source) &&
+      target.attributes[cudaDevAttrMultiProcessorCount] >=
+          source.attributes[cudaDevAttrMultiProcessorCount]) {
+    return;
+  }
+  throw Error(
+      fmt::format("the program has prepared for {}, and {} has another compute capability or fewer "
+                  "multiprocessors",
+                  source.name.data(), target.name.data()));
+}
+
+Error escape_of(const std::string& variable, const std::string& how) {
+  return Error(
+      fmt::format("the address of the __device__ variable {} {}, and would change", variable, how));
+}
+
+/// Pages are compared by what they hold on both GPUs, and not by when they were written. So it does
+/// not matter what the program does while they are copied ahead.
+class Migration {
+ public:
+  Migration(Device& device, const Lodging& target, const std::atomic<bool>& is_called_off)
+      : device_(device),
+        lodging_(target),
+        is_called_off_(is_called_off),
+        source_(device.use([](Resident& resident) { return resident.shared_site(); })) {
+    require_movable(device.use([](Resident& resident) { return survey(resident); }));
+    target_ = device.open(target);
+    require_as_good(target_->description(), source_->description());
+    relay_.emplace(*target_, *source_);
+  }
+
+  void copy_ahead(Move& move) {
+    std::uint64_t previous = ~std::uint64_t{0};
+    for (int round = 0; round < most_rounds && previous > little; ++round) {
+      State state = device_.use([](Resident& resident) { return survey(resident); });
+      prepare_target(state);
+      find_variables(state,
+                     [this](auto ask) { return device_.use([&](Resident&) { return ask(); }); });
+      const Digests digests = device_.use([&](Resident& resident) {
+        state = survey(resident);
+        return digest_source(state);
+      });
+      prepare_target(state);
+      const Changes changes = compare(state, digests, (*target_)->digest(state.ranges, {}, key_));
+      if (changes.bytes > previous / 4 * 3) return;  // The program writes as fast as this can copy.
+      send(changes, true, move);
+      previous = changes.bytes;
+    }
+  }
+
+  /// False if the program's running work took too long.
+  bool finish(Standstill& standstill, Move& move) {
+    check_call_off();
+    const auto start = Clock::now();
+    const auto no_copies = standstill.end(longest_wait);
+    // The target's failures must not pass for the device's own, so they leave its turn as values.
+    std::exception_ptr failure;
+    const bool is_done = no_copies && device_.use([&](Resident& resident) {
+      while (!resident.site()->wait({Awaited::Kind::device}, 1000)) {
+        if (is_called_off_ || Clock::now() - start > longest_wait) return false;
+      }
+      move.kernel_wait_seconds += seconds_since(start);
+      try {
+        hand_over(resident, move);
+      } catch (const std::exception&) {
+        failure = std::current_exception();
+      }
+      return true;
+    });
+    move.pause_seconds += seconds_since(start);
+    if (failure) std::rethrow_exception(failure);
+    return is_done;
+  }
+
+ private:
+  struct State {
+    Equipment equipment;
+    std::vector<Range> slabs;
+    std::vector<Range> ranges;
+    const Variable* exposed = nullptr;
+  };
+
+  struct Changes {
+    std::vector<Relay::Piece> pieces;
+    std::uint64_t bytes = 0;
+  };
+
+  struct MovingVariable {
+    std::string name;
+    Range from;
+    Address to = 0;
+  };
+
+  static State survey(const Resident& resident) {
+    return {resident.equipment(), resident.heap().used_slabs(), resident.heap().used_ranges(),
+            resident.any_exposed()};
+  }
+
+  static const ImageFacts& facts_of(Module& module) {
+    return module.facts ? *module.facts : module.facts.emplace(inspect_image(module.image));
+  }
+
+  static void require_movable(const State& state) {
+    if (state.exposed != nullptr)
+      throw escape_of(state.exposed->name, "was taken by cudaGetSymbolAddress");
+    for (const auto& [id, module] : state.equipment.modules) {
+      const std::string& obstacle = facts_of(*module).obstacle;
+      if (!obstacle.empty()) throw Error("the program " + obstacle);
+    }
+  }
+
+  void check_call_off() const {
+    if (is_called_off_) throw Error("the program has ended");
+  }
+
+  void prepare_target(const State& state) {
+    check_call_off();
+    require_movable(state);
+    const Site& target = *target_;
+    const auto lacks = [](const std::vector<Range>& slabs, Range slab) {
+      const auto found = std::ranges::lower_bound(slabs, slab.address, {}, &Range::address);
+      return found == slabs.end() || *found != slab;
+    };
+    for (const Range slab : prepared_.slabs) {
+      if (lacks(state.slabs, slab)) target->unmap(slab.address);
+    }
+    for (const Range slab : state.slabs) {
+      if (lacks(prepared_.slabs, slab)) target->map(slab);
+    }
+    refit(target, prepared_.equipment, state.equipment);
+    prepared_ = state;
+  }
+
+  /// Of the modules that are new. `in_turn` makes a call to the source.
+  template <class InTurn>
+  void find_variables(const State& state, InTurn in_turn) {
+    for (const auto& [id, module] : state.equipment.modules) {
+      if (!searched_.insert(id).second) continue;
+      for (const std::string& name : facts_of(*module).variables) {
+        const Range from = in_turn([&] { return (*source_)->find_variable(id, name); });
+        const Range to = (*target_)->find_variable(id, name);
+        if (to.bytes != from.bytes) throw Error("the two GPUs disagree on the variable " + name);
+        if (from.bytes > 0) variables_.push_back({name, from, to.address});
+      }
+    }
+    std::ranges::sort(variables_, {}, [](const MovingVariable& each) { return each.from.address; });
+  }
+
+  Digests digest_source(const State& state) {
+    std::vector<Range> watched(variables_.size());
+    std::ranges::transform(variables_, watched.begin(), &MovingVariable::from);
+    return (*source_)->digest(state.ranges, watched, key_);
+  }
+
+  void refuse_stored_address(Address word) const {
+    const auto next = std::ranges::upper_bound(
+        variables_, word, {}, [](const MovingVariable& each) { return each.from.address; });
+    if (next != variables_.begin() && std::prev(next)->from.holds({word, 1})) {
+      throw escape_of(std::prev(next)->name, "is stored in device memory");
+    }
+  }
+
+  [[nodiscard]] Changes compare(const State& state, const Digests& source,
+                                const Digests& target) const {
+    refuse_stored_address(source.found);
+    Changes changes;
+    std::size_t index = 0;
+    for (const Range range : state.ranges) {
+      bool follows_change = false;
+      for_each_part(range, page_bytes, [&](Range page) {
+        const bool has_changed = source.pages.at(index) != target.pages.at(index);
+        ++index;
+        if (has_changed) {
+          if (!follows_change) changes.pieces.push_back({page.address, {page.address, 0}});
+          changes.pieces.back().from.bytes += page.bytes;
+          changes.bytes += page.bytes;
+        }
+        follows_change = has_changed;
+      });
+    }
+    return changes;
+  }
+
+  void send(const Changes& changes, bool is_ahead, Move& move) {
+    const auto start = Clock::now();
+    relay_->copy(changes.pieces, is_ahead, [this] { check_call_off(); });
+    move.copy_seconds += seconds_since(start);
+    move.bytes += changes.bytes;
+    if (!is_ahead) move.paused_bytes += changes.bytes;
+  }
+
+  void send_variables() {
+    Bytes contents;
+    for (const MovingVariable& variable : variables_) {
+      contents.resize(variable.from.bytes);
+      download(*source_, variable.from.address, contents);
+      for (std::size_t at = 0; at + sizeof(Address) <= contents.size(); at += sizeof(Address)) {
+        Address word = 0;
+        std::memcpy(&word, &contents[at], sizeof word);
+        refuse_stored_address(word);
+      }
+      upload(*target_, variable.to, contents);
+    }
+  }
+
+  /// The device is idle, and nobody else has a turn.
+  void hand_over(Resident& resident, Move& move) {
+    const State state = survey(resident);
+    prepare_target(state);
+    find_variables(state, [](auto ask) { return ask(); });
+    auto of_target =
+        std::async(std::launch::async, [&] { return (*target_)->digest(state.ranges, {}, key_); });
+    const Digests of_source = digest_source(state);
+    send(compare(state, of_source, of_target.get()), false, move);
+    send_variables();
+    resident.move_to(target_);
+    device_.note_move(lodging_);
+  }
+
+  Device& device_;
+  Lodging lodging_;
+  const std::atomic<bool>& is_called_off_;
+  std::shared_ptr<Site> source_;
+  std::shared_ptr<Site> target_;
+  std::optional<Relay> relay_;
+  /// So that no contents can be made to pass for others.
+  std::uint64_t key_ = std::uint64_t{std::random_device()()} << 32 | std::random_device()();
+  State prepared_;
+  std::set<Id> searched_;
+  std::vector<MovingVariable> variables_;  ///< In the order of their addresses on the source.
+};
+
+}  // namespace
+
+Move move_device(Device& device, const Lodging& target, Standstill& standstill,
+                 const std::atomic<bool>& is_called_off) {
+  const auto start = Clock::now();
+  Move move{.device = device.ordinal(), .from = device.lodging().place, .to = target.place};
+  if (is_called_off) throw Error("the program has ended");
+  if (!device.is_in_use()) {
+    std::ignore = device.open(target);  // Only to know that it can be.
+    if (device.redirect(target)) return move;
+  }
+  if (move.from.is_local() && move.to.is_local()) {
+    throw Error("one process cannot have its addresses on two GPUs; go by way of a server");
+  }
+  device.announce_move(target.place);
+  try {
+    Migration migration(device, target, is_called_off);
+    migration.copy_ahead(move);
+    while (!migration.finish(standstill, move)) std::this_thread::sleep_for(100ms);
+    move.seconds = seconds_since(start);
+  } catch (...) {
+    device.announce_move(std::nullopt);
+    throw;
+  }
+  device.announce_move(std::nullopt);
+  return move;
+}
+
+}  // namespace yoke::remote::detail

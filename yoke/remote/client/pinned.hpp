@@ -1,0 +1,41 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include <yoke/remote/cuda/executor.hpp>
+
+namespace yoke::remote::detail {
+
+/// The host memory that the program has had pinned. It really is while the job has a local GPU.
+/// Safe from any thread.
+class PinnedMemory {
+ public:
+  struct Block {
+    std::span<std::byte> bytes;
+    unsigned flags = 0;
+    int device = 0;
+    bool is_ours = false;  ///< Allocated for the program, and not only registered by it.
+  };
+
+  /// False if it overlaps another.
+  bool add(const Block& block);
+  void remove(const Block& block);
+  [[nodiscard]] std::optional<Block> at(const void* address) const;
+
+  void attach(CudaExecutor& gpu);
+  void detach(CudaExecutor& gpu);
+
+ private:
+  mutable std::mutex mutex_;
+  std::map<std::uintptr_t, Block> by_end_;
+  std::atomic<bool> is_empty_ = true;
+  std::vector<CudaExecutor*> gpus_;  ///< The first pins for all.
+};
+
+}  // namespace yoke::remote::detail

@@ -1,0 +1,135 @@
+#include <array>
+#include <atomic>
+
+#include <yoke/remote/standin/api.hpp>
+
+using namespace yoke::remote::detail;
+
+namespace {
+
+/// These are hints, on how a thread should wait and on sharing the cache. They are kept to be read
+/// back.
+struct Preferences {
+  std::atomic<unsigned> flags = 0;
+  std::atomic<cudaFuncCache> cache = cudaFuncCachePreferNone;
+};
+
+Preferences& preferences_of(const Device& device) {
+  static std::array<Preferences, most_devices> all;
+  return all[device.ordinal()];
+}
+
+void set_flags(const Device& device, unsigned flags) {
+  const unsigned schedule = flags & cudaDeviceScheduleMask;
+  require((flags & ~cudaDeviceMask) == 0 && (schedule & (schedule - 1)) == 0);
+  preferences_of(device).flags = flags;
+}
+
+void start(Device& device) {
+  if (!device.is_in_use()) device.use([](Resident&) {});
+}
+
+}  // namespace
+
+extern "C" {
+
+cudaError_t cudaRuntimeGetVersion(int* runtimeVersion) {
+  if (runtimeVersion == nullptr) return this_thread().last_error = cudaErrorInvalidValue;
+  *runtimeVersion = CUDART_VERSION;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceCount(int* count) {
+  return answer([&](Job& job) { out(count) = job.size(); });
+}
+
+cudaError_t cudaGetDevice(int* device) {
+  return answer([&](Job&) { out(device) = this_thread().device; });
+}
+
+cudaError_t cudaSetDevice(int device) {
+  return answer([&](Job& job) {
+    start(job.device(device));
+    this_thread().device = device;
+  });
+}
+
+cudaError_t cudaInitDevice(int device, unsigned deviceFlags, unsigned flags) {
+  return answer([&](Job& job) {
+    if ((flags & cudaInitDeviceFlagsAreValid) != 0) set_flags(job.device(device), deviceFlags);
+    start(job.device(device));
+  });
+}
+
+cudaError_t cudaDeviceSynchronize() {
+  return answer([](Job& job) { job.synchronize(current_device(job)); });
+}
+
+cudaError_t cudaDeviceReset() {
+  return answer([](Job& job) {
+    Device& device = current_device(job);
+    job.reset(device);
+    forget_own_streams(device);
+    preferences_of(device).flags = 0;
+    preferences_of(device).cache = cudaFuncCachePreferNone;
+  });
+}
+
+cudaError_t cudaSetDeviceFlags(unsigned flags) {
+  return answer([&](Job& job) { set_flags(current_device(job), flags); });
+}
+
+cudaError_t cudaGetDeviceFlags(unsigned* flags) {
+  return answer([&](Job& job) {
+    out(flags) = preferences_of(current_device(job)).flags | cudaDeviceMapHost;
+  });
+}
+
+cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache cacheConfig) {
+  return answer([&](Job& job) {
+    require(static_cast<unsigned>(cacheConfig) <= cudaFuncCachePreferEqual);
+    preferences_of(current_device(job)).cache = cacheConfig;
+  });
+}
+
+cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* pCacheConfig) {
+  return answer([&](Job& job) { out(pCacheConfig) = preferences_of(current_device(job)).cache; });
+}
+
+cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
+  return answer([&](Job& job) {
+    current_device(job).use([&](Resident& resident) { resident.set_limit(limit, value); });
+  });
+}
+
+cudaError_t cudaDeviceGetLimit(size_t* pValue, cudaLimit limit) {
+  return answer([&](Job& job) {
+    out(pValue) =
+        current_device(job).use([&](Resident& resident) { return resident.site()->limit(limit); });
+  });
+}
+
+// Two devices may be on two machines at any time, so a kernel can never reach another's memory.
+
+cudaError_t cudaDeviceCanAccessPeer(int* canAccessPeer, int device, int peerDevice) {
+  return answer([&](Job& job) {
+    job.device(device);
+    job.device(peerDevice);
+    out(canAccessPeer) = 0;
+  });
+}
+
+cudaError_t cudaDeviceEnablePeerAccess(int peerDevice, unsigned /*flags*/) {
+  return answer([&](Job& job) {
+    job.device(peerDevice);
+    throw CallError(cudaErrorPeerAccessUnsupported);
+  });
+}
+
+cudaError_t cudaDeviceDisablePeerAccess(int peerDevice) {
+  return answer([&](Job& job) {
+    job.device(peerDevice);
+    throw CallError(cudaErrorPeerAccessNotEnabled);
+  });
+}
+}

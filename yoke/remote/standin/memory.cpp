@@ -1,0 +1,211 @@
+#include <cstdlib>
+
+#include <sys/mman.h>
+
+#include <yoke/remote/standin/api.hpp>
+
+using namespace yoke::remote::detail;
+
+namespace {
+
+void* allocate(Device& device, std::size_t bytes, Id stream) {
+  if (bytes > 0) return pointer_to(device.allocate(bytes, stream));
+  device.use([](Resident&) {});
+  return nullptr;
+}
+
+std::size_t times(std::size_t a, std::size_t b) {
+  std::size_t product = 0;
+  require(!__builtin_mul_overflow(a, b, &product), cudaErrorMemoryAllocation);
+  return product;
+}
+
+std::size_t pitch_for(std::size_t width) {
+  return times(width / Heap::alignment + (width % Heap::alignment != 0 ? 1 : 0), Heap::alignment);
+}
+
+Device& owner_of_allocation(Job& job, const void* pointer) {
+  Device* const device = job.owner_of(address_of(pointer));
+  require(device != nullptr);
+  device->use([&](Resident& resident) { resident.require_allocation(address_of(pointer)); });
+  return *device;
+}
+
+void unpin(Job& job, const PinnedMemory::Block& block) {
+  for (int ordinal = 0; ordinal < job.size(); ++ordinal) {
+    if (job.device(ordinal).is_in_use()) job.synchronize(job.device(ordinal));
+  }
+  job.pinned().remove(block);
+}
+
+}  // namespace
+
+extern "C" {
+
+cudaError_t cudaMalloc(void** devPtr, size_t size) {
+  return answer([&](Job& job) {
+    out(devPtr) = nullptr;
+    *devPtr = allocate(current_device(job), size, Heap::now);
+  });
+}
+
+cudaError_t cudaMallocPitch(void** devPtr, size_t* pitch, size_t width, size_t height) {
+  return answer([&](Job& job) {
+    out(devPtr) = nullptr;
+    out(pitch) = height > 0 ? pitch_for(width) : 0;
+    *devPtr = allocate(current_device(job), times(*pitch, height), Heap::now);
+  });
+}
+
+cudaError_t cudaMalloc3D(cudaPitchedPtr* pitchedDevPtr, cudaExtent extent) {
+  return answer([&](Job& job) {
+    const std::size_t pitch = pitch_for(extent.width);
+    out(pitchedDevPtr) = {nullptr, pitch, extent.width, extent.height};
+    pitchedDevPtr->ptr =
+        allocate(current_device(job), times(pitch, times(extent.height, extent.depth)), Heap::now);
+  });
+}
+
+cudaError_t cudaFree(void* devPtr) {
+  return answer([&](Job& job) {
+    if (devPtr == nullptr) return current_device(job).use([](Resident&) {});
+    Device& device = owner_of_allocation(job, devPtr);
+    // A copy on another device's stream may be using it too.
+    for (int ordinal = 0; ordinal < job.size(); ++ordinal)
+      job.backlog().wait_for({.device = &job.device(ordinal)});
+    job.synchronize(device);
+    device.use([&](Resident& resident) { resident.free(address_of(devPtr), Heap::now); });
+  });
+}
+
+cudaError_t cudaMallocFromPoolAsync(void** ptr, size_t size, cudaMemPool_t memPool,
+                                    cudaStream_t stream) {
+  return answer([&](Job& job) {
+    out(ptr) = nullptr;
+    Device& device = *from_program(job, Sort::pool, memPool).device;
+    const Stream order = stream_of(job, stream);
+    *ptr = allocate(device, size, order.device == &device ? order.id : Heap::now);
+  });
+}
+
+cudaError_t cudaMallocAsync(void** devPtr, size_t size, cudaStream_t hStream) {
+  return answer([&](Job& job) {
+    out(devPtr) = nullptr;
+    const Stream stream = stream_of(job, hStream);
+    *devPtr = allocate(*stream.device, size, stream.id);
+  });
+}
+
+cudaError_t cudaFreeAsync(void* devPtr, cudaStream_t hStream) {
+  return answer([&](Job& job) {
+    const Stream stream = stream_of(job, hStream);
+    if (devPtr == nullptr) return;
+    Device* const owner = &owner_of_allocation(job, devPtr);
+    job.backlog().submit({stream}, [=] {
+      if (owner != stream.device) stream.wait();
+      owner->use([&](Resident& resident) {
+        if (owner == stream.device) resident.require_stream(stream.id);
+        resident.free(address_of(devPtr), owner == stream.device ? stream.id : Heap::now);
+      });
+    });
+  });
+}
+
+cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
+  return answer([&](Job& job) {
+    const MemoryInfo info =
+        current_device(job).use([](Resident& resident) { return resident.site()->memory_info(); });
+    if (free != nullptr) *free = info.free;
+    if (total != nullptr) *total = info.total;
+  });
+}
+
+cudaError_t cudaHostAlloc(void** pHost, size_t size, unsigned flags) {
+  return answer([&](Job& job) {
+    out(pHost) = nullptr;
+    require((flags & ~(cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined)) ==
+            0);
+    if (size == 0) return;
+    void* const memory =
+        mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    require(memory != MAP_FAILED, cudaErrorMemoryAllocation);
+    madvise(memory, size, MADV_HUGEPAGE);
+    if (!job.pinned().add(
+            {{static_cast<std::byte*>(memory), size}, flags, this_thread().device, true})) {
+      munmap(memory, size);  // The program has freed memory that it left registered.
+      throw CallError(cudaErrorHostMemoryAlreadyRegistered);
+    }
+    *pHost = memory;
+  });
+}
+
+cudaError_t cudaMallocHost(void** ptr, size_t size) {
+  return cudaHostAlloc(ptr, size, cudaHostAllocDefault);
+}
+
+cudaError_t cudaFreeHost(void* ptr) {
+  return answer([&](Job& job) {
+    if (ptr == nullptr) return;
+    const std::optional<PinnedMemory::Block> block = job.pinned().at(ptr);
+    if (!block || !block->is_ours || block->bytes.data() != ptr)
+      throw CallError(cudaErrorInvalidValue);
+    unpin(job, *block);
+    munmap(ptr, block->bytes.size());
+  });
+}
+
+cudaError_t cudaHostRegister(void* ptr, size_t size, unsigned flags) {
+  return answer([&](Job& job) {
+    if ((flags & cudaHostRegisterIoMemory) != 0)
+      refuse("cudaHostRegister of another device's memory");
+    require(ptr != nullptr && size > 0 && flags < 2 * cudaHostRegisterReadOnly &&
+            job.owner_of(address_of(ptr)) == nullptr);
+    require(job.pinned().add({{static_cast<std::byte*>(ptr), size}, flags, this_thread().device}),
+            cudaErrorHostMemoryAlreadyRegistered);
+  });
+}
+
+cudaError_t cudaHostUnregister(void* ptr) {
+  return answer([&](Job& job) {
+    require(ptr != nullptr);
+    const std::optional<PinnedMemory::Block> block = job.pinned().at(ptr);
+    if (!block) throw CallError(cudaErrorHostMemoryNotRegistered);
+    require(!block->is_ours && block->bytes.data() == ptr);
+    unpin(job, *block);
+  });
+}
+
+cudaError_t cudaHostGetFlags(unsigned* pFlags, void* pHost) {
+  return answer([&](Job& job) {
+    const std::optional<PinnedMemory::Block> block = job.pinned().at(pHost);
+    if (!block) throw CallError(cudaErrorInvalidValue);
+    out(pFlags) = block->flags | cudaHostAllocMapped;  // As CUDA says of all pinned memory.
+  });
+}
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* ptr) {
+  return answer([&](Job& job) {
+    void* const same = const_cast<void*>(ptr);
+    cudaPointerAttributes& found = out(attributes) = {
+        .type = cudaMemoryTypeUnregistered, .device = cudaInvalidDeviceId, .hostPointer = same};
+    if (const auto block = job.pinned().at(ptr)) {
+      found = {.type = cudaMemoryTypeHost,
+               .device = block->device,
+               .devicePointer = same,
+               .hostPointer = same};
+    } else if (Device* const device = job.holder_of(address_of(ptr))) {
+      found = {.type = cudaMemoryTypeDevice, .device = device->ordinal(), .devicePointer = same};
+    }
+  });
+}
+
+cudaError_t cudaGetSymbolAddress(void** devPtr, const void* symbol) {
+  return answer([&](Job& job) {
+    out(devPtr) = pointer_to(job.expose(current_device(job), variable_of(symbol)));
+  });
+}
+
+cudaError_t cudaGetSymbolSize(size_t* size, const void* symbol) {
+  return answer([&](Job&) { out(size) = variable_of(symbol).bytes; });
+}
+}
