@@ -120,7 +120,7 @@ class Serving : public testing::Test {
     application.job = "job";
   }
 
-  ~Serving() override {
+  void TearDown() override {
     if (server) server->stop();
   }
 

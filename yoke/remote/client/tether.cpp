@@ -22,7 +22,7 @@ class Fate {
   /// Only the first counts.
   void end(const std::string& cause) {
     {
-      const std::lock_guard lock(mutex_);
+      const std::scoped_lock lock(mutex_);
       if (cause_.empty()) cause_ = cause;
     }
     known_.notify_all();
@@ -105,7 +105,7 @@ class Tether::State : public std::enable_shared_from_this<State> {
   }
 
   void start() {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     thread_ = start_quiet_thread([self = shared_from_this()] { self->watch(); });
   }
 
@@ -179,13 +179,13 @@ class Tether::State : public std::enable_shared_from_this<State> {
   }
 
   void post(message::Stay answer) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     answers_.push_back(std::move(answer));
     bell_.ring();
   }
 
   std::vector<message::Stay> take_answers() {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     return std::exchange(answers_, {});
   }
 

@@ -97,7 +97,7 @@ std::shared_ptr<Lender::Job> Lender::admit(const Route& route, Loan loan) {
 void Lender::dismiss(const Route& route, Job& job, const std::string& failure) {
   job.worker.end();
   {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     job.ending = failure;
     jobs_.erase(route);
   }
@@ -125,7 +125,7 @@ void Lender::attend(Link& tether, Job& job) {
 
 void Lender::hear_client(Link& tether, Job& job) {
   const Message news = receive_message(tether);
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   if (std::holds_alternative<message::Heard>(news)) {
     job.unanswered_since.reset();
   } else if (const auto answer = expect<message::Stay>(news); answer.drain == drains_) {
@@ -144,7 +144,7 @@ void Lender::hear_worker(Link& tether, Job& job) {
   }
 
   if (const auto* pulse = std::get_if<message::Pulse>(&news)) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     job.loan.memory_bytes = pulse->memory_bytes;
     job.loan.bytes_sent = pulse->bytes_sent;
     job.loan.bytes_received = pulse->bytes_received;
@@ -182,7 +182,7 @@ void Lender::join(const Caller& caller, bool tls, const std::function<Descriptor
   ++count;
   lock.unlock();
   const AtExit uncount([&] {
-    const std::lock_guard again(mutex_);
+    const std::scoped_lock again(mutex_);
     --count;
     changed_.notify_all();
   });
@@ -201,7 +201,7 @@ void Lender::join(const Caller& caller, bool tls, const std::function<Descriptor
 void Lender::list(Link& link) {
   std::vector<std::pair<Clock::time_point, Loan>> loans;
   {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     for (const auto& [route, job] : jobs_) loans.emplace_back(job->start, job->loan);
   }
   std::ranges::sort(loans, {}, [](const auto& entry) { return entry.first; });
@@ -214,7 +214,7 @@ void Lender::drain(Link& link, const Place& to) {
   {
     Jobs staying = begin_drain(to);
     const AtExit reopen([this] {
-      const std::lock_guard lock(mutex_);
+      const std::scoped_lock lock(mutex_);
       draining_to_.reset();
     });
     options_.log(fmt::format("draining to {}", to_string(to)));
@@ -233,7 +233,7 @@ void Lender::drain(Link& link, const Place& to) {
 }
 
 Lender::Jobs Lender::begin_drain(const Place& to) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   if (draining_to_) {
     throw LinkError("the server is already being drained to " + to_string(*draining_to_));
   }

@@ -23,7 +23,7 @@ ServerOptions checked(ServerOptions options) {
   }
   options.log = [log = std::move(options.log),
                  mutex = std::make_shared<std::mutex>()](const std::string& line) {
-    const std::lock_guard lock(*mutex);
+    const std::scoped_lock lock(*mutex);
     try {
       if (log) log(printable(line));
     } catch (const std::exception&) {
@@ -104,7 +104,7 @@ class Server::State {
   /// At the limit, the oldest connection that has not proved the token gives way, so idle ones
   /// cannot keep clients out.
   bool make_room() {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     const auto counts = [](const Visit& visit) {
       return !visit.is_over && visit.dismissal.empty();
     };
@@ -140,7 +140,7 @@ class Server::State {
     } catch (const std::exception& error) {
       refuse(visit, error.what());
     }
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     visit.link.socket().release();
     visit.is_over = true;
   }
@@ -149,14 +149,14 @@ class Server::State {
     Link& link = visit.link;
     const Caller caller = challenge(link, token_, tls_);
     {
-      const std::lock_guard lock(mutex_);
+      const std::scoped_lock lock(mutex_);
       link.socket().require_receiving();
       visit.is_stranger = false;
     }
     if (caller.purpose != Purpose::request) {
       return lender_.join(caller, tls_, [&] {
         send_message(link, caller.answer);
-        const std::lock_guard lock(mutex_);
+        const std::scoped_lock lock(mutex_);
         return link.socket().release();
       });
     }
@@ -179,7 +179,7 @@ class Server::State {
   }
 
   void forget_past_visits() {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     visits_.remove_if([](Visit& visit) {
       if (visit.is_over) visit.thread.join();
       return visit.is_over;
@@ -188,7 +188,7 @@ class Server::State {
 
   void end_visits() {
     {
-      const std::lock_guard lock(mutex_);
+      const std::scoped_lock lock(mutex_);
       // The newest first: a drain must be over before the jobs that it waits for.
       for (auto visit = visits_.rbegin(); visit != visits_.rend(); ++visit) {
         dismiss(*visit, stopped);

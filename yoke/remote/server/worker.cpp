@@ -71,7 +71,7 @@ class Worker {
   }
 
   void tell(Message news) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     try {
       send_message(line_, std::move(news));
     } catch (const LinkError&) {
