@@ -5,6 +5,7 @@ if(YOKE_REMOTE)
   # The programs that tests/cli/test_remote_command.py runs as jobs.
   add_executable(pretend_job pretend_job.cpp)
   target_link_libraries(pretend_job PRIVATE Yoke::remote)
+  target_compile_options(pretend_job PRIVATE -O0)
 
   # One program, linked in the two ways that would get it the real runtime.
   find_package(CUDAToolkit 13 REQUIRED)

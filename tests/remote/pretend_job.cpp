@@ -26,7 +26,8 @@ JobStatus status() {
 std::vector<Move> move(const MigrateOptions& options) {
   if (options.to.host == "fatal") std::_Exit(1);
   if (options.to.gpu != 0) throw yoke::Error("no room \x1b[2J there");
-  return {{options.device.value_or(0), {"gpu1", 7463, 1}, options.to, 4096, 1024, 2, 1, 0.5, 0.25}};
+  const yoke::remote::Place from = status().devices.front().place;
+  return {{options.device.value_or(0), from, options.to, 4096, 1024, 2, 1, 0.5, 0.25}};
 }
 
 }  // namespace
