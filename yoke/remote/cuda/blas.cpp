@@ -1,7 +1,3 @@
-#include <yoke/remote/cuda/blas.hpp>
-
-#include <dlfcn.h>
-
 #include <bit>
 #include <cstdlib>
 #include <sstream>
@@ -9,20 +5,23 @@
 #include <vector>
 
 #include <cublas_v2.h>
+#include <dlfcn.h>
+#include <gnu/lib-names.h>
 
+#include <yoke/remote/cuda/blas.hpp>
 #include <yoke/remote/executor.hpp>
 #include <yoke/remote/wire/blas_call.hpp>
 
 namespace yoke::remote::detail {
 namespace {
 
-// The stand-in may be loaded too, and the real library must not be bound to its symbols. The
-// sanitizers do not allow that flag.
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-constexpr int own_symbols_first = 0;
-#else
-constexpr int own_symbols_first = RTLD_DEEPBIND;
-#endif
+/// The stand-in may be loaded too, so the real library's own symbols should come first. But that
+/// would also give it the C library's `free` in a program that has another allocator or a
+/// sanitizer. There we rely on NVIDIA's linking it with -Bsymbolic.
+int binding_flag() {
+  void* libc = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
+  return dlsym(libc, "free") == dlsym(RTLD_DEFAULT, "free") ? RTLD_DEEPBIND : 0;
+}
 
 void check(int status) {
   if (status != CUBLAS_STATUS_SUCCESS) throw CallError(blas_errors + status);
@@ -48,7 +47,7 @@ void* open_real_library() {
   for (std::string& folder : candidates) folder += "/" + name;
   candidates.push_back(name);
   for (const std::string& candidate : candidates) {
-    void* library = dlopen(candidate.c_str(), RTLD_LAZY | RTLD_LOCAL | own_symbols_first);
+    void* library = dlopen(candidate.c_str(), RTLD_LAZY | RTLD_LOCAL | binding_flag());
     if (library == nullptr) continue;
     if (dlsym(library, "yoke_blas_stand_in") == nullptr) return library;
     dlclose(library);

@@ -1,7 +1,5 @@
 // cuBLAS's handles: their settings, and how a call is made on one.
 
-#include <yoke/remote/standin/cublas_handle.hpp>
-
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -9,6 +7,7 @@
 #include <new>
 
 #include <yoke/remote/executor.hpp>
+#include <yoke/remote/standin/cublas_handle.hpp>
 
 namespace yoke::remote::detail {
 namespace {
@@ -117,8 +116,8 @@ std::string shape_of(BlasCall call) {
     const BlasRoutine& routine = blas_routines()[call.routine];
     for (std::size_t i = 0; i < routine.count; ++i) {
       if (routine.parameters[i].role < Role::device_pointer) continue;
-      call.arguments[i] = std::countr_zero(
-          call.arguments[i] == 0 ? 0 : call.arguments[i] | operand_alignment);
+      call.arguments[i] =
+          std::countr_zero(call.arguments[i] == 0 ? 0 : call.arguments[i] | operand_alignment);
     }
   }
   for (BlasCall::Scalar& scalar : call.scalars) {

@@ -25,7 +25,8 @@ constexpr std::array status_texts{
     YOKE_STATUS(NOT_INITIALIZED, "the library was not initialized"),
     YOKE_STATUS(ALLOC_FAILED, "the resource allocation failed"),
     YOKE_STATUS(INVALID_VALUE, "an unsupported value or parameter was passed to the function"),
-    YOKE_STATUS(ARCH_MISMATCH, "the function requires an architectural feature absent from the device"),
+    YOKE_STATUS(ARCH_MISMATCH,
+                "the function requires an architectural feature absent from the device"),
     YOKE_STATUS(MAPPING_ERROR, "an access to GPU memory space failed"),
     YOKE_STATUS(EXECUTION_FAILED, "the function failed to launch on the GPU"),
     YOKE_STATUS(INTERNAL_ERROR, "an internal operation failed"),
@@ -37,7 +38,7 @@ StatusText text_of(int status) {
   for (const StatusText& text : status_texts) {
     if (text.status == status) return text;
   }
-  return {status, "<unknown>", "<unknown>"};
+  return {status, "unrecognized status", "unrecognized status"};
 }
 
 cublasStatus_t answer(int* to, int value) {
@@ -60,7 +61,8 @@ cublasStatus_t copy_matrix(std::int64_t rows, std::int64_t columns, std::int64_t
   cudaError_t error = cudaSuccess;
   if (columns == 1 || (from_step == rows && to_step == rows)) {
     const std::size_t all = bytes(rows) * columns;
-    error = stream ? cudaMemcpyAsync(to, from, all, kind, *stream) : cudaMemcpy(to, from, all, kind);
+    error =
+        stream ? cudaMemcpyAsync(to, from, all, kind, *stream) : cudaMemcpy(to, from, all, kind);
   } else if (stream) {
     error = cudaMemcpy2DAsync(to, bytes(to_step), from, bytes(from_step), bytes(rows), columns,
                               kind, *stream);
@@ -94,23 +96,23 @@ const char* cublasGetStatusString(cublasStatus_t status) {
   return text_of(std::bit_cast<int>(status)).meaning;
 }
 
-#define YOKE_COPIES(verb, kind, suffix, Int)                                                      \
-  cublasStatus_t cublas##verb##Vector##suffix(Int n, Int size, const void* x, Int incx, void* y,  \
-                                              Int incy) {                                         \
-    return copy_matrix(1, n, size, x, incx, y, incy, kind);                                       \
-  }                                                                                               \
-  cublasStatus_t cublas##verb##VectorAsync##suffix(Int n, Int size, const void* x, Int incx,      \
-                                                   void* y, Int incy, cudaStream_t stream) {      \
-    return copy_matrix(1, n, size, x, incx, y, incy, kind, stream);                               \
-  }                                                                                               \
-  cublasStatus_t cublas##verb##Matrix##suffix(Int rows, Int columns, Int size, const void* a,     \
-                                              Int lda, void* b, Int ldb) {                        \
-    return copy_matrix(rows, columns, size, a, lda, b, ldb, kind);                                \
-  }                                                                                               \
+#define YOKE_COPIES(verb, kind, suffix, Int)                                                       \
+  cublasStatus_t cublas##verb##Vector##suffix(Int n, Int size, const void* x, Int incx, void* y,   \
+                                              Int incy) {                                          \
+    return copy_matrix(1, n, size, x, incx, y, incy, kind);                                        \
+  }                                                                                                \
+  cublasStatus_t cublas##verb##VectorAsync##suffix(Int n, Int size, const void* x, Int incx,       \
+                                                   void* y, Int incy, cudaStream_t stream) {       \
+    return copy_matrix(1, n, size, x, incx, y, incy, kind, stream);                                \
+  }                                                                                                \
+  cublasStatus_t cublas##verb##Matrix##suffix(Int rows, Int columns, Int size, const void* a,      \
+                                              Int lda, void* b, Int ldb) {                         \
+    return copy_matrix(rows, columns, size, a, lda, b, ldb, kind);                                 \
+  }                                                                                                \
   cublasStatus_t cublas##verb##MatrixAsync##suffix(Int rows, Int columns, Int size, const void* a, \
-                                                   Int lda, void* b, Int ldb,                     \
-                                                   cudaStream_t stream) {                         \
-    return copy_matrix(rows, columns, size, a, lda, b, ldb, kind, stream);                        \
+                                                   Int lda, void* b, Int ldb,                      \
+                                                   cudaStream_t stream) {                          \
+    return copy_matrix(rows, columns, size, a, lda, b, ldb, kind, stream);                         \
   }
 
 YOKE_COPIES(Set, cudaMemcpyHostToDevice, , int)

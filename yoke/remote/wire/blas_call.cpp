@@ -1,9 +1,8 @@
-#include <yoke/remote/wire/blas_call.hpp>
-
 #include <algorithm>
 #include <string_view>
 #include <utility>
 
+#include <yoke/remote/wire/blas_call.hpp>
 #include <yoke/remote/wire/blas_table.hpp>
 #include <yoke/remote/wire/codec.hpp>
 

@@ -36,7 +36,7 @@ struct BlasCall {
   /// Those after the handle. One that points to the host is 0.
   Arguments arguments{};
   /// What the scalars on the host hold, in order.
-  alignas(Scalar{}.size()) std::array<Scalar, 2> scalars{};
+  alignas(sizeof(Scalar)) std::array<Scalar, 2> scalars{};
 };
 
 struct BlasParameter {

@@ -1,0 +1,2 @@
+// All that the search for the real cuBLAS should see of the stand-in.
+extern "C" void yoke_blas_stand_in() {}
