@@ -1,3 +1,5 @@
+find_package(CUDAToolkit REQUIRED)
+
 # Two libraries that are named as cuBLAS is: the mock, and one that is marked as the stand-in.
 foreach(name mock decoy)
   add_library(${name}_cublas MODULE blas/${name}.cpp)

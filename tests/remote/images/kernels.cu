@@ -90,6 +90,8 @@ __global__ void make(int** place) { *place = new int; }
 #elif defined(LAUNCH)
 
 __global__ void child(int* x) { *x = 1; }
-__global__ void parent(int* x) { child<<<1, 1> > >(x); }
+// clang-format off
+__global__ void parent(int* x) { child<<<1, 1>>>(x); }
+// clang-format on
 
 #endif

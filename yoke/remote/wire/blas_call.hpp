@@ -21,7 +21,7 @@ struct BlasSettings {
   std::int32_t math_mode = 0;
   std::int32_t atomics_mode = 0;
   std::int32_t multiprocessors = 0;
-  std::array<std::int32_t, 3> unused{};  ///< In place of padding.
+  std::int32_t unused = 0;  ///< In place of padding.
 };
 
 /// Its bytes are the request.
