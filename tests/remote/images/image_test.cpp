@@ -27,7 +27,7 @@ void expect_ordinary(const std::string& form) {
   const ImageFacts facts = inspect_image(load("ordinary_" + form));
   EXPECT_EQ(facts.obstacle, "") << form;
   EXPECT_THAT(facts.variables,
-              ElementsAre("_ZN4mine6letterE", "_ZN6thrust5stateE", "_ZZ11count_callsvE5calls",
+              ElementsAre("_ZN4cuda6letterE", "_ZN6thrust5stateE", "_ZZ11count_callsvE5calls",
                           "counter", "flag", "weights"))
       << form;
 }

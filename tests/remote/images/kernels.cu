@@ -9,11 +9,16 @@ __device__ bool flag;
 __device__ int counter = 3;
 __constant__ float weights[4] = {1, 2, 3, 4};
 
-namespace mine {
+namespace cuda {
 __device__ char letter;
 }
 
 // As the toolkit's headers define their tags.
+namespace cuda::inline __4 {
+__device__ const struct Tag {
+} tag;
+}  // namespace cuda::inline __4
+
 namespace thrust {
 struct Tag {};
 __device__ const Tag tag;
@@ -43,7 +48,7 @@ __global__ void work(float* x, int n, const void** address) {
       x[3] = weights[n];
       break;
     case 3:
-      x[7] = mine::letter++;
+      x[7] = cuda::letter++;
       break;
     case 4:
       flag = true;
@@ -55,7 +60,8 @@ __global__ void work(float* x, int n, const void** address) {
       ++thrust::state;
       break;
     case 7:
-      *address = &thrust::tag;
+      address[0] = &thrust::tag;
+      address[1] = &cuda::tag;
       break;
   }
 }

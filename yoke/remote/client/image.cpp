@@ -127,7 +127,7 @@ ImageFacts read_image(ByteView image) {
 ImageFacts inspect_image(ByteView fat_binary) {
   try {
     return read_image(fat_binary);
-  } catch (const Malformed& error) {
+  } catch (const std::exception& error) {
     return {{}, std::string("has GPU code that cannot be checked, as ") + error.what()};
   }
 }

@@ -34,7 +34,9 @@ std::string_view outermost_namespace(std::string_view name) {
 /// takes a byte.
 bool is_toolkits(std::string_view name) {
   const std::string_view space = outermost_namespace(name);
-  return space == "cuda" || space == "thrust" || space == "cub" || space == "cooperative_groups";
+  // Programs have namespaces called `cuda` too, but not with libcu++'s versioned one inside.
+  if (space == "cuda") return name.find("3__4") != std::string_view::npos;
+  return space == "thrust" || space == "cub" || space == "cooperative_groups";
 }
 
 }  // namespace
