@@ -9,7 +9,7 @@ foreach(name mock decoy)
                         LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${name}_cublas)
 endforeach()
 
-yoke_test(remote_blas SOURCES blas/blas_test.cpp LIBRARIES yoke_cublas_calls)
+yoke_test(remote_blas SOURCES blas/blas_test.cpp LIBRARIES yoke_cublas_calls yoke_remote_cuda)
 target_compile_definitions(remote_blas_test PRIVATE
                            MOCK_FOLDER="$<TARGET_FILE_DIR:mock_cublas>"
                            DECOY_FOLDER="$<TARGET_FILE_DIR:decoy_cublas>"
@@ -52,6 +52,9 @@ foreach(mode none speed size)
   add_image(ordinary_${mode} ${images}/ordinary.ptx -fatbin -arch=sm_80 --compress-mode=${mode}
             -Xfatbin=-compress-all)
 endforeach()
+
+add_image(unreached ${CMAKE_CURRENT_SOURCE_DIR}/images/kernels.cu -fatbin -arch=sm_80 -G -DUNREACHED
+          --compress-mode=none)
 
 add_ptx(launch LAUNCH -rdc=true)
 add_image(launch_ptx ${images}/launch.ptx -fatbin -arch=compute_80 -rdc=true)

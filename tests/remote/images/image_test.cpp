@@ -56,6 +56,13 @@ TEST(Image, StateThatCannotMoveIsNamed) {
   EXPECT_THAT(obstacle_of("launch_linked"), HasSubstr("launches kernels"));
 }
 
+TEST(Image, CodeThatNoKernelReachesIsNoObstacle) {
+  const Bytes image = load("unreached");
+  ASSERT_THAT(std::string(reinterpret_cast<const char*>(image.data()), image.size()),
+              HasSubstr("malloc"));
+  EXPECT_EQ(inspect_image(image).obstacle, "");
+}
+
 TEST(Image, FunctionPointersAreAnObstacleUnlessTheyAreKnownToBeIndices) {
   for (const std::string form : {"ptx", "debug", "linked"}) {
     EXPECT_THAT(obstacle_of("pointer_" + form), HasSubstr("pointers to functions")) << form;

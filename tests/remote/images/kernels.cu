@@ -91,7 +91,13 @@ __global__ void push(int x) { *cursor++ = x; }
 
 #elif defined(HEAP)
 
-__global__ void make(int** place) { *place = new int; }
+__device__ __noinline__ int* new_int() { return new int; }
+__global__ void make(int** place) { *place = new_int(); }
+
+#elif defined(UNREACHED)
+
+__device__ int* new_int() { return new int; }
+__global__ void clear(int* x) { *x = 0; }
 
 #elif defined(LAUNCH)
 

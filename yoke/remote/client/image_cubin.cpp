@@ -14,6 +14,8 @@ namespace {
 
 /// The type of a variable in a cubin that is still to be linked.
 constexpr unsigned cuda_object = 13;
+/// In the `st_other` of a function.
+constexpr unsigned kernel_flag = 0x10;
 
 std::string_view name_at(ByteView names, std::uint64_t offset) {
   const std::string_view rest = as_text(part_of(names, offset, names.size() - offset));
@@ -44,12 +46,21 @@ class Cubin {
       if (sections_[i].sh_type == SHT_RELA) read_relocations(i, sizeof(Elf64_Rela));
       if (name_of(i) == ".nv.callgraph") read_call_graph(contents(i));
     }
+    report_reachable_functions();
   }
 
  private:
   struct Variable {
     std::string_view name;
     std::uint64_t bytes = 0;
+  };
+
+  struct Function {
+    std::string_view name;
+    bool is_in_kernel = false;
+    bool is_external = false;
+    bool has_caller = false;
+    std::vector<std::size_t> callees;
   };
 
   [[nodiscard]] const Elf64_Shdr& section(std::size_t index) const {
@@ -94,10 +105,15 @@ class Cubin {
     for (std::size_t i = 0; i < symbols.size() / sizeof(Elf64_Sym); ++i) {
       const auto symbol = value_at<Elf64_Sym>(symbols, i * sizeof(Elf64_Sym));
       const unsigned type = ELF64_ST_TYPE(symbol.st_info);
-      if (type == STT_FUNC) findings_.add_function(name_at(names, symbol.st_name));
-      if (type != STT_OBJECT && type != cuda_object) continue;
+      if (type != STT_FUNC && type != STT_OBJECT && type != cuda_object) continue;
       const std::size_t home = section_of(symbol, i);
       const std::string_view name = name_at(names, symbol.st_name);
+      if (type == STT_FUNC) {
+        // A kernel's own copy of a function is named $kernel$function.
+        const bool is_in_kernel = (symbol.st_other & kernel_flag) != 0 || name.starts_with('$');
+        functions_[i] = {name, is_in_kernel, home == SHN_UNDEF};
+        continue;
+      }
       if (symbol.st_size == 0 || !holds_variables(home)) continue;
       if (!findings_.add_variable(name, symbol.st_size == 1)) continue;
       if (!seen.insert(name).second) findings_.add_namesakes(name);
@@ -120,9 +136,10 @@ class Cubin {
     }
   }
 
-  /// It has lists of pairs, each after a pair of 0 and the list's number. The list -2 is of the
-  /// functions whose address is taken. That stays empty where a whole program was optimised at
-  /// once: there a pointer to a function is an index into a table, and means the same after a move.
+  /// It has lists of pairs, each after a pair of 0 and the list's number. The list -1 is of calls,
+  /// and -2 of the functions whose address is taken. That stays empty where a whole program was
+  /// optimised at once: there a pointer to a function is an index into a table, and means the same
+  /// after a move.
   void read_call_graph(ByteView graph) {
     struct Pair {
       std::int32_t function;
@@ -133,9 +150,31 @@ class Cubin {
       const auto pair = value_at<Pair>(graph, at);
       if (pair.function == 0) {
         list = pair.value;
+      } else if (list == -1) {
+        functions_[pair.function].callees.push_back(pair.value);
+        functions_[pair.value].has_caller = true;
       } else if (list == -2) {
         findings_.add_function_pointer();
       }
+    }
+  }
+
+  /// A build for debugging keeps functions that no kernel calls, such as Thrust's use of `malloc`.
+  /// An external function counts unless the graph shows who calls it.
+  void report_reachable_functions() {
+    std::vector<std::size_t> pending;
+    for (const auto& [number, function] : functions_) {
+      if (function.is_in_kernel || (function.is_external && !function.has_caller)) {
+        pending.push_back(number);
+      }
+    }
+    while (!pending.empty()) {
+      const auto unvisited = functions_.extract(pending.back());
+      pending.pop_back();
+      if (unvisited.empty()) continue;
+      const Function& function = unvisited.mapped();
+      findings_.add_function(function.name);
+      pending.insert(pending.end(), function.callees.begin(), function.callees.end());
     }
   }
 
@@ -143,6 +182,7 @@ class Cubin {
   ImageFindings& findings_;
   std::vector<Elf64_Shdr> sections_;
   ByteView section_names_;
+  std::map<std::size_t, Function> functions_;  ///< By their symbol's number.
   /// By their section, and their offset in it.
   std::map<std::pair<std::size_t, std::uint64_t>, Variable> variables_;
 };

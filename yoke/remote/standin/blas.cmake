@@ -1,9 +1,9 @@
 set(remote ${PROJECT_SOURCE_DIR}/yoke/remote)
 
 # Both ends of a call of cuBLAS, and where the real library was when we were built.
-target_sources(yoke_remote_base PRIVATE ${remote}/wire/blas_call.cpp ${remote}/cuda/blas.cpp)
+target_sources(yoke_remote_base PRIVATE ${remote}/wire/blas_call.cpp)
 target_include_directories(yoke_remote_base SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-set_property(SOURCE ${remote}/cuda/blas.cpp TARGET_DIRECTORY yoke_remote_base APPEND PROPERTY
+set_property(SOURCE ${remote}/cuda/blas.cpp TARGET_DIRECTORY yoke_remote_cuda APPEND PROPERTY
              COMPILE_DEFINITIONS YOKE_TOOLKIT_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
 
 # Objects, since from an archive the linker would take nothing in place of the weak stubs.

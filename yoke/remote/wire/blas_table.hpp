@@ -90,12 +90,12 @@ template <auto Routine>
 using WithShortSizes = std::remove_pointer_t<decltype(with_short_sizes(Routine))>;
 
 // cuBLAS's header overloads these for old programs. In this namespace, each name has one type.
-// NOLINTBEGIN(readability-identifier-naming, readability-redundant-declaration)
+// NOLINTBEGIN(readability-*)
 extern "C" {
 WithShortSizes<cublasGemmEx_64> cublasGemmEx;
 WithShortSizes<cublasGemmBatchedEx_64> cublasGemmBatchedEx;
 WithShortSizes<cublasGemmStridedBatchedEx_64> cublasGemmStridedBatchedEx;
 }
-// NOLINTEND(readability-identifier-naming, readability-redundant-declaration)
+// NOLINTEND(readability-*)
 
 }  // namespace yoke::remote::detail
