@@ -89,7 +89,6 @@ constexpr cublasStatus_t invalid = CUBLAS_STATUS_INVALID_VALUE;
 class Cublas : public testing::Test {
  protected:
   void SetUp() override {
-    // NOLINTNEXTLINE(concurrency-mt-unsafe)
     setenv("LD_LIBRARY_PATH", DECOY_FOLDER "::" MOCK_FOLDER, 1);
     ASSERT_EQ(cublasCreate(&handle_), success);
   }

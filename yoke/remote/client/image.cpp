@@ -91,8 +91,7 @@ void read_part(const Part& part, ImageFindings& findings) {
   }
   const ByteView from = part_of(part.bytes, 0, header.compressed_bytes);
   // It is left untouched, so a size that is wrong costs no memory.
-  const auto buffer = std::make_unique_for_overwrite<std::byte[]>(  // NOLINT(*-c-arrays)
-      header.plain_bytes);
+  const auto buffer = std::make_unique_for_overwrite<std::byte[]>(header.plain_bytes);
   const std::span to(buffer.get(), header.plain_bytes);
   const bool expanded =
       (header.flags & PartHeader::lz4) != 0

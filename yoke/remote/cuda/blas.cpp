@@ -29,7 +29,7 @@ void check(int status) {
 
 std::vector<std::string> library_folders() {
   std::vector<std::string> folders;
-  const char* path = std::getenv("LD_LIBRARY_PATH");  // NOLINT(concurrency-mt-unsafe)
+  const char* path = std::getenv("LD_LIBRARY_PATH");
   std::istringstream list(path == nullptr ? "" : path);
   for (std::string folder; std::getline(list, folder, ':');) {
     if (!folder.empty()) folders.push_back(folder);

@@ -70,7 +70,7 @@ constexpr BlasRoutine describe(cublasStatus_t (* /*prototype*/)(cublasHandle_t, 
 }
 
 #define YOKE_DESCRIBE(name, ...) describe(std::add_pointer_t<decltype(name)>{}, #name, __VA_ARGS__),
-constexpr BlasRoutine routines[] = {YOKE_BLAS_ROUTINES(YOKE_DESCRIBE)};  // NOLINT(*-c-arrays)
+constexpr BlasRoutine routines[] = {YOKE_BLAS_ROUTINES(YOKE_DESCRIBE)};
 
 }  // namespace
 

@@ -90,12 +90,9 @@ template <auto Routine>
 using WithShortSizes = std::remove_pointer_t<decltype(with_short_sizes(Routine))>;
 
 // cuBLAS's header overloads these for old programs. In this namespace, each name has one type.
-// NOLINTBEGIN(readability-*)
-extern "C" {
-WithShortSizes<cublasGemmEx_64> cublasGemmEx;
-WithShortSizes<cublasGemmBatchedEx_64> cublasGemmBatchedEx;
-WithShortSizes<cublasGemmStridedBatchedEx_64> cublasGemmStridedBatchedEx;
-}
-// NOLINTEND(readability-*)
+#define YOKE_WITHOUT_OVERLOADS(name) extern "C" WithShortSizes<name##_64> name
+YOKE_WITHOUT_OVERLOADS(cublasGemmEx);
+YOKE_WITHOUT_OVERLOADS(cublasGemmBatchedEx);
+YOKE_WITHOUT_OVERLOADS(cublasGemmStridedBatchedEx);
 
 }  // namespace yoke::remote::detail
