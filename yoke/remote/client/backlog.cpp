@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include <yoke/remote/client/backlog.hpp>
-#include <yoke/remote/client/threads.hpp>
+#include <yoke/remote/wire/system.hpp>
 
 namespace yoke::remote::detail {
 namespace {
@@ -45,7 +45,7 @@ void Backlog::wait_for(const Subject& subject) {
 
 void Backlog::defer(const Subject& subject, std::function<void()> work) {
   const std::scoped_lock lock(mutex_);
-  if (queued_ == 0) start_thread([this] { work_off(); }).detach();
+  if (queued_ == 0) start_quiet_thread([this] { work_off(); }).detach();
   queue_.push_back(std::move(work));
   ++queued_;
   is_quiet_ = false;

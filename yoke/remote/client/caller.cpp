@@ -3,7 +3,7 @@
 #include <utility>
 
 #include <yoke/remote/client/caller.hpp>
-#include <yoke/remote/client/threads.hpp>
+#include <yoke/remote/wire/system.hpp>
 
 namespace yoke::remote::detail {
 namespace {
@@ -20,7 +20,7 @@ constexpr int most_unanswered = 1024;
 Caller::Caller(std::shared_ptr<Channel> channel)
     : channel_(std::move(channel)),
       inbox_(*channel_),
-      sweeper_(start_thread([this] { send_stragglers(); })) {}
+      sweeper_(start_quiet_thread([this] { send_stragglers(); })) {}
 
 Caller::~Caller() {
   channel_->close();

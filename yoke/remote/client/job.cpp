@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include <yoke/remote/client/job.hpp>
-#include <yoke/remote/client/threads.hpp>
+#include <yoke/remote/wire/system.hpp>
 
 namespace yoke::remote::detail {
 namespace {
@@ -65,7 +65,7 @@ Job::Job() : options_(options_with_places()), pid_(getpid()) {
 std::shared_ptr<Site> Job::open(Device& device, const Lodging& lodging) {
   const auto on_drain = [this, &device, from = lodging.place](
                             const Place& to, std::function<void(const std::string&)> refuse) {
-    start_thread([=, this, &device] {
+    start_quiet_thread([=, this, &device] {
       try {
         {
           // The move that brought the device there may not have ended yet, or another may be taking

@@ -3,7 +3,7 @@
 #include <driver_types.h>
 
 #include <yoke/remote/client/relay.hpp>
-#include <yoke/remote/client/threads.hpp>
+#include <yoke/remote/client/share_out.hpp>
 
 namespace yoke::remote::detail {
 namespace {

@@ -1,1 +1,2 @@
-target_sources(yoke_remote PRIVATE lender.cpp requests.cpp server.cpp worker.cpp worker_process.cpp)
+target_sources(yoke_remote PRIVATE lender.cpp requests.cpp server.cpp session.cpp worker.cpp
+                                   worker_process.cpp)

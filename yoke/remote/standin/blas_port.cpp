@@ -25,8 +25,13 @@ extern "C" {
 int yoke_create_blas(BlasHandle* handle) {
   return status_of([&](Job& job) {
     Device& device = current_device(job);
-    *handle = {device.ordinal(),
-               device.use([](Resident& resident) { return resident.create_blas(); })};
+    try {
+      *handle = {device.ordinal(),
+                 device.use([](Resident& resident) { return resident.create_blas(); })};
+    } catch (const CallError& error) {
+      if (error.code() > blas_errors && *error.what() != '\0') tell_user(error.what());
+      throw;
+    }
   });
 }
 

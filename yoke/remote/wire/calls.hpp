@@ -77,9 +77,9 @@ struct PieceHead {
 };
 
 /// Appends a call with its head.
-template <auto method, class... Arguments>
-void encode_call(Bytes& to, const Arguments&... arguments) {
-  static_assert(std::is_same_v<std::tuple<Arguments...>, typename Call<method>::Arguments>);
+template <auto method, class... Given>
+void encode_call(Bytes& to, const Given&... arguments) {
+  static_assert(std::is_same_v<std::tuple<Given...>, typename Call<method>::Arguments>);
   const std::size_t start = to.size();
   Encoder{to}(CallHead{}, arguments...);
   const CallHead head{static_cast<std::uint32_t>(to.size() - start - sizeof(CallHead)),

@@ -2,33 +2,16 @@
 
 #include <algorithm>
 #include <atomic>
-#include <csignal>
 #include <cstddef>
 #include <exception>
 #include <mutex>
 #include <system_error>
 #include <thread>
-#include <utility>
 #include <vector>
 
-#include <pthread.h>
+#include <yoke/remote/wire/system.hpp>
 
 namespace yoke::remote::detail {
-
-/// A thread that takes none of the program's signals.
-template <class Body>
-std::thread start_thread(Body body) {
-  struct Blocked {
-    Blocked() {
-      sigset_t all;
-      sigfillset(&all);
-      pthread_sigmask(SIG_SETMASK, &all, &before);
-    }
-    ~Blocked() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
-    sigset_t before{};
-  } const blocked;
-  return std::thread(std::move(body));
-}
 
 /// Calls `work(item, thread)` for each of so many items, on at most so many threads, of which this
 /// is one. After a failure no more are begun, and it is thrown here.
@@ -49,7 +32,7 @@ void share_out(std::size_t items, std::size_t most_threads, Work work) {
   others.reserve(most_threads);
   try {
     for (std::size_t thread = 1; thread < std::min(items, most_threads); ++thread) {
-      others.push_back(start_thread([=] { take_items(thread); }));
+      others.push_back(start_quiet_thread([=] { take_items(thread); }));
     }
   } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer will do.
   }
