@@ -34,7 +34,7 @@ template <class T>
 std::vector<T> records(std::string_view bytes, std::uint64_t start, std::size_t count) {
   const std::string_view there = slice(bytes, start, count * sizeof(T));
   std::vector<T> found(there.size() / sizeof(T));
-  if (!found.empty()) std::memcpy(found.data(), there.data(), found.size() * sizeof(T));
+  there.copy(reinterpret_cast<char*>(found.data()), found.size() * sizeof(T));
   return found;
 }
 
