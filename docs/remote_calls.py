@@ -70,7 +70,7 @@ def entries(supported: dict[str, bool]) -> dict[str, str]:
 def section(title: str, library: Path, groups: dict[str, str]) -> str:
     calls = entries(functions(library))
     rows = defaultdict(list)
-    for call, words in calls.items():
+    for call, words in sorted(calls.items()):
         rows[next(name for name, mark in groups.items() if re.search(mark, call))].append(words)
     table = "".join(f"| {name} | {', '.join(rows[name])} |\n" for name in groups if rows[name])
     return f"\n## {title}: {len(calls)} calls\n\n| for | calls |\n| --- | --- |\n{table}"
