@@ -199,6 +199,11 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
   });
 }
 
+/// Arrays are not supported, but this call has no way to fail, so the next one has to.
+cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w, cudaChannelFormatKind f) {
+  return {x, y, z, w, f};
+}
+
 cudaError_t cudaGetSymbolAddress(void** devPtr, const void* symbol) {
   return answer([&](Job& job) {
     out(devPtr) = pointer_to(job.expose(current_device(job), variable_of(symbol)));
