@@ -39,7 +39,7 @@ struct DeviceStatus {
   std::string trouble;  ///< Why it was lost, if it was.
   std::optional<Place> moving_to;
   std::uint64_t memory_bytes = 0;  ///< What the job holds there.
-  /// Over sockets, since the job began.
+  /// To and from servers, since the job began.
   std::uint64_t bytes_sent = 0;
   std::uint64_t bytes_received = 0;
   std::uint64_t migrations = 0;

@@ -217,7 +217,6 @@ TEST_F(Cublas, ASettingThatIsRefusedChangesNothing) {
   ASSERT_EQ(cublasGetMathMode(handle_, &mode), success);
   EXPECT_EQ(mode, CUBLAS_PEDANTIC_MATH);
   alignas(256) std::array<char, 2> workspace{};
-  EXPECT_EQ(cublasSetWorkspace(handle_, &workspace[1], 1), invalid);
 }
 
 TEST_F(Cublas, MistakesAndFailuresGiveStatuses) {

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include <yoke/remote/client/caller.hpp>
+#include <yoke/remote/wire/shortcut.hpp>
 #include <yoke/remote/wire/system.hpp>
 
 namespace yoke::remote::detail {
@@ -17,9 +18,11 @@ constexpr int most_unanswered = 1024;
 
 }  // namespace
 
-Caller::Caller(std::shared_ptr<Channel> channel)
+Caller::Caller(std::shared_ptr<Channel> channel, std::shared_ptr<Traffic> traffic)
     : channel_(std::move(channel)),
-      inbox_(*channel_),
+      shortcut_(accept_shortcut(*channel_)),
+      traffic_(std::move(traffic)),
+      inbox_(shortcut_ ? *shortcut_ : *channel_),
       sweeper_(start_quiet_thread([this] { send_stragglers(); })) {}
 
 Caller::~Caller() {
@@ -45,7 +48,8 @@ void Caller::post() {
 }
 
 void Caller::flush() {
-  channel_->send(outbox_);
+  (shortcut_ ? *shortcut_ : *channel_).send(outbox_);
+  if (shortcut_) traffic_->sent += outbox_.size();
   outbox_.clear();
   if (outbox_.capacity() > 32 * largest_batch) outbox_.shrink_to_fit();
   last_sent_ = Clock::now();
@@ -56,6 +60,7 @@ ByteView Caller::await_reply() {
   unanswered_ = 0;
   const auto head = inbox_.next<ReplyHead>();
   const ByteView reply = inbox_.next(std::size_t{head.bytes} + head.printed_bytes);
+  if (shortcut_) traffic_->received += sizeof head + reply.size();
   // The program's own output, where CUDA would have put it.
   if (head.printed_bytes > 0) std::fwrite(&reply[head.bytes], 1, head.printed_bytes, stdout);
   if (head.error == 0) return reply.first(head.bytes);

@@ -17,7 +17,8 @@ namespace yoke::remote::detail {
 /// closely waits for company, as a system call costs as much as a launch, but never for long.
 class Caller {
  public:
-  explicit Caller(std::shared_ptr<Channel> channel);
+  /// `traffic` counts what goes by a shortcut, as the channel counts its own.
+  Caller(std::shared_ptr<Channel> channel, std::shared_ptr<Traffic> traffic);
   Caller(const Caller&) = delete;
   Caller& operator=(const Caller&) = delete;
   ~Caller();
@@ -47,6 +48,8 @@ class Caller {
   void send_stragglers();
 
   std::shared_ptr<Channel> channel_;
+  std::unique_ptr<Channel> shortcut_;
+  std::shared_ptr<Traffic> traffic_;
   Inbox inbox_;
   Bytes outbox_;
   Clock::time_point last_sent_;

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <string>
 #include <utility>
 
@@ -121,7 +122,13 @@ void Job::reset(Device& device) {
   } catch (const CallError&) {  // NOLINT(bugprone-empty-catch): a reset is the way out of one.
   }
   const std::scoped_lock lock(migrating_);
+  const bool was_local = device.is_in_use() && device.is_local();
   device.reset();
+  const Place place = device.lodging().place;
+  const auto is_there = [&](const Device& other) {
+    return other.is_in_use() && other.lodging().place == place;
+  };
+  if (was_local && std::ranges::none_of(devices_, is_there)) CudaExecutor::reset(place.gpu);
 }
 
 void Job::unload(const Module& module) {

@@ -1,7 +1,6 @@
 #include <array>
 #include <atomic>
 #include <mutex>
-#include <utility>
 
 #include <yoke/remote/client/caller.hpp>
 #include <yoke/remote/client/remote_executor.hpp>
@@ -11,8 +10,8 @@ namespace {
 
 class RemoteExecutor final : public Executor {
  public:
-  RemoteExecutor(const Place& server, Application application)
-      : tether_(server, std::move(application)), caller_(tether_.connect(Role::calls)) {}
+  RemoteExecutor(const Place& server, const Application& application)
+      : tether_(server, application), caller_(tether_.connect(Role::calls), application.traffic) {}
 
   Done confirm() override { return call<&Executor::confirm>(); }
   Description describe() override { return call<&Executor::describe>(); }
@@ -154,8 +153,8 @@ class RemoteExecutor final : public Executor {
 
 }  // namespace
 
-std::unique_ptr<Executor> borrow(const Place& server, Application application) {
-  return std::make_unique<RemoteExecutor>(server, std::move(application));
+std::unique_ptr<Executor> borrow(const Place& server, const Application& application) {
+  return std::make_unique<RemoteExecutor>(server, application);
 }
 
 }  // namespace yoke::remote::detail

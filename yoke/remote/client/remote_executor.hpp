@@ -8,6 +8,6 @@
 namespace yoke::remote::detail {
 
 /// A GPU behind a server. It and its calls throw LinkError, with the cause, once that is lost.
-std::unique_ptr<Executor> borrow(const Place& server, Application application);
+std::unique_ptr<Executor> borrow(const Place& server, const Application& application);
 
 }  // namespace yoke::remote::detail

@@ -12,13 +12,13 @@ namespace yoke::remote::detail {
 class Site {
  public:
   /// Throws LinkError or CallError.
-  Site(const Place& place, Application application, PinnedMemory& pinned) : pinned_(pinned) {
+  Site(const Place& place, const Application& application, PinnedMemory& pinned) : pinned_(pinned) {
     if (place.is_local()) {
       std::unique_ptr<CudaExecutor> gpu = CudaExecutor::open(place.gpu, application.arena);
       local_ = gpu.get();
       executor_ = std::move(gpu);
     } else {
-      executor_ = borrow(place, std::move(application));
+      executor_ = borrow(place, application);
     }
     description_ = executor_->describe();
     description_.name.back() = '\0';

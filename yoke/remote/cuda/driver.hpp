@@ -21,6 +21,7 @@ struct Driver {
 
   YOKE_IMPORT(retain_context, cuDevicePrimaryCtxRetain);
   YOKE_IMPORT(release_context, cuDevicePrimaryCtxRelease);
+  YOKE_IMPORT(reset_context, cuDevicePrimaryCtxReset);
   YOKE_IMPORT(set_context, cuCtxSetCurrent);
   YOKE_IMPORT(synchronize_context, cuCtxSynchronize);
   YOKE_IMPORT(priorities, cuCtxGetStreamPriorityRange);

@@ -300,6 +300,12 @@ int CudaExecutor::count_gpus() {
   return count;
 }
 
+void CudaExecutor::reset(int gpu) {
+  CUdevice device = 0;
+  check(driver().device(&device, gpu));
+  check(driver().reset_context(device));
+}
+
 // It is left unfilled, so only the pages that get used cost anything.
 Staging::Staging(CudaExecutor* gpu) : gpu_(gpu), pages_(std::make_unique_for_overwrite<Pages>()) {
   if (gpu_ != nullptr) gpu_->pin(pages_->bytes);

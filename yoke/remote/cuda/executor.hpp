@@ -20,6 +20,9 @@ class CudaExecutor : public Executor {
   /// A `memory_limit` of 0 is none. Throws CallError.
   static std::unique_ptr<CudaExecutor> open(int gpu, Address arena, std::uint64_t memory_limit = 0);
   static int count_gpus();
+  /// Ends all that this process has on a GPU, which outlasts an executor if cuBLAS has a hold on
+  /// it.
+  static void reset(int gpu);
 
   /// Safe from any thread.
   [[nodiscard]] virtual std::uint64_t mapped_bytes() const = 0;

@@ -11,6 +11,7 @@
 #include <yoke/remote/server.hpp>
 #include <yoke/remote/server/service.hpp>
 #include <yoke/remote/wire/inbox.hpp>
+#include <yoke/remote/wire/shortcut.hpp>
 
 namespace yoke::remote {
 
@@ -57,12 +58,14 @@ class Session final : public Service {
 
   void serve(Channel& channel, Role role) override {
     if (role == Role::lane) serve_lane(channel);
-    Inbox inbox(channel);
+    const std::unique_ptr<Channel> shortcut = offer_shortcut(channel);
+    Channel& calls = shortcut ? *shortcut : channel;
+    Inbox inbox(calls);
     for (;;) {
       const auto head = inbox.next<CallHead>();
       const bool is_awaited = has_result(head.number);
       attempt(head.number, inbox.next(head.bytes), is_awaited);
-      if (is_awaited) reply(channel);
+      if (is_awaited) reply(calls);
     }
   }
 

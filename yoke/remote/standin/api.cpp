@@ -116,6 +116,19 @@ Stream stream_of(Job& job, cudaStream_t stream, Device* device) {
 
 void forget_own_streams(const Device& device) { ++resets[device.ordinal()]; }
 
+void* allocate(Device& device, std::size_t bytes, Id stream) {
+  if (bytes > 0) return pointer_to(device.allocate(bytes, stream));
+  device.use([](Resident&) {});
+  return nullptr;
+}
+
+Device& owner_of_allocation(Job& job, const void* pointer) {
+  Device* const device = job.owner_of(address_of(pointer));
+  require(device != nullptr);
+  device->use([&](Resident& resident) { resident.require_allocation(address_of(pointer)); });
+  return *device;
+}
+
 const Variable& variable_of(const void* symbol) {
   const Variable* const variable = Code::of_program().variable_at(symbol);
   require(variable != nullptr, cudaErrorInvalidSymbol);

@@ -74,6 +74,13 @@ Stream stream_of(Job& job, cudaStream_t stream, Device* device = nullptr);
 /// The streams that threads have for themselves are gone.
 void forget_own_streams(const Device& device);
 
+/// Null for no bytes.
+void* allocate(Device& device, std::size_t bytes, Id stream);
+/// The pointer must be to an allocation's start.
+Device& owner_of_allocation(Job& job, const void* pointer);
+/// Takes an allocation off its pool's count, if it came from one.
+void forget_pool_of(const void* pointer);
+
 /// The variable that stands on the host as `symbol`.
 const Variable& variable_of(const void* symbol);
 

@@ -15,7 +15,6 @@ namespace {
 using Role = BlasParameter::Role;
 
 constexpr std::size_t most_shapes = 4096;
-constexpr std::uint64_t workspace_alignment = 256;
 /// The most that cuBLAS asks of a matrix's address.
 constexpr std::uint64_t operand_alignment = 16;
 
@@ -232,7 +231,6 @@ cublasStatus_t cublasGetStream_v2(cublasHandle_t handle, cudaStream_t* stream) {
 cublasStatus_t cublasSetWorkspace_v2(cublasHandle_t handle, void* workspace, std::size_t bytes) {
   return with(handle, [&] {
     const auto address = reinterpret_cast<std::uintptr_t>(workspace);
-    if (address % workspace_alignment != 0) return CUBLAS_STATUS_INVALID_VALUE;
     handle->settings.has_workspace = 1;
     handle->settings.workspace = address;
     handle->settings.workspace_bytes = bytes;

@@ -8,12 +8,6 @@ using namespace yoke::remote::detail;
 
 namespace {
 
-void* allocate(Device& device, std::size_t bytes, Id stream) {
-  if (bytes > 0) return pointer_to(device.allocate(bytes, stream));
-  device.use([](Resident&) {});
-  return nullptr;
-}
-
 std::size_t times(std::size_t a, std::size_t b) {
   std::size_t product = 0;
   require(!__builtin_mul_overflow(a, b, &product), cudaErrorMemoryAllocation);
@@ -22,13 +16,6 @@ std::size_t times(std::size_t a, std::size_t b) {
 
 std::size_t pitch_for(std::size_t width) {
   return times(width / Heap::alignment + (width % Heap::alignment != 0 ? 1 : 0), Heap::alignment);
-}
-
-Device& owner_of_allocation(Job& job, const void* pointer) {
-  Device* const device = job.owner_of(address_of(pointer));
-  require(device != nullptr);
-  device->use([&](Resident& resident) { resident.require_allocation(address_of(pointer)); });
-  return *device;
 }
 
 void unpin(Job& job, const PinnedMemory::Block& block) {
@@ -74,40 +61,8 @@ cudaError_t cudaFree(void* devPtr) {
     for (int ordinal = 0; ordinal < job.size(); ++ordinal)
       job.backlog().wait_for({.device = &job.device(ordinal)});
     job.synchronize(device);
+    forget_pool_of(devPtr);
     device.use([&](Resident& resident) { resident.free(address_of(devPtr), Heap::now); });
-  });
-}
-
-cudaError_t cudaMallocFromPoolAsync(void** ptr, size_t size, cudaMemPool_t memPool,
-                                    cudaStream_t stream) {
-  return answer([&](Job& job) {
-    out(ptr) = nullptr;
-    Device& device = *from_program(job, Sort::pool, memPool).device;
-    const Stream order = stream_of(job, stream);
-    *ptr = allocate(device, size, order.device == &device ? order.id : Heap::now);
-  });
-}
-
-cudaError_t cudaMallocAsync(void** devPtr, size_t size, cudaStream_t hStream) {
-  return answer([&](Job& job) {
-    out(devPtr) = nullptr;
-    const Stream stream = stream_of(job, hStream);
-    *devPtr = allocate(*stream.device, size, stream.id);
-  });
-}
-
-cudaError_t cudaFreeAsync(void* devPtr, cudaStream_t hStream) {
-  return answer([&](Job& job) {
-    const Stream stream = stream_of(job, hStream);
-    if (devPtr == nullptr) return;
-    Device* const owner = &owner_of_allocation(job, devPtr);
-    job.backlog().submit({stream}, [=] {
-      if (owner != stream.device) stream.wait();
-      owner->use([&](Resident& resident) {
-        if (owner == stream.device) resident.require_stream(stream.id);
-        resident.free(address_of(devPtr), owner == stream.device ? stream.id : Heap::now);
-      });
-    });
   });
 }
 

@@ -6,7 +6,7 @@
 #include <yoke/remote/standin/api.hpp>
 
 // All pools of a device share its heap, which keeps what is freed within a bound of its own. So a
-// pool is no more than its settings.
+// pool is no more than its settings and its counts.
 
 using namespace yoke::remote::detail;
 
@@ -41,11 +41,39 @@ class Pools {
   void with(cudaMemPool_t pool, cudaMemPoolAttr attribute, Use use) {
     const std::scoped_lock lock(mutex_);
     require(static_cast<Id>(address_of(pool)) == 0 || settings_.contains(pool));
-    if (attribute > cudaMemPoolAttrReleaseThreshold) refuse("the count of a pool's memory");
-    require(attribute >= cudaMemPoolReuseFollowEventDependencies);
     Settings& settings = settings_[pool];
-    if (attribute == cudaMemPoolAttrReleaseThreshold) return use(settings.threshold);
-    use(settings.reuse[attribute - cudaMemPoolReuseFollowEventDependencies]);
+    // Nothing is reserved for one pool alone, beyond what it uses.
+    switch (std::uint64_t used = settings.used; attribute) {
+      case cudaMemPoolAttrReleaseThreshold:
+        return use(settings.threshold);
+      case cudaMemPoolAttrReservedMemCurrent:
+      case cudaMemPoolAttrUsedMemCurrent:
+        return use(used);
+      case cudaMemPoolAttrReservedMemHigh:
+      case cudaMemPoolAttrUsedMemHigh:
+        settings.most_used = std::max(settings.most_used, used);
+        return use(settings.most_used);
+      default:
+        const auto index =
+            static_cast<std::size_t>(attribute - cudaMemPoolReuseFollowEventDependencies);
+        require(index < settings.reuse.size());
+        use(settings.reuse[index]);
+    }
+  }
+
+  void count(cudaMemPool_t pool, const void* pointer, std::size_t bytes) {
+    const std::scoped_lock lock(mutex_);
+    allocations_[pointer] = {pool, bytes};
+    Settings& settings = settings_[pool];
+    settings.most_used = std::max(settings.most_used, settings.used += bytes);
+  }
+
+  void uncount(const void* pointer) {
+    const std::scoped_lock lock(mutex_);
+    const auto allocation = allocations_.extract(pointer);
+    if (!allocation) return;
+    const auto pool = settings_.find(allocation.mapped().first);
+    if (pool != settings_.end()) pool->second.used -= allocation.mapped().second;
   }
 
   cudaMemPool_t current(Device& device, cudaMemPool_t replacement = nullptr) {
@@ -59,17 +87,61 @@ class Pools {
   struct Settings {
     std::array<int, 3> reuse{1, 1, 1};
     std::uint64_t threshold = 0;
+    std::uint64_t used = 0;
+    std::uint64_t most_used = 0;
   };
 
   std::mutex mutex_;
   Id count_ = 0;
   std::map<cudaMemPool_t, Settings> settings_;
+  std::map<const void*, std::pair<cudaMemPool_t, std::size_t>> allocations_;
   std::array<cudaMemPool_t, most_devices> current_{};
 };
 
 }  // namespace
 
+void yoke::remote::detail::forget_pool_of(const void* pointer) {
+  Pools::of_program().uncount(pointer);
+}
+
 extern "C" {
+
+cudaError_t cudaMallocFromPoolAsync(void** ptr, size_t size, cudaMemPool_t memPool,
+                                    cudaStream_t stream) {
+  return answer([&](Job& job) {
+    out(ptr) = nullptr;
+    Device& device = *from_program(job, Sort::pool, memPool).device;
+    const Stream order = stream_of(job, stream);
+    *ptr = allocate(device, size, order.device == &device ? order.id : Heap::now);
+    Pools::of_program().count(memPool, *ptr, size);
+  });
+}
+
+cudaError_t cudaMallocAsync(void** devPtr, size_t size, cudaStream_t hStream) {
+  return answer([&](Job& job) {
+    out(devPtr) = nullptr;
+    const Stream stream = stream_of(job, hStream);
+    *devPtr = allocate(*stream.device, size, stream.id);
+    Pools& pools = Pools::of_program();
+    pools.count(pools.current(*stream.device), *devPtr, size);
+  });
+}
+
+cudaError_t cudaFreeAsync(void* devPtr, cudaStream_t hStream) {
+  return answer([&](Job& job) {
+    const Stream stream = stream_of(job, hStream);
+    if (devPtr == nullptr) return;
+    Device* const owner = &owner_of_allocation(job, devPtr);
+    forget_pool_of(devPtr);
+    job.backlog().submit({stream}, [=] {
+      if (owner != stream.device) stream.wait();
+      owner->use([&](Resident& resident) {
+        if (owner == stream.device) resident.require_stream(stream.id);
+        resident.free(address_of(devPtr), owner == stream.device ? stream.id : Heap::now);
+      });
+    });
+  });
+}
 
 cudaError_t cudaMemPoolCreate(cudaMemPool_t* memPool, const cudaMemPoolProps* poolProps) {
   return answer([&](Job& job) {

@@ -14,6 +14,16 @@ Description description_of(Job& job, int device) {
   return job.device(device).use([](Resident& resident) { return resident.site().description(); });
 }
 
+/// The domain, the bus and the device.
+std::array<unsigned, 3> slot_of(Job& job, int device) {
+  const Description gpu = description_of(job, device);
+  const auto number = [&](cudaDeviceAttr which) {
+    return static_cast<unsigned>(gpu.attributes[which]);
+  };
+  return {number(cudaDevAttrPciDomainId), number(cudaDevAttrPciBusId),
+          number(cudaDevAttrPciDeviceId)};
+}
+
 cudaDeviceProp properties_of(const Description& gpu) {
   cudaDeviceProp all{};
   std::ranges::copy(gpu.name, all.name);
@@ -152,9 +162,22 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attr, int device) 
 cudaError_t cudaDeviceGetPCIBusId(char* pciBusId, int len, int device) {
   return answer([&](Job& job) {
     require(pciBusId != nullptr && len > 0);
-    const auto numbers = description_of(job, device).attributes;
-    std::snprintf(pciBusId, len, "%04X:%02X:%02X.0", numbers[cudaDevAttrPciDomainId],
-                  numbers[cudaDevAttrPciBusId], numbers[cudaDevAttrPciDeviceId]);
+    const auto [domain, bus, slot] = slot_of(job, device);
+    std::snprintf(pciBusId, len, "%04X:%02X:%02X.0", domain, bus, slot);
+  });
+}
+
+/// GPUs of two machines may have the same; it gives the first.
+cudaError_t cudaDeviceGetByPCIBusId(int* device, const char* pciBusId) {
+  return answer([&](Job& job) {
+    std::array<unsigned, 3> wanted{};
+    auto& [domain, bus, slot] = wanted;
+    require(pciBusId != nullptr && device != nullptr);
+    if (std::sscanf(pciBusId, "%x:%x:%x", &domain, &bus, &slot) != 3) {
+      domain = 0;
+      require(std::sscanf(pciBusId, "%x:%x", &bus, &slot) == 2);
+    }
+    for (*device = 0; slot_of(job, *device) != wanted;) ++*device;  // Past the last is an error.
   });
 }
 
