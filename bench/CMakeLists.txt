@@ -35,3 +35,8 @@ if(YOKE_GRAPHBLAS_INCLUDE AND YOKE_GRAPHBLAS_LIBRARY)
   target_include_directories(spgemm_cpu_bench SYSTEM PRIVATE ${YOKE_GRAPHBLAS_INCLUDE})
   target_link_libraries(spgemm_cpu_bench PRIVATE spgemm_measure ${YOKE_GRAPHBLAS_LIBRARY})
 endif()
+
+if(TARGET cuda_program_support)
+  add_executable(remote_bench remote_cases.cu)
+  target_link_libraries(remote_bench PRIVATE cuda_program_support)
+endif()

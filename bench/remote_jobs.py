@@ -5,6 +5,7 @@ Every wait has a limit, and whatever goes wrong is a `JobError` with the process
 
 import itertools
 import json
+import math
 import os
 import signal
 import subprocess
@@ -189,3 +190,89 @@ class Site:
         """What `status` says of them; none until the job has made a CUDA call."""
         jobs = json.loads(self.remote("status", "--json").finish())["jobs"]
         return [device for each in jobs if each["name"] == job.name for device in each["devices"]]
+
+    def wait_for_memory(self, job: Process) -> None:
+        """Until the job holds some on a GPU, or has ended."""
+
+        def has_begun() -> bool:
+            return not job.running or any(each["memory_bytes"] for each in self.devices(job))
+
+        wait_until(has_begun, f"{job.name} to use a GPU", self.patience)
+
+    def try_migration(self, job: Process, to: str) -> bool:
+        """For a job that ends when it likes: whether it moved, or else had ended first."""
+        try:
+            return bool(self.migrate(job, to))
+        except JobError:
+            with suppress(JobError):
+                wait_until(lambda: not job.running, "its end", 0.5)
+            if job.running:
+                raise
+            return False
+
+
+@dataclass(frozen=True)
+class Computation:
+    """One of the command's own computations on the GPU, on an input that it generates."""
+
+    name: str
+    example: str
+    words: str
+    flags: str
+    tolerance: float = 0
+
+    def generate(self, site: Site) -> Process:
+        return site.start([site.yoke, "generate", self.example, "-o", self.input(site)])
+
+    def input(self, site: Site) -> Path:
+        return site.folder / f"{self.name}-input.npz"
+
+    def command(self, site: Site, output: Path, repeat: int = 0) -> Command:
+        common = ["--device", "cuda", "--threads", "2", "--repeat", str(repeat), "--json"]
+        task = [*self.words.split(), str(self.input(site)), *self.flags.split()]
+        return [site.yoke, *task, *common, "-o", output]
+
+    def agree(self, ours: Path, native: Path) -> bool:
+        """Byte for byte, or within the tolerance if the result is a sum in no fixed order."""
+        if ours.read_bytes() == native.read_bytes():
+            return True
+        first, second = (file.read_text().split() for file in (ours, native))
+        return (
+            self.tolerance > 0
+            and len(first) == len(second)
+            and all(
+                a == b or math.isclose(float(a), float(b), rel_tol=self.tolerance)
+                for a, b in zip(first, second, strict=True)
+            )
+        )
+
+
+COMPUTATIONS = [
+    Computation("spgemm", "rmat-12", "spgemm", "--deterministic"),
+    Computation("bfs", "kron-16", "graph bfs", "--source 1"),
+    Computation("pagerank", "kron-16", "graph pagerank", "--iterations 20", tolerance=1e-7),
+]
+
+
+class Repeater:
+    """Runs a computation as jobs that last long enough to be migrated, and checks each of them."""
+
+    def __init__(self, site: Site, computation: Computation) -> None:
+        self._site = site
+        self._computation = computation
+        self._native = site.folder / f"{computation.name}-native.txt"
+        self._output = site.folder / f"{computation.name}.txt"
+        self._repeat_seconds = math.inf
+        computation.generate(site).finish()
+        site.start(computation.command(site, self._native)).finish()
+
+    def start(self, place: str, seconds: float = 0) -> Process:
+        """Repeats it for about so long, at the last job's pace. The first job is a short one."""
+        repeat = max(round(seconds / self._repeat_seconds), 20)
+        self._output.unlink(missing_ok=True)
+        return self._site.run(self._computation.command(self._site, self._output, repeat), place)
+
+    def finish(self, job: Process) -> bool:
+        """Whether its result is the native one."""
+        self._repeat_seconds = json.loads(job.finish())["seconds"]
+        return self._computation.agree(self._output, self._native)
