@@ -106,6 +106,7 @@ def measure_calls(bench: Bench) -> None:
     started = {
         "native": site.start(command),
         "remote": site.run(command, server),
+        "remote by TCP alone": site.run(["env", "YOKE_REMOTE_SHARED_MEMORY=0", *command], server),
         "migrated to local": site.run(command, server),
     }
     runs = {}

@@ -153,6 +153,7 @@ void walk_blas() {
   SEE(cublasSetVector(4, 0, entries.data(), 1, a, 1));
   SEE(cublasSetWorkspace(handle, c + 1, 4));
 
+  SEE(cudaMemset(c, 0, 4 * sizeof(float)));  // cuBLAS takes some of those for sound.
   SEE(cublasSgemm(handle, plain, plain, 2, 2, 2, &one, a, 2, a, 2, &one, c, 2));
   std::vector<float> product(4);
   SEE(cublasGetMatrix(2, 2, sizeof(float), c, 2, product.data(), 2));
