@@ -201,13 +201,17 @@ class Lane:
         while self.goes_on and job.running:
             time.sleep(self._random.uniform(0, 0.1))
             to = self._random.choice([place for place in self.places if place != here])
-            self.refused += 1
+            moved = None
             with self.bench.attempt(f"moving {self.name} from {here} to {to}"):
                 moved = self.bench.site.try_migration(job, to)
-                self.refused -= 1
-                self.completed += moved
-                self.overtaken += not moved
+            if moved is None:
+                self.refused += 1
+            elif moved:
+                self.completed += 1
                 here = to
+            else:
+                self.overtaken += 1
+                return
 
     def soak_workload(self) -> None:
         site, command = self.bench.site, self.bench.workload(self.name)

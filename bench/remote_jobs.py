@@ -203,10 +203,8 @@ class Site:
         """For a job that ends when it likes: whether it moved, or else had ended first."""
         try:
             return bool(self.migrate(job, to))
-        except JobError:
-            with suppress(JobError):
-                wait_until(lambda: not job.running, "its end", 0.5)
-            if job.running:
+        except JobError as error:
+            if not any(words in str(error) for words in ["ended before it", "or it has ended"]):
                 raise
             return False
 
