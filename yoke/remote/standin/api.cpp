@@ -135,10 +135,6 @@ const Variable& variable_of(const void* symbol) {
   return *variable;
 }
 
-}  // namespace yoke::remote::detail
-
-using namespace yoke::remote::detail;
-
 extern "C" {
 
 int yoke_name_unsupported(const char* call) {
@@ -157,4 +153,6 @@ int yoke_refuse(const char* call) {
 
 cudaError_t cudaPeekAtLastError() { return this_thread().last_error; }
 cudaError_t cudaGetLastError() { return std::exchange(this_thread().last_error, cudaSuccess); }
-}
+
+}  // extern "C"
+}  // namespace yoke::remote::detail

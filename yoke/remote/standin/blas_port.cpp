@@ -3,8 +3,7 @@
 #include <yoke/remote/standin/api.hpp>
 #include <yoke/remote/standin/port.hpp>
 
-using namespace yoke::remote::detail;
-
+namespace yoke::remote::detail {
 namespace {
 
 /// cuBLAS has a runtime of its own, so its failures are not the thread's last error.
@@ -70,4 +69,6 @@ int yoke_call_blas(BlasHandle handle, CUstream_st* given, ByteView request, Mann
     std::ranges::copy(answer, result.begin());
   });
 }
-}
+
+}  // extern "C"
+}  // namespace yoke::remote::detail

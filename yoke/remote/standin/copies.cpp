@@ -1,8 +1,7 @@
 #include <yoke/remote/client/copies.hpp>
 #include <yoke/remote/standin/api.hpp>
 
-using namespace yoke::remote::detail;
-
+namespace yoke::remote::detail {
 namespace {
 
 /// On which stream, and whether the call may return before the copy is done.
@@ -218,4 +217,6 @@ cudaError_t cudaMemset3DAsync(cudaPitchedPtr pitchedDevPtr, int value, cudaExten
                               cudaStream_t stream) {
   return fill_3d(pitchedDevPtr, value, extent, later(stream));
 }
-}
+
+}  // extern "C"
+}  // namespace yoke::remote::detail

@@ -3,8 +3,7 @@
 
 #include <yoke/remote/standin/api.hpp>
 
-using namespace yoke::remote::detail;
-
+namespace yoke::remote::detail {
 namespace {
 
 /// These are hints, on how a thread should wait and on sharing the cache. They are kept to be read
@@ -132,4 +131,6 @@ cudaError_t cudaDeviceDisablePeerAccess(int peerDevice) {
     throw CallError(cudaErrorPeerAccessNotEnabled);
   });
 }
-}
+
+}  // extern "C"
+}  // namespace yoke::remote::detail

@@ -6,8 +6,7 @@
 
 #include <yoke/remote/standin/api.hpp>
 
-using namespace yoke::remote::detail;
-
+namespace yoke::remote::detail {
 namespace {
 
 /// Those of the `<<<>>>` whose arguments are being evaluated.
@@ -230,4 +229,6 @@ cudaError_t cudaOccupancyMaxPotentialClusterSize(int* clusterSize, const void* f
                                                  const cudaLaunchConfig_t* launchConfig) {
   return occupancy(clusterSize, Occupancy::cluster_size, func, launchConfig);
 }
-}
+
+}  // extern "C"
+}  // namespace yoke::remote::detail

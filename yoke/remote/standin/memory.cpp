@@ -4,8 +4,7 @@
 
 #include <yoke/remote/standin/api.hpp>
 
-using namespace yoke::remote::detail;
-
+namespace yoke::remote::detail {
 namespace {
 
 std::size_t times(std::size_t a, std::size_t b) {
@@ -168,4 +167,6 @@ cudaError_t cudaGetSymbolAddress(void** devPtr, const void* symbol) {
 cudaError_t cudaGetSymbolSize(size_t* size, const void* symbol) {
   return answer([&](Job&) { out(size) = variable_of(symbol).bytes; });
 }
-}
+
+}  // extern "C"
+}  // namespace yoke::remote::detail

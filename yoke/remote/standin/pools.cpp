@@ -8,8 +8,7 @@
 // All pools of a device share its heap, which keeps what is freed within a bound of its own. So a
 // pool is no more than its settings and its counts.
 
-using namespace yoke::remote::detail;
-
+namespace yoke::remote::detail {
 namespace {
 
 class Pools {
@@ -100,9 +99,7 @@ class Pools {
 
 }  // namespace
 
-void yoke::remote::detail::forget_pool_of(const void* pointer) {
-  Pools::of_program().uncount(pointer);
-}
+void forget_pool_of(const void* pointer) { Pools::of_program().uncount(pointer); }
 
 extern "C" {
 
@@ -201,4 +198,6 @@ cudaError_t cudaDeviceSetMemPool(int device, cudaMemPool_t memPool) {
     Pools::of_program().current(job.device(device), memPool);
   });
 }
-}
+
+}  // extern "C"
+}  // namespace yoke::remote::detail

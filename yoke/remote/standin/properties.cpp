@@ -6,8 +6,7 @@
 
 #include <yoke/remote/standin/api.hpp>
 
-using namespace yoke::remote::detail;
-
+namespace yoke::remote::detail {
 namespace {
 
 Description description_of(Job& job, int device) {
@@ -194,4 +193,6 @@ cudaError_t cudaDriverGetVersion(int* driverVersion) {
     out(driverVersion) = description_of(job, this_thread().device).driver_version;
   });
 }
-}
+
+}  // extern "C"
+}  // namespace yoke::remote::detail

@@ -8,8 +8,7 @@
 // The calls that nvcc puts into a program, to tell the runtime of its device code. They come before
 // `main`, and start nothing.
 
-using namespace yoke::remote::detail;
-
+namespace yoke::remote::detail {
 namespace {
 
 Module& module_of(void** handle) { return *reinterpret_cast<Module*>(handle); }
@@ -63,4 +62,6 @@ cudaError_t __cudaGetKernel(cudaKernel_t* kernel, const void* host_function) {
   *kernel = reinterpret_cast<cudaKernel_t>(Code::of_program().kernel_at(host_function));
   return *kernel != nullptr ? cudaSuccess : cudaErrorInvalidDeviceFunction;
 }
-}
+
+}  // extern "C"
+}  // namespace yoke::remote::detail

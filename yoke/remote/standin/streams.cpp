@@ -1,7 +1,6 @@
 #include <yoke/remote/standin/api.hpp>
 
-using namespace yoke::remote::detail;
-
+namespace yoke::remote::detail {
 namespace {
 
 Event event_of(Job& job, cudaEvent_t event) { return {from_program(job, Sort::event, event)}; }
@@ -207,4 +206,6 @@ cudaError_t cudaEventElapsedTime(float* ms, cudaEvent_t start, cudaEvent_t end) 
         [&](Resident& resident) { return resident.milliseconds_between(first.id, second.id); });
   });
 }
-}
+
+}  // extern "C"
+}  // namespace yoke::remote::detail
