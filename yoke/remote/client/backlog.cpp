@@ -39,14 +39,15 @@ void Backlog::wait_for(const Subject& subject) {
   if (is_quiet_) return;
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [this, last = last_before(subject)] { return done_ >= last; });
-  is_quiet_ = done_ == queued_;
-  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+  const auto failure = failures_.extract(subject.owner());
+  is_quiet_ = done_ == queued_ && failures_.empty();
+  if (failure) std::rethrow_exception(failure.mapped());
 }
 
 void Backlog::defer(const Subject& subject, std::function<void()> work) {
   const std::scoped_lock lock(mutex_);
   if (queued_ == 0) start_quiet_thread([this] { work_off(); }).detach();
-  queue_.push_back(std::move(work));
+  queue_.emplace_back(subject.owner(), std::move(work));
   ++queued_;
   is_quiet_ = false;
   if (subject.event) last_of_[{subject.event->device, Kind::event, subject.event->id}] = queued_;
@@ -62,7 +63,7 @@ void Backlog::work_off() {
   on_own_thread = true;
   for (std::unique_lock lock(mutex_);;) {
     changed_.wait(lock, [this] { return !queue_.empty(); });
-    const std::function<void()> work = std::move(queue_.front());
+    const auto [device, work] = std::move(queue_.front());
     queue_.pop_front();
     lock.unlock();
     std::exception_ptr failure;
@@ -72,9 +73,9 @@ void Backlog::work_off() {
       failure = std::current_exception();
     }
     lock.lock();
-    if (!failure_) failure_ = failure;
+    if (failure) failures_.emplace(device, failure);
     if (++done_ == queued_) last_of_.clear();
-    is_quiet_ = done_ == queued_ && !failure_;
+    is_quiet_ = done_ == queued_ && failures_.empty();
     changed_.notify_all();
   }
 }

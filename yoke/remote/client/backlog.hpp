@@ -27,11 +27,16 @@ class Backlog {
     std::optional<Stream> stream;
     std::optional<Event> event;
     const Device* device = nullptr;
+
+    [[nodiscard]] const Device* owner() const {
+      return stream ? stream->device : event ? event->device : device;
+    }
   };
 
   /// Whether anything here must come before the subject's next work.
   [[nodiscard]] bool holds(const Subject& subject);
-  /// Waits until nothing does. Throws the first error that queued work has had since the last call.
+  /// Waits until nothing does. Throws the first error that its device's queued work has had since
+  /// the last call.
   void wait_for(const Subject& subject);
   void defer(const Subject& subject, std::function<void()> work);
 
@@ -54,12 +59,12 @@ class Backlog {
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<std::function<void()>> queue_;
+  std::deque<std::pair<const Device*, std::function<void()>>> queue_;
   /// Pieces are counted from 1.
   std::map<Key, std::uint64_t> last_of_;
   std::uint64_t queued_ = 0;
   std::uint64_t done_ = 0;
-  std::exception_ptr failure_;
+  std::map<const Device*, std::exception_ptr> failures_;
   std::atomic<bool> is_quiet_ = true;  ///< There is neither work nor a failure.
 };
 

@@ -105,7 +105,7 @@ void read_remotely(Stream stream, Rows to, Rows from, Extent extent) {
 void copy_between_devices(const Copy& copy) {
   copy.stream.wait();
   for (Device* device : {copy.to.device, copy.from.device}) {
-    if (!copy.is_async) Stream{{device, 0}}.wait();
+    if (!copy.is_async) device->wait({Awaited::Kind::device});
   }
   std::vector<Relay::Piece> rows;
   for (std::uint64_t row = 0; row < copy.extent.height; ++row) {
@@ -185,12 +185,21 @@ void perform(Job& job, Copy copy) {
 }
 
 /// Whether this process has to wait for the stream, and then do the work itself.
-bool takes_long(const Copy& copy) {
+bool takes_long(const Job& job, const Copy& copy) {
   const Device* const own = copy.stream.device;
   if (copy.to.device == own && copy.from.device == own) return false;
   const bool is_plain = (copy.to.device == own && copy.from.device == nullptr) ||
                         (copy.from.device == own && copy.to.device == nullptr);
-  return !is_plain || (!own->is_local() && copy.extent.width * copy.extent.height > largest_write);
+  if (!is_plain || own->is_local()) return !is_plain;
+  // A small result comes sooner if this thread waits for it, unless it has other devices to feed.
+  return copy.extent.width * copy.extent.height > largest_write ||
+         (copy.to.device == nullptr && job.size() > 1);
+}
+
+/// For memory on a device other than the stream's, whose own work must come first.
+void wait_for_foreign_backlog(Job& job, const End& end, Stream stream) {
+  if (end.device != nullptr && end.device != stream.device)
+    job.backlog().wait_for({.device = end.device});
 }
 
 }  // namespace
@@ -211,7 +220,7 @@ void submit(Job& job, const Copy& given) {
   if (copy.is_async && !is_pageable(copy.to)) {
     if (!is_pageable(copy.from)) {
       const auto later = [&job, copy] { perform(job, copy); };
-      if (!takes_long(copy)) return backlog.submit(subject, later);
+      if (!takes_long(job, copy)) return backlog.submit(subject, later);
       for (End end : {copy.to, copy.from}) resolve(end, extent);
       return backlog.defer(subject, later);
     }
@@ -226,6 +235,7 @@ void submit(Job& job, const Copy& given) {
     }
   }
   backlog.wait_for(subject);
+  for (const End& end : {copy.to, copy.from}) wait_for_foreign_backlog(job, end, copy.stream);
   perform(job, copy);
 }
 
@@ -239,6 +249,7 @@ void submit(Job& job, const Fill& fill) {
     }
     return;
   }
+  wait_for_foreign_backlog(job, to, stream);
   job.backlog().submit({stream}, [fill] {
     const Stream own =
         fill.to.device == fill.stream.device ? fill.stream : Stream{{fill.to.device, 0}};

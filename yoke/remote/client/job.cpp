@@ -4,6 +4,7 @@
 
 #include <driver_types.h>
 #include <fmt/format.h>
+#include <pthread.h>
 #include <unistd.h>
 
 #include <yoke/remote/client/job.hpp>
@@ -14,6 +15,8 @@ namespace {
 
 std::atomic<Job*> started = nullptr;
 std::atomic<bool> exiting = false;
+/// A child has none of the job's threads, and must not speak on its connections.
+bool is_forked = false;
 
 JobOptions options_with_places() {
   try {
@@ -33,22 +36,23 @@ JobOptions options_with_places() {
 }  // namespace
 
 Job& Job::get() {
+  if (is_forked) throw CallError(cudaErrorInitializationError);  // As in CUDA.
   static Job& job = *(started = new Job);
   return job;
 }
 
-Job* Job::running() { return started; }
+Job* Job::running() { return is_forked ? nullptr : started.load(); }
 bool Job::is_exiting() { return exiting; }
 
 void Job::prepare_to_exit() {
-  Job* const job = started;
-  // A forked child has none of the job's threads.
-  if (exiting.exchange(true) || job == nullptr || job->pid_ != getpid()) return;
+  Job* const job = running();
+  if (exiting.exchange(true) || job == nullptr) return;
   job->control_.reset();
   const std::scoped_lock no_migration(job->migrating_);
 }
 
-Job::Job() : options_(options_with_places()), pid_(getpid()) {
+Job::Job() : options_(options_with_places()) {
+  pthread_atfork(nullptr, nullptr, [] { is_forked = true; });
   for (const Place& place : options_.places) {
     devices_.emplace_back(size(), Lodging{place, options_.token_file},
                           [this](Device& device, const Lodging& at) { return open(device, at); });
@@ -144,7 +148,7 @@ void Job::unload(const Module& module) {
 }
 
 JobStatus Job::status() const {
-  JobStatus status{options_.name, pid_, {}};
+  JobStatus status{options_.name, getpid(), {}};
   for (const Device& device : devices_) status.devices.push_back(device.status());
   return status;
 }

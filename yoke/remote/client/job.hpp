@@ -60,7 +60,6 @@ class Job {
   std::mutex migrating_;  ///< Held throughout a migration, and by what must not happen during one.
   std::optional<ControlSocket> control_;
   std::atomic<bool> has_exposed_ = false;
-  int pid_;
 };
 
 }  // namespace yoke::remote::detail

@@ -21,8 +21,8 @@ using Clock = std::chrono::steady_clock;
 constexpr std::uint64_t little = 16 << 20;
 constexpr int most_rounds = 6;
 /// A kernel may be waiting for a call that the pause holds up. After this long, the program runs on
-/// for a moment.
-constexpr auto longest_wait = 5s;
+/// for a moment. But the next wait is twice as long, in case it is only slow.
+constexpr auto first_patience = 5s;
 
 double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
@@ -85,15 +85,15 @@ class Migration {
   }
 
   /// False if the program's running work took too long.
-  bool finish(Standstill& standstill, Move& move) {
+  bool finish(Standstill& standstill, std::chrono::seconds patience, Move& move) {
     check_call_off();
     const auto start = Clock::now();
-    const auto no_copies = standstill.end(longest_wait);
+    const auto no_copies = standstill.end(patience);
     // The target's failures must not pass for the device's own, so they leave its turn as values.
     std::exception_ptr failure;
     const bool is_done = no_copies && device_.use([&](Resident& resident) {
       while (!resident.site()->wait({Awaited::Kind::device}, 1000)) {
-        if (is_called_off_ || Clock::now() - start > longest_wait) return false;
+        if (is_called_off_ || Clock::now() - start > patience) return false;
       }
       move.kernel_wait_seconds += seconds_since(start);
       try {
@@ -284,7 +284,10 @@ Move move_device(Device& device, const Lodging& target, Standstill& standstill,
   try {
     Migration migration(device, target, is_called_off);
     migration.copy_ahead(move);
-    while (!migration.finish(standstill, move)) std::this_thread::sleep_for(100ms);
+    for (auto patience = first_patience; !migration.finish(standstill, patience, move);
+         patience *= 2) {
+      std::this_thread::sleep_for(100ms);
+    }
     move.seconds = seconds_since(start);
   } catch (...) {
     device.announce_move(std::nullopt);

@@ -14,6 +14,14 @@ namespace {
 /// Of launches and of questions about them, so many are remembered.
 constexpr std::size_t most_shapes = 4096;
 
+/// If this throws, the call has not happened: an earlier call's error is not taken for its own.
+template <class Call>
+void confirmed(const Site& site, Call call) {
+  site->confirm();
+  call();
+  site->confirm();
+}
+
 /// All that decides whether CUDA accepts a launch.
 std::size_t shape_of(KernelLaunch launch) {
   constexpr std::array<std::uint32_t, 3> largest_grid{0x7fffffff, 0xffff, 0xffff};
@@ -40,8 +48,7 @@ Id Resident::new_id() {
 }
 
 void Resident::set_limit(int which, std::uint64_t value) {
-  site()->set_limit(which, value);
-  site()->confirm();
+  confirmed(site(), [&] { site()->set_limit(which, value); });
   equipment_.limits[which] = value;
 }
 
@@ -54,8 +61,7 @@ std::optional<Address> Resident::allocate(std::uint64_t bytes, Id stream) {
   const std::optional<Range> slab = heap_.room_for_slab(bytes);
   if (!slab) return std::nullopt;
   try {
-    site()->map(*slab);
-    site()->confirm();
+    confirmed(site(), [&] { site()->map(*slab); });
   } catch (const CallError& error) {
     if (error.code() != cudaErrorMemoryAllocation) throw;
     return std::nullopt;
@@ -194,8 +200,7 @@ std::vector<Id> Resident::mark(Awaited awaited) {
 void Resident::load(Module& module) {
   if (equipment_.modules.contains(module.id)) return;
   if (module.image.empty()) throw CallError(cudaErrorInvalidKernelImage);
-  site()->load(module.id, module.image);
-  site()->confirm();
+  confirmed(site(), [&] { site()->load(module.id, module.image); });
   equipment_.modules[module.id] = &module;
 }
 
@@ -223,8 +228,7 @@ void Resident::set_attribute(Kernel& kernel, int which, int value) {
   std::map<int, int>& attributes = equipment_.kernels[kernel.id].attributes;
   // Some programs set them anew before each launch.
   if (attributes.contains(which) && attributes[which] == value) return;
-  site()->set_attribute(kernel.id, which, value);
-  site()->confirm();
+  confirmed(site(), [&] { site()->set_attribute(kernel.id, which, value); });
   attributes[which] = value;
   sound_launches_.erase(kernel.id);
   occupancies_.clear();
@@ -282,8 +286,7 @@ const Variable* Resident::any_exposed() const {
 
 Id Resident::create_blas() {
   const Id id = new_id();
-  site()->create_blas(id);
-  site()->confirm();
+  confirmed(site(), [&] { site()->create_blas(id); });
   equipment_.blas_handles.insert(id);
   return id;
 }

@@ -38,7 +38,14 @@ Arena::Arena(const Context& context, Address address, std::uint64_t limit)
   CUdeviceptr reserved = 0;
   check(cuda_->reserve_addresses(&reserved, arena_bytes, slab_unit, address, 0));
   const CUresult result = cuda_->allocate(&scratch_, sizeof(Scratch));
-  if (reserved == address && result == CUDA_SUCCESS) return;
+  if (reserved == address && result == CUDA_SUCCESS) {
+    // To load it later would wait for the program's kernels. Without it, the device only cannot
+    // move.
+    if (cuda_->load_module(&digest_module_, yoke_digest_image) == CUDA_SUCCESS) {
+      cuda_->find_function(&digest_kernel_, digest_module_, "yoke_digest");
+    }
+    return;
+  }
   cuda_->free_addresses(reserved, arena_bytes);
   check(result);
   cuda_->free(scratch_);
@@ -158,9 +165,9 @@ Digests Arena::digest(const std::vector<Range>& ranges, const std::vector<Range>
                       std::uint64_t key) {
   require(watched.size() <= most_watched);
   const std::vector<Range> pages = pages_of(ranges);
-  if (digest_module_ == nullptr) check(cuda_->load_module(&digest_module_, yoke_digest_image));
-  CUfunction kernel = nullptr;
-  check(cuda_->find_function(&kernel, digest_module_, "yoke_digest"));
+  if (digest_kernel_ == nullptr)
+    throw CallError(CUDA_ERROR_NO_BINARY_FOR_GPU,
+                    "Yoke has no code for this GPU with which to compare its memory");
 
   CUdeviceptr pages_at = scratch_ + offsetof(Scratch, pages);
   CUdeviceptr digests_at = scratch_ + offsetof(Scratch, digests);
@@ -183,7 +190,7 @@ Digests Arena::digest(const std::vector<Range>& ranges, const std::vector<Range>
           static_cast<unsigned>(count), 1, 1, 256, 1, 1, 0, stream, nullptr, 0};
       check(cuda_->copy_in(pages_at, &pages[first], count * sizeof(Range), stream));
       check(cuda_->fill(digests_at, 0, digest_bytes, stream));
-      check(cuda_->launch(&config, kernel, arguments.data(), nullptr));
+      check(cuda_->launch(&config, digest_kernel_, arguments.data(), nullptr));
       check(cuda_->copy_out(&digests.pages[first], digests_at, digest_bytes, stream));
     }
     check(cuda_->copy_out(&digests.found, found_at, sizeof(Address), stream));

@@ -53,6 +53,7 @@ class Arena {
   /// Taken at the start, so that a job which has filled its GPU can still leave.
   CUdeviceptr scratch_ = 0;
   CUmodule digest_module_ = nullptr;
+  CUfunction digest_kernel_ = nullptr;
 };
 
 }  // namespace yoke::remote::detail

@@ -117,9 +117,14 @@ Stream stream_of(Job& job, cudaStream_t stream, Device* device) {
 void forget_own_streams(const Device& device) { ++resets[device.ordinal()]; }
 
 void* allocate(Device& device, std::size_t bytes, Id stream) {
-  if (bytes > 0) return pointer_to(device.allocate(bytes, stream));
-  device.use([](Resident&) {});
-  return nullptr;
+  if (bytes == 0) return device.use([](Resident&) { return nullptr; });
+  try {
+    return pointer_to(device.allocate(bytes, stream));
+  } catch (const CallError& error) {
+    if (error.code() != cudaErrorMemoryAllocation) throw;
+  }
+  Job::get().backlog().wait_for({.device = &device});  // It may hold some frees.
+  return pointer_to(device.allocate(bytes, stream));
 }
 
 Device& owner_of_allocation(Job& job, const void* pointer) {

@@ -9,8 +9,14 @@
 namespace yoke::remote::detail {
 namespace {
 
-/// Those of the `<<<>>>` whose arguments are being evaluated.
-thread_local std::vector<cudaLaunchConfig_t> configurations;
+/// Those of the `<<<>>>` whose arguments are being evaluated. It has no destructor, as static
+/// destructors may launch kernels.
+struct Configurations {
+  std::array<cudaLaunchConfig_t, 32> stack;
+  std::size_t depth = 0;
+};
+
+thread_local Configurations configurations;
 
 Kernel& kernel_of(const void* function) {
   Kernel* const kernel = Code::of_program().kernel_at(function);
@@ -103,19 +109,20 @@ extern "C" {
 
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes,
                                      cudaStream_t stream) {
-  configurations.push_back({grid, block, shared_bytes, stream});
+  if (configurations.depth == configurations.stack.size())
+    return this_thread().last_error = cudaErrorInvalidConfiguration;
+  configurations.stack[configurations.depth++] = {grid, block, shared_bytes, stream};
   return 0;
 }
 
 cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared_bytes,
                                        void* stream) {
-  if (configurations.empty()) return this_thread().last_error = cudaErrorMissingConfiguration;
-  const cudaLaunchConfig_t& config = configurations.back();
+  if (configurations.depth == 0) return this_thread().last_error = cudaErrorMissingConfiguration;
+  const cudaLaunchConfig_t& config = configurations.stack[--configurations.depth];
   *grid = config.gridDim;
   *block = config.blockDim;
   *shared_bytes = config.dynamicSmemBytes;
   *static_cast<cudaStream_t*>(stream) = config.stream;
-  configurations.pop_back();
   return cudaSuccess;
 }
 

@@ -25,13 +25,13 @@ cudaError_t call_back(cudaStream_t given, bool has_function, Call call) {
     const Stream stream = stream_of(job, given);
     stream.device->use([&](Resident& resident) { resident.require_stream(stream.id); });
     job.backlog().defer({stream}, [=] {
-      cudaError_t status = cudaSuccess;
       try {
         stream.wait();
       } catch (const CallError& error) {
-        status = static_cast<cudaError_t>(error.code());
+        call(static_cast<cudaError_t>(error.code()));
+        throw;
       }
-      if (!Job::is_exiting()) call(status);
+      if (!Job::is_exiting()) call(cudaSuccess);
     });
   });
 }
