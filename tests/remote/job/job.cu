@@ -293,6 +293,7 @@ void copy_box(Random& random) {
     expected[((i / 12 + 1) * side + i / 3 % 4 + 2) * side + i % 3 + 4] = box[i];
   }
   EXPECT(holds(device, expected));
+  OK(cudaFree(device));
 }
 
 void copies(int) {
@@ -360,12 +361,14 @@ void order_by_events_and_the_default_stream() {
   float milliseconds = 0;
   OK(cudaEventElapsedTime(&milliseconds, start, stored));
   EXPECT(milliseconds >= 19);
+  for (cudaStream_t stream : {first, second}) OK(cudaStreamDestroy(stream));
 }
 
 /// A host function sees the work before it, and holds up its own stream but no other.
 void hold_a_stream_in_a_callback() {
   static std::atomic<bool> entered = false;
   static std::atomic<bool> released = false;
+  entered = released = false;
   Word* device = zeroed<Word>();
   Word* other = zeroed<Word>();
   Word* host = nullptr;
@@ -394,6 +397,8 @@ void hold_a_stream_in_a_callback() {
   released = true;
   OK(cudaEventSynchronize(after));
   EXPECT(fetch(device, free) == 11);
+  OK(cudaFreeHost(host));
+  for (cudaStream_t stream : {held, free}) OK(cudaStreamDestroy(stream));
 }
 
 void count_in_a_thread(Word step) {
@@ -407,6 +412,7 @@ void count_in_a_thread(Word step) {
     OK(cudaFreeAsync(term, stream));
     if (round % 3 == 0) EXPECT(fetch(sum, stream) == round * step);
   }
+  if (stream != cudaStreamPerThread) OK(cudaStreamDestroy(stream));
 }
 
 void streams(int) {
@@ -533,6 +539,16 @@ void hoard(int mebibytes) {
   }
 }
 
+template <void (*mode)(int)>
+void until_input_closes(int number) {
+  OK(cudaFree(nullptr));
+  say("ready");
+  pollfd input{STDIN_FILENO, POLLIN, 0};
+  do {
+    mode(number);
+  } while (poll(&input, 1, 0) == 0);
+}
+
 void leave(int status) {
   stall<<<1, 1>>>(1);
   OK(cudaGetLastError());
@@ -549,6 +565,8 @@ int main(int count, char** arguments) {
                {"copies", copies},
                {"launches", launches},
                {"streams", streams},
+               {"endless-copies", until_input_closes<copies>},
+               {"endless-streams", until_input_closes<streams>},
                {"errors", errors},
                {"greetings", greetings},
                {"pair", pair},
