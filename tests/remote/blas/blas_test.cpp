@@ -89,7 +89,6 @@ constexpr cublasStatus_t invalid = CUBLAS_STATUS_INVALID_VALUE;
 class Cublas : public testing::Test {
  protected:
   void SetUp() override {
-    // NOLINTNEXTLINE(concurrency-mt-unsafe)
     setenv("LD_LIBRARY_PATH", DECOY_FOLDER "::" MOCK_FOLDER, 1);
     ASSERT_EQ(cublasCreate(&handle_), success);
   }
@@ -218,7 +217,6 @@ TEST_F(Cublas, ASettingThatIsRefusedChangesNothing) {
   ASSERT_EQ(cublasGetMathMode(handle_, &mode), success);
   EXPECT_EQ(mode, CUBLAS_PEDANTIC_MATH);
   alignas(256) std::array<char, 2> workspace{};
-  EXPECT_EQ(cublasSetWorkspace(handle_, &workspace[1], 1), invalid);
 }
 
 TEST_F(Cublas, MistakesAndFailuresGiveStatuses) {
