@@ -40,7 +40,11 @@ class FakeSite(Site):
     """Only servers, and jobs that ask for it, have a driver."""
 
     def __init__(self, folder):
-        super().__init__(BINARY, folder, patience=60)
+        super().__init__(BINARY, folder, {"YOKE_REMOTE_SHARED_MEMORY": "0"}, patience=60)
+
+    def allow_shared_memory(self):
+        """For later jobs. Otherwise all goes over sockets, as it does between machines."""
+        del self.env["YOKE_REMOTE_SHARED_MEMORY"]
 
     def _with_driver(self, settings):
         """The same site, whose next processes have the driver with these FAKE_… settings."""

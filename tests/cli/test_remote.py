@@ -20,8 +20,10 @@ def site(tmp_path_factory):
         yield site
 
 
-@pytest.fixture(params=["local", "remote"])
+@pytest.fixture(params=["local", "tcp", "shared-memory"])
 def place(request, site):
+    if request.param == "shared-memory":
+        site.allow_shared_memory()
     return "local" if request.param == "local" else site.server()
 
 
@@ -35,7 +37,7 @@ def silenced(tmp_path_factory):
         yield job
 
 
-@pytest.mark.parametrize("mode", ["copies", "launches", "streams", "errors"])
+@pytest.mark.parametrize("mode", ["copies", "launches", "streams", "errors", "reset"])
 def test_a_program_finds_cuda_as_it_expects(site, place, mode):
     job = site.job(mode, place)
     assert job.finish() == "ok\n"
@@ -247,8 +249,9 @@ def test_a_faulting_kernel_harms_no_other_job(site):
     finish(job)
 
 
-def test_a_killed_worker_gives_its_job_an_error_and_harms_no_other(site):
-    server = site.server()
+@pytest.mark.parametrize("place", ["tcp", "shared-memory"], indirect=True)
+def test_a_killed_worker_gives_its_job_an_error_and_harms_no_other(site, place):
+    server = place
     victim, other = site.ready_job("churn", server), site.ready_job("churn", server)
     os.kill(site.worker(server, victim), signal.SIGKILL)
     victim.finish(status=CUDA_FAILURE)
@@ -266,8 +269,9 @@ def test_a_killed_server_gives_its_job_an_error_and_leaves_no_worker(site):
     assert server.address in job.stderr
 
 
-def test_a_killed_jobs_memory_is_freed(site):
-    server = site.server()
+@pytest.mark.parametrize("place", ["tcp", "shared-memory"], indirect=True)
+def test_a_killed_jobs_memory_is_freed(site, place):
+    server = place
     job = site.ready_job("churn", server)
     worker = site.worker(server, job)
     job.kill()

@@ -79,7 +79,7 @@ class Context {
   }
 
   const CUdevice device;
-  std::atomic<int> holds = 0;
+  std::atomic<bool> is_destroyed = false;
   Streams streams;
   Handles<Event> events;
   Handles<Module> modules;

@@ -36,10 +36,15 @@ constexpr int most_shared_bytes = 163 << 10;
 constexpr unsigned most_grid_rows = 65535;
 constexpr unsigned most_block_depth = 64;
 
+struct Primary {
+  Context* context = nullptr;
+  int holds = 0;
+};
+
 std::atomic<bool> started = false;
 std::mutex primaries_mutex;
 /// Never destroyed, as their threads outlive them.
-auto& primaries = *new std::map<CUdevice, Context*>;
+auto& primaries = *new std::map<CUdevice, Primary>;
 thread_local Context* current = nullptr;
 
 int device_count() { return static_cast<int>(setting("FAKE_GPUS", 1)); }
@@ -67,7 +72,7 @@ template <class Body>
 CUresult in_context(Body body) {
   return call([&] {
     require(current != nullptr, CUDA_ERROR_INVALID_CONTEXT);
-    require(current->holds > 0, CUDA_ERROR_CONTEXT_IS_DESTROYED);
+    require(!current->is_destroyed, CUDA_ERROR_CONTEXT_IS_DESTROYED);
     current->check_health();
     body(*current);
   });
@@ -288,9 +293,9 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice dev
 CUresult cuDevicePrimaryCtxRetain(CUcontext* handle, CUdevice device) {
   return on_device(device, [&] {
     const std::scoped_lock lock(primaries_mutex);
-    Context*& context = primaries[device];
-    if (context == nullptr || context->holds == 0) context = new Context(device);
-    ++context->holds;
+    auto& [context, holds] = primaries[device];
+    if (context == nullptr || context->is_destroyed) context = new Context(device);
+    ++holds;
     *handle = reinterpret_cast<CUcontext>(context);
   });
 }
@@ -298,9 +303,16 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext* handle, CUdevice device) {
 CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
   return on_device(device, [&] {
     const std::scoped_lock lock(primaries_mutex);
-    Context* context = primaries[device];
-    require(context != nullptr && context->holds > 0, CUDA_ERROR_INVALID_CONTEXT);
-    --context->holds;
+    auto& [context, holds] = primaries[device];
+    require(holds > 0, CUDA_ERROR_INVALID_CONTEXT);
+    if (--holds == 0) context->is_destroyed = true;
+  });
+}
+
+CUresult cuDevicePrimaryCtxReset(CUdevice device) {
+  return on_device(device, [&] {
+    const std::scoped_lock lock(primaries_mutex);
+    if (Context* context = primaries[device].context) context->is_destroyed = true;
   });
 }
 

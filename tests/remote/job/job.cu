@@ -456,6 +456,17 @@ void errors(int) {
   GIVES(cudaErrorIllegalAddress, cudaMalloc(&memory, 8));
 }
 
+void reset(int) {
+  Word word = 5;
+  Word* old = zeroed<Word>();
+  OK(cudaMemcpyToSymbol(the_salt, &word, sizeof word));
+  OK(cudaDeviceReset());
+  GIVES(cudaErrorInvalidValue, cudaFree(old));
+  Word* result = zeroed<Word>();
+  fold<<<1, 1>>>(result);
+  EXPECT(fetch(result) == fake::first_salt);
+}
+
 void greetings(int) {
   for (int number = 1; number <= 2; ++number) {
     greet<<<1, 1>>>(number);
@@ -568,6 +579,7 @@ int main(int count, char** arguments) {
                {"endless-copies", until_input_closes<copies>},
                {"endless-streams", until_input_closes<streams>},
                {"errors", errors},
+               {"reset", reset},
                {"greetings", greetings},
                {"pair", pair},
                {"unsupported", unsupported},
