@@ -1,5 +1,8 @@
 include(jobs.cmake)
 include(server.cmake)
+include(simulator.cmake)
+include(traces.cmake)
+include(broker.cmake)
 if(YOKE_REMOTE)
   include(blas.cmake)
   include(client.cmake)

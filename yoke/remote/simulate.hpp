@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <yoke/core/device.hpp>
+#include <yoke/core/progress.hpp>
+#include <yoke/io/output_file.hpp>
+#include <yoke/remote/costs.hpp>
+
+/// Replays a cluster's history, to show what borrowing GPUs would have gained. Times are in
+/// seconds.
+namespace yoke::remote {
+
+struct TracedJob {
+  double submit = 0;
+  double duration = 0;          ///< On GPUs of its own.
+  std::optional<double> limit;  ///< All that the policy knows of its duration, if there is one.
+  std::uint32_t gpus = 0;       ///< On each node, or if `nodes` is 0, in all.
+  std::uint32_t nodes = 0;
+};
+
+struct JobTrace {
+  std::vector<TracedJob> jobs;     ///< In the file's order, which settles equal submit times.
+  std::vector<std::string> names;  ///< One for each job, or none.
+  std::vector<std::string> notes;  ///< What the reader passed over or had to guess.
+};
+
+/// Reads a CSV table or the output of `sacct --parsable2`. Throws InputError with the line and
+/// cause.
+JobTrace read_job_trace(const std::filesystem::path& path, const Device& host);
+
+enum class Policy : std::uint8_t {
+  fcfs,     ///< Nobody borrows.
+  remote,   ///< A job that borrows keeps those GPUs to its end.
+  migrate,  ///< It gives each back when a GPU of its own node is free.
+};
+
+struct SimulateOptions {
+  std::uint32_t nodes = 0;
+  std::uint32_t gpus_per_node = 0;
+  Policy policy = Policy::migrate;
+  /// Lets a job pass those before it, if that does not delay the first.
+  bool backfill = false;
+  double opt_in = 1;  ///< The part of the jobs that may borrow; the same ones in every run.
+  Costs costs;
+  ProgressCallback progress;
+};
+
+struct JobOutcome {
+  enum class Fate : std::uint8_t { ran, has_no_gpus, too_large };
+
+  Fate fate = Fate::ran;
+  double start = 0;
+  double end = 0;
+  std::uint32_t borrowed_gpus = 0;
+  std::uint32_t migrations = 0;
+};
+
+struct Simulation {
+  /// From this time on, so many GPUs are held; some of them by jobs on other nodes.
+  struct Level {
+    double time = 0;
+    std::uint32_t held = 0;
+    std::uint32_t lent = 0;
+  };
+
+  std::vector<JobOutcome> outcomes;  ///< One for each job of the trace.
+  std::vector<Level> levels;         ///< In order of time.
+  // Of the jobs that ran.
+  std::uint64_t jobs = 0;
+  double mean_wait = 0;
+  double mean_lifetime = 0;
+  double makespan = 0;       ///< From the first submission.
+  double gpu_occupancy = 0;  ///< GPU-seconds held, over all that there were in the makespan.
+  /// Whether the policy was told some job's true duration, for want of a limit.
+  bool is_optimistic = false;
+};
+
+/// Throws InputError for options or jobs that make no sense.
+Simulation simulate(const JobTrace& trace, const SimulateOptions& options);
+
+/// Writes and commits an HTML page that sets a simulation beside that of `fcfs` with the same
+/// options.
+void write_report(io::OutputFile& file, const std::string& title, const JobTrace& trace,
+                  const SimulateOptions& options, const Simulation& result,
+                  const Simulation& under_fcfs);
+
+}  // namespace yoke::remote
