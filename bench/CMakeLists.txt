@@ -40,3 +40,6 @@ if(TARGET cuda_program_support)
   add_executable(remote_bench remote_cases.cu)
   target_link_libraries(remote_bench PRIVATE cuda_program_support)
 endif()
+
+yoke_use_precompiled(common_headers bench_measure graph_bench graph_large_bench graph_scaling
+                     spgemm_measure)

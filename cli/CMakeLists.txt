@@ -13,6 +13,9 @@ add_executable(yoke_command
   spgemm/task.cpp)
 target_link_libraries(yoke_command PRIVATE
                       Yoke::yoke CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+# The command only parses and prints.
+target_compile_options(yoke_command PRIVATE $<$<CONFIG:Release>:-O1>)
+yoke_use_precompiled(common_headers yoke_command)
 set_source_files_properties(common/command.cpp PROPERTIES
                             COMPILE_DEFINITIONS YOKE_VERSION="${PROJECT_VERSION}")
 set_target_properties(yoke_command PROPERTIES

@@ -11,7 +11,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 find_program(YOKE_CCACHE ccache)
 if(YOKE_CCACHE)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${YOKE_CCACHE})
+  # Without this setting it passes over files that use a precompiled header.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${YOKE_CCACHE})
   set(CMAKE_CUDA_COMPILER_LAUNCHER ${YOKE_CCACHE})
 endif()
 
@@ -47,6 +48,8 @@ if(YOKE_WERROR)
                       "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>")
 endif()
 
+include(${CMAKE_CURRENT_LIST_DIR}/Precompiled.cmake)
+
 # yoke_library(NAME SOURCES … [CUDA_SOURCES …] HEADERS … [TEMPLATE_HEADERS …])
 #
 # HEADERS are the public interface. TEMPLATE_HEADERS must be installed because public templates
@@ -59,6 +62,7 @@ function(yoke_library name)
     target_sources(yoke_${name} PRIVATE ${arg_CUDA_SOURCES})
   endif()
   target_link_libraries(yoke_${name} PRIVATE fmt::fmt)
+  yoke_use_precompiled(common_headers yoke_${name})
 endfunction()
 
 # Has the C++ compiler take .cu files where there is no nvcc. They must use CUDA only through Yoke.

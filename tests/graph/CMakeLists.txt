@@ -1,9 +1,11 @@
 # The benchmarks check their answers against these references too.
 add_library(graph_reference STATIC reference.cpp)
 target_link_libraries(graph_reference PUBLIC Yoke::core)
+yoke_use_precompiled(common_headers graph_reference)
 
 yoke_portable_sources(operators_test.cu)
 yoke_test(graph
-  SOURCES algorithms_test.cpp operators_test.cu published_test.cpp samples.cpp traps_test.cpp
+  SOURCES algorithms_test.cpp operators_test.cu published_test.cpp
+  OPTIMISED samples.cpp traps_test.cpp
   LIBRARIES Yoke::graph Yoke::io graph_reference)
-include(partition.cmake)
+yoke_test(partition SOURCES kronecker_test.cpp partition_test.cpp LIBRARIES Yoke::graph)

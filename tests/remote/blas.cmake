@@ -14,14 +14,12 @@ target_compile_definitions(remote_blas_test PRIVATE
                            MOCK_FOLDER="$<TARGET_FILE_DIR:mock_cublas>"
                            DECOY_FOLDER="$<TARGET_FILE_DIR:decoy_cublas>"
                            REAL_CUBLAS="$<TARGET_FILE:CUDA::cublas>")
-target_compile_options(remote_blas_test PRIVATE -O0)
 add_dependencies(remote_blas_test mock_cublas decoy_cublas)
 
 set(images ${CMAKE_CURRENT_BINARY_DIR}/images)
 file(MAKE_DIRECTORY ${images})
 yoke_test(remote_image SOURCES images/image_test.cpp LIBRARIES yoke_remote_image)
 target_compile_definitions(remote_image_test PRIVATE IMAGES="${images}")
-target_compile_options(remote_image_test PRIVATE -O0)
 
 # Makes images/NAME.fatbin by running nvcc with the arguments that follow its input.
 function(add_image name input)

@@ -21,5 +21,6 @@ yoke_test(remote_sanitized SOURCES sanitized/fuzz_test.cpp sanitized/heap_test.c
                            LIBRARIES yoke_remote_base)
 set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
 target_include_directories(remote_sanitized_test SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-target_compile_options(remote_sanitized_test PRIVATE ${sanitizers} -O0)
+target_compile_options(remote_sanitized_test PRIVATE ${sanitizers})
+set_target_properties(remote_sanitized_test PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 target_link_options(remote_sanitized_test PRIVATE ${sanitizers})

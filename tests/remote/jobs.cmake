@@ -1,5 +1,4 @@
 yoke_test(remote_jobs SOURCES jobs_test.cpp LIBRARIES Yoke::remote)
-target_compile_options(remote_jobs_test PRIVATE -O0)
 
 if(YOKE_REMOTE)
   # The programs that tests/cli/test_remote_command.py runs as jobs.

@@ -16,6 +16,7 @@ target_compile_definitions(yoke_remote_base PUBLIC YOKE_HAS_REMOTE=$<BOOL:${YOKE
 target_link_libraries(yoke_remote_base PUBLIC fmt::fmt Threads::Threads
                                        PRIVATE $<TARGET_FILE:yoke_core> ${CMAKE_DL_LIBS})
 add_dependencies(yoke_remote_base yoke_core)
+yoke_use_precompiled(common_headers yoke_remote_base)
 
 yoke_library(remote HEADERS costs.hpp jobs.hpp place.hpp server.hpp simulate.hpp)
 target_link_libraries(yoke_remote PUBLIC yoke_remote_base Yoke::core Yoke::io)
@@ -31,4 +32,5 @@ add_subdirectory(broker)
 if(YOKE_REMOTE)
   add_subdirectory(cuda)
   add_subdirectory(standin)
+  yoke_use_precompiled(common_headers yoke_remote_cuda yoke_remote_image yoke_cudart yoke_cublas_calls)
 endif()

@@ -1,1 +1,0 @@
-yoke_test(geo_report SOURCES report_test.cpp LIBRARIES Yoke::geo)
