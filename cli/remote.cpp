@@ -173,6 +173,7 @@ void add_remote_command(const Command& program) {
   add_migrate_command(parent);
   add_drain_command(parent);
   add_status_command(parent);
+  add_replay_command(parent);
 }
 
 }  // namespace yoke::cli

@@ -12,6 +12,8 @@ namespace yoke::cli {
 
 void add_serve_command(const Command& parent);
 void add_run_command(const Command& parent);
+/// `simulate`; geo has a command of that name too.
+void add_replay_command(const Command& parent);
 
 // What the commands of `yoke remote` share.
 

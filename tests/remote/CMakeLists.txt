@@ -1,7 +1,6 @@
 include(jobs.cmake)
 include(server.cmake)
 include(simulator.cmake)
-include(traces.cmake)
 include(broker.cmake)
 if(YOKE_REMOTE)
   include(blas.cmake)

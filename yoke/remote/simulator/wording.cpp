@@ -14,6 +14,17 @@ std::string_view name_of(Policy policy) {
   return names[static_cast<std::size_t>(policy)];
 }
 
+std::string setting_in_words(const SimulateOptions& options, const Simulation& result) {
+  std::string words = fmt::format(
+      "Simulated {} on {} of {}: policy {}, {} backfill", count_in_words(result.jobs, "job"),
+      count_in_words(options.nodes, "node"), count_in_words(options.gpus_per_node, "GPU"),
+      name_of(options.policy), options.backfill ? "with" : "without");
+  if (options.policy != Policy::fcfs && options.opt_in < 1) {
+    words += fmt::format("; {}% of the jobs opt in", to_digits(100 * options.opt_in, 3));
+  }
+  return words + '.';
+}
+
 std::vector<std::string> cost_sentences(const Costs& costs) {
   bool has_default = false;
   const auto mark = [&](double Costs::* cost) {
@@ -21,11 +32,10 @@ std::vector<std::string> cost_sentences(const Costs& costs) {
     has_default |= is_default;
     return is_default ? " (default)" : "";
   };
-  std::vector<std::string> sentences{
-      fmt::format("Costs: remote slowdown {}{}, migration {} s{}, home slowdown {}{}.",
-                  costs.remote_slowdown, mark(&Costs::remote_slowdown), costs.migration_seconds,
-                  mark(&Costs::migration_seconds), costs.home_slowdown,
-                  mark(&Costs::home_slowdown))};
+  std::vector<std::string> sentences{fmt::format(
+      "Costs: remote slowdown {}{}, migration {} s{}, home slowdown {}{}.", costs.remote_slowdown,
+      mark(&Costs::remote_slowdown), costs.migration_seconds, mark(&Costs::migration_seconds),
+      costs.home_slowdown, mark(&Costs::home_slowdown))};
   if (has_default) {
     sentences.emplace_back(
         "The defaults come from our measurements over loopback (docs/benchmarks.md, \"Remote "
@@ -46,6 +56,12 @@ TimeUnit unit_for(double seconds) {
 std::string time_in_words(double seconds) {
   const TimeUnit unit = unit_for(seconds);
   return fmt::format("{} {}", to_digits(seconds / unit.seconds, 3), unit.symbol);
+}
+
+std::string share_in_words(double share) { return fmt::format("{:.1f}%", 100 * share); }
+
+std::string count_in_words(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", to_digits(static_cast<double>(count)), noun, count == 1 ? "" : "s");
 }
 
 std::string change_in_words(double before, double after) {

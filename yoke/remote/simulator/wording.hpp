@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,9 @@ namespace yoke::remote::detail {
 
 /// As --policy spells it.
 std::string_view name_of(Policy policy);
+
+/// What was simulated: the jobs, the cluster and the policy.
+std::string setting_in_words(const SimulateOptions& options, const Simulation& result);
 
 /// Gives the costs, and says which are the defaults and where those come from.
 std::vector<std::string> cost_sentences(const Costs& costs);
@@ -30,6 +34,12 @@ TimeUnit unit_for(double seconds);
 
 /// Such as "12.5 h".
 std::string time_in_words(double seconds);
+
+/// Such as "87.5%".
+std::string share_in_words(double share);
+
+/// Such as "1 job" or "1,200 jobs".
+std::string count_in_words(std::uint64_t count, std::string_view noun);
 
 /// From `before` to `after`, such as "+2.5%" or "none".
 std::string change_in_words(double before, double after);

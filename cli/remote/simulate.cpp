@@ -1,0 +1,193 @@
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include <yoke/core/error.hpp>
+#include <yoke/remote/simulate.hpp>
+#include <yoke/remote/simulator/comparison.hpp>
+#include <yoke/remote/simulator/trace_formats.hpp>
+#include <yoke/remote/simulator/wording.hpp>
+
+#include "../common/job.hpp"
+#include "../common/terminal.hpp"
+#include "commands.hpp"
+#include "costs.hpp"
+#include "show.hpp"
+
+namespace yoke::cli {
+namespace {
+
+using remote::Policy;
+using remote::Simulation;
+using namespace remote::detail;
+
+constexpr const char* footer =
+    R"(A trace has the columns job,submit,duration,gpus, in seconds. It may have `limit`, and `nodes`, with
+which `gpus` is per node. Or it is the output of sacct, as below. Each policy is set beside fcfs.
+
+Examples:
+  yoke remote simulate jobs.csv --nodes 120 --gpus-per-node 8 --policy migrate --report gain.html
+
+  {} > jobs.txt
+  yoke remote simulate jobs.txt --nodes 40 --gpus-per-node 4 --backfill --remote-slowdown 1.3)";
+
+struct SimulateFlags {
+  std::filesystem::path trace;
+  std::filesystem::path report;
+  remote::SimulateOptions options;
+  CommonFlags common;
+};
+
+struct Runs {
+  Simulation result;
+  std::optional<Simulation> baseline;  ///< Unless that is the result.
+
+  [[nodiscard]] const Simulation& under_fcfs() const { return baseline ? *baseline : result; }
+};
+
+Runs simulate_both(const remote::JobTrace& trace, remote::SimulateOptions options,
+                   const ProgressCallback& progress) {
+  options.progress = progress;
+  Runs runs{simulate(trace, options)};
+  if (std::exchange(options.policy, Policy::fcfs) != Policy::fcfs) {
+    runs.baseline = simulate(trace, options);
+  }
+  return runs;
+}
+
+Facts figures_of(const Simulation& run) {
+  return {{"mean_wait", run.mean_wait},
+          {"mean_lifetime", run.mean_lifetime},
+          {"makespan", run.makespan},
+          {"gpu_occupancy", run.gpu_occupancy}};
+}
+
+void record(const remote::SimulateOptions& options, const Runs& runs, const Comparison& comparison,
+            Report& report) {
+  report.record("simulated", true);
+  report.record("policy", std::string(name_of(options.policy)));
+  report.record("backfill", options.backfill);
+  report.record("opt_in", options.opt_in);
+  report.record("nodes", std::uint64_t{options.nodes});
+  report.record("gpus_per_node", std::uint64_t{options.gpus_per_node});
+  report.record("remote_slowdown", options.costs.remote_slowdown);
+  report.record("migration_seconds", options.costs.migration_seconds);
+  report.record("home_slowdown", options.costs.home_slowdown);
+  report.record("optimistic", runs.result.is_optimistic);
+  report.record("jobs", runs.result.jobs);
+  report.record("skipped", comparison.skipped());
+  report.record("skipped_no_gpus", comparison.without_gpus);
+  report.record("skipped_too_large", comparison.too_large);
+  for (const auto& [key, figure] : figures_of(runs.result)) report.record(key, figure);
+  report.record("borrowers", comparison.borrowers);
+  report.record("migrations", comparison.migrations);
+  report.record_group("fcfs", figures_of(runs.under_fcfs()));
+  report.record("winners", comparison.winners);
+  report.record("losers", comparison.losers);
+  report.record("worst_loss", comparison.worst_loss);
+}
+
+std::string summary_of(const remote::SimulateOptions& options, const Runs& runs,
+                       const Comparison& comparison) {
+  std::string text = setting_in_words(options, runs.result) + '\n';
+  if (comparison.skipped() > 0) text += comparison.skipped_in_words() + '\n';
+
+  const auto rows = side_by_side(options.policy, runs.result, runs.under_fcfs());
+  Ranking table{rows.front()};
+  for (auto row = rows.begin() + 1; row != rows.end(); ++row) {
+    table.rows.emplace_back(row->begin(), row->end());
+  }
+  text += in_columns(table);
+
+  if (options.policy != Policy::fcfs) {
+    text += fmt::format("\n{} borrowed, with {}.\nAgainst fcfs, {} ended sooner and {} later",
+                        count_in_words(comparison.borrowers, "job"),
+                        count_in_words(comparison.migrations, "migration"),
+                        count_in_words(comparison.winners, "job"),
+                        count_in_words(comparison.losers, "job"));
+    if (comparison.losers > 0) {
+      text += fmt::format("; the worst, job {}, by {}", printable(comparison.worst_job),
+                          time_in_words(comparison.worst_loss));
+    }
+    text += ".\n\n" + costs_in_words(options.costs) + '\n';
+  }
+  if (runs.result.is_optimistic) text += fmt::format("\n{}\n", optimism_warning);
+  return text;
+}
+
+void run(SimulateFlags flags) {
+  const remote::SimulateOptions& options = flags.options;
+  if (options.nodes == 0 || options.gpus_per_node == 0) {
+    throw InputError("say how large the cluster is, with --nodes N and --gpus-per-node G");
+  }
+  if (flags.common.device.kind == DeviceChoice::Kind::cuda) {
+    throw InputError("--device", "a simulation uses no GPU; leave the flag out");
+  }
+  flags.common.device.kind = DeviceChoice::Kind::cpu;
+  Job job(flags.common, {flags.trace}, Job::Sharing::one_process);
+  std::optional<io::OutputFile> page = job.further_output("--report", flags.report);
+  const remote::JobTrace trace = job.load(
+      [&](const ProgressCallback&) { return remote::read_job_trace(flags.trace, job.device()); });
+  for (const std::string& each : trace.notes) note(each);
+  const Runs runs = job.compute(
+      [&](const ProgressCallback& progress) { return simulate_both(trace, options, progress); });
+  const Comparison comparison(trace, runs.result, runs.under_fcfs());
+
+  io::OutputFile* const table = job.output();
+  if (table != nullptr) {
+    const auto disarmed =
+        write_outcomes(*table, trace, runs.result, runs.under_fcfs(), job.device());
+    if (disarmed > 0) {
+      note(fmt::format("{}: put an apostrophe before {} that a spreadsheet would run as a formula",
+                       table->path().string(), counted(disarmed, "name")));
+    }
+  }
+  if (page) {
+    const std::string source = flags.trace == "-" ? "a trace" : flags.trace.filename().string();
+    write_report(*page, "Borrowing GPUs, simulated on " + source, trace, options, runs.result,
+                 runs.under_fcfs());
+  }
+
+  if (flags.common.json) {
+    record(options, runs, comparison, job.report());
+    job.report().record_names("notes", trace.notes);
+    job.finish();
+  } else if (table == nullptr || !table->is_standard_output()) {
+    // Without the job's line on what simulating took, which would pass for a simulated time.
+    print(summary_of(options, runs, comparison));
+  }
+}
+
+}  // namespace
+
+void add_replay_command(const Command& parent) {
+  const Command command = parent.subcommand(
+      "simulate", "Replay a cluster's jobs, to see what borrowing GPUs would gain",
+      fmt::format(footer, sacct_command));
+  const auto flags = std::make_shared<SimulateFlags>();
+  remote::SimulateOptions& options = flags->options;
+  std::vector<std::pair<std::string_view, Policy>> policies;
+  for (const Policy each : {Policy::fcfs, Policy::remote, Policy::migrate}) {
+    policies.emplace_back(name_of(each), each);
+  }
+  command.argument(text(flags->trace, "TRACE"), "A CSV table of jobs, or the output of sacct");
+  command.option("--nodes", whole_number(options.nodes, 1), "The cluster's nodes; required");
+  command.option("--gpus-per-node", {"G", whole_number(options.gpus_per_node, 1).store},
+                 "The GPUs of each; required");
+  command.option("--policy", one_of(options.policy, policies),
+                 "Nobody borrows; jobs keep what they borrow; or, by default,\n"
+                 "they move when a GPU of their own node is free");
+  command.flag("--backfill", options.backfill,
+               "Let a job go early if that does not delay the first");
+  command.option("--opt-in", {"FRACTION", number(options.opt_in, 0, 1).store},
+                 "The part of the jobs that may borrow; by default, 1");
+  command.option("--report", text(flags->report, "FILE.html"),
+                 "A page with the occupancy over time, and who gains and loses");
+  add_common_flags(command, flags->common, "Each job's outcome, as a table");
+  add_cost_flags(command, options.costs);
+  command.on_run([flags] { run(*flags); });
+}
+
+}  // namespace yoke::cli
