@@ -1,7 +1,8 @@
 """Runs clang-tidy, in parallel, on every file that a CMake build compiles.
 
 clang cannot read nvcc's command lines, which is why run-clang-tidy will not do. Each file gets
-only its macros and include folders, and a CUDA file the flags that make clang parse it.
+only its macros and include folders, and a CUDA file the flags that make clang parse it. A header
+that the build precompiles is precompiled for clang too.
 """
 
 import argparse
@@ -11,9 +12,11 @@ import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+COMMON_FLAGS = ["-std=c++20", "-fopenmp"]
 
 
 def cuda_flags(build: Path) -> list[str]:
@@ -30,11 +33,23 @@ def cuda_flags(build: Path) -> list[str]:
     ]
 
 
+@cache
+def precompiled(header: Path) -> Path:
+    result = header.with_suffix(".clang")
+    if not result.exists() or result.stat().st_mtime < header.stat().st_mtime:
+        flags = [*COMMON_FLAGS, "-fpch-instantiate-templates", "-w", "-xc++-header"]
+        subprocess.run(["clang-22", *flags, header, "-o", result], check=True)
+    return result
+
+
 def clang_flags(command: str, build: Path) -> list[str]:
-    words = shlex.split(re.sub(r" -isystem[ =]", " -isystem", command))
+    words = shlex.split(re.sub(r" (-isystem|-include)[ =]", r" \1", command))
     kept = [word for word in words if word.startswith(("-D", "-I", "-isystem"))]
+    for word in words:
+        if word.startswith("-include"):
+            kept += ["-include-pch", str(precompiled(Path(word.removeprefix("-include"))))]
     language = cuda_flags(build) if " -x cu " in command else ["-xc++"]
-    return [*language, "-std=c++20", "-fopenmp", *kept]
+    return [*language, *COMMON_FLAGS, *kept]
 
 
 def passes(file: Path, flags: list[str]) -> bool:
