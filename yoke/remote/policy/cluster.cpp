@@ -1,0 +1,178 @@
+#include <yoke/remote/policy/cluster.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <numeric>
+#include <utility>
+
+namespace yoke::remote::detail {
+namespace {
+
+using Stage = Holding::Loan::Stage;
+
+constexpr NodeId word_bits = 64;
+
+template <class WordAt>
+NodeId next_bit(NodeId from, std::size_t words, WordAt word_at) {
+  std::uint64_t mask = ~std::uint64_t{0} << (from % word_bits);
+  for (NodeId index = from / word_bits; index < words; ++index) {
+    const std::uint64_t word = word_at(index) & mask;
+    if (word != 0) return (index * word_bits) + static_cast<NodeId>(std::countr_zero(word));
+    mask = ~std::uint64_t{0};
+  }
+  return no_node;
+}
+
+/// A homecoming swaps one GPU for another, so this many are taken from start to end.
+std::int64_t gpus_of(const Holding& holding) {
+  std::int64_t gpus = std::ssize(holding.loans);
+  for (const Holding::Share& share : holding.own) gpus += share.gpus;
+  return gpus;
+}
+
+}  // namespace
+
+Cluster::Cluster(std::span<const std::uint32_t> gpus, bool migrates)
+    : migrates_(migrates), nodes_(gpus.size()) {
+  // Ranks 0 to the largest count, and an empty one above them.
+  ranks_.resize((gpus.empty() ? 0 : std::ranges::max(gpus)) + std::size_t{2},
+                {.words = std::vector<std::uint64_t>((size() + word_bits - 1) / word_bits)});
+  for (NodeId node = 0; node < size(); ++node) {
+    nodes_[node].gpus = gpus[node];
+    note_change(node);
+  }
+  ready_gpus_.add(already, static_cast<std::int64_t>(idle_));
+}
+
+void Cluster::add(JobId job, Holding holding) {
+  for (const auto& [node, gpus] : holding.own) hold(node, gpus, holding.end);
+  for (std::uint32_t index = 0; index < holding.loans.size(); ++index) {
+    const Holding::Loan& loan = holding.loans[index];
+    if (loan.stage != Stage::home) hold(loan.lender, 1, loan.until);
+    if (has_home_gpu(loan)) hold(loan.home, 1, holding.end);
+    if (migrates_ && loan.stage == Stage::away) {
+      nodes_[loan.home].claims.push_back({.job = job, .loan = index});
+      claimed_.push_back(loan.home);
+    }
+  }
+  ready_gpus_.add(already, -gpus_of(holding));
+  ready_gpus_.add(holding.end, gpus_of(holding));
+  jobs_.emplace(job, std::move(holding));
+}
+
+void Cluster::remove(JobId job) {
+  const Holding& holding = jobs_.at(job);
+  for (const Holding::Loan& loan : holding.loans) {
+    std::erase_if(nodes_[loan.home].claims, [&](const auto& claim) { return claim.job == job; });
+    if (loan.stage != Stage::home) release(loan.lender, 1, loan.until);
+    if (has_home_gpu(loan)) release(loan.home, 1, holding.end);
+  }
+  for (const auto& [node, gpus] : holding.own) release(node, gpus, holding.end);
+  ready_gpus_.add(holding.end, -gpus_of(holding));
+  ready_gpus_.add(already, gpus_of(holding));
+  jobs_.erase(job);
+}
+
+std::vector<Homecoming> Cluster::call_home() {
+  std::vector<Homecoming> called;
+  std::ranges::sort(claimed_);
+  for (const NodeId id : claimed_) {
+    Node& node = nodes_[id];
+    while (!node.claims.empty() && node.untils.size() - node.claims.size() < node.gpus) {
+      const Homecoming claim = node.claims.front();
+      node.claims.erase(node.claims.begin());
+      jobs_.at(claim.job).loans[claim.loan].stage = Stage::moving;
+      called.push_back(claim);
+    }
+  }
+  claimed_.clear();
+  return called;
+}
+
+void Cluster::arrive(const Homecoming& homecoming) {
+  Holding::Loan& loan = jobs_.at(homecoming.job).loans[homecoming.loan];
+  loan.stage = Stage::home;
+  release(loan.lender, 1, loan.until);
+}
+
+NodeId Cluster::next_with_idle(std::uint32_t least, NodeId from) const {
+  if (nodes_with_idle(least) == 0) return no_node;
+  const auto& words = ranks_[least].words;
+  return next_bit(from, words.size(), [&](NodeId index) { return words[index]; });
+}
+
+NodeId Cluster::next_with_exactly(std::uint32_t idle, NodeId from) const {
+  if (nodes_with_idle(idle) == nodes_with_idle(idle + 1)) return no_node;
+  const auto& words = ranks_[idle].words;
+  const auto& more = ranks_[idle + 1].words;
+  return next_bit(from, words.size(), [&](NodeId index) { return words[index] & ~more[index]; });
+}
+
+double Cluster::ready_at(NodeId node, std::uint32_t gpus) const {
+  const Node& state = nodes_[node];
+  if (gpus > state.gpus) return never;
+  const std::size_t may_stay = state.gpus - gpus;
+  if (state.untils.size() <= may_stay) return already;
+  return state.untils[state.untils.size() - may_stay - 1];
+}
+
+Tally& Cluster::ready_nodes(std::uint32_t gpus) {
+  const auto [entry, is_new] = forecasts_.try_emplace(gpus);
+  Forecast& forecast = entry->second;
+  if (is_new) {
+    forecast.tally.add(never, size());
+    forecast.tallied.assign(size(), never);
+    forecast.is_stale.assign(size(), true);
+    forecast.stale.resize(size());
+    std::iota(forecast.stale.begin(), forecast.stale.end(), NodeId{0});
+  }
+  for (const NodeId node : forecast.stale) {
+    forecast.is_stale[node] = false;
+    const double ready = ready_at(node, gpus);
+    if (ready == forecast.tallied[node]) continue;
+    forecast.tally.add(ready, 1);
+    forecast.tally.add(std::exchange(forecast.tallied[node], ready), -1);
+  }
+  forecast.stale.clear();
+  return forecast.tally;
+}
+
+void Cluster::hold(NodeId node, std::uint32_t gpus, double until) {
+  std::vector<double>& untils = nodes_[node].untils;
+  untils.insert(std::ranges::upper_bound(untils, until), gpus, until);
+  note_change(node);
+}
+
+void Cluster::release(NodeId node, std::uint32_t gpus, double until) {
+  std::vector<double>& untils = nodes_[node].untils;
+  const auto first = std::ranges::lower_bound(untils, until);
+  untils.erase(first, first + gpus);
+  if (!nodes_[node].claims.empty()) claimed_.push_back(node);
+  note_change(node);
+}
+
+void Cluster::note_change(NodeId node) {
+  Node& state = nodes_[node];
+  const auto idle =
+      static_cast<std::uint32_t>(state.gpus - std::min<std::size_t>(state.gpus, state.untils.size()));
+  const std::uint32_t before = std::exchange(state.idle, idle);
+  idle_ = idle_ + idle - before;
+  for (std::uint32_t least = std::min(before, idle) + 1; least <= std::max(before, idle); ++least) {
+    Rank& rank = ranks_[least];
+    rank.words[node / word_bits] ^= std::uint64_t{1} << (node % word_bits);
+    rank.count = idle > before ? rank.count + 1 : rank.count - 1;
+  }
+  for (auto& [gpus, forecast] : forecasts_) {
+    if (forecast.is_stale[node]) continue;
+    forecast.is_stale[node] = true;
+    forecast.stale.push_back(node);
+  }
+}
+
+/// Whether it has one or claims one, which the forecasts treat alike.
+bool Cluster::has_home_gpu(const Holding::Loan& loan) const {
+  return migrates_ || loan.stage != Stage::away;
+}
+
+}  // namespace yoke::remote::detail
