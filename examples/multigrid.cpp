@@ -47,7 +47,7 @@ int main(int argc, char** argv) try {
     throw yoke::InputError("usage: multigrid P_FILE A_FILE COARSE_FILE [A_FILE COARSE_FILE]…");
   }
   const yoke::Device device = yoke::Device::best();
-  const auto read = [&](int i) { return yoke::io::read_matrix(argv[i], device.host()); };
+  const auto read = [&](int i) { return yoke::io::read_matrix(argv[i], device.host()).matrix; };
 
   CoarseOperator coarse(read(1), read(2).move_to(device), device);
   save(coarse.matrix(), argv[3], device.host());

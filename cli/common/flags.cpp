@@ -42,7 +42,7 @@ void add_common_flags(const Command& command, CommonFlags& flags, const std::str
 }
 
 void add_parts_flag(const Command& command, CommonFlags& flags) {
-  command.option("--parts", whole_number(flags.parts, 1, Group::most_local_parts),
+  command.option("--parts", whole_number(flags.parts, 1, Group::max_local_parts),
                  "Divide the work in N on the CPU, as --device cuda:0,1\n"
                  "does among GPUs, and mpirun among ranks");
 }

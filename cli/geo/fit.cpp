@@ -62,7 +62,7 @@ void add_model_flags(const Command& command, FitFlags& flags) {
 void add_search_flags(const Command& command, FitFlags& flags) {
   command.flag("--standard-errors", flags.options.standard_errors,
                "Also those of the fitted parameters, for some more evaluations");
-  command.option("--max-evaluations", whole_number(flags.options.most_evaluations, 1),
+  command.option("--max-evaluations", whole_number(flags.options.max_evaluations, 1),
                  "Stop with a warning after this many; by default, 500");
   command.option("--checkpoint", text(flags.checkpoint.file, "FILE"),
                  "Where evaluations are saved; by default, the -o file plus .checkpoint");
@@ -207,7 +207,7 @@ void run(const FitFlags& flags, GeoJob& job) {
   // The model comes before the page, so that a failure there does not lose the fit.
   if (job.output() != nullptr) {
     geo::write_model(*job.output(), fit.model);
-    if (fit.model.converged || fit.model.evaluations < options.most_evaluations) {
+    if (fit.model.converged || fit.model.evaluations < options.max_evaluations) {
       remove_checkpoint(options.checkpoint);
     } else if (!options.checkpoint.empty()) {
       note("to go on from here, add --resume and raise --max-evaluations");

@@ -75,7 +75,7 @@ void add_parameter_flags(const Command& command, geo::SomeParameters& parameters
   command.option("--range", positive_number(parameters.range),
                  "What distances are divided by, with no factor of sqrt(2 S)");
   command.option("--smoothness",
-                 finite_number(parameters.smoothness, geo::least_smoothness, geo::most_smoothness),
+                 finite_number(parameters.smoothness, geo::min_smoothness, geo::max_smoothness),
                  "0.5 is the exponential covariance, and more is smoother");
   command.option("--nugget", finite_number(parameters.nugget),
                  "The variance of each observation's own noise");

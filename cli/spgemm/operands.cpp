@@ -29,7 +29,7 @@ template <class Value>
 Csr<Value> as_operand(Csr<double> matrix, const fs::path& path, bool with_values) try {
   if (!with_values) matrix.values = Buffer<double>(matrix.offsets.device(), 0);
   if constexpr (std::is_same_v<Value, float>) {
-    return spgemm::to_single(std::move(matrix));
+    return to_single(std::move(matrix));
   } else {
     return matrix;
   }
@@ -77,14 +77,17 @@ void check_mask(const Shape& mask, const Shape& a, const Shape& b) {
                   mask.words, a.words, b.words, a.rows, b.cols));
 }
 
-/// `read(path, with_values, warnings)` gives a matrix.
+template <class File>
+File with_warnings_noted(File file) {
+  for (const std::string& warning : file.warnings) note(warning);
+  return file;
+}
+
+/// `read(path, with_values)` gives a matrix.
 template <class Matrix, class Read>
 Operands<Matrix> read_operands(const SpgemmFlags& flags, Read read) {
   const auto load = [&](const fs::path& path, bool with_values) {
-    std::vector<std::string> warnings;
-    auto matrix = std::make_shared<const Matrix>(read(path, with_values, &warnings));
-    for (const std::string& warning : warnings) note(warning);
-    return matrix;
+    return std::make_shared<const Matrix>(read(path, with_values));
   };
   const fs::path& b_path = flags.b.empty() ? flags.a : flags.b;
 
@@ -108,23 +111,24 @@ Operands<Matrix> read_operands(const SpgemmFlags& flags, Read read) {
 template <class Value>
 Operands<Csr<Value>> load_operands(const SpgemmFlags& flags, const Device& device,
                                    const ProgressCallback& progress) {
-  return read_operands<Csr<Value>>(
-      flags, [&](const fs::path& path, bool with_values, auto* warnings) {
-        Csr<double> matrix = io::read_matrix(path, device.host(), progress, warnings);
-        return as_operand<Value>(std::move(matrix), path, with_values).move_to(device);
-      });
+  return read_operands<Csr<Value>>(flags, [&](const fs::path& path, bool with_values) {
+    Csr<double> matrix =
+        with_warnings_noted(io::read_matrix(path, device.host(), {progress})).matrix;
+    return as_operand<Value>(std::move(matrix), path, with_values).move_to(device);
+  });
 }
 
 template <class Value>
 Operands<spgemm::SharedMatrix<Value>> share_operands(const SpgemmFlags& flags, const Group& group,
                                                      const ProgressCallback& progress) {
   using Matrix = spgemm::SharedMatrix<Value>;
-  return read_operands<Matrix>(flags, [&](const fs::path& path, bool with_values, auto* warnings) {
+  return read_operands<Matrix>(flags, [&](const fs::path& path, bool with_values) {
     if (!group.has_ranks()) {
-      Csr<double> whole = io::read_matrix(path, group.host(), progress, warnings);
+      Csr<double> whole =
+          with_warnings_noted(io::read_matrix(path, group.host(), {progress})).matrix;
       return Matrix(group, as_operand<Value>(std::move(whole), path, with_values));
     }
-    auto [starts, rows] = io::read_matrix_share(path, group, progress, warnings);
+    auto [starts, rows] = with_warnings_noted(io::read_matrix_share(path, group, {progress})).block;
     return Matrix(group, RowBlock<Value>{std::move(starts),
                                          as_operand<Value>(std::move(rows), path, with_values)});
   });

@@ -1,4 +1,4 @@
-yoke_test(core SOURCES csr_test.cpp device_test.cpp group_test.cpp row_block_test.cpp
+yoke_test(core SOURCES csr_test.cpp device_test.cpp group_test.cpp row_sharing_test.cpp
           LIBRARIES Yoke::core)
 
 # It needs mpirun, so tests/cli/test_ranks.py runs it.

@@ -8,6 +8,7 @@
 
 #include <yoke/core/csr.hpp>
 
+#include "../support/devices.hpp"
 #include "entries.hpp"
 
 namespace yoke::test {
@@ -111,13 +112,17 @@ TEST(Transpose, SwapsTheRowsAndColumnsOfARectangle) {
   EXPECT_TRUE(entries_of(transposed) == plain_compress(entries, {}));
 }
 
-TEST(Validate, RefusesEachBrokenPromise) {
-  const Device cpu = Device::cpu();
+using Validate = DeviceTest;
+YOKE_ON_EACH_DEVICE(Validate);
+
+TEST_P(Validate, RefusesEachBrokenPromise) {
   const auto check = [&](const std::vector<Offset>& offsets, const std::vector<Index>& columns,
                          const std::vector<double>& values = {}) {
-    validate({2, 3, {cpu, offsets}, {cpu, columns}, {cpu, values}});
+    validate(Csr<double>{2, 3, {device(), offsets}, {device(), columns}, {device(), values}});
   };
   EXPECT_NO_THROW(check({0, 2, 3}, {0, 2, 1}));
+  EXPECT_NO_THROW(check({0, 0, 3}, {0, 1, 2}));
+  EXPECT_THROW(check({0, 0, 3}, {0, 2, 1}), InputError);
   EXPECT_THROW(check({0, 3}, {0, 1, 2}), InputError);
   EXPECT_THROW(check({1, 2, 3}, {0, 2, 1}), InputError);
   EXPECT_THROW(check({0, 9, 3}, {0, 1, 2}), InputError);

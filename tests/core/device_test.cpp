@@ -37,6 +37,22 @@ TEST_P(OnEachDevice, ABufferKeepsItsValuesThroughCopiesAndGrowth) {
   EXPECT_THROW(buffer.set(2, 0), InputError);
 }
 
+TEST_P(OnEachDevice, ABorrowedBufferSharesItsOwnersMemoryUntilItGrows) {
+  Buffer<int> owner(device(), std::vector{1, 2, 3});
+  const std::size_t held = device().memory().held();
+  {
+    auto borrowed = Buffer<int>::borrow(device(), owner.data(), 3);
+    EXPECT_EQ(device().memory().held(), held);
+    borrowed.set(0, 7);
+    borrowed.resize(2);
+    borrowed.resize(9);
+    borrowed.set(1, 8);
+    EXPECT_EQ(borrowed.get(0), 7);
+  }
+  EXPECT_EQ(device().memory().held(), held);
+  EXPECT_THAT(owner.to_vector(), ElementsAre(7, 2, 3));
+}
+
 TEST_P(OnEachDevice, ABufferIsChargedToTheBudgetUntilItsLastOwnerGoes) {
   MemoryBudget& budget = device().memory();
   const std::size_t before = budget.held();

@@ -107,7 +107,7 @@ TEST(Group, DividesThreadsAndTheCapAmongParts) {
 TEST(Group, RefusesImpossibleParts) {
   const Device cpu = Device::cpu(1);
   EXPECT_THROW(Group::of_parts(cpu, 0), InputError);
-  EXPECT_THROW(Group::of_parts(cpu, Group::most_local_parts + 1), InputError);
+  EXPECT_THROW(Group::of_parts(cpu, Group::max_local_parts + 1), InputError);
   EXPECT_THROW(Group(std::vector{cpu, cpu}), InputError);
 }
 

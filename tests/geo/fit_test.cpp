@@ -244,7 +244,7 @@ TEST_P(Fits, ReturnTheBestSoFarWhenEvaluationsRunOut) {
     best = std::max(best, step.loglik.value_or(best));
     return true;
   };
-  const Fit result = fit(field(50), {.most_evaluations = 9, .on_step = watch}, device());
+  const Fit result = fit(field(50), {.max_evaluations = 9, .on_step = watch}, device());
   EXPECT_FALSE(result.model.converged);
   EXPECT_EQ(result.model.loglik, best);
   EXPECT_THAT(result.warnings, ElementsAre(HasSubstr("did not converge by evaluation 9")));

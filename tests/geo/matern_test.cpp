@@ -73,7 +73,7 @@ TEST_P(Matern, MatchesTheBesselFunctionInEveryPiece) {
 TEST_P(Matern, LargeSmoothnessIsAsExactAsAny) {
   std::vector<double> distances(400);
   for (int i = 0; i < 400; ++i) distances[i] = 0.5 + 1.5 * i;
-  for (const double smoothness : {50.0, 100.0, 171.7, 300.0, 777.0, most_smoothness}) {
+  for (const double smoothness : {50.0, 100.0, 171.7, 300.0, 777.0, max_smoothness}) {
     const std::vector<double> values = generated(distances, smoothness);
     for (std::size_t i = 0; i < values.size(); ++i) {
       ASSERT_NEAR(values[i], reference::matern(distances[i], smoothness), 1e-14)

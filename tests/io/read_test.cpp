@@ -69,7 +69,7 @@ class Reading : public WithFiles {
   }
 
   Entries matrix(const std::string& bytes) {
-    return entries_of(io::read_matrix(file("m", bytes), cpu));
+    return entries_of(io::read_matrix(file("m", bytes), cpu).matrix);
   }
 
   std::string gzipped(const std::string& text) {
@@ -376,7 +376,7 @@ TEST_F(ReferenceData, RealGraphsAndMatricesHaveTheirPublishedSizes) {
     EXPECT_THAT(read.warnings, IsEmpty());
   }
   for (const auto& row : expected_rows(data_folder() / "sparse/expected.tsv")) {
-    const Csr<double> read = io::read_matrix(data_folder() / "sparse" / row[0], cpu);
+    const Csr<double> read = io::read_matrix(data_folder() / "sparse" / row[0], cpu).matrix;
     EXPECT_EQ(read.rows, std::stoul(row[1])) << row[0];
     EXPECT_EQ(read.cols, std::stoul(row[2])) << row[0];
     EXPECT_EQ(read.entries(), std::stoul(row[3])) << row[0];
@@ -414,7 +414,8 @@ TEST_F(ReferenceData, InvalidMatricesAreRefusedWithALine) {
 TEST_F(ReferenceData, SymmetricStorageEqualsItsExpansion) {
   YOKE_SKIP_WITHOUT_DATA();
   const auto read = [&](const std::string& name) {
-    return entries_of(io::read_matrix(data_folder() / "sparse/format" / (name + ".mtx"), cpu));
+    return entries_of(
+        io::read_matrix(data_folder() / "sparse/format" / (name + ".mtx"), cpu).matrix);
   };
   for (const std::string name :
        {"symmetry/coordinate_symmetric_row", "symmetry/coordinate_skew_symmetric_row",

@@ -9,7 +9,7 @@
 #include <gmock/gmock.h>
 
 #include <yoke/io/compression.hpp>
-#include <yoke/io/shares.hpp>
+#include <yoke/io/parts.hpp>
 #include <yoke/io/team.hpp>
 
 #include "../core/row_blocks.hpp"
@@ -224,18 +224,17 @@ TEST_F(Shares, OfAMatrixHaveItsShapeAndWarnings) {
   const std::string head =
       fmt::format("%%MatrixMarket matrix coordinate real general\n400 {} {}\n", vertices, many + 1);
   const fs::path path = file("m", head + lines(triple) + "400 1 5");
-  std::vector<std::string> warnings;
-  const Csr<double> whole = io::read_matrix(path, cpu, {}, &warnings);
+  const io::MatrixFile whole = io::read_matrix(path, cpu);
   for (const int parts : part_counts) {
     std::vector<RowBlock<double>> blocks(parts);
     in_each_part(parts, [&](const Team& team) {
-      std::vector<std::string> own;
-      blocks[team.rank()] = io::detail::read_matrix_part(path, team, {}, &own);
-      EXPECT_EQ(own, warnings);
+      io::MatrixShare share = io::detail::read_matrix_part(path, team, {});
+      EXPECT_EQ(share.warnings, whole.warnings);
+      blocks[team.rank()] = std::move(share.block);
     });
-    expect_blocks_of(whole, blocks);
+    expect_blocks_of(whole.matrix, blocks);
   }
-  EXPECT_EQ(io::read_matrix_share(path, cpu).rows.entries(), whole.entries());
+  EXPECT_EQ(io::read_matrix_share(path, cpu).block.rows.entries(), whole.matrix.entries());
   EXPECT_THROW(io::read_matrix_share(path, Group::of_parts(cpu, 2)), InputError);
 }
 

@@ -156,7 +156,7 @@ TEST_F(Table, NumbersReadBackExactlyAcrossBlocks) {
 TEST_F(MatrixFile, ReadsBackExactlyInEveryFormat) {
   const auto matrix = compress(coo_of(900, 700, random_entries(900, 700, 80'000, 1), cpu), {}, cpu);
   for (const char* name : {"m.mtx", "m.mtx.gz", "m.mtx.zst", "m.npz"}) {
-    const auto read = io::read_matrix(save(name, matrix), cpu);
+    const auto read = io::read_matrix(save(name, matrix), cpu).matrix;
     EXPECT_EQ(read.cols, 700);
     EXPECT_TRUE(entries_of(read) == entries_of(matrix)) << name;
   }
@@ -204,7 +204,7 @@ TEST_F(MatrixFile, FloatsReadBackExactlyAsDoubles) {
   for (const char* name : {"m.mtx", "m.npz"}) {
     OutputFile out(folder / name);
     io::write_matrix(out, matrix);
-    EXPECT_EQ(io::read_matrix(folder / name, cpu).values.to_vector(),
+    EXPECT_EQ(io::read_matrix(folder / name, cpu).matrix.values.to_vector(),
               std::vector<double>(values.begin(), values.end()))
         << name;
   }
@@ -236,7 +236,7 @@ TEST_F(MatrixFile, NoCutOrDamagedBinaryFileIsTakenForAnotherMatrix) {
       std::string damaged = whole;
       damaged[at] = static_cast<char>(~damaged[at]);
       try {
-        EXPECT_EQ(entries_of(io::read_matrix(file("bad", damaged), cpu)), entries_of(matrix))
+        EXPECT_EQ(entries_of(io::read_matrix(file("bad", damaged), cpu).matrix), entries_of(matrix))
             << name << at;
       } catch (const InputError& error) {
         EXPECT_THAT(error.what(), testing::HasSubstr("bad:"));

@@ -275,7 +275,7 @@ TEST_P(Published, ProductsOfRealMatricesMatchSciPyAndTheReference) {
        table >> file >> size >> size >> size >> form >> entries >> sum >> norm; ++files) {
     SCOPED_TRACE(file);
     const auto a =
-        io::read_matrix(data_folder() / "sparse" / file, device().host()).move_to(device());
+        io::read_matrix(data_folder() / "sparse" / file, device().host()).matrix.move_to(device());
     const bool transposed = form == "A*A^T";
     const Csr<double> c = spgemm::multiply(a, a, {.transpose_b = transposed}).matrix;
     const Matrix plain = from_csr(a);
@@ -333,7 +333,7 @@ TEST_F(MatrixFiles, UnsortedRepeatedAndOddlySpeltEntriesArePutRight) {
   const auto path = file("a.mtx",
                          "  %%MatrixMarket matrix coordinate real general\n\n2 2 4\n2 2 2.5D-1\n\n"
                          "1 2 1.000000000000000000001\n1 1 3\n1 2 1\n");
-  const Csr<double> a = io::read_matrix(path, cpu);
+  const Csr<double> a = io::read_matrix(path, cpu).matrix;
   EXPECT_TRUE(equals(spgemm::multiply(a, a).matrix, {2, {{{0, 9}, {1, 6.5}}, {{1, 0.0625}}}}));
 }
 
@@ -361,7 +361,7 @@ TEST_F(MatrixFiles, EachFormatSampleReadsAsItsAuthorsMeant) {
   for (const auto& entry : std::filesystem::recursive_directory_iterator(samples)) {
     const std::string name = entry.path().lexically_relative(samples);
     if (!entry.is_regular_file() || name.starts_with("invalid")) continue;
-    const auto read = [&] { return io::read_matrix(entry.path(), cpu); };
+    const auto read = [&] { return io::read_matrix(entry.path(), cpu).matrix; };
     if (content(entry.path()).find(" complex ") != std::string::npos) {
       EXPECT_THAT(refusal(read), HasSubstr(":1: complex")) << name;
       continue;
@@ -377,7 +377,7 @@ TEST_F(MatrixFiles, EachFormatSampleReadsAsItsAuthorsMeant) {
 
 TEST(SinglePrecision, RefusesOnlyFiniteValuesThatOverflow) {
   const auto single = [](const Matrix& matrix) {
-    return spgemm::to_single(reference::to_csr<double>(matrix, Device::cpu()));
+    return to_single(reference::to_csr<double>(matrix, Device::cpu()));
   };
   EXPECT_TRUE(equals(single(row_of({0.1, -infinity, 1e-60})), row_of({0.1F, -infinity, 0})));
   EXPECT_THAT(refusal([&] { single(row_of({1, -1e39})); }), HasSubstr("-1e+39 is too large"));

@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include <yoke/core/device.hpp>
 #include <yoke/core/memory.hpp>
 #include <yoke/core/types.hpp>
 
@@ -30,6 +31,8 @@ class Backend {
   void release(void* memory, std::size_t bytes) noexcept;
 
   [[nodiscard]] virtual std::string model() const = 0;
+  [[nodiscard]] virtual int cuda_ordinal() const { return -1; }
+  [[nodiscard]] virtual CUstream_st* cuda_stream() const { return nullptr; }
   virtual void synchronize() = 0;
 
   /// Either side may be host memory, which is free for other use once the call returns.

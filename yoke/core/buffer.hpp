@@ -37,6 +37,15 @@ class Buffer {
     device.backend().copy(data_, values.data(), values.size_bytes());
   }
 
+  /// Stands for memory of the device that someone else owns, and keeps for as long as this is used.
+  /// It is neither freed nor charged to the budget.
+  static Buffer borrow(const Device& device, T* data, std::size_t size) {
+    Buffer borrowed(device, 0);
+    borrowed.data_ = data;
+    borrowed.size_ = size;
+    return borrowed;
+  }
+
   Buffer(Buffer&& other) noexcept { swap(other); }
   Buffer& operator=(Buffer&& other) noexcept {
     Buffer(std::move(other)).swap(*this);
@@ -46,7 +55,7 @@ class Buffer {
   Buffer& operator=(const Buffer&) = delete;
 
   ~Buffer() {
-    if (device_) device_->backend().release(data_, capacity_ * sizeof(T));
+    if (capacity_ > 0) device_->backend().release(data_, capacity_ * sizeof(T));
   }
 
   [[nodiscard]] std::size_t size() const { return size_; }
@@ -81,7 +90,7 @@ class Buffer {
 
   /// Keeps the first elements. Shrinking frees nothing; growing past the largest size so far moves.
   void resize(std::size_t size) {
-    if (size > capacity_) {
+    if (size > capacity_ && size > size_) {
       Buffer larger(device(), size);
       device().backend().copy(larger.data_, data_, size_ * sizeof(T));
       swap(larger);
@@ -134,7 +143,7 @@ class Buffer {
   std::optional<Device> device_;
   T* data_ = nullptr;
   std::size_t size_ = 0;
-  std::size_t capacity_ = 0;
+  std::size_t capacity_ = 0;  ///< 0 if the memory is borrowed.
 };
 
 }  // namespace yoke

@@ -1,10 +1,12 @@
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <utility>
 
 #include <fmt/format.h>
 
 #include <yoke/core/csr.hpp>
+#include <yoke/core/csr_check.hpp>
 #include <yoke/core/row_sort.hpp>
 #include <yoke/core/tasks.hpp>
 
@@ -118,6 +120,42 @@ void validate_row(std::span<const Index> columns, std::size_t row, Index cols) {
   }
 }
 
+void validate_rows(const Buffer<Offset>& offsets, std::span<const Index> columns, Index cols) {
+  const std::span<const Offset> starts = offsets.span();
+  if (starts.front() != 0 || starts.back() != columns.size()) {
+    throw InputError(fmt::format("a matrix's offsets run from {} to {}, but it has {} entries",
+                                 starts.front(), starts.back(), columns.size()));
+  }
+  for_each_index(offsets.device(), starts.size() - 1, [&](std::size_t row) {
+    if (starts[row] > starts[row + 1] || starts[row + 1] > columns.size()) {
+      throw InputError(fmt::format("the offsets of row {} descend or pass the last entry", row));
+    }
+    validate_row(columns.subspan(starts[row], starts[row + 1] - starts[row]), row, cols);
+  });
+}
+
+template <class Value>
+void validate_any(const Csr<Value>& matrix) {
+  const auto& [rows, cols, offsets, columns, values] = matrix;
+  check_shape(rows, cols, columns.size(), values.size());
+  if (offsets.size() != std::size_t{rows} + 1) {
+    throw InputError(fmt::format("a matrix of {} rows needs one more offset than that, not {}",
+                                 rows, offsets.size()));
+  }
+  const Device& device = offsets.device();
+  if ((!columns.empty() && columns.device().name() != device.name()) ||
+      (!values.empty() && values.device().name() != device.name())) {
+    throw InputError("a matrix's arrays are on different devices");
+  }
+  if (!device.is_cuda()) return validate_rows(offsets, columns.span(), cols);
+#if YOKE_HAS_CUDA
+  if (detail::is_sound_on_gpu(offsets, columns, cols)) return;
+#endif
+  // The host finds the fault, and the words for it.
+  const Buffer<Index> host_columns = columns.copy_to(device.host());
+  validate_rows(offsets.copy_to(device.host()), host_columns.span(), cols);
+}
+
 }  // namespace
 
 Csr<double> compress(Coo entries, const CompressOptions& options, const Device& host) {
@@ -154,24 +192,22 @@ Csr<double> transpose(const Csr<double>& matrix) {
       /*mirror=*/false, matrix.offsets.device());
 }
 
-void validate(const Csr<double>& matrix) {
-  const std::span<const Offset> starts = matrix.offsets.span();
-  const std::span<const Index> columns = matrix.columns.span();
-  check_shape(matrix.rows, matrix.cols, columns.size(), matrix.values.span().size());
-  if (starts.size() != std::size_t{matrix.rows} + 1) {
-    throw InputError(fmt::format("a matrix of {} rows needs one more offset than that, not {}",
-                                 matrix.rows, starts.size()));
-  }
-  if (starts.front() != 0 || starts.back() != columns.size()) {
-    throw InputError(fmt::format("a matrix's offsets run from {} to {}, but it has {} entries",
-                                 starts.front(), starts.back(), columns.size()));
-  }
-  for_each_index(matrix.offsets.device(), matrix.rows, [&](std::size_t row) {
-    if (starts[row] > starts[row + 1] || starts[row + 1] > columns.size()) {
-      throw InputError(fmt::format("the offsets of row {} descend or pass the last entry", row));
+Csr<float> to_single(Csr<double> matrix) {
+  const std::span<const double> values = std::as_const(matrix.values).span();
+  const Device host = matrix.offsets.device().host();
+  Buffer<float> singles(host, values.size());
+  for_each_index(host, values.size(), [&](std::size_t i) {
+    singles.data()[i] = static_cast<float>(values[i]);
+    if (std::isinf(singles.data()[i]) && std::isfinite(values[i])) {
+      throw InputError(
+          fmt::format("the value {} is too large for single precision; use double", values[i]));
     }
-    validate_row(columns.subspan(starts[row], starts[row + 1] - starts[row]), row, matrix.cols);
   });
+  return {matrix.rows, matrix.cols, std::move(matrix.offsets), std::move(matrix.columns),
+          std::move(singles)};
 }
+
+void validate(const Csr<double>& matrix) { validate_any(matrix); }
+void validate(const Csr<float>& matrix) { validate_any(matrix); }
 
 }  // namespace yoke

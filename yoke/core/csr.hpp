@@ -51,7 +51,12 @@ Csr<double> compress(Coo entries, const CompressOptions& options, const Device& 
 /// The transpose of a matrix that is on the CPU.
 Csr<double> transpose(const Csr<double>& matrix);
 
-/// Throws InputError unless a matrix that is on the CPU keeps all that Csr promises.
+/// A matrix that is on the CPU, in single precision. Throws InputError if a finite value is too
+/// large for it.
+Csr<float> to_single(Csr<double> matrix);
+
+/// Throws InputError unless a matrix, on any device, keeps all that Csr promises.
 void validate(const Csr<double>& matrix);
+void validate(const Csr<float>& matrix);
 
 }  // namespace yoke

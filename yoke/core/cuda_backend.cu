@@ -114,6 +114,8 @@ class CudaBackend final : public Backend {
 
   [[nodiscard]] std::string model() const override { return model_; }
 
+  [[nodiscard]] int cuda_ordinal() const override { return ordinal_; }
+  [[nodiscard]] cudaStream_t cuda_stream() const override { return stream_; }
   void synchronize() override { check_cuda(cudaStreamSynchronize(stream_), "running a kernel"); }
 
   void copy(void* to, const void* from, std::size_t bytes) override {

@@ -72,6 +72,8 @@ std::string Device::model() const { return backend_->model(); }
 int Device::threads() const { return threads_; }
 Device Device::host() const { return {host_, host_, threads_}; }
 MemoryBudget& Device::memory() const { return backend_->budget(); }
+int Device::cuda_ordinal() const { return backend_->cuda_ordinal(); }
+CUstream_st* Device::cuda_stream() const { return backend_->cuda_stream(); }
 void Device::synchronize() const { backend_->synchronize(); }
 
 }  // namespace yoke

@@ -5,6 +5,8 @@
 
 #include <yoke/core/memory.hpp>
 
+struct CUstream_st;  // NOLINT(readability-identifier-naming): a cudaStream_t points to one.
+
 namespace yoke {
 
 namespace detail {
@@ -36,6 +38,11 @@ class Device {
   /// The CPU that feeds this device; the CPU is its own host.
   [[nodiscard]] Device host() const;
   [[nodiscard]] MemoryBudget& memory() const;
+
+  /// CUDA's number for the GPU; -1 for the CPU.
+  [[nodiscard]] int cuda_ordinal() const;
+  /// The stream on which the GPU's work is queued, to order your own with; null for the CPU.
+  [[nodiscard]] CUstream_st* cuda_stream() const;
 
   /// Waits until all queued work is done.
   void synchronize() const;

@@ -19,9 +19,9 @@ namespace {
 using Body = std::function<void(detail::Communicator&)>;
 
 void check_count(std::ptrdiff_t parts) {
-  if (parts >= 1 && parts <= Group::most_local_parts) return;
+  if (parts >= 1 && parts <= Group::max_local_parts) return;
   throw InputError(
-      fmt::format("{} parts were asked for; give 1 to {}", parts, Group::most_local_parts));
+      fmt::format("{} parts were asked for; give 1 to {}", parts, Group::max_local_parts));
 }
 
 /// A CPU with the threads of all the devices, as far as there are cores for them.

@@ -36,7 +36,7 @@ struct PartUsage {
 /// are cheap, and stand for the same group. It runs one computation at a time.
 class Group {
  public:
-  static constexpr int most_local_parts = 256;
+  static constexpr int max_local_parts = 256;
 
   /// One part.
   Group(const Device& device);  // NOLINT(google-explicit-constructor)

@@ -99,7 +99,7 @@ void check(const Parameters& parameters) {
   };
   within("variance", parameters.variance, 1e-300, 1e300);
   within("range", parameters.range, 1e-150, 1e150);
-  within("smoothness", parameters.smoothness, least_smoothness, most_smoothness);
+  within("smoothness", parameters.smoothness, min_smoothness, max_smoothness);
   within("nugget", parameters.nugget, 0, 1e300);
 }
 

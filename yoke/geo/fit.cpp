@@ -139,7 +139,7 @@ void add_standard_errors(Fit& result, fitting::Objective& objective, const Peak&
 }  // namespace
 
 Fit fit(const Observations& data, const FitOptions& options, const Device& device) {
-  if (options.most_evaluations == 0) throw InputError("a fit needs at least one evaluation");
+  if (options.max_evaluations == 0) throw InputError("a fit needs at least one evaluation");
   const auto& [variance, range, smoothness, nugget] = options.fixed;
   if (variance && range && smoothness && nugget) {
     return evaluate_once(data, {*variance, *range, *smoothness, *nugget}, options, device);
@@ -152,7 +152,7 @@ Fit fit(const Observations& data, const FitOptions& options, const Device& devic
                               fitting::Checkpoint(options, fingerprint(data))};
   const fitting::Domain& domain = context.domain;
 
-  fitting::Objective objective(context, data, options.most_evaluations);
+  fitting::Objective objective(context, data, options.max_evaluations);
   fitting::Starts starts;
   Peak peak{.domain = domain, .outcome = Outcome::converged};
   const fitting::Shape any_shape = domain.shape_of({.range = domain.spacing});

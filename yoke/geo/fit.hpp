@@ -29,7 +29,7 @@ struct FitOptions {
   /// From the observed information, at the cost of some more evaluations in double precision.
   bool standard_errors = false;
   /// Of all the data. A fit that uses them up returns the best so far, as not converged.
-  std::uint64_t most_evaluations = 500;
+  std::uint64_t max_evaluations = 500;
 
   /// Saved after each evaluation, unless empty. The caller removes it once the model is safe.
   std::filesystem::path checkpoint;

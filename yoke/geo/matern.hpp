@@ -8,8 +8,8 @@
 
 namespace yoke::geo {
 
-inline constexpr double least_smoothness = 0.01;
-inline constexpr double most_smoothness = 1000;
+inline constexpr double min_smoothness = 0.01;
+inline constexpr double max_smoothness = 1000;
 
 /// The Matérn correlation 2^(1-S) / Γ(S) * x^S * K_S(x) for smoothness S, to an absolute 1e-14.
 /// It takes some microseconds: for many values, call `covariances`.

@@ -17,9 +17,9 @@ namespace detail {
 namespace {
 
 Group group_for(const Group& group, const GraphOptions& options) {
-  if (options.parts < 1 || options.parts > Group::most_local_parts) {
+  if (options.parts < 1 || options.parts > Group::max_local_parts) {
     throw InputError(
-        fmt::format("a graph has 1 to {} parts, not {}", Group::most_local_parts, options.parts));
+        fmt::format("a graph has 1 to {} parts, not {}", Group::max_local_parts, options.parts));
   }
   if (const auto* owner_of = std::get_if<OwnerOf>(&options.partitioner); owner_of && !*owner_of) {
     throw InputError("a graph's partitioner is an empty function");
@@ -86,6 +86,7 @@ Storage from_matrix(Csr<double> arcs, const Group& group, const GraphOptions& op
         fmt::format("a graph's matrix must be square, not {} by {}", arcs.rows, arcs.cols));
   }
   validate(arcs);
+  if (arcs.offsets.device().is_cuda()) arcs = std::move(arcs).move_to(group.host());
   if (group.size() == 1) return in_one_part(std::move(arcs), group, options);
   std::vector<RowBlock<double>> blocks = local_blocks(arcs, group);
   arcs = {};

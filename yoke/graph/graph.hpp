@@ -47,9 +47,10 @@ struct PartSize {
 /// It never changes, and its copies share one set of arrays.
 class Graph {
  public:
-  /// Entry (i, j) of `arcs`, a square matrix on the CPU, is the arc from i to j, and its value is
-  /// the weight. A Device is a group of one. Under MPI, every rank gives the same matrix. Throws
-  /// InputError if the matrix is malformed or a weight is not finite.
+  /// Entry (i, j) of `arcs`, a square matrix, is the arc from i to j, and its value is the weight.
+  /// One that is on a GPU is copied to the host first. A Device is a group of one. Under MPI, every
+  /// rank gives the same matrix. Throws InputError if the matrix is malformed or a weight is not
+  /// finite.
   Graph(Csr<double> arcs, const Group& group, const GraphOptions& options = {});
   /// For MPI ranks that each hold only their own rows of the matrix.
   Graph(RowBlock<double> arcs, const Group& ranks, const GraphOptions& options = {});

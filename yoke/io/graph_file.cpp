@@ -7,7 +7,7 @@
 #include <yoke/io/formats/listing.hpp>
 #include <yoke/io/formats/teamwork.hpp>
 #include <yoke/io/graph_file.hpp>
-#include <yoke/io/shares.hpp>
+#include <yoke/io/parts.hpp>
 
 namespace yoke::io {
 namespace {

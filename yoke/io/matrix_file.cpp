@@ -10,7 +10,7 @@
 #include <yoke/io/formats/outgoing_matrix.hpp>
 #include <yoke/io/formats/teamwork.hpp>
 #include <yoke/io/matrix_file.hpp>
-#include <yoke/io/shares.hpp>
+#include <yoke/io/parts.hpp>
 #include <yoke/io/spool.hpp>
 
 namespace yoke::io {
@@ -30,18 +30,6 @@ detail::Listing list_entries(const std::filesystem::path& path, const detail::Te
   if (detail::is_zip(bytes)) return detail::read_npz(bytes, detail::Shape::any, Weights::keep);
   return detail::read_matrix_market(detail::Text(std::move(bytes), progress, team),
                                     detail::Shape::any, Weights::keep);
-}
-
-void check(const Csr<double>& matrix) { validate(matrix); }
-
-/// Enough that no writer reads outside the arrays.
-void check(const Csr<float>& matrix) {
-  const std::span<const Offset> starts = matrix.offsets.span();
-  if (starts.size() != Offset{matrix.rows} + 1 || starts.front() != 0 ||
-      starts.back() != matrix.entries() || !std::ranges::is_sorted(starts) ||
-      (!matrix.values.empty() && matrix.values.size() != matrix.entries())) {
-    throw InputError("a matrix's offsets, columns and values do not agree");
-  }
 }
 
 template <class To, class From>
@@ -71,24 +59,24 @@ void write_and_commit(OutputFile& file, const OutgoingMatrix& matrix, Symmetry s
 
 }  // namespace
 
-RowBlock<double> detail::read_matrix_part(const std::filesystem::path& path, const Team& team,
-                                          const ProgressCallback& progress,
-                                          std::vector<std::string>* warnings) {
-  Listing listing = list_together(
-      path, team, [&](const Team& readers) { return list_entries(path, readers, progress); });
-  if (warnings != nullptr)
-    warnings->insert(warnings->end(), listing.warnings.begin(), listing.warnings.end());
-  return team.compress(std::move(listing.entries), {Repeats::sum, listing.sides == Sides::one_way});
+MatrixShare detail::read_matrix_part(const std::filesystem::path& path, const Team& team,
+                                     const ReadMatrixOptions& options) {
+  Listing listing = list_together(path, team, [&](const Team& readers) {
+    return list_entries(path, readers, options.progress);
+  });
+  const CompressOptions summed{Repeats::sum, listing.sides == Sides::one_way};
+  return {team.compress(std::move(listing.entries), summed), std::move(listing.warnings)};
 }
 
-Csr<double> read_matrix(const std::filesystem::path& path, const Device& host,
-                        const ProgressCallback& progress, std::vector<std::string>* warnings) {
-  return detail::read_matrix_part(path, host, progress, warnings).rows;
+MatrixFile read_matrix(const std::filesystem::path& path, const Device& host,
+                       const ReadMatrixOptions& options) {
+  auto [block, warnings] = detail::read_matrix_part(path, host, options);
+  return {std::move(block.rows), std::move(warnings)};
 }
 
 template <class Value>
 void write_matrix(OutputFile& file, const Csr<Value>& matrix, Symmetry symmetry) {
-  check(matrix);
+  validate(matrix);
   if (symmetry == Symmetry::symmetric && matrix.rows != matrix.cols) {
     throw InputError("only a square matrix can be written as symmetric");
   }
@@ -142,7 +130,7 @@ auto MatrixWriter<Value>::take_state() -> std::unique_ptr<State> {
 template <class Value>
 void MatrixWriter<Value>::append(const Csr<Value>& rows) {
   std::unique_ptr<State> state = take_state();
-  check(rows);
+  validate(rows);
   if (rows.cols != state->cols || rows.values.size() != rows.entries()) {
     throw InputError(fmt::format("each batch needs {} columns, and values", state->cols));
   }

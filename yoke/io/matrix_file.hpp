@@ -13,14 +13,22 @@
 
 namespace yoke::io {
 
+struct ReadMatrixOptions {
+  ProgressCallback progress;
+};
+
+struct MatrixFile {
+  Csr<double> matrix;
+  /// What was odd about the file, such as a last line that may be cut off.
+  std::vector<std::string> warnings;
+};
+
 /// Reads a Matrix Market or SciPy .npz file of any shape, perhaps compressed, onto `host`.
 ///
 /// Symmetric storage is expanded, repeated entries are summed and explicit zeros stay. A pattern
-/// without repeats has no values. Throws InputError with the file, line and cause. What was odd
-/// about the file, such as a last line that may be cut off, is added to `warnings`.
-Csr<double> read_matrix(const std::filesystem::path& path, const Device& host,
-                        const ProgressCallback& progress = {},
-                        std::vector<std::string>* warnings = nullptr);
+/// without repeats has no values. Throws InputError with the file, line and cause.
+MatrixFile read_matrix(const std::filesystem::path& path, const Device& host,
+                       const ReadMatrixOptions& options = {});
 
 /// `symmetric` is the caller's promise that the matrix equals its transpose.
 enum class Symmetry : std::uint8_t { general, symmetric };

@@ -1,5 +1,5 @@
+#include <yoke/io/parts.hpp>
 #include <yoke/io/shares.hpp>
-#include <yoke/io/team.hpp>
 
 namespace yoke::io {
 namespace {
@@ -24,11 +24,10 @@ GraphShare read_graph_share(const std::filesystem::path& path, const Group& rank
   });
 }
 
-RowBlock<double> read_matrix_share(const std::filesystem::path& path, const Group& ranks,
-                                   const ProgressCallback& progress,
-                                   std::vector<std::string>* warnings) {
-  return read_own_share<RowBlock<double>>(ranks, [&](const detail::Team& team) {
-    return detail::read_matrix_part(path, team, progress, warnings);
+MatrixShare read_matrix_share(const std::filesystem::path& path, const Group& ranks,
+                              const ReadMatrixOptions& options) {
+  return read_own_share<MatrixShare>(ranks, [&](const detail::Team& team) {
+    return detail::read_matrix_part(path, team, options);
   });
 }
 

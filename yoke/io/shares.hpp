@@ -24,22 +24,13 @@ struct GraphShare {
 GraphShare read_graph_share(const std::filesystem::path& path, const Group& ranks,
                             const ReadGraphOptions& options = {});
 
-/// As `read_matrix`. Each rank gets about the same number of rows and entries together, and all of
-/// the warnings.
-RowBlock<double> read_matrix_share(const std::filesystem::path& path, const Group& ranks,
-                                   const ProgressCallback& progress = {},
-                                   std::vector<std::string>* warnings = nullptr);
+struct MatrixShare {
+  RowBlock<double> block;
+  std::vector<std::string> warnings;  ///< Those of the whole file.
+};
 
-namespace detail {
+/// As `read_matrix`. Each rank gets about the same number of rows and entries together.
+MatrixShare read_matrix_share(const std::filesystem::path& path, const Group& ranks,
+                              const ReadMatrixOptions& options = {});
 
-class Team;
-
-/// The readers behind both these and those of whole files, which have a team of one.
-GraphShare read_graph_part(const std::filesystem::path& path, const Team& team,
-                           const ReadGraphOptions& options);
-RowBlock<double> read_matrix_part(const std::filesystem::path& path, const Team& team,
-                                  const ProgressCallback& progress,
-                                  std::vector<std::string>* warnings);
-
-}  // namespace detail
 }  // namespace yoke::io

@@ -2,6 +2,7 @@
 #include <numeric>
 #include <utility>
 
+#include <yoke/core/row_sharing.hpp>
 #include <yoke/io/team.hpp>
 
 namespace yoke::io::detail {

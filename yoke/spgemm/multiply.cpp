@@ -1,12 +1,10 @@
 #include <algorithm>
-#include <cmath>
 #include <optional>
 #include <utility>
 #include <vector>
 
 #include <fmt/format.h>
 
-#include <yoke/core/tasks.hpp>
 #include <yoke/spgemm/batches.hpp>
 #include <yoke/spgemm/multiply.hpp>
 
@@ -114,21 +112,6 @@ Totals multiply_in_batches(const Csr<Value>& a, const Csr<Value>& b,
   return Batches<Value>(problem, options).for_each([&](Index first_row, Csr<Value> batch) {
     sink(first_row, std::move(batch).move_to(problem.device().host()));
   });
-}
-
-Csr<float> to_single(Csr<double> matrix) {
-  const std::span<const double> values = std::as_const(matrix.values).span();
-  const Device host = matrix.offsets.device().host();
-  Buffer<float> singles(host, values.size());
-  yoke::detail::for_each_index(host, values.size(), [&](std::size_t i) {
-    singles.data()[i] = static_cast<float>(values[i]);
-    if (std::isinf(singles.data()[i]) && std::isfinite(values[i])) {
-      throw InputError(
-          fmt::format("the value {} is too large for single precision; use double", values[i]));
-    }
-  });
-  return {matrix.rows, matrix.cols, std::move(matrix.offsets), std::move(matrix.columns),
-          std::move(singles)};
 }
 
 template Product<double> detail::solve(const Problem<double>&, const Options<double>&);

@@ -47,8 +47,4 @@ Totals multiply_in_batches(const Csr<Value>& a, const Csr<Value>& b,
                            const std::type_identity_t<Sink<Value>>& sink,
                            const Options<Value>& options = {});
 
-/// A matrix that is on the CPU, in single precision. Throws InputError if a finite value is too
-/// large for it.
-Csr<float> to_single(Csr<double> matrix);
-
 }  // namespace yoke::spgemm

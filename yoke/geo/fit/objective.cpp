@@ -11,12 +11,12 @@
 
 namespace yoke::geo::detail::fitting {
 
-Objective::Objective(FitContext& context, const Observations& data, std::uint64_t most_evaluations)
+Objective::Objective(FitContext& context, const Observations& data, std::uint64_t max_evaluations)
     : context_(context),
       data_(data),
       sites_(sites_of(data.places, context.options.form.distance, context.device.host())),
       execution_(execution_for(context.options.execution, data.size())),
-      most_evaluations_(most_evaluations) {}
+      max_evaluations_(max_evaluations) {}
 
 std::optional<Trial> Objective::operator()(const Shape& shape) {
   const Evaluation& evaluation = look_up(shape);
@@ -42,7 +42,7 @@ const Trial& Objective::best() const {
 }
 
 void Objective::make_exact() {
-  most_evaluations_ = std::numeric_limits<std::uint64_t>::max();
+  max_evaluations_ = std::numeric_limits<std::uint64_t>::max();
   if (execution_.precision == Precision::full) return;
   execution_.precision = Precision::full;
   likelihood_.reset();
@@ -75,7 +75,7 @@ const Evaluation& Objective::look_up(const Shape& shape) {
       known_, [&](const Evaluation& earlier) { return alike(earlier.parameters, parameters); });
   if (known != known_.end()) return *known;
 
-  if (evaluations_ == most_evaluations_) throw OutOfEvaluations();
+  if (evaluations_ == max_evaluations_) throw OutOfEvaluations();
   ++evaluations_;
   if (const auto replayed = context_.checkpoint.replay(points(), parameters)) {
     return known_.emplace_back(*replayed);

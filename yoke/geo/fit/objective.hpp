@@ -46,7 +46,7 @@ class NothingToFit : public InputError {
 class Objective {
  public:
   /// `data` must outlive it.
-  Objective(FitContext& context, const Observations& data, std::uint64_t most_evaluations);
+  Objective(FitContext& context, const Observations& data, std::uint64_t max_evaluations);
 
   /// None if the matrix is not positive definite.
   std::optional<Trial> operator()(const Shape& shape);
@@ -80,7 +80,7 @@ class Objective {
   std::vector<Evaluation> known_;
   std::optional<Trial> best_;
   std::string last_failure_;
-  std::uint64_t most_evaluations_;
+  std::uint64_t max_evaluations_;
   std::uint64_t evaluations_ = 0;
   std::uint64_t failures_ = 0;
 };

@@ -7,6 +7,7 @@
 
 #include <yoke/core/error.hpp>
 #include <yoke/core/hash.hpp>
+#include <yoke/core/row_sharing.hpp>
 #include <yoke/graph/partition/blocks.hpp>
 
 namespace yoke::graph::detail {

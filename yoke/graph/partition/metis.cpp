@@ -10,6 +10,7 @@
 #include <metis.h>
 
 #include <yoke/core/error.hpp>
+#include <yoke/core/row_sharing.hpp>
 #include <yoke/graph/partition/owners.hpp>
 
 namespace yoke::graph::detail {

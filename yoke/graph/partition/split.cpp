@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include <yoke/core/error.hpp>
+#include <yoke/core/row_sharing.hpp>
 #include <yoke/core/tasks.hpp>
 #include <yoke/graph/partition/owners.hpp>
 #include <yoke/graph/partition/renumber.hpp>

@@ -1,6 +1,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <yoke/core/row_sharing.hpp>
 #include <yoke/core/tasks.hpp>
 #include <yoke/spgemm/distributed/part.hpp>
 #include <yoke/spgemm/multiply.hpp>

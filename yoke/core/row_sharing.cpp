@@ -10,7 +10,7 @@
 #include <fmt/format.h>
 
 #include <yoke/core/communicator.hpp>
-#include <yoke/core/row_block.hpp>
+#include <yoke/core/row_sharing.hpp>
 #include <yoke/core/row_sort.hpp>
 #include <yoke/core/tasks.hpp>
 

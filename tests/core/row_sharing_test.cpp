@@ -6,7 +6,7 @@
 
 #include <yoke/core/communicator.hpp>
 #include <yoke/core/group.hpp>
-#include <yoke/core/row_block.hpp>
+#include <yoke/core/row_sharing.hpp>
 
 #include "entries.hpp"
 #include "row_blocks.hpp"
