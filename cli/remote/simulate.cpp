@@ -187,7 +187,7 @@ void add_replay_command(const Command& parent) {
                  "A page with the occupancy over time, and who gains and loses");
   add_common_flags(command, flags->common, "Each job's outcome, as a table");
   add_cost_flags(command, options.costs);
-  command.on_run([flags] { run(*flags); });
+  on_remote_run(command, [flags] { run(*flags); });
 }
 
 }  // namespace yoke::cli

@@ -91,7 +91,7 @@ void add_occupancy(Page& page, const JobTrace& trace, double gpus, std::span<con
   Timeline timeline({fmt::format("simulated {} since the first submission", unit.plural), axis});
 
   timeline.panel("GPUs held", {{own_colour, "by a job on their node"}, {lent_colour, "lent"}},
-                 "occupancy");
+                 "mean");
   for (const auto& [name, run] : runs) {
     timeline.strip({130, name, "0 to " + to_digits(gpus), share_in_words(run->gpu_occupancy)});
     timeline.stack(held_gpus(*run, time), axis, gpus);
@@ -192,7 +192,7 @@ void add_changes(Page& page, const Comparison& comparison, const Simulation& res
                    count_in_words(comparison.winners, "job"), whole(comparison.losers),
                    whole(changes.size() - changed.size())),
        histogram_of(changed)}};
-  if (comparison.losers > 0 && comparison.winners > 0) {
+  if (comparison.losers > 0 && comparison.losers < comparison.winners) {
     figures.push_back({"The losers alone", "Those that end later, on a scale of their own.",
                        histogram_of(std::span(changed).last(comparison.losers))});
   }

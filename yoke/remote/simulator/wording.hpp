@@ -20,8 +20,7 @@ std::string setting_in_words(const SimulateOptions& options, const Simulation& r
 std::vector<std::string> cost_sentences(const Costs& costs);
 
 inline constexpr std::string_view optimism_warning =
-    "The result is optimistic: for jobs with no time limit in the trace, the policy was told their "
-    "true duration, which no real scheduler knows.";
+    "The result is optimistic: where a job has no time limit, the policy knew its true duration.";
 
 struct TimeUnit {
   double seconds;
