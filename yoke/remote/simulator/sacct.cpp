@@ -84,6 +84,9 @@ std::uint32_t count_of(const Rows& row, std::string_view text, std::string_view 
                        most_trace_count));
 }
 
+/// Of a Start or an End. An empty cell, or a column that is not there, says nothing.
+bool is_yet_to_come(std::string_view cell) { return !cell.empty() && is_unset(cell); }
+
 /// Both are for the whole job.
 struct Resources {
   std::uint32_t gpus = 0;
@@ -139,9 +142,9 @@ class SacctReader {
                            sheet_.column_names().size()));
     }
     const std::string_view state = cell(row, state_);
-    if (contains(id, '[') || state == "PENDING" || (start_ && is_unset(cell(row, start_)))) {
+    if (contains(id, '[') || state == "PENDING" || is_yet_to_come(cell(row, start_))) {
       ++unstarted_;
-    } else if (state == "RUNNING" || state == "SUSPENDED" || (end_ && is_unset(cell(row, end_)))) {
+    } else if (state == "RUNNING" || state == "SUSPENDED" || is_yet_to_come(cell(row, end_))) {
       ++unfinished_;
     } else if (const double duration = duration_in(row);
                duration == 0 &&

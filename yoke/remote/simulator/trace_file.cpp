@@ -29,9 +29,12 @@ double amount_in(const Rows& row, std::size_t column, std::string_view what, dou
 }
 
 double seconds_in(const Rows& row, std::size_t column, std::string_view what) {
-  if (io::detail::contains(row[column].raw, ':')) {
-    row.fail(fmt::format("the {} {} is not a number; write it in seconds", what,
-                         shown(row[column].raw)));
+  const std::string_view cell = io::detail::trim(row[column].raw);
+  if (!cell.empty() && !io::detail::is_number(cell)) {
+    row.fail(
+        fmt::format("the {} {} is not a number; write it in seconds, with no unit and without "
+                    "grouping thousands",
+                    what, shown(cell)));
   }
   return amount_in(row, column, what, detail::most_trace_seconds, "seconds");
 }
