@@ -33,7 +33,11 @@ detail::MissingMarkers::MissingMarkers(const std::vector<std::string>& added)
 
 bool detail::MissingMarkers::match(std::string_view cell) const {
   const auto number = parse_any_double(cell);
-  if (!number) return std::ranges::count(words_, lower_case(cell)) > 0;
+  if (!number) {
+    return std::ranges::any_of(words_, [&](const std::string& word) {
+      return word.size() == cell.size() && word == lower_case(cell);
+    });
+  }
   return std::isnan(*number) || std::ranges::count(numbers_, *number) > 0;
 }
 

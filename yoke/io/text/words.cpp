@@ -103,8 +103,9 @@ std::optional<double> parse_double(std::string_view text, char decimal_mark) {
   if (text.starts_with(minus_sign)) {
     return parse_c_double(std::string(text).replace(0, minus_sign.size(), 1, '-'), decimal_mark);
   }
-  const std::size_t exponent = text.find_first_of("dD");
-  if (exponent == std::string_view::npos) return std::nullopt;
+  const auto is_in_mantissa = [=](char c) { return is_digit(c) || c == decimal_mark || c == '-'; };
+  const std::size_t exponent = std::ranges::find_if_not(text, is_in_mantissa) - text.begin();
+  if (exponent == text.size() || !contains("dD", text[exponent])) return std::nullopt;
   std::string respelled(text);
   respelled[exponent] = 'e';
   return parse_c_double(respelled, decimal_mark);
