@@ -130,7 +130,7 @@ void run(SimulateFlags flags) {
   std::optional<io::OutputFile> page = job.further_output("--report", flags.report);
   const remote::JobTrace trace = job.load(
       [&](const ProgressCallback&) { return remote::read_job_trace(flags.trace, job.device()); });
-  for (const std::string& each : trace.notes) note(each);
+  for (const std::string& each : trace.warnings) note(each);
   const Runs runs = job.compute(
       [&](const ProgressCallback& progress) { return simulate_both(trace, options, progress); });
   const Comparison comparison(trace, runs.result, runs.under_fcfs());
@@ -152,7 +152,7 @@ void run(SimulateFlags flags) {
 
   if (flags.common.json) {
     record(options, runs, comparison, job.report());
-    job.report().record_names("notes", trace.notes);
+    job.report().record_names("notes", trace.warnings);
     job.finish();
   } else if (table == nullptr || !table->is_standard_output()) {
     // Without the job's line on what simulating took, which would pass for a simulated time.

@@ -1,0 +1,1 @@
+yoke_test(remote_simulator SOURCES simulator_test.cpp LIBRARIES Yoke::remote)

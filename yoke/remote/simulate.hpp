@@ -26,7 +26,7 @@ struct TracedJob {
 struct JobTrace {
   std::vector<TracedJob> jobs;     ///< In the file's order, which settles equal submit times.
   std::vector<std::string> names;  ///< One for each job, or none.
-  std::vector<std::string> notes;  ///< What the reader passed over or had to guess.
+  std::vector<std::string> warnings;  ///< What the reader passed over or had to guess.
 };
 
 /// Reads a CSV table or the output of `sacct --parsable2`. Throws InputError with the line and
@@ -80,7 +80,8 @@ struct Simulation {
   bool is_optimistic = false;
 };
 
-/// Throws InputError for options or jobs that make no sense.
+/// Throws InputError for options or jobs that make no sense, and for more than 1,000,000 nodes,
+/// 1,024 GPUs on each or 10,000,000 in all.
 Simulation simulate(const JobTrace& trace, const SimulateOptions& options);
 
 /// Writes and commits an HTML page that sets a simulation beside that of `fcfs` with the same

@@ -238,7 +238,7 @@ void write_report(io::OutputFile& file, const std::string& title, const JobTrace
       "Every figure here is simulated. All nodes are alike, GPUs are all that a job waits for, and "
       "jobs queue in the order of their submission.");
   if (may_borrow) page.paragraph(fmt::format("{}", fmt::join(cost_sentences(options.costs), " ")));
-  for (const std::string& note : trace.notes) page.paragraph(note);
+  for (const std::string& warning : trace.warnings) page.paragraph(warning);
   page.write(file);
 }
 

@@ -64,7 +64,7 @@ void note_unused_columns(const io::Sheet& sheet, JobTrace& trace) {
     if (!name.empty() && std::ranges::none_of(table_names(), is_it)) unused.push_back(shown(name));
   }
   if (unused.empty()) return;
-  trace.notes.push_back(fmt::format("{}: no use is made of {}; the columns that count are {}",
+  trace.warnings.push_back(fmt::format("{}: no use is made of {}; the columns that count are {}",
                                     sheet.name(), fmt::join(unused, ", "),
                                     fmt::join(table_names(), ",")));
 }
@@ -109,7 +109,7 @@ JobTrace read_job_trace(const std::filesystem::path& path, const Device& host) {
   const bool is_sacct = !has("duration") && !has("gpus") && std::ranges::any_of(sacct_names, has);
   JobTrace trace = is_sacct ? detail::read_sacct(sheet) : read_table(sheet);
   if (trace.jobs.empty()) throw InputError(sheet.name(), "the trace has a header, but no jobs");
-  trace.notes.insert(trace.notes.begin(), sheet.warnings().begin(), sheet.warnings().end());
+  trace.warnings.insert(trace.warnings.begin(), sheet.warnings().begin(), sheet.warnings().end());
   return trace;
 }
 
