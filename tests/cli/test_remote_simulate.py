@@ -46,7 +46,8 @@ def test_each_policy_gives_the_times_worked_out_on_paper(
         "mean_wait": wait / 4,
         "mean_lifetime": (310 + end - 20) / 4,
         "makespan": 200,
-        "gpu_occupancy": (310 + 2 * (end - 20 - wait)) / 800,
+        # While it migrates, a job holds the GPUs at both ends.
+        "gpu_occupancy": (310 + 2 * (end - 20 - wait) + 4 * migrations) / 800,
         "borrowers": borrowers,
         "migrations": migrations,
         "winners": borrowers,
@@ -55,9 +56,6 @@ def test_each_policy_gives_the_times_worked_out_on_paper(
         "migration_seconds": 4,
         "home_slowdown": 1,
     }
-    # While it migrates, a job may hold the GPU at both ends.
-    if migrations:
-        assert 0 <= 800 * result["gpu_occupancy"] - 800 * expected.pop("gpu_occupancy") + 1e-9 < 4.1
     assert {key: result[key] for key in expected} == pytest.approx(expected)
     assert result["fcfs"]["mean_lifetime"] == 122.5
 

@@ -64,7 +64,8 @@ TEST(Simulator, AMigrationPausesTheJobAndHoldsBothGpus) {
 }
 
 TEST(Simulator, EachBorrowedGpuHasAPauseOfItsOwn) {
-  const JobTrace trace = trace_of({job(0, 100, 2), job(0, 200, 2), job(0, 200, 2), job(20, 100, 3)});
+  const JobTrace trace =
+      trace_of({job(0, 100, 2), job(0, 200, 2), job(0, 200, 2), job(20, 100, 3)});
   EXPECT_THAT(simulate(trace, on(3, 3, Policy::migrate)).outcomes[3], ran(20, 144, 2, 2));
 }
 
@@ -145,7 +146,8 @@ struct RandomCase {
     for (int count = 0; count < 60; ++count) {
       time += draw(0, 8);
       const double duration = draw(0, 2) == 0 ? draw(30, 90) : draw(1, 12);
-      TracedJob& each = trace.jobs.emplace_back(job(time, duration, draw(1, options.gpus_per_node)));
+      TracedJob& each =
+          trace.jobs.emplace_back(job(time, duration, draw(1, options.gpus_per_node)));
       if (draw(0, 7) == 0) each.nodes = draw(1, options.nodes);
       if (draw(0, 7) == 0 && each.nodes == 0) each.gpus += options.gpus_per_node;
       if (has_limits) each.limit = draw(1, 120);  // Some jobs overrun.
@@ -242,9 +244,9 @@ void audit(const RandomCase& test, const Simulation& result) {
     ASSERT_GE(extra + 1e-6, pauses);
     ASSERT_LE(extra - 1e-6, pauses * outcome.migrations);
   }
-  ASSERT_NEAR(result.gpu_occupancy * result.makespan * test.options.nodes *
-                  test.options.gpus_per_node,
-              std::accumulate(gpu_seconds.begin(), gpu_seconds.end(), 0.0), 1e-6);
+  ASSERT_NEAR(
+      result.gpu_occupancy * result.makespan * test.options.nodes * test.options.gpus_per_node,
+      std::accumulate(gpu_seconds.begin(), gpu_seconds.end(), 0.0), 1e-6);
 }
 
 TEST(RandomTraces, NoGpuIsGivenTwiceAndNoJobIsLost) {
@@ -321,8 +323,13 @@ std::vector<double> starts_by_decide(const RandomCase& test) {
       if (starts[index] != detail::never) continue;
       const auto shares = test.shares(index);
       waiting.push_back(index);
-      queue.push_back({static_cast<std::uint32_t>(shares.size()), shares.front(),
-                       shares.front() - shares.back(), *jobs[index].limit, true, {}, {}});
+      queue.push_back({static_cast<std::uint32_t>(shares.size()),
+                       shares.front(),
+                       shares.front() - shares.back(),
+                       *jobs[index].limit,
+                       true,
+                       {},
+                       {}});
     }
     const Costs& costs = test.options.costs;
     for (const auto& [place, holding] :

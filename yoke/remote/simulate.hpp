@@ -24,8 +24,8 @@ struct TracedJob {
 };
 
 struct JobTrace {
-  std::vector<TracedJob> jobs;     ///< In the file's order, which settles equal submit times.
-  std::vector<std::string> names;  ///< One for each job, or none.
+  std::vector<TracedJob> jobs;        ///< In the file's order, which settles equal submit times.
+  std::vector<std::string> names;     ///< One for each job, or none.
   std::vector<std::string> warnings;  ///< What the reader passed over or had to guess.
 };
 

@@ -1,10 +1,10 @@
-#include <yoke/remote/policy/cluster.hpp>
-
 #include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <numeric>
 #include <utility>
+
+#include <yoke/remote/policy/cluster.hpp>
 
 namespace yoke::remote::detail {
 namespace {
@@ -154,8 +154,8 @@ void Cluster::release(NodeId node, std::uint32_t gpus, double until) {
 
 void Cluster::note_change(NodeId node) {
   Node& state = nodes_[node];
-  const auto idle =
-      static_cast<std::uint32_t>(state.gpus - std::min<std::size_t>(state.gpus, state.untils.size()));
+  const auto idle = static_cast<std::uint32_t>(
+      state.gpus - std::min<std::size_t>(state.gpus, state.untils.size()));
   const std::uint32_t before = std::exchange(state.idle, idle);
   idle_ = idle_ + idle - before;
   for (std::uint32_t least = std::min(before, idle) + 1; least <= std::max(before, idle); ++least) {

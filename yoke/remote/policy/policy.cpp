@@ -1,8 +1,8 @@
-#include <yoke/remote/policy/policy.hpp>
-
 #include <algorithm>
 #include <limits>
 #include <utility>
+
+#include <yoke/remote/policy/policy.hpp>
 
 namespace yoke::remote::detail {
 namespace {
@@ -30,9 +30,10 @@ std::optional<Holding> place_on_own(const Cluster& cluster, const Request& reque
     const NodeId node = cluster.next_with_idle(gpus, from);
     if (node == no_node) return std::nullopt;
     from = node + 1;
-    const bool is_chosen =
-        gpus < request.gpus && std::ranges::binary_search(holding.own, node, {}, &Holding::Share::node);
-    if (is_chosen || !allows(request.may_host, node) || !take(reservations, node, 0, gpus)) continue;
+    const bool is_chosen = gpus < request.gpus &&
+                           std::ranges::binary_search(holding.own, node, {}, &Holding::Share::node);
+    if (is_chosen || !allows(request.may_host, node) || !take(reservations, node, 0, gpus))
+      continue;
     holding.own.push_back({.node = node, .gpus = gpus});
     // A smaller share may fit on a node that was passed over.
     if (request.gpus_at(holding.own.size()) < gpus) from = 0;

@@ -1,7 +1,7 @@
-#include <yoke/remote/policy/reservation.hpp>
-
 #include <algorithm>
 #include <optional>
+
+#include <yoke/remote/policy/reservation.hpp>
 
 namespace yoke::remote::detail {
 namespace {

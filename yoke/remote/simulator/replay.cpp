@@ -51,9 +51,9 @@ void check(const JobTrace& trace) {
     if (is_from(0, job.submit) && is_from(0, job.duration) && is_from(0, job.limit.value_or(0))) {
       continue;
     }
-    throw InputError(
-        fmt::format("job {} of the trace: its submit time, duration and limit must be from 0 to {:g}",
-                    index + 1, most_amount));
+    throw InputError(fmt::format(
+        "job {} of the trace: its submit time, duration and limit must be from 0 to {:g}",
+        index + 1, most_amount));
   }
 }
 

@@ -163,7 +163,8 @@ class SacctReader {
     for (TracedJob& job : trace_.jobs) job.submit -= first;
 
     const auto note = [&](std::uint64_t count, std::string_view what) {
-      if (count > 0) trace_.warnings.push_back(fmt::format("{}: {}: {}", sheet_.name(), what, count));
+      if (count > 0)
+        trace_.warnings.push_back(fmt::format("{}: {}: {}", sheet_.name(), what, count));
     };
     note(unstarted_, "jobs left out as they never started");
     note(unfinished_, "jobs left out as they were still running");
@@ -171,8 +172,8 @@ class SacctReader {
     note(components_, "components of heterogeneous jobs, each replayed as a job of its own");
     if (std::ranges::all_of(trace_.jobs, [](const TracedJob& job) { return job.gpus == 0; })) {
       trace_.warnings.push_back(sheet_.name() +
-                             ": no job has gres/gpu; Slurm records it only if "
-                             "AccountingStorageTRES in slurm.conf lists it");
+                                ": no job has gres/gpu; Slurm records it only if "
+                                "AccountingStorageTRES in slurm.conf lists it");
     }
     return std::move(trace_);
   }

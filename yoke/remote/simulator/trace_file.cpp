@@ -65,8 +65,8 @@ void note_unused_columns(const io::Sheet& sheet, JobTrace& trace) {
   }
   if (unused.empty()) return;
   trace.warnings.push_back(fmt::format("{}: no use is made of {}; the columns that count are {}",
-                                    sheet.name(), fmt::join(unused, ", "),
-                                    fmt::join(table_names(), ",")));
+                                       sheet.name(), fmt::join(unused, ", "),
+                                       fmt::join(table_names(), ",")));
 }
 
 JobTrace read_table(const io::Sheet& sheet) {
