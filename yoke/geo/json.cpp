@@ -87,7 +87,9 @@ void write_document(io::OutputFile& file, const Json& json, std::span<const Long
     text += fmt::format(",\n  \"{}\": [", list.key);
     for (std::size_t i = 0; i < list.size; ++i) {
       text.append(i == 0 ? "\n    " : ",\n    ").append(list.item(i).dump());
-      if (text.size() >= piece) file.write(std::exchange(text, {}));
+      if (text.size() < piece) continue;
+      file.write(text);
+      text.clear();
     }
     text += "\n  ]";
   }

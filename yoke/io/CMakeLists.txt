@@ -26,3 +26,6 @@ target_link_libraries(yoke_io PUBLIC Yoke::core
                               PRIVATE ZLIB::ZLIB ${YOKE_ZIP_LIBRARY} ${YOKE_ZSTD_LIBRARY})
 
 add_subdirectory(page)
+# GCC 12 wrongly doubts that a Buffer which grows has a device.
+set_source_files_properties(bytes.cpp compression.cpp text/encoding.cpp PROPERTIES
+                            COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)

@@ -2,6 +2,7 @@
 #include <chrono>
 #include <utility>
 
+#include <yoke/core/row_sharing.hpp>
 #include <yoke/io/compression.hpp>
 #include <yoke/io/formats/detect.hpp>
 #include <yoke/io/formats/listing.hpp>
