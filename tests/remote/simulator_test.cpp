@@ -179,7 +179,7 @@ struct RandomCase {
   }
 
   Simulation run() {
-    return replay(trace, options, [&](const Transfer& each) { ledger.push_back(each); });
+    return detail::replay(trace, options, [&](const Transfer& each) { ledger.push_back(each); });
   }
 
   JobTrace trace;
