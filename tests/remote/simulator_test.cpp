@@ -100,6 +100,19 @@ TEST(Simulator, BackfillTakesOnlyWhatEndsBeforeTheHeadStarts) {
               ElementsAre(ran(0, 100), ran(100, 110), ran(110, 209), ran(2, 100)));
 }
 
+TEST(Simulator, OnlyBorrowersMakeWayForAHeadThatCouldBorrow) {
+  // One GPU is idle on each of two nodes. With a third at 50, the head could borrow.
+  JobTrace trace = trace_of({job(0, 500, 2), job(0, 500, 2), job(0, 500, 2), job(0, 5, 1),
+                             job(0, 5, 1), job(0, 50, 1), job(10, 8, 3), job(20, 80, 2)});
+  const auto last_two = [&] {
+    const Simulation result = simulate(trace, on(3, 3, Policy::remote, true));
+    return std::vector(result.outcomes.end() - 2, result.outcomes.end());
+  };
+  EXPECT_THAT(last_two(), ElementsAre(ran(50, 60, 2), ran(60, 160, 1)));
+  trace.jobs.back().gpus = 1;
+  EXPECT_THAT(last_two(), ElementsAre(ran(100, 110, 2), ran(20, 100)));
+}
+
 TEST(Simulator, JobsWithNoGpusOrTooManyAreSkipped) {
   const JobTrace trace =
       trace_of({job(0, 1, 0), job(0, 1, 5), job(0, 1, 3, 1), job(0, 1, 1, 3), job(7, 2, 3)});

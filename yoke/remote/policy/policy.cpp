@@ -154,11 +154,12 @@ bool Round::reserve_for(const Request& head) {
 }
 
 template <class Place>
-std::optional<Holding> Round::around_reservations(const Request& request, Place place) {
-  for (auto next = reservations_.begin();; ++next) {
-    const bool is_last = next == reservations_.end();
+std::optional<Holding> Round::around_reservations(std::span<const Reservation> reservations,
+                                                  const Request& request, Place place) {
+  for (auto next = reservations.begin();; ++next) {
+    const bool is_last = next == reservations.end();
     if (is_last || now_ + request.limit <= next->time()) {
-      drafts_.assign(reservations_.begin(), next);
+      drafts_.assign(reservations.begin(), next);
       std::optional<Holding> holding = place(drafts_);
       if (is_last || (holding && holding->end <= next->time())) return holding;
     }
@@ -169,7 +170,9 @@ std::optional<Holding> Round::around_reservations(const Request& request, Place 
 std::optional<Holding> Round::admit_on_own(const Request& request) {
   const std::uint32_t full_nodes = request.nodes - (request.fewer_on_last > 0 ? 1 : 0);
   if (cluster_->nodes_with_idle(request.gpus) < full_nodes) return std::nullopt;
-  return around_reservations(request, [&](std::span<Reservation> reservations) {
+  // Slurm starts such a job itself, and knows nothing of the head's chance to borrow.
+  const auto to_own = std::span(reservations_).last(reservations_.empty() ? 0 : 1);
+  return around_reservations(to_own, request, [&](std::span<Reservation> reservations) {
     std::optional<Holding> holding = place_on_own(*cluster_, request, reservations);
     if (holding) holding->end = now_ + request.limit;
     return holding;
@@ -178,7 +181,7 @@ std::optional<Holding> Round::admit_on_own(const Request& request) {
 
 std::optional<Holding> Round::admit_on_loan(const Request& request) {
   return around_reservations(
-      request, [&](std::span<Reservation> reservations) -> std::optional<Holding> {
+      reservations_, request, [&](std::span<Reservation> reservations) -> std::optional<Holding> {
         // The jobs before it in the queue can only add to this wait, so the gain is not overstated.
         const double own_start = Reservation::to_own(*cluster_, request, now_).time();
         if (own_start == now_ || own_start == never) return std::nullopt;

@@ -39,7 +39,8 @@ class Round {
   /// Tries `place` with none of the reservations to respect, then with the first, and so on, until
   /// it gives a job that ends before the others.
   template <class Place>
-  [[nodiscard]] std::optional<Holding> around_reservations(const Request& request, Place place);
+  [[nodiscard]] std::optional<Holding> around_reservations(
+      std::span<const Reservation> reservations, const Request& request, Place place);
 
   Cluster* cluster_;
   Costs costs_;
