@@ -76,6 +76,10 @@ def change(result: Result) -> float:
     return float(result["mean_lifetime"] / result["fcfs"]["mean_lifetime"] - 1)
 
 
+def percent(part: float) -> str:
+    return f"{part:+.1%}" if round(part, 3) else "0"
+
+
 def print_row(*cells: object) -> None:
     print("| " + " | ".join(map(str, cells)).replace("-", "\N{MINUS SIGN}") + " |", flush=True)
 
@@ -107,7 +111,7 @@ def print_gains(yoke: Path, chosen: list[Setting]) -> list[tuple[Setting, bool]]
         "remote",
         "migrate",
         "occupancy, %: FCFS / remote / migrate",
-        "jobs that migrate delays",
+        "jobs that lose under migrate",
     )
     gainful = []
     for setting in chosen:
@@ -120,7 +124,7 @@ def print_gains(yoke: Path, chosen: list[Setting]) -> list[tuple[Setting, bool]]
                 load,
                 "yes" if backfill else "no",
                 f"{fcfs['mean_lifetime'] / 3600:.1f}",
-                *(f"{change(run):+.1%}" for run in runs),
+                *(percent(change(run)) for run in runs),
                 " / ".join(f"{100 * run['gpu_occupancy']:.1f}" for run in [fcfs, *runs]),
                 f"{runs[1]['losers'] / runs[1]['jobs']:.1%}",
             )
@@ -154,7 +158,7 @@ def print_slowdowns(yoke: Path, gainful: list[tuple[Setting, bool]]) -> None:
         print_row(
             setting.name,
             "yes" if backfill else "no",
-            *(" / ".join(f"{found[at]:+.1%}" for found in changes) for at in shown),
+            *(" / ".join(percent(found[at]) for found in changes) for at in shown),
             " / ".join(ends),
         )
 
