@@ -21,7 +21,15 @@ namespace {
 
 using remote::Policy;
 using remote::Simulation;
-using namespace remote::detail;
+using remote::detail::Comparison;
+using remote::detail::count_in_words;
+using remote::detail::name_of;
+using remote::detail::optimism_warning;
+using remote::detail::sacct_command;
+using remote::detail::setting_in_words;
+using remote::detail::side_by_side;
+using remote::detail::time_in_words;
+using remote::detail::write_outcomes;
 
 constexpr const char* footer =
     R"(A trace has the columns job,submit,duration,gpus, in seconds. It may have `limit`, and `nodes`, with

@@ -117,8 +117,8 @@ TEST(Simulator, JobsWithNoGpusOrTooManyAreSkipped) {
   const JobTrace trace =
       trace_of({job(0, 1, 0), job(0, 1, 5), job(0, 1, 3, 1), job(0, 1, 1, 3), job(7, 2, 3)});
   const Simulation result = simulate(trace, on(2, 2, Policy::migrate));
-  std::vector<Fate> fates;
-  for (const JobOutcome& outcome : result.outcomes) fates.push_back(outcome.fate);
+  std::vector<Fate> fates(result.outcomes.size());
+  std::ranges::transform(result.outcomes, fates.begin(), &JobOutcome::fate);
   EXPECT_THAT(fates, ElementsAre(Fate::has_no_gpus, Fate::too_large, Fate::too_large,
                                  Fate::too_large, Fate::ran));
   EXPECT_EQ(result.makespan, 2);

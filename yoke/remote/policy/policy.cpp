@@ -81,7 +81,8 @@ bool choose_lenders(const Cluster& cluster, const Request& request,
     const auto share = std::ranges::lower_bound(holding.own, node, {}, &Holding::Share::node);
     std::uint32_t taken = share != holding.own.end() && share->node == node ? share->gpus : 0;
     while (loan != holding.loans.end() && taken < cluster.idle(node) &&
-           take(reservations, node, taken++, 1)) {
+           take(reservations, node, taken, 1)) {
+      ++taken;
       (loan++)->lender = node;
     }
   }

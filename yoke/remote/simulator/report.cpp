@@ -13,8 +13,30 @@
 namespace yoke::remote {
 namespace {
 
-using namespace io::detail::page;
-using namespace detail;
+using detail::change_in_words;
+using detail::Comparison;
+using detail::cost_sentences;
+using detail::count_in_words;
+using detail::lifetime_change;
+using detail::name_of;
+using detail::optimism_warning;
+using detail::setting_in_words;
+using detail::share_in_words;
+using detail::side_by_side;
+using detail::time_in_words;
+using detail::TimeUnit;
+using detail::unit_for;
+using io::detail::page::Chart;
+using io::detail::page::Colour;
+using io::detail::page::Fact;
+using io::detail::page::Figure;
+using io::detail::page::Ink;
+using io::detail::page::Interval;
+using io::detail::page::Page;
+using io::detail::page::Position;
+using io::detail::page::Series;
+using io::detail::page::Timeline;
+using io::detail::page::to_digits;
 
 constexpr Colour own_colour = {0x4c, 0x78, 0xa8};
 constexpr Colour lent_colour = {0xf2, 0xa5, 0x2b};

@@ -48,7 +48,7 @@ std::optional<double> parse_whole(std::string_view text) {
 
 /// YYYY-MM-DDTHH:MM:SS, or what SLURM_TIME_FORMAT=%s gives, in seconds since 1970.
 std::optional<double> parse_moment(std::string_view text) {
-  using namespace std::chrono;
+  using std::chrono::day, std::chrono::month, std::chrono::sys_days, std::chrono::year;
   if (!contains(text, '-')) return parse_whole(text);
   if (text.ends_with('Z')) text.remove_suffix(1);
   if (text.size() != 19 || text[4] != '-' || text[7] != '-' || !contains("T ", text[10])) {
@@ -57,7 +57,8 @@ std::optional<double> parse_moment(std::string_view text) {
   const auto digits = [&](std::size_t from, std::size_t count) {
     return static_cast<std::uint16_t>(parse_unsigned(text.substr(from, count)).value_or(0));
   };
-  const year_month_day date{year(digits(0, 4)), month(digits(5, 2)), day(digits(8, 2))};
+  const std::chrono::year_month_day date{year(digits(0, 4)), month(digits(5, 2)),
+                                         day(digits(8, 2))};
   const auto time = parse_span(text.substr(11));
   if (!date.ok() || date.year() < year(1970) || !time || *time >= 86400) return std::nullopt;
   return 86400 * static_cast<double>(sys_days(date).time_since_epoch().count()) + *time;
@@ -144,15 +145,19 @@ class SacctReader {
     const std::string_view state = cell(row, state_);
     if (contains(id, '[') || state == "PENDING" || is_yet_to_come(cell(row, start_))) {
       ++unstarted_;
-    } else if (state == "RUNNING" || state == "SUSPENDED" || is_yet_to_come(cell(row, end_))) {
-      ++unfinished_;
-    } else if (const double duration = duration_in(row);
-               duration == 0 &&
-               (allocated_ ? cell(row, allocated_).empty() : state.starts_with("CANCELLED"))) {
-      ++unstarted_;  // One that was cancelled in the queue may be given that moment as its start.
-    } else {
-      add(row, id, duration);
+      return;
     }
+    if (state == "RUNNING" || state == "SUSPENDED" || is_yet_to_come(cell(row, end_))) {
+      ++unfinished_;
+      return;
+    }
+    const double duration = duration_in(row);
+    if (duration == 0 &&
+        (allocated_ ? cell(row, allocated_).empty() : state.starts_with("CANCELLED"))) {
+      ++unstarted_;  // One that was cancelled in the queue may be given that moment as its start.
+      return;
+    }
+    add(row, id, duration);
   }
 
   JobTrace finish() && {
