@@ -117,10 +117,10 @@ void add_serve_command(const Command& parent) {
   command.flag("--json", flags->json, "Print the address as one JSON object");
 
   const Command limits = command.section("Limits");
-  limits.option("--max-jobs", whole_number(options.most_jobs, 1, most_of_a_limit),
-                fmt::format("Jobs at a time; by default {}", options.most_jobs));
-  limits.option("--max-connections", whole_number(options.most_connections, 1, most_of_a_limit),
-                fmt::format("Connections at a time; by default {}", options.most_connections));
+  limits.option("--max-jobs", whole_number(options.max_jobs, 1, most_of_a_limit),
+                fmt::format("Jobs at a time; by default {}", options.max_jobs));
+  limits.option("--max-connections", whole_number(options.max_connections, 1, most_of_a_limit),
+                fmt::format("Connections at a time; by default {}", options.max_connections));
   limits.option("--job-memory", size, "The GPU memory that each job may allocate, such as 20G");
   on_remote_run(command, [flags] { serve(*flags); });
 

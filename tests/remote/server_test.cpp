@@ -347,7 +347,7 @@ TEST_F(Serving, TurnsAwayARecordedHandshakeWholeOrCutShort) {
 }
 
 TEST_F(Serving, LimitsItsJobs) {
-  options.most_jobs = 1;
+  options.max_jobs = 1;
   start();
   auto first = borrow();
   EXPECT_THAT(refusal(), HasSubstr("too many jobs"));
@@ -369,7 +369,7 @@ TEST_F(Serving, LimitsAJobsChannels) {
 }
 
 TEST_F(Serving, LimitsItsConnectionsButLetsClientsDisplaceIdleStrangers) {
-  options.most_connections = 2;
+  options.max_connections = 2;
   start();
   std::list<Socket> strangers;
   while (strangers.size() < 10) strangers.emplace_back(dial(place, 10s));

@@ -21,8 +21,8 @@ struct ServerOptions {
   std::filesystem::path token_file;
   /// Without a choice, there is TLS unless the address is loopback.
   enum class Tls : std::uint8_t { automatic, on, off } tls = Tls::automatic;
-  std::size_t most_jobs = 16;
-  std::size_t most_connections = 256;
+  std::size_t max_jobs = 16;
+  std::size_t max_connections = 256;
   std::size_t job_memory = 0;  ///< The GPU memory that each job may allocate; 0 for no limit.
   /// Starts a process that calls `run_worker`. Each job gets one.
   std::vector<std::string> worker_command;

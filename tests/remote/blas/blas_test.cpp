@@ -216,7 +216,6 @@ TEST_F(Cublas, ASettingThatIsRefusedChangesNothing) {
   cublasMath_t mode{};
   ASSERT_EQ(cublasGetMathMode(handle_, &mode), success);
   EXPECT_EQ(mode, CUBLAS_PEDANTIC_MATH);
-  alignas(256) std::array<char, 2> workspace{};
 }
 
 TEST_F(Cublas, MistakesAndFailuresGiveStatuses) {

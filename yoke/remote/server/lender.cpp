@@ -83,11 +83,10 @@ void Lender::lend(Link& tether, const std::string& client, message::Borrow reque
 std::shared_ptr<Lender::Job> Lender::admit(const Route& route, Loan loan) {
   std::unique_lock lock(mutex_);
   const bool has_room = changed_.wait_for(lock, longest_wait_for_room,
-                                          [&] { return jobs_.size() < options_.most_jobs; });
+                                          [&] { return jobs_.size() < options_.max_jobs; });
   if (draining_to_) throw LinkError("the server is being drained, and takes no new jobs");
   if (!has_room) {
-    throw LinkError(
-        fmt::format("too many jobs: the server takes {} at a time", options_.most_jobs));
+    throw LinkError(fmt::format("too many jobs: the server takes {} at a time", options_.max_jobs));
   }
   auto job = std::make_shared<Job>(options_.worker_command, std::move(loan));
   jobs_.emplace(route, job);

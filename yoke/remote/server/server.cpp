@@ -18,7 +18,7 @@ constexpr const char* stopped = "the server was stopped";
 /// With a log that is always there, takes one clean line at a time and cannot fail.
 ServerOptions checked(ServerOptions options) {
   if (options.worker_command.empty()) throw InputError("a server needs a command for its workers");
-  if (options.most_jobs == 0 || options.most_connections == 0) {
+  if (options.max_jobs == 0 || options.max_connections == 0) {
     throw InputError("a server's limits on jobs and connections must be at least 1");
   }
   options.log = [log = std::move(options.log),
@@ -108,7 +108,7 @@ class Server::State {
     const auto counts = [](const Visit& visit) {
       return !visit.is_over && visit.dismissal.empty();
     };
-    if (std::cmp_less(std::ranges::count_if(visits_, counts), options_.most_connections))
+    if (std::cmp_less(std::ranges::count_if(visits_, counts), options_.max_connections))
       return true;
     const auto oldest = std::ranges::find_if(
         visits_, [&](const Visit& visit) { return counts(visit) && visit.is_stranger; });
@@ -119,7 +119,7 @@ class Server::State {
 
   [[nodiscard]] std::string too_many_connections() const {
     return fmt::format("too many connections: the server takes {} at a time",
-                       options_.most_connections);
+                       options_.max_connections);
   }
 
   static void dismiss(Visit& visit, const std::string& reason) {
