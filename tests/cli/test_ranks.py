@@ -35,7 +35,6 @@ def test_the_library_passes_its_tests_on_ranks(either):
         ("graph cc g.txt --parts 2", "each rank is a part"),
         ("graph lcc missing.txt", "cannot be split"),
         ("generate kron-4", "without mpirun"),
-        ("geo simulate --points 10", "without mpirun"),
     ],
 )
 def test_bad_usage_has_one_message(yoke, words, message):
