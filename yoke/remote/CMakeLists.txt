@@ -18,7 +18,7 @@ target_link_libraries(yoke_remote_base PUBLIC fmt::fmt Threads::Threads
 add_dependencies(yoke_remote_base yoke_core)
 yoke_use_precompiled(common_headers yoke_remote_base)
 
-yoke_library(remote HEADERS costs.hpp jobs.hpp place.hpp server.hpp simulate.hpp)
+yoke_library(remote HEADERS broker.hpp costs.hpp jobs.hpp place.hpp server.hpp simulate.hpp)
 target_link_libraries(yoke_remote PUBLIC yoke_remote_base Yoke::core Yoke::io)
 set_target_properties(yoke_remote yoke_remote_base PROPERTIES LINKER_LANGUAGE CXX)
 

@@ -1,0 +1,122 @@
+#include <array>
+#include <csignal>
+#include <cstdlib>
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <yoke/core/error.hpp>
+#include <yoke/remote/broker/command.hpp>
+#include <yoke/remote/wire/system.hpp>
+
+namespace yoke::remote::detail {
+namespace {
+
+constexpr std::chrono::seconds longest_command{60};
+
+Descriptor memory_file(const std::string& text) {
+  Descriptor file(::memfd_create("yoke", MFD_CLOEXEC));
+  if (!file || ::pwrite(file.get(), text.data(), text.size(), 0) != std::ssize(text)) {
+    throw Error("cannot make a file in memory: " + describe_errno());
+  }
+  return file;
+}
+
+std::string read_to_end(const Descriptor& file) {
+  Patience patience(longest_command);
+  std::string text;
+  std::array<char, 1 << 16> piece{};
+  while (true) {
+    patience.await(file.readable());
+    const ssize_t size = ::read(file.get(), piece.data(), piece.size());
+    if (size == 0) return text;
+    if (size > 0) text.append(piece.data(), size);
+    if (size < 0 && errno != EINTR) throw Error(describe_errno());
+  }
+}
+
+std::vector<std::string> environment_of(const Invocation& invocation) {
+  std::vector<std::string> all = invocation.environment;
+  for (const std::string name : {"PATH", "LD_LIBRARY_PATH", "SLURM_CONF", "SLURM_CONF_SERVER"}) {
+    const char* const value = std::getenv(name.c_str());
+    const auto sets_it = [&](const std::string& each) { return each.starts_with(name + '='); };
+    if (value != nullptr && std::ranges::none_of(all, sets_it)) all.push_back(name + '=' + value);
+  }
+  return all;
+}
+
+std::vector<char*> pointers_to(std::vector<std::string>& texts) {
+  std::vector<char*> pointers(texts.size() + 1);
+  std::ranges::transform(texts, pointers.begin(), [](std::string& text) { return text.data(); });
+  return pointers;
+}
+
+/// In a group of its own, the command is spared a Ctrl-C that is meant for us.
+pid_t spawn(const Invocation& invocation, const std::array<int, 3>& streams) {
+  posix_spawn_file_actions_t actions;
+  ::posix_spawn_file_actions_init(&actions);
+  for (int stream = 0; stream < std::ssize(streams); ++stream) {
+    ::posix_spawn_file_actions_adddup2(&actions, streams[stream], stream);
+  }
+  posix_spawnattr_t attributes;
+  ::posix_spawnattr_init(&attributes);
+  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+
+  std::vector<std::string> words = invocation.words;
+  std::vector<std::string> environment = environment_of(invocation);
+  pid_t pid = 0;
+  const int error = ::posix_spawnp(&pid, words.front().c_str(), &actions, &attributes,
+                                   pointers_to(words).data(), pointers_to(environment).data());
+  ::posix_spawnattr_destroy(&attributes);
+  ::posix_spawn_file_actions_destroy(&actions);
+  if (error == 0) return pid;
+  throw Error(fmt::format("cannot run {}: {}; Slurm's commands must be on PATH", words.front(),
+                          describe_errno(error)));
+}
+
+bool ends_well(pid_t pid) {
+  int status = 0;
+  while (::waitpid(pid, &status, 0) < 0) {
+    if (errno != EINTR) return false;
+  }
+  return WIFEXITED(status) && WEXITSTATUS(status) == 0;
+}
+
+std::string complaint_in(const Descriptor& errors) {
+  ::lseek(errors.get(), 0, SEEK_SET);
+  std::string text = read_to_end(errors);
+  std::ranges::replace(text, '\n', ' ');
+  text.erase(text.find_last_not_of(' ') + 1);
+  return text.empty() ? "it gave no cause" : text;
+}
+
+}  // namespace
+
+std::string run_command(const Invocation& invocation) {
+  const std::string& name = invocation.words.front();
+  const Descriptor input = memory_file(invocation.input);
+  const Descriptor errors = memory_file("");
+  std::array<int, 2> pipe{};
+  if (::pipe2(pipe.data(), O_CLOEXEC) != 0) {
+    throw Error(fmt::format("cannot run {}: {}", name, describe_errno()));
+  }
+  const Descriptor output(pipe[0]);
+  const pid_t pid = spawn(invocation, {input.get(), Descriptor(pipe[1]).get(), errors.get()});
+
+  std::string text;
+  try {
+    text = read_to_end(output);
+  } catch (const Error& error) {
+    ::kill(-pid, SIGKILL);
+    ends_well(pid);
+    throw Error(fmt::format("{} did not finish: {}", name, error.what()));
+  }
+  if (!ends_well(pid)) throw Error(fmt::format("{} failed: {}", name, complaint_in(errors)));
+  return text;
+}
+
+}  // namespace yoke::remote::detail

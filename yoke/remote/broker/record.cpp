@@ -1,0 +1,166 @@
+#include <array>
+#include <map>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <yoke/core/error.hpp>
+#include <yoke/remote/broker/record.hpp>
+#include <yoke/remote/broker/request.hpp>
+#include <yoke/remote/broker/text.hpp>
+
+namespace yoke::remote::detail {
+namespace {
+
+constexpr std::string_view version = "yoke/1";
+constexpr std::array<std::string_view, 5> stages{"holding", "lowered", "running", "resting",
+                                                 "spent"};
+constexpr std::array<std::string_view, 6> states{"",      "serving", "leaving",
+                                                 "stuck", "moved",   "failed"};
+
+bool is_record(const std::string& word) {
+  const std::size_t end = word.find(';');
+  return word.starts_with("yoke/") && end != std::string::npos &&
+         to_number(word.substr(5, end - 5));
+}
+
+[[noreturn]] void refuse_damage() { throw Error("the record in its AdminComment is damaged"); }
+
+std::int64_t number_in_record(const std::string& text) {
+  const auto number = to_number(text);
+  if (!number) refuse_damage();
+  return *number;
+}
+
+Lease parse_lease(const std::string& text) {
+  const auto parts = split(text, "/");
+  if (parts.size() != 5) refuse_damage();
+  return {parts[0], number_in_record(parts[1]), number_in_record(parts[2]), parts[3],
+          number_in_record(parts[4])};
+}
+
+Record parse_record(const std::string& word) {
+  const auto items = split(word, ";");
+  if (items.front() != version) {
+    throw Error(fmt::format("its record is of version {}, and this Yoke knows only {}",
+                            items.front(), version));
+  }
+  const auto text = [&](const std::string& key) {
+    for (const std::string& item : items) {
+      if (item.starts_with(key + '=')) return item.substr(key.size() + 1);
+    }
+    refuse_damage();
+  };
+  const auto number = [&](const std::string& key) { return number_in_record(text(key)); };
+  const auto* const stage = std::ranges::find(stages, text("stage"));
+  if (stage == stages.end()) refuse_damage();
+
+  Record record{.stage = static_cast<Stage>(stage - stages.begin()),
+                .ticket = text("ticket"),
+                .since = number("since"),
+                .tries = number("tries"),
+                .restarts = number("restarts"),
+                .field = text("field"),
+                .request = text("request"),
+                .pin = text("pin"),
+                .limit = number("limit"),
+                .grown = number("grown"),
+                .node = text("node"),
+                .model = text("model")};
+  for (const auto& lease : split(text("loans"), ",")) record.leases.push_back(parse_lease(lease));
+  return record;
+}
+
+std::string to_word(const Record& record) {
+  std::vector<std::string> leases(record.leases.size());
+  std::ranges::transform(record.leases, leases.begin(), [](const Lease& lease) {
+    return fmt::format("{}/{}/{}/{}/{}", lease.node, lease.turn, lease.since, lease.next_node,
+                       lease.last_turn);
+  });
+  return fmt::format(
+      "{};stage={};ticket={};since={};tries={};restarts={};field={};request={};pin={};limit={};"
+      "grown={};node={};model={};loans={}",
+      version, stages.at(static_cast<std::size_t>(record.stage)), record.ticket, record.since,
+      record.tries, record.restarts, record.field, record.request, record.pin, record.limit,
+      record.grown, record.node, record.model, fmt::join(leases, ","));
+}
+
+}  // namespace
+
+std::int64_t Record::own_gpus() const { return count_gpus(request) - std::ssize(leases); }
+
+bool Record::is_lowered(const SlurmJob& job) const {
+  const auto now = job.resources.find(field);
+  return is_active() && stage != Stage::holding && now != job.resources.end() &&
+         count_gpus(now->second) == own_gpus();
+}
+
+std::optional<Record> record_of(const SlurmJob& job) {
+  for (const std::string& word : split(job.admin_comment, " ")) {
+    if (is_record(word)) return parse_record(word);
+  }
+  return std::nullopt;
+}
+
+std::string admin_comment_with(const SlurmJob& job, const Record& record) {
+  std::vector<std::string> words = split(job.admin_comment, " ");
+  std::erase_if(words, is_record);
+  words.push_back(to_word(record));
+  return fmt::format("{}", fmt::join(words, " "));
+}
+
+std::string Post::name() const { return fmt::format("yoke-{}-{}-{}-{}", job, ticket, device, turn); }
+
+bool Post::is_wanted_by(const Record& record) const {
+  if (!record.is_active() || record.ticket != ticket || device >= std::ssize(record.leases)) {
+    return false;
+  }
+  const Lease& lease = record.leases[device];
+  return turn == lease.turn || (lease.is_moving() && turn == lease.last_turn);
+}
+
+std::optional<Post> post_of(const std::string& name) {
+  if (!name.starts_with("yoke-")) return std::nullopt;
+  const auto parts = split(name, "-");
+  if (parts.size() != 5 || !is_made_of(parts[2], "")) return std::nullopt;
+  const auto job = to_number(parts[1]);
+  const auto device = to_number(parts[3]);
+  const auto turn = to_number(parts[4]);
+  if (!job || !device || !turn) return std::nullopt;
+  return Post{*job, parts[2], *device, *turn};
+}
+
+const SlurmJob* find_placeholder(const std::vector<SlurmJob>& jobs, const SlurmJob& borrower,
+                                 const Post& post) {
+  const std::string name = post.name();
+  const auto found = std::ranges::find_if(
+      jobs, [&](const SlurmJob& job) { return job.user == borrower.user && job.name == name; });
+  return found == jobs.end() ? nullptr : &*found;
+}
+
+std::string Notice::comment() const {
+  if (state == State::failed) return "failed " + detail;
+  return fmt::format("{} {} {}", states.at(static_cast<std::size_t>(state)), address, detail);
+}
+
+Notice notice_of(const SlurmJob& placeholder) {
+  std::string rest = placeholder.comment;
+  const auto take_word = [&rest] {
+    std::string word = rest.substr(0, rest.find(' '));
+    rest.erase(0, word.size() + 1);
+    return word;
+  };
+  const auto* const state = std::ranges::find(states, take_word());
+  if (state == states.end()) return {};
+  Notice notice{static_cast<Notice::State>(state - states.begin())};
+  if (notice.state != Notice::State::failed) notice.address = take_word();
+  notice.detail = rest;
+  return notice;
+}
+
+bool is_serving(const SlurmJob* placeholder) {
+  return placeholder != nullptr && placeholder->is_running() &&
+         notice_of(*placeholder).state == Notice::State::serving;
+}
+
+}  // namespace yoke::remote::detail

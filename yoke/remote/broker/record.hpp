@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <yoke/remote/broker/slurm.hpp>
+
+/// What we write into Slurm's fields: a job's record, and a placeholder's name and comment.
+namespace yoke::remote::detail {
+
+/// One borrowed device. Each placeholder that is to hold it has the next turn.
+struct Lease {
+  std::string node;
+  std::int64_t turn = 0;
+  UnixTime since = 0;     ///< When a move last began or failed.
+  std::string next_node;  ///< Empty unless a move is under way; then it is of the last turn.
+  std::int64_t last_turn = 0;
+
+  [[nodiscard]] bool is_moving() const { return !next_node.empty(); }
+};
+
+enum class Stage : std::uint8_t { holding, lowered, running, resting, spent };
+
+/// It is written before the change that it tells of, where the job's user cannot alter it.
+struct Record {
+  Stage stage = Stage::holding;
+  std::string ticket;
+  UnixTime since = 0;
+  std::int64_t tries = 0;
+  std::int64_t restarts = 0;
+
+  // The first request.
+  std::string field;
+  std::string request;
+  std::string pin;
+  Minutes limit = unlimited;
+
+  Minutes grown = unlimited;
+  std::string node;
+  std::string model;
+  std::vector<Lease> leases;
+
+  [[nodiscard]] bool is_active() const { return stage < Stage::resting; }
+  [[nodiscard]] std::int64_t own_gpus() const;
+  /// Whether the job now has the smaller request, and so depends on its loans.
+  [[nodiscard]] bool is_lowered(const SlurmJob& job) const;
+};
+
+/// Throws Error if it is damaged or of another version.
+std::optional<Record> record_of(const SlurmJob& job);
+/// The job's AdminComment with this record, and its other words.
+std::string admin_comment_with(const SlurmJob& job, const Record& record);
+
+/// What a placeholder is for, which is its name.
+struct Post {
+  JobId job = 0;
+  std::string ticket;
+  std::int64_t device = 0;  ///< Among the borrowed ones.
+  std::int64_t turn = 0;
+
+  [[nodiscard]] std::string name() const;
+  [[nodiscard]] bool is_wanted_by(const Record& record) const;
+};
+
+std::optional<Post> post_of(const std::string& name);
+
+/// The first job of the borrower's own user with that name, so a forger can fool only his own jobs.
+/// Null if there is none.
+const SlurmJob* find_placeholder(const std::vector<SlurmJob>& jobs, const SlurmJob& borrower,
+                                 const Post& post);
+
+/// What a placeholder says of itself, which is its comment.
+struct Notice {
+  enum class State : std::uint8_t { none, serving, leaving, stuck, moved, failed };
+  State state = State::none;
+  std::string address;
+  std::string detail;  ///< The job's folder, or the cause of a failure.
+
+  [[nodiscard]] std::string comment() const;
+};
+
+Notice notice_of(const SlurmJob& placeholder);
+/// Whether it is there, and would take a device.
+bool is_serving(const SlurmJob* placeholder);
+
+}  // namespace yoke::remote::detail

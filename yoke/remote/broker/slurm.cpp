@@ -1,0 +1,248 @@
+#include <array>
+#include <cstdlib>
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <yoke/core/error.hpp>
+#include <yoke/remote/broker/command.hpp>
+#include <yoke/remote/broker/request.hpp>
+#include <yoke/remote/broker/slurm.hpp>
+#include <yoke/remote/broker/text.hpp>
+#include <yoke/remote/wire/token.hpp>
+
+namespace yoke::remote::detail {
+namespace {
+
+/// One row of squeue or sinfo, by the names of its fields.
+class Row {
+ public:
+  void set(const std::string& field, std::string value) { values_[field] = std::move(value); }
+
+  [[nodiscard]] std::string text(const std::string& field) const {
+    const std::string& value = values_.at(field);
+    return value == "(null)" || value == "N/A" ? "" : value;
+  }
+  [[nodiscard]] std::int64_t number(const std::string& field) const {
+    return to_number(values_.at(field)).value_or(0);
+  }
+
+ private:
+  std::map<std::string, std::string> values_;
+};
+
+/// The format of a table whose fields are whole, and each followed by a mark. Slurm quotes nothing,
+/// and users may put any text in a name or a comment. So the mark is one that they cannot guess.
+class Table {
+ public:
+  explicit Table(std::string_view fields) : fields_(split(fields, " ")) {
+    std::array<std::uint64_t, 2> secret{};
+    fill_random(std::as_writable_bytes(std::span(secret)));
+    mark_ = fmt::format("|{:x}{:x}|", secret[0], secret[1]);
+  }
+
+  [[nodiscard]] std::string format() const {
+    std::string all;
+    for (const std::string& field : fields_) all += fmt::format("{}:0{},", field, mark_);
+    all.pop_back();
+    return all;
+  }
+
+  [[nodiscard]] std::vector<Row> read(const Invocation& invocation) const {
+    const std::string output = run_command(invocation);
+    std::vector<Row> rows;
+    std::size_t at = 0;
+    while (at < output.size()) {
+      Row& row = rows.emplace_back();
+      for (const std::string& field : fields_) {
+        const std::size_t end = output.find(mark_, at);
+        if (end == std::string::npos) {
+          throw Error(fmt::format("{} did not give the field {}; it must be of Slurm 22.05 or later",
+                                  invocation.words.front(), field));
+        }
+        row.set(field, output.substr(at, end - at));
+        at = end + mark_.size();
+      }
+      ++at;  // The end of the line.
+    }
+    return rows;
+  }
+
+ private:
+  std::vector<std::string> fields_;
+  std::string mark_;
+};
+
+/// From [[DAYS-]HOURS:]MINUTES:SECONDS. Slurm's words for no limit have no number in them.
+Minutes minutes_of(const std::string& text) {
+  const auto days = split(text, "-");
+  if (days.empty()) return unlimited;
+  std::int64_t seconds = 0;
+  for (const auto& part : split(days.back(), ":")) {
+    seconds = (60 * seconds) + to_number(part).value_or(0);
+  }
+  return (seconds / 60) + (days.size() > 1 ? 24 * 60 * to_number(days[0]).value_or(0) : 0);
+}
+
+/// From a list such as cpu=2,mem=1.50G,node=1.
+std::int64_t megabytes_of(const std::string& resources) {
+  for (const std::string& item : split(resources, ",")) {
+    if (!item.starts_with("mem=")) continue;
+    double size = 0;
+    std::from_chars(&item[4], std::to_address(item.end()), size);
+    const std::size_t unit = std::string_view("MGTP").find(item.back());
+    if (unit != std::string_view::npos) size *= static_cast<double>(1 << (10 * unit));
+    return static_cast<std::int64_t>(size);
+  }
+  return 0;
+}
+
+SlurmJob job_of(const Row& row) {
+  SlurmJob job{
+      .id = row.number("JobID"),
+      .user = row.number("UserID"),
+      .group = row.number("GroupID"),
+      .account = row.text("Account"),
+      .name = row.text("Name"),
+      .comment = row.text("Comment"),
+      .admin_comment = row.text("admin_comment"),
+      .state = row.text("State"),
+      .reason = row.text("Reason"),
+      .priority = row.number("PriorityLong"),
+      .restarts = row.number("RestartCnt"),
+      .limit = minutes_of(row.text("TimeLimit")),
+      .end = row.number("EndTime"),
+      .nodes = row.text("NodeList"),
+      .partitions = split(row.text("Partition"), ","),
+      .required_nodes = row.text("ReqNodes"),
+      .constraint = row.text("Feature"),
+      .reservation = row.text("Reservation"),
+      .node_count = row.number("NumNodes"),
+      .tasks = row.number("NumTasks"),
+      .cpus = row.number("NumCPUs"),
+      .megabytes = megabytes_of(row.text("tres-alloc")),
+      .is_batch = row.number("BatchFlag") != 0,
+      .can_requeue = row.number("Requeue") != 0,
+      .is_exclusive = !contains({"OK", "YES"}, row.text("OverSubscribe")),
+      .is_part_of_another = !row.text("ArrayTaskID").empty() || row.number("HetJobID") != 0,
+      .scales_with_gpus = !(row.text("cpus-per-tres") + row.text("mem-per-tres")).empty()};
+  for (const auto& [name, field] : {std::pair{"TresPerNode", "tres-per-node"},
+                                    {"TresPerJob", "tres-per-job"},
+                                    {"TresPerTask", "tres-per-task"},
+                                    {"TresPerSocket", "tres-per-socket"}}) {
+    if (!row.text(field).empty()) job.resources[name] = row.text(field);
+  }
+  return job;
+}
+
+std::vector<SlurmJob> read_jobs_with(const std::vector<std::string>& filters) {
+  const Table table(
+      "JobID UserID GroupID Account Name Comment admin_comment State Reason PriorityLong "
+      "RestartCnt TimeLimit EndTime NodeList Partition ReqNodes Feature Reservation NumNodes "
+      "NumTasks NumCPUs tres-alloc BatchFlag Requeue OverSubscribe ArrayTaskID HetJobID "
+      "cpus-per-tres mem-per-tres tres-per-node tres-per-job tres-per-task tres-per-socket");
+  // Anyone could read the mark on a command line.
+  Invocation squeue{{"squeue", "--noheader", "--all", "--local", "--states=all"},
+                    {"SQUEUE_FORMAT2=" + table.format(), "SLURM_TIME_FORMAT=%s"}};
+  squeue.words.insert(squeue.words.end(), filters.begin(), filters.end());
+  std::vector<SlurmJob> jobs;
+  for (const Row& row : table.read(squeue)) jobs.push_back(job_of(row));
+  std::ranges::sort(jobs, {}, &SlurmJob::id);
+  return jobs;
+}
+
+SlurmNode node_of(const Row& row) {
+  SlurmNode node{.name = row.text("NodeList"),
+                 .address = row.text("NodeAddr"),
+                 .features = split(row.text("features_act"), ","),
+                 .free_megabytes = row.number("Memory") - row.number("AllocMem")};
+  std::ranges::sort(node.features);
+  node.is_up = std::ranges::all_of(split(row.text("StateComplete"), "+"), [](const auto& flag) {
+    return contains({"idle", "mixed", "allocated", "completing", "planned", "cloud", "dynamic_norm"},
+                    flag);
+  });
+  const auto cpus = split(row.text("CPUsState"), "/");  // Allocated, idle, other and all.
+  if (cpus.size() > 1) node.free_cpus = to_number(cpus[1]).value_or(0);
+
+  for (const Gpus& gpus : gpus_in(row.text("Gres"))) {
+    if (node.gpus > 0 && gpus.model != node.model) node.has_several_models = true;
+    node.model = gpus.model;
+    node.gpus += gpus.count;
+  }
+  node.free_gpus = node.gpus - count_gpus(row.text("GresUsed"));
+  return node;
+}
+
+}  // namespace
+
+bool SlurmJob::is_running() const {
+  return contains({"RUNNING", "SUSPENDED", "STOPPED", "CONFIGURING", "SIGNALING", "RESIZING"},
+                  state);
+}
+
+bool SlurmJob::is_over() const {
+  return contains({"COMPLETED", "CANCELLED", "FAILED", "TIMEOUT", "NODE_FAIL", "PREEMPTED",
+                   "BOOT_FAIL", "DEADLINE", "OUT_OF_MEMORY"},
+                  state);
+}
+
+const SlurmNode* SlurmCluster::node(const std::string& name) const {
+  const auto found = std::ranges::find(nodes, name, &SlurmNode::name);
+  return found == nodes.end() ? nullptr : &*found;
+}
+
+std::vector<SlurmJob> read_jobs() { return read_jobs_with({}); }
+
+std::vector<SlurmJob> read_own_jobs() {
+  return read_jobs_with({fmt::format("--user={}", ::getuid())});
+}
+
+const SlurmJob* find_job(const std::vector<SlurmJob>& jobs, JobId id) {
+  const auto found = std::ranges::lower_bound(jobs, id, {}, &SlurmJob::id);
+  return found == jobs.end() || found->id != id ? nullptr : &*found;
+}
+
+SlurmCluster read_cluster() {
+  const Table table(
+      "NodeList NodeAddr PartitionName Available Time PriorityTier StateComplete features_act "
+      "CPUsState Memory AllocMem Gres GresUsed");
+  SlurmCluster cluster;
+  // A node has a row for each of its partitions, and those are together.
+  for (const Row& row : table.read({{"sinfo", "--noheader", "--all", "--local", "--Node", "--exact",
+                                     "--sort=N", "--Format=" + table.format()}})) {
+    if (cluster.nodes.empty() || cluster.nodes.back().name != row.text("NodeList")) {
+      cluster.nodes.push_back(node_of(row));
+    }
+    const std::string partition = row.text("PartitionName");
+    cluster.partitions[partition] = {minutes_of(row.text("Time")), row.number("PriorityTier")};
+    if (row.text("Available") == "up") cluster.nodes.back().partitions.push_back(partition);
+  }
+  return cluster;
+}
+
+std::vector<std::string> read_excluded_nodes(JobId job) {
+  // Only the short form of squeue's format has this field.
+  const std::string list =
+      run_command({{"squeue", "--noheader", "--all", fmt::format("--jobs={}", job), "--format=%x"}});
+  return expand_hosts(list.substr(0, list.find('\n')));
+}
+
+std::vector<std::string> expand_hosts(const std::string& host_list) {
+  if (host_list.empty() || host_list == "(null)") return {};
+  if (host_list.find('[') == std::string::npos) return split(host_list, ",");
+  auto hosts = split(run_command({{"scontrol", "--", "show", "hostnames", host_list}}), "\n");
+  std::erase(hosts, "");
+  return hosts;
+}
+
+void update_job(JobId job, const std::vector<std::string>& settings) {
+  Invocation scontrol{{"scontrol", "update", fmt::format("JobId={}", job)}};
+  scontrol.words.insert(scontrol.words.end(), settings.begin(), settings.end());
+  run_command(scontrol);
+}
+
+void requeue_job(JobId job) { run_command({{"scontrol", "requeue", std::to_string(job)}}); }
+
+void cancel_job(JobId job) { run_command({{"scancel", std::to_string(job)}}); }
+
+}  // namespace yoke::remote::detail

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+/// What Slurm knows, through its commands. Each function throws Error if Slurm does not answer, so
+/// a job that is not listed is truly gone.
+namespace yoke::remote::detail {
+
+using JobId = std::int64_t;
+using Minutes = std::int64_t;
+using UnixTime = std::int64_t;
+inline constexpr Minutes unlimited = 0;  ///< As Slurm takes it.
+
+/// A text that Slurm shows as not set is empty here.
+struct SlurmJob {
+  JobId id = 0;
+  std::int64_t user = 0;
+  std::int64_t group = 0;
+  std::string account;
+  std::string name;
+  std::string comment;
+  std::string admin_comment;
+
+  std::string state;
+  std::string reason;
+  std::int64_t priority = 0;
+  std::int64_t restarts = 0;
+  Minutes limit = unlimited;
+  UnixTime end = 0;   ///< Past or at the limit; 0 if it has none.
+  std::string nodes;  ///< Those that it was given, as a host list.
+
+  std::vector<std::string> partitions;
+  std::string required_nodes;
+  std::string constraint;
+  std::string reservation;
+  /// Its lists of generic resources that are set, by scontrol's names such as TresPerNode.
+  std::map<std::string, std::string> resources;
+  std::int64_t node_count = 0;
+  std::int64_t tasks = 0;
+  std::int64_t cpus = 0;
+  std::int64_t megabytes = 0;
+  bool is_batch = false;
+  bool can_requeue = false;
+  bool is_exclusive = false;
+  bool is_part_of_another = false;  ///< An array or a heterogeneous job.
+  bool scales_with_gpus = false;    ///< Its CPUs or its memory.
+
+  [[nodiscard]] bool is_pending() const { return state == "PENDING"; }
+  /// It has its resources, even if it is stopped for now.
+  [[nodiscard]] bool is_running() const;
+  /// It has ended or been requeued, and its processes may still be there.
+  [[nodiscard]] bool is_ending() const { return state == "COMPLETING"; }
+  [[nodiscard]] bool is_over() const;
+};
+
+struct SlurmNode {
+  std::string name;
+  std::string address;
+  std::vector<std::string> partitions;
+  std::vector<std::string> features;  ///< Sorted.
+  bool is_up = false;                 ///< It takes new jobs.
+  std::string model;                  ///< The GRES type of its GPUs.
+  bool has_several_models = false;
+  std::int64_t gpus = 0;
+  std::int64_t free_gpus = 0;
+  std::int64_t free_cpus = 0;
+  std::int64_t free_megabytes = 0;
+};
+
+struct SlurmPartition {
+  Minutes limit = unlimited;
+  std::int64_t tier = 0;
+};
+
+struct SlurmCluster {
+  std::vector<SlurmNode> nodes;
+  std::map<std::string, SlurmPartition> partitions;
+
+  /// Null if there is none.
+  [[nodiscard]] const SlurmNode* node(const std::string& name) const;
+};
+
+/// By id, with those that ended within Slurm's MinJobAge.
+std::vector<SlurmJob> read_jobs();
+/// The same, for this process's user alone.
+std::vector<SlurmJob> read_own_jobs();
+/// Null if there is none.
+const SlurmJob* find_job(const std::vector<SlurmJob>& jobs, JobId id);
+
+SlurmCluster read_cluster();
+std::vector<std::string> read_excluded_nodes(JobId job);
+std::vector<std::string> expand_hosts(const std::string& host_list);
+
+/// Each setting is as `Name=value`.
+void update_job(JobId job, const std::vector<std::string>& settings);
+void requeue_job(JobId job);
+void cancel_job(JobId job);
+
+}  // namespace yoke::remote::detail
