@@ -1,0 +1,327 @@
+"""A real Slurm cluster of this machine alone, in a temporary folder, whose GPUs are stand-ins.
+
+It has its own configuration, key and ports, so it never meets another cluster. To try things by
+hand, run this file as root: it prints the settings for a shell, and lasts until it is interrupted.
+"""
+
+import getpass
+import os
+import pwd
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from remote_support import DRIVER, FAKE_JOB, is_alive
+from support import BINARY, ROOT
+
+UNPACKED = ROOT / "build/slurm"  # By ./dev test.
+CLIENTS = ["sbatch", "scancel", "scontrol", "sinfo", "squeue", "srun"]
+DAEMONS = ["munged", "slurmctld", "slurmd", "slurmstepd"]
+NODES = {"n1": "a100:2", "n2": "a100:2", "n3": "v100:2"}
+USER = "nobody"
+PATIENCE = 120
+MARK = "YOKE_TEST_CLUSTER"  # In the environment of all that a cluster starts, and of nothing else.
+
+SLURM_CONF = """\
+ClusterName=test
+SlurmctldHost=localhost({address})
+SlurmctldPort={port}
+CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+AuthInfo=socket={folder}/munge.socket
+{plugins}
+StateSaveLocation={folder}/state
+SlurmdSpoolDir={folder}/nodes/%n
+SlurmctldPidFile={folder}/slurmctld.pid
+SlurmdPidFile={folder}/%n.pid
+MailProg=/bin/true
+TaskProlog={folder}/task-prolog
+
+# The nodes are as declared, whatever this machine has, and nothing confines their jobs.
+SlurmdParameters=config_overrides
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+MpiDefault=none
+
+# Quick to act, but patient with a busy machine.
+SchedulerType=sched/{scheduler}
+SchedulerParameters=sched_interval=1,sched_min_interval=0,batch_sched_delay=0,bf_interval=1
+MessageTimeout=60
+ReturnToService=2
+MinJobAge=3600
+
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
+GresTypes=gpu
+{nodes}
+PartitionName=main Nodes=ALL Default=YES MaxCPUsPerNode=6 DefaultTime=60 MaxTime=1-0
+PartitionName=lend Nodes=ALL PriorityTier=2
+"""
+
+# What it prints goes into each job's environment, so a node has a driver, with the job's GPUs.
+TASK_PROLOG = """\
+#!/bin/sh
+IFS=,
+set -- $CUDA_VISIBLE_DEVICES
+echo "export {mark}={folder}"
+echo "export FAKE_GPUS=$#"
+echo "export LD_LIBRARY_PATH={driver}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}"
+"""
+
+
+def find(program):
+    """In the installed Slurm if there is one, else among Debian's unpacked packages."""
+    folders = f"{os.environ['PATH']}:/usr/sbin"
+    if not shutil.which("slurmctld", path=folders):
+        folders = f"{UNPACKED}/usr/bin:{UNPACKED}/usr/sbin"
+    return shutil.which(program, path=folders) or shutil.which(f"{program}-wlm", path=folders)
+
+
+def own_address():
+    """Slurm listens either everywhere, or at the address of the machine's name."""
+    return socket.gethostbyname(socket.gethostname())
+
+
+def obstacle():
+    """Why no cluster can run here, if so."""
+    if os.geteuid() != 0:
+        return f"only root can start jobs as another user, and this is {getpass.getuser()}"
+    if missing := [program for program in CLIENTS + DAEMONS if not find(program)]:
+        return f"there is no {missing[0]}; ./dev test fetches Slurm"
+    return None
+
+
+def wait_for(condition, what):
+    """Returns the condition's first true value. Most conditions cost a process, hence the pace."""
+    deadline = time.monotonic() + PATIENCE
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"waited {PATIENCE} s for {what}"
+        time.sleep(0.2)
+    return value
+
+
+def write_script(path, text):
+    path.write_text(text)
+    path.chmod(0o755)
+    return path
+
+
+def public_folder(stack):
+    """Unlike pytest's folders, it is open to the jobs' user, and short enough to hold sockets."""
+    folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="yoke-", dir="/tmp")))
+    folder.chmod(0o755)
+    return folder
+
+
+def processes_with(variable):
+    """The ids of the processes that have inherited `NAME=value`."""
+    found = []
+    for file in Path("/proc").glob("[0-9]*/environ"):
+        with suppress(OSError):
+            if variable.encode() in file.read_bytes().split(b"\0"):
+                found.append(int(file.parent.name))
+    return found
+
+
+class Programs(ExitStack):
+    """Copies of Slurm, the command and the fake GPU that any user can run, unlike the build."""
+
+    def __enter__(self):
+        self.folder = public_folder(self)
+        self.bin = self.folder / "bin"
+        self.bin.mkdir()
+        self.yoke = self.bin / "yoke"
+        self.driver = self.folder / "driver"
+        self.plugins = None
+        self._copy_slurm()
+        if BINARY.exists():
+            self._copy_yoke()
+        subprocess.run(["chmod", "-R", "a+rX", self.folder], check=True)
+        return self
+
+    def _copy_slurm(self):
+        if not Path(find("slurmctld")).is_relative_to(UNPACKED):
+            for program in CLIENTS + DAEMONS:
+                (self.bin / program).symlink_to(find(program))
+            return
+        usr = shutil.copytree(UNPACKED / "usr", self.folder / "usr", symlinks=True)
+        [self.plugins] = usr.glob("lib/*/slurm-wlm")
+        libraries = f"LD_LIBRARY_PATH={self.plugins}:{self.plugins.parent}"
+        for program in CLIENTS + DAEMONS:
+            real = self.folder / Path(find(program)).relative_to(UNPACKED)
+            real = real.rename(real.with_name(program))  # By another name, a daemon ignores GPUs.
+            write_script(self.bin / program, f'#!/bin/sh\n{libraries} exec {real} "$@"\n')
+
+    def _copy_yoke(self):
+        shutil.copy(BINARY, self.yoke)
+        shutil.copy(FAKE_JOB, self.bin)
+        shutil.copytree(BINARY.parent / "remote", self.bin / "remote", symlinks=True)
+        shutil.copytree(DRIVER, self.driver, symlinks=True)
+
+
+class Cluster(ExitStack):
+    """Runs for the `with` block. `nodes` gives each node's GPUs as MODEL:COUNT.
+
+    Jobs go to the partition `main`. `lend` comes before it, and has two CPUs a node to itself.
+    """
+
+    def __init__(self, programs, nodes=NODES, scheduler="builtin"):
+        super().__init__()
+        self.programs = programs
+        self.nodes = nodes
+        self.scheduler = scheduler
+        self.daemons = {}
+
+    def __enter__(self):
+        with ExitStack() as stack:
+            self.folder = public_folder(stack)
+            self.conf = self.folder / "slurm.conf"
+            self.work = self.folder / "work"
+            self.env = {"SLURM_CONF": str(self.conf), "PATH": f"{self.programs.bin}:/usr/bin:/bin"}
+            stack.callback(self._stop)
+            self._configure(stack)
+            self._start()
+            self.push(stack.pop_all())
+        return self
+
+    def _configure(self, stack):
+        address = own_address()
+
+        def reserve_port():
+            """Bound but not listening: Slurm can take it, and the kernel gives it to no one."""
+            holder = stack.enter_context(socket.socket())
+            holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            holder.bind((address, 0))
+            return holder.getsockname()[1]
+
+        for name in ["state", "nodes", "work"]:
+            (self.folder / name).mkdir()
+            (self.folder / name).chmod(0o755)
+        shutil.chown(self.work, USER)
+        nodes, devices = [], []
+        for node, gpus in self.nodes.items():
+            model, count = gpus.split(":")
+            nodes.append(
+                f"NodeName={node} NodeHostname={node} NodeAddr={address} Port={reserve_port()} "
+                f"CPUs=8 RealMemory=8000 Gres=gpu:{gpus}"
+            )
+            gpu = self.folder / "nodes" / node / "gpu"
+            gpu.parent.mkdir()
+            for index in range(int(count)):
+                Path(f"{gpu}{index}").symlink_to(os.devnull)  # Slurm wants a device.
+            devices.append(f"NodeName={node} Name=gpu Type={model} File={gpu}[0-{index}]\n")
+        plugins = self.programs.plugins
+        files = {
+            "slurm.conf": SLURM_CONF.format(
+                folder=self.folder,
+                address=address,
+                port=reserve_port(),
+                plugins=f"PluginDir={plugins}" if plugins else "",
+                scheduler=self.scheduler,
+                nodes="\n".join(nodes),
+            ),
+            "gres.conf": "".join(devices),
+            # slurmd loads one even if nothing uses it, and the other would ask systemd for a scope.
+            "cgroup.conf": "CgroupPlugin=cgroup/v1\n",
+            "task-prolog": TASK_PROLOG.format(
+                mark=MARK, folder=self.folder, driver=self.programs.driver
+            ),
+        }
+        for name, text in files.items():
+            write_script(self.folder / name, text)
+        (self.folder / "munge.key").touch(0o600)
+        (self.folder / "munge.key").write_bytes(os.urandom(128))
+
+    def _spawn(self, name, program, *words):
+        with (self.folder / f"{name}.log").open("ab") as log:
+            self.daemons[name] = subprocess.Popen(
+                [self.programs.bin / program, *words],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                cwd=self.folder,
+                env=self.env | {MARK: str(self.folder)},
+                start_new_session=True,
+            )
+
+    def _await(self, condition, what):
+        def is_ready():
+            for name, daemon in self.daemons.items():
+                assert daemon.poll() is None, (self.folder / f"{name}.log").read_text()
+            return condition()
+
+        wait_for(is_ready, what)
+
+    def _start(self):
+        files = [f"--{kind}-file={self.folder}/munge.{kind}" for kind in ["key", "pid", "seed"]]
+        self._spawn(
+            "munged", "munged", "--foreground", f"--socket={self.folder}/munge.socket", *files
+        )
+        self._await((self.folder / "munge.socket").exists, "munged")
+        self._spawn("slurmctld", "slurmctld", "-D", "-i")
+        log = self.folder / "slurmctld.log"
+        self._await(lambda: "Running as primary" in log.read_text(), "slurmctld")
+        for node in self.nodes:
+            self._spawn(node, "slurmd", "-D", "-N", node, "-d", self.programs.bin / "slurmstepd")
+        self._await(lambda: self.run("sinfo", "-h", "-o", "%t").split() == ["idle"], "idle nodes")
+
+    def processes(self):
+        """Slurm's steps leave their parents, so these are known by their mark."""
+        return processes_with(f"{MARK}={self.folder}")
+
+    def _stop(self):
+        def kill_the_rest():
+            pids = self.processes()
+            for pid in pids:
+                with suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
+            return not any(map(is_alive, pids))
+
+        for daemon in self.daemons.values():
+            daemon.kill()
+            daemon.wait()
+        wait_for(kill_the_rest, "the cluster's processes to end")
+
+    def run(self, *words, user="root", script=None):
+        """One of Slurm's commands, or of ours. Returns its output."""
+        account = pwd.getpwnam(user)
+        done = subprocess.run(
+            [str(word) for word in words],
+            input=script or "",
+            capture_output=True,
+            text=True,
+            cwd=self.work,
+            env=self.env,
+            user=account.pw_uid,
+            group=account.pw_gid,
+            extra_groups=[],
+            timeout=PATIENCE,
+            check=False,
+        )
+        assert done.returncode == 0, f"{words}: {done.stderr}"
+        return done.stdout
+
+    def submit(self, script, *options, user=USER):
+        """Returns the job's id."""
+        script = f"#!/bin/sh\n{script}\n"
+        return int(self.run("sbatch", "--parsable", *options, user=user, script=script))
+
+
+def main():
+    if reason := obstacle():
+        sys.exit(f"Slurm cannot run here: {reason}")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    nodes = dict(word.split("=") for word in sys.argv[1:]) or NODES
+    with suppress(KeyboardInterrupt), Programs() as programs, Cluster(programs, nodes) as cluster:
+        print(f"export SLURM_CONF={cluster.conf} PATH={programs.bin}:$PATH; cd {cluster.work}")
+        print(f"# To stop it: kill {os.getpid()}", flush=True)
+        signal.pause()
+
+
+if __name__ == "__main__":
+    main()
