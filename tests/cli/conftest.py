@@ -1,6 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("support", "geo_support")
+pytest.register_assert_rewrite("support", "geo_support", "slurm_support", "broker_support")
 
 from support import DATA, Yoke  # noqa: E402
 

@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import namedtuple
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -25,7 +26,7 @@ CLIENTS = ["sbatch", "scancel", "scontrol", "sinfo", "squeue", "srun"]
 DAEMONS = ["munged", "slurmctld", "slurmd", "slurmstepd"]
 NODES = {"n1": "a100:2", "n2": "a100:2", "n3": "v100:2"}
 USER = "nobody"
-PATIENCE = 120
+PATIENCE = 60
 MARK = "YOKE_TEST_CLUSTER"  # In the environment of all that a cluster starts, and of nothing else.
 
 SLURM_CONF = """\
@@ -60,7 +61,7 @@ SelectTypeParameters=CR_CPU
 GresTypes=gpu
 {nodes}
 PartitionName=main Nodes=ALL Default=YES MaxCPUsPerNode=6 DefaultTime=60 MaxTime=1-0
-PartitionName=lend Nodes=ALL PriorityTier=2
+PartitionName=lend Nodes=ALL PriorityTier=2 RootOnly=YES
 """
 
 # What it prints goes into each job's environment, so a node has a driver, with the job's GPUs.
@@ -69,9 +70,25 @@ TASK_PROLOG = """\
 IFS=,
 set -- $CUDA_VISIBLE_DEVICES
 echo "export {mark}={folder}"
+echo "export YOKE_REMOTE_RUNTIME_DIR={folder}/work/sockets"
 echo "export FAKE_GPUS=$#"
 echo "export LD_LIBRARY_PATH={driver}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}"
 """
+
+COLUMNS = {
+    "id": "JobID",
+    "state": "State",
+    "reason": "Reason",
+    "partition": "Partition",
+    "user": "UserName",
+    "node": "NodeList",
+    "pin": "ReqNodes",
+    "gpus": "tres-per-node",
+    "limit": "TimeLimit",
+    "end": "EndTime",
+    "restarts": "RestartCnt",
+}
+Job = namedtuple("Job", COLUMNS)
 
 
 def find(program):
@@ -139,7 +156,7 @@ class Programs(ExitStack):
         self.driver = self.folder / "driver"
         self.plugins = None
         self._copy_slurm()
-        if BINARY.exists():
+        if FAKE_JOB.exists():
             self._copy_yoke()
         subprocess.run(["chmod", "-R", "a+rX", self.folder], check=True)
         return self
@@ -182,7 +199,11 @@ class Cluster(ExitStack):
             self.folder = public_folder(stack)
             self.conf = self.folder / "slurm.conf"
             self.work = self.folder / "work"
-            self.env = {"SLURM_CONF": str(self.conf), "PATH": f"{self.programs.bin}:/usr/bin:/bin"}
+            self.env = {
+                "SLURM_CONF": str(self.conf),
+                "PATH": f"{self.programs.bin}:/usr/bin:/bin",
+                "YOKE_REMOTE_RUNTIME_DIR": str(self.work / "sockets"),
+            }
             stack.callback(self._stop)
             self._configure(stack)
             self._start()
@@ -310,6 +331,18 @@ class Cluster(ExitStack):
         """Returns the job's id."""
         script = f"#!/bin/sh\n{script}\n"
         return int(self.run("sbatch", "--parsable", *options, user=user, script=script))
+
+    def jobs(self):
+        """All that there have been, by id."""
+        columns = ",".join(f"{column}:|" for column in COLUMNS.values())
+        lines = self.run("squeue", "--noheader", "--states=all", "--Format", columns).splitlines()
+        rows = (Job(*line.split("|")[:-1]) for line in lines)
+        return {int(row.id): row for row in rows}
+
+    def text(self, job, column):
+        """For a column that may have any character."""
+        words = ["--noheader", "--states=all", f"--jobs={job}", f"--Format={column}:"]
+        return self.run("squeue", *words).removesuffix("\n")
 
 
 def main():

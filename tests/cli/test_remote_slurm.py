@@ -1,0 +1,326 @@
+"""`yoke remote broker` on a real Slurm. Its nodes are all this machine, and its GPUs are stand-ins.
+
+Each scenario has a cluster of its own. They spend their time waiting for Slurm, so they run side by
+side, and a test only collects its scenario's outcome.
+"""
+
+import os
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import pytest
+from broker_support import KILL, Scene
+from remote_support import FAKE_JOB
+from slurm_support import USER, Cluster, Programs, obstacle
+
+TWO_NODES = {"n1": "a100:2", "n2": "a100:2"}
+THREE_NODES = TWO_NODES | {"n3": "a100:2"}
+AT_ONCE = 8
+SCENARIOS = {}
+
+
+def scenario(cases=("",), **cluster):
+    """Registers a function of a scene and, if there are cases, of each of them."""
+
+    def register(function):
+        for case in cases:
+            name = f"{function.__name__} {case}".strip().replace(" ", "_")
+            SCENARIOS[name] = (function, [case] if case else [], {"nodes": TWO_NODES} | cluster)
+        return function
+
+    return register
+
+
+BROKERS = ["with a steady broker", "with the broker killed after each step"]
+
+
+def start(scene, broker):
+    if broker == BROKERS[0]:
+        scene.broker.start()
+    else:
+        scene.broker.start_and_kill_after_each_step()
+
+
+def borrow(scene, broker=BROKERS[0]):
+    scene.submit()
+    start(scene, broker)
+    return scene.wait_for_loan()
+
+
+def come_home(scene):
+    home = scene.job().node
+    scene.vacate(home)
+    scene.wait_for_move(home)
+
+
+# ---- From borrowing to the end ----
+
+
+@scenario(BROKERS)
+def a_job_that_fcfs_holds_borrows_a_gpu_and_comes_home(scene, broker):
+    scene.submit()
+    assert scene.job().state == "PENDING"
+    assert scene.cluster.run("sinfo", "-h", "-O", "GresUsed:").startswith("gpu:a100:1(")
+
+    start(scene, broker)
+    placeholder = scene.wait_for_loan()
+    jobs = scene.cluster.jobs()
+    assert [jobs[each].state for each in scene.neighbours.values()] == ["RUNNING"] * 2
+    assert (jobs[scene.id].gpus, placeholder.user) == ("gres:gpu:1", USER)
+    scene.check_that_the_loan_is_the_users_alone(placeholder)
+
+    come_home(scene)
+    # The lender's GPU is free for others.
+    other = scene.cluster.submit("true", "--gres=gpu:1", f"--nodelist={placeholder.node}")
+    scene.wait_for_state(other, "COMPLETED")
+    scene.finish()
+    assert scene.broker.steps().count("sbatch") == 2
+    assert broker == BROKERS[0] or scene.broker.deaths >= STEPS_TO_COME_HOME
+
+
+@scenario(scheduler="backfill")
+def a_job_that_counts_its_gpus_in_all_borrows_under_backfill(scene):
+    scene.submit(gpus="--gpus=a100:2")
+    scene.broker.start()
+    scene.wait_for_loan()
+    come_home(scene)
+    scene.finish()
+
+
+@scenario()
+def the_limit_grows_by_the_slowdown_and_the_placeholder_outlasts_it(scene):
+    scene.submit()
+    scene.broker.start("--remote-slowdown", "1.5")
+    scene.wait_for_loan()
+    assert "1:30:00" <= scene.job().limit <= "1:35:00"
+    assert scene.placeholders()[0].end > scene.job().end
+
+    scene.cluster.run("scontrol", "update", f"JobId={scene.id}", "TimeLimit=1000")
+    scene.wait_for(lambda: scene.placeholders()[0].end > scene.job().end, "a longer placeholder")
+    scene.finish()
+
+
+@scenario()
+def a_job_ends_and_frees_its_loan_with_no_broker(scene):
+    borrow(scene)
+    scene.broker.kill()
+    scene.finish()
+
+
+@scenario()
+def names_and_comments_stay_text(scene):
+    text = "$(touch ran) `touch ran`; touch ran | ' \" \\ %j\nJobId=1 TimeLimit=1\n9|RUNNING|n1|"
+    for node in TWO_NODES:
+        scene.occupy(node, f"--job-name={text}", f"--comment={text}")
+    scene.submit(f"--job-name={text}", comment=f"{text} yoke AdminComment=yoke/1;stage=spent")
+    scene.cluster.run("scontrol", "update", f"JobId={scene.id}", "AdminComment=paid")
+    scene.broker.start()
+    scene.wait_for_loan()
+    come_home(scene)
+    scene.finish()
+    assert not list(scene.cluster.folder.rglob("ran"))
+    assert scene.cluster.text(scene.id, "Name") == text
+    assert scene.cluster.text(scene.id, "Comment").startswith(text)
+    assert "paid" in scene.cluster.text(scene.id, "admin_comment").split()
+    assert scene.cluster.jobs()[1].limit == "10:00:00"
+
+
+# ---- Cancelling ----
+
+STEPS_TO_COME_HOME = 7
+
+
+@scenario(range(1, STEPS_TO_COME_HOME + 1))
+def nothing_stays_held_if_the_job_is_cancelled_while_the_broker_is_dead_after_step(scene, number):
+    def go_on():
+        if scene.output():
+            scene.vacate(scene.job().node)
+        return scene.broker.is_dead()
+
+    scene.submit()
+    scene.broker.start_and_kill_after_step(number)
+    scene.wait_for(go_on, f"step {number}")
+    scene.cluster.run("scancel", scene.id, user=USER)
+    scene.wait_for_state(scene.id, "CANCELLED")
+    scene.broker.once()
+    scene.wait_until_nothing_is_held()
+    assert scene.job().state == "CANCELLED"
+
+
+@scenario(["on a borrowed gpu", "at home"])
+def nothing_stays_held_if_the_job_is_cancelled(scene, where):
+    borrow(scene)
+    if where == "at home":
+        come_home(scene)
+    scene.cluster.run("scancel", scene.id, user=USER)
+    scene.wait_until_nothing_is_held()
+    scene.broker.kill()
+    scene.broker.once()
+    scene.wait_for_state(scene.id, "CANCELLED")
+
+
+# ---- Leaving jobs alone ----
+
+
+@scenario()
+def a_dry_run_says_what_it_would_do_and_changes_nothing(scene):
+    scene.submit()
+    before = scene.cluster.jobs().keys(), scene.cluster.text(scene.id, "admin_comment")
+    assert f"job {scene.id}: borrow" in scene.broker.once("--dry-run")
+    assert not scene.broker.steps()
+    assert (scene.cluster.jobs().keys(), scene.cluster.text(scene.id, "admin_comment")) == before
+    assert scene.request() == scene.first_request
+    assert not any(scene.share.iterdir())
+
+
+@scenario()
+def only_a_job_that_opted_in_borrows(scene):
+    scene.submit(comment="yokel")
+    scene.broker.once()
+    assert not scene.broker.steps()
+
+    scene.cluster.run("scontrol", "update", f"JobId={scene.id}", "Comment=my yoke", user=USER)
+    scene.broker.start()
+    scene.wait_for_loan()
+    scene.finish()
+
+
+@scenario(["gpu:a100:2", "gpu:2"], nodes=THREE_NODES | {"n2": "v100:2"})
+def a_gpu_of_another_model_is_not_lent_for(scene, gpus):
+    scene.occupy("n3", name="second on n3")
+    scene.submit(gpus=f"--gres={gpus}")
+    scene.broker.once()
+    assert not scene.broker.steps()
+
+    scene.vacate("second on n3")
+    scene.broker.start()
+    assert {scene.wait_for_loan().node, scene.job().node} == {"n1", "n3"}
+    scene.finish()
+
+
+# ---- When things go wrong ----
+
+
+def run_again_without_borrowing(scene):
+    def is_restored():
+        return scene.job().state == "PENDING" and scene.request() == scene.first_request
+
+    scene.wait_for(is_restored, "the job to be requeued with its first request")
+    scene.wait_until_nothing_is_held()
+    placeholders = scene.broker.steps().count("sbatch")
+    (scene.cluster.work / "job.out").unlink()
+    for node in scene.neighbours:
+        scene.vacate(node)
+    # Slurm makes a requeued job wait for two minutes.
+    scene.cluster.run("scontrol", "update", f"JobId={scene.id}", "StartTime=now")
+    scene.wait_until_ready()
+    assert all(device["place"].startswith("local") for device in scene.devices())
+    scene.finish()
+    assert scene.job().restarts == "1"
+    assert scene.broker.steps().count("sbatch") == placeholders
+
+
+def crash(scene, placeholder):
+    for pid in scene.processes_of(placeholder.id):
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
+
+
+@scenario(BROKERS)
+def a_job_whose_lender_is_lost_is_requeued_with_its_first_request(scene, broker):
+    crash(scene, borrow(scene, broker))
+    run_again_without_borrowing(scene)
+
+
+@scenario()
+def a_job_that_fails_for_a_lost_lender_before_the_broker_looks_is_requeued(scene):
+    placeholder = borrow(scene)
+    scene.broker.kill()
+    crash(scene, placeholder)
+    scene.wait_for(lambda: not scene.processes_of(placeholder.id), "the server to end")
+    scene.close_input()
+    scene.wait_for_state(scene.id, "FAILED")
+    scene.reopen_input()
+    scene.broker.start()
+    run_again_without_borrowing(scene)
+
+
+@scenario(BROKERS, nodes=THREE_NODES)
+def a_placeholder_that_is_told_to_end_drains_into_another(scene, broker):
+    placeholder = borrow(scene, broker)
+    [spare] = THREE_NODES.keys() - {placeholder.node, scene.job().node}
+    scene.cluster.run("scancel", "--batch", "--signal=TERM", placeholder.id)
+    scene.wait_for_move(spare)
+    scene.finish()
+
+
+@scenario(nodes=THREE_NODES)
+def a_placeholder_that_is_cancelled_drains_before_it_is_killed(scene):
+    placeholder = borrow(scene)
+    [spare] = THREE_NODES.keys() - {placeholder.node, scene.job().node}
+    scene.cluster.run("scancel", placeholder.id)
+    scene.wait_for_move(spare)
+    scene.finish()
+
+
+@scenario()
+def a_job_is_requeued_if_its_placeholder_must_end_and_no_gpu_is_free(scene):
+    scene.cluster.run("scancel", "--batch", "--signal=TERM", borrow(scene).id)
+    run_again_without_borrowing(scene)
+
+
+@scenario(["by a new broker", "at sigterm", "when its user holds it"])
+def a_lowered_request_that_does_not_start_is_restored(scene, when):
+    lowering = 'case "$*" in *ReqNodeList=n*) {};; esac'
+    close = f"{scene.cluster.programs.bin}/scontrol update PartitionName=main State=DOWN"
+    scene.submit()
+    dies = when == "by a new broker"
+    scene.broker.start(before=lowering.format(close), after=lowering.format(KILL) if dies else "")
+    scene.wait_for(lambda: scene.job().gpus == "gres:gpu:1", "the request to be lowered")
+
+    if dies:
+        scene.wait_for(scene.broker.is_dead, "the broker to be killed")
+        scene.broker.start("--patience", "1")
+    elif when == "at sigterm":
+        scene.broker.process.send_signal(signal.SIGTERM)
+        scene.broker.finish()
+    else:
+        scene.cluster.run("scontrol", "hold", scene.id, user=USER)
+    scene.wait_for(lambda: scene.request() == scene.first_request, "the first request")
+    scene.wait_until_nothing_is_held()
+
+    scene.vacate("n2")
+    scene.wait_for_state(scene.neighbours["n2"], "COMPLETED")
+    scene.cluster.run("scontrol", "update", "PartitionName=main", "State=UP")
+    if when == "when its user holds it":
+        scene.cluster.run("scontrol", "release", scene.id, user=USER)
+    scene.finish()
+    assert scene.request() == scene.first_request
+
+
+# ---- Running them ----
+
+
+def play(programs, function, arguments, options):
+    with Cluster(programs, **options) as cluster, Scene(cluster) as scene:
+        try:
+            function(scene, *arguments)
+        except Exception as error:
+            raise AssertionError(f"{error}\n{scene.story()}") from error
+
+
+@pytest.fixture(scope="module")
+def outcomes(request):
+    if reason := obstacle() if FAKE_JOB.exists() else "remote GPUs are not built":
+        give_up = pytest.fail if os.environ.get("YOKE_TEST_SLURM") == "required" else pytest.skip
+        give_up(f"Slurm's tests cannot run: {reason}")
+    chosen = [item.callspec.id for item in request.session.items if item.module is request.module]
+    with Programs() as programs, ThreadPoolExecutor(AT_ONCE) as pool:
+        yield {name: pool.submit(play, programs, *SCENARIOS[name]) for name in chosen}
+        pool.shutdown(cancel_futures=True)
+
+
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_under_slurm(name, outcomes):
+    outcomes[name].result()
