@@ -1,0 +1,1 @@
+target_sources(yoke_remote PRIVATE simulator/wording.cpp)

@@ -1,0 +1,29 @@
+#include "costs.hpp"
+
+#include <fmt/format.h>
+
+#include <yoke/remote/simulator/wording.hpp>
+
+namespace yoke::cli {
+
+void add_cost_flags(const Command& command, remote::Costs& costs) {
+  constexpr double most_slowdown = 1000;
+  constexpr double most_seconds = 1e6;
+  const remote::Costs usual;
+  const Command section = command.section("What borrowing costs a job");
+  section.option("--remote-slowdown", number(costs.remote_slowdown, 1, most_slowdown),
+                 fmt::format("How many times longer it takes while any of its GPUs\n"
+                             "is remote; by default, {}",
+                             usual.remote_slowdown));
+  section.option("--migration-seconds",
+                 {"T", number(costs.migration_seconds, 0, most_seconds).store},
+                 fmt::format("The pause to migrate; by default, {}", usual.migration_seconds));
+  section.option("--home-slowdown", number(costs.home_slowdown, 1, most_slowdown),
+                 fmt::format("The slowdown after that; by default, {}", usual.home_slowdown));
+}
+
+std::string costs_in_words(const remote::Costs& costs) {
+  return fmt::format("{}", fmt::join(remote::detail::cost_sentences(costs), "\n"));
+}
+
+}  // namespace yoke::cli

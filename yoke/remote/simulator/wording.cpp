@@ -1,0 +1,58 @@
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include <yoke/io/page/numbers.hpp>
+#include <yoke/remote/simulator/wording.hpp>
+
+namespace yoke::remote::detail {
+
+using io::detail::page::to_digits;
+
+std::string_view name_of(Policy policy) {
+  constexpr std::string_view names[] = {"fcfs", "remote", "migrate"};
+  return names[static_cast<std::size_t>(policy)];
+}
+
+std::vector<std::string> cost_sentences(const Costs& costs) {
+  bool has_default = false;
+  const auto mark = [&](double Costs::* cost) {
+    const bool is_default = costs.*cost == Costs{}.*cost;
+    has_default |= is_default;
+    return is_default ? " (default)" : "";
+  };
+  std::vector<std::string> sentences{
+      fmt::format("Costs: remote slowdown {}{}, migration {} s{}, home slowdown {}{}.",
+                  costs.remote_slowdown, mark(&Costs::remote_slowdown), costs.migration_seconds,
+                  mark(&Costs::migration_seconds), costs.home_slowdown,
+                  mark(&Costs::home_slowdown))};
+  if (has_default) {
+    sentences.emplace_back(
+        "The defaults come from our measurements over loopback (docs/benchmarks.md, \"Remote "
+        "GPUs\").");
+    sentences.emplace_back("A real network, or a job that often waits for its GPU, costs more.");
+  }
+  return sentences;
+}
+
+TimeUnit unit_for(double seconds) {
+  constexpr TimeUnit units[] = {{86400, "d", "days"}, {3600, "h", "hours"}, {60, "min", "minutes"}};
+  for (const TimeUnit& unit : units) {
+    if (std::abs(seconds) >= 3 * unit.seconds) return unit;
+  }
+  return {1, "s", "seconds"};
+}
+
+std::string time_in_words(double seconds) {
+  const TimeUnit unit = unit_for(seconds);
+  return fmt::format("{} {}", to_digits(seconds / unit.seconds, 3), unit.symbol);
+}
+
+std::string change_in_words(double before, double after) {
+  if (after == before) return "none";
+  if (before == 0) return "up from 0";
+  const double percent = 100 * (after / before - 1);
+  return std::abs(percent) < 0.005 ? "under 0.01%" : fmt::format("{:+.2f}%", percent);
+}
+
+}  // namespace yoke::remote::detail

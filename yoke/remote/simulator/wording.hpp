@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <yoke/remote/simulate.hpp>
+
+/// The words that the command's summary and the report's page share.
+namespace yoke::remote::detail {
+
+/// As --policy spells it.
+std::string_view name_of(Policy policy);
+
+/// Gives the costs, and says which are the defaults and where those come from.
+std::vector<std::string> cost_sentences(const Costs& costs);
+
+inline constexpr std::string_view optimism_warning =
+    "The result is optimistic: for jobs with no time limit in the trace, the policy was told their "
+    "true duration, which no real scheduler knows.";
+
+struct TimeUnit {
+  double seconds;
+  std::string_view symbol;
+  std::string_view plural;
+};
+
+/// The largest of which there are a few in so many seconds.
+TimeUnit unit_for(double seconds);
+
+/// Such as "12.5 h".
+std::string time_in_words(double seconds);
+
+/// From `before` to `after`, such as "+2.5%" or "none".
+std::string change_in_words(double before, double after);
+
+}  // namespace yoke::remote::detail
