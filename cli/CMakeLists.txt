@@ -9,6 +9,7 @@ add_executable(yoke_command
   geo/plan.cpp geo/predict.cpp geo/probe.cpp geo/simulate.cpp geo/summary.cpp geo/targets.cpp
   graph/algorithms.cpp graph/flags.cpp graph/load.cpp graph/partition_file.cpp graph/task.cpp
   remote/costs.cpp remote/run.cpp remote/serve.cpp remote/show.cpp
+  remote/broker.cpp
   spgemm/flags.cpp spgemm/operands.cpp spgemm/product.cpp spgemm/shared_task.cpp
   spgemm/task.cpp)
 target_link_libraries(yoke_command PRIVATE

@@ -172,6 +172,7 @@ void add_remote_command(const Command& program) {
   add_run_command(parent);
   add_migrate_command(parent);
   add_drain_command(parent);
+  add_broker_command(parent);
   add_status_command(parent);
 }
 

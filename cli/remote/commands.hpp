@@ -10,6 +10,7 @@
 
 namespace yoke::cli {
 
+void add_broker_command(const Command& parent);
 void add_serve_command(const Command& parent);
 void add_run_command(const Command& parent);
 
@@ -20,6 +21,9 @@ void on_remote_run(const Command& command, std::function<void()> action);
 
 /// Throws Error if this build cannot lend or borrow GPUs.
 void require_remote_build();
+
+/// The life of a process that a server has started for one job.
+void work_for_server();
 
 /// A server's address, without a GPU.
 Value server_address(remote::Place& target);

@@ -8,6 +8,7 @@
 
 #include <yoke/core/error.hpp>
 #include <yoke/io/bytes.hpp>
+#include <yoke/remote/broker.hpp>
 #include <yoke/remote/jobs.hpp>
 #include <yoke/remote/server.hpp>
 
@@ -62,6 +63,7 @@ std::vector<char*> pointers_to(std::vector<std::string>& texts) {
 
 void run(RunFlags& flags) {
   require_remote_build();
+  remote::take_up_loans(flags.options);
   remote::Launch launch = remote::prepare_job(flags.words.front(), flags.options);
   check_servers(flags.options);
   for (const std::string& warning : launch.warnings) warn(printable(warning));
@@ -86,7 +88,8 @@ void add_run_command(const Command& parent) {
   command.program_arguments(flags->words, "The program and its arguments, after --");
   command.repeatable_option("--server", place,
                             "The program's next device; local[/GPU] for one of this\n"
-                            "machine's. Without any, it has all of this machine's");
+                            "machine's. Without any, it has all of this machine's,\n"
+                            "and under Slurm those that its job has borrowed");
   command.option("--name", text(flags->options.name, "JOB"),
                  "What `migrate` knows it by; by default, the program's name");
   add_token_flag(command, flags->options.token_file,

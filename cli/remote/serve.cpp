@@ -1,4 +1,3 @@
-#include <atomic>
 #include <csignal>
 #include <memory>
 
@@ -11,6 +10,7 @@
 #include "../common/terminal.hpp"
 #include "commands.hpp"
 #include "show.hpp"
+#include "stop_on_signal.hpp"
 
 namespace yoke::cli {
 namespace {
@@ -31,28 +31,6 @@ struct ServeFlags {
   bool tls = false;
   bool no_tls = false;
   bool json = false;
-};
-
-/// While it lives, SIGINT and SIGTERM stop the server in good order.
-class StopOnSignal {
- public:
-  explicit StopOnSignal(remote::Server& server) {
-    target() = &server;
-    handle_with([](int) { target().load()->stop(); });
-  }
-  StopOnSignal(const StopOnSignal&) = delete;
-  StopOnSignal& operator=(const StopOnSignal&) = delete;
-  ~StopOnSignal() { handle_with(SIG_DFL); }
-
- private:
-  static std::atomic<remote::Server*>& target() {
-    static constinit std::atomic<remote::Server*> server = nullptr;
-    return server;
-  }
-
-  static void handle_with(void (*handler)(int)) {
-    for (const int number : {SIGINT, SIGTERM}) std::signal(number, handler);
-  }
 };
 
 remote::ServerOptions options_of(const ServeFlags& flags) {
@@ -92,14 +70,14 @@ void serve(const ServeFlags& flags) {
   server.run();
 }
 
-void work() {
+}  // namespace
+
+void work_for_server() {
   require_remote_build();
 #if YOKE_HAS_REMOTE
   remote::run_worker();
 #endif
 }
-
-}  // namespace
 
 void add_serve_command(const Command& parent) {
   const auto flags = std::make_shared<ServeFlags>();
@@ -124,7 +102,7 @@ void add_serve_command(const Command& parent) {
   limits.option("--job-memory", size, "The GPU memory that each job may allocate, such as 20G");
   on_remote_run(command, [flags] { serve(*flags); });
 
-  on_remote_run(parent.hidden_subcommand("worker"), work);
+  on_remote_run(parent.hidden_subcommand("worker"), work_for_server);
 }
 
 }  // namespace yoke::cli

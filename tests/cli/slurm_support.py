@@ -61,7 +61,7 @@ SelectTypeParameters=CR_CPU
 GresTypes=gpu
 {nodes}
 PartitionName=main Nodes=ALL Default=YES MaxCPUsPerNode=6 DefaultTime=60 MaxTime=1-0
-PartitionName=lend Nodes=ALL PriorityTier=2 RootOnly=YES
+PartitionName=lend Nodes=ALL PriorityTier=2
 """
 
 # What it prints goes into each job's environment, so a node has a driver, with the job's GPUs.

@@ -57,7 +57,8 @@ class Broker {
 };
 
 /// The whole life of a placeholder job. It takes over SIGTERM. `worker_command` is as for a Server,
-/// and must ignore SIGTERM, which Slurm sends to every process of a job.
+/// and must ignore SIGTERM, which Slurm sends to every process of a job. Throws Error if it cannot
+/// serve.
 void run_placeholder(const std::vector<std::string>& words,
                      const std::vector<std::string>& worker_command,
                      const std::function<void(const std::string&)>& log);
@@ -65,7 +66,7 @@ void run_placeholder(const std::vector<std::string>& words,
 struct JobOptions;
 
 /// Inside a Slurm job that has borrowed GPUs, sets the places and the token to those of the job.
-/// Elsewhere it does nothing. Throws Error if they cannot be had; the job is then requeued.
+/// Elsewhere it does nothing. If they cannot be had, it requeues the job and throws Error.
 void take_up_loans(JobOptions& options);
 
 }  // namespace yoke::remote

@@ -19,6 +19,8 @@ struct JobOptions {
   std::filesystem::path token_file;  ///< Empty for the default.
   /// The folder of the stand-in libraries. Empty for the one that was installed with this program.
   std::filesystem::path libraries;
+  /// Where the broker's placeholders say that a device has moved; `take_up_loans` sets it.
+  std::filesystem::path places_folder;
 };
 
 /// What it takes to start a program as a job.

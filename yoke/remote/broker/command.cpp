@@ -13,7 +13,7 @@
 #include <yoke/remote/broker/command.hpp>
 #include <yoke/remote/wire/system.hpp>
 
-namespace yoke::remote::detail {
+namespace yoke::remote::detail::broker {
 namespace {
 
 constexpr std::chrono::seconds longest_command{60};
@@ -119,4 +119,4 @@ std::string run_command(const Invocation& invocation) {
   return text;
 }
 
-}  // namespace yoke::remote::detail
+}  // namespace yoke::remote::detail::broker

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-namespace yoke::remote::detail {
+namespace yoke::remote::detail::broker {
 
 struct Invocation {
   std::vector<std::string> words;
@@ -17,4 +17,4 @@ struct Invocation {
 /// takes over a minute; it may have had its effect all the same.
 std::string run_command(const Invocation& invocation);
 
-}  // namespace yoke::remote::detail
+}  // namespace yoke::remote::detail::broker

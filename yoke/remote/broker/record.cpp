@@ -9,14 +9,13 @@
 #include <yoke/remote/broker/request.hpp>
 #include <yoke/remote/broker/text.hpp>
 
-namespace yoke::remote::detail {
+namespace yoke::remote::detail::broker {
 namespace {
 
 constexpr std::string_view version = "yoke/1";
 constexpr std::array<std::string_view, 5> stages{"holding", "lowered", "running", "resting",
                                                  "spent"};
-constexpr std::array<std::string_view, 6> states{"",      "serving", "leaving",
-                                                 "stuck", "moved",   "failed"};
+constexpr std::array<std::string_view, 5> states{"", "serving", "arrived", "leaving", "failed"};
 
 bool is_record(const std::string& word) {
   const std::size_t end = word.find(';');
@@ -119,6 +118,12 @@ bool Post::is_wanted_by(const Record& record) const {
   return turn == lease.turn || (lease.is_moving() && turn == lease.last_turn);
 }
 
+bool Post::is_of_past_try(const SlurmJob* borrower) const {
+  if (borrower == nullptr || borrower->is_over()) return true;
+  const auto record = record_of(*borrower);
+  return !record || !record->is_active() || record->ticket != ticket;
+}
+
 std::optional<Post> post_of(const std::string& name) {
   if (!name.starts_with("yoke-")) return std::nullopt;
   const auto parts = split(name, "-");
@@ -163,4 +168,17 @@ bool is_serving(const SlurmJob* placeholder) {
          notice_of(*placeholder).state == Notice::State::serving;
 }
 
-}  // namespace yoke::remote::detail
+bool Holders::has_moved() const {
+  return successor != nullptr && notice_of(*successor).state == Notice::State::arrived;
+}
+
+Holders holders_of(const std::vector<SlurmJob>& jobs, const SlurmJob& borrower,
+                   const Record& record, std::int64_t device) {
+  const Lease& lease = record.leases.at(device);
+  const auto of_turn = [&](std::int64_t turn) {
+    return find_placeholder(jobs, borrower, {borrower.id, record.ticket, device, turn});
+  };
+  return {of_turn(lease.turn), lease.is_moving() ? of_turn(lease.last_turn) : nullptr};
+}
+
+}  // namespace yoke::remote::detail::broker

@@ -8,14 +8,14 @@
 #include <yoke/remote/broker/slurm.hpp>
 
 /// What we write into Slurm's fields: a job's record, and a placeholder's name and comment.
-namespace yoke::remote::detail {
+namespace yoke::remote::detail::broker {
 
 /// One borrowed device. Each placeholder that is to hold it has the next turn.
 struct Lease {
   std::string node;
   std::int64_t turn = 0;
   UnixTime since = 0;     ///< When a move last began or failed.
-  std::string next_node;  ///< Empty unless a move is under way; then it is of the last turn.
+  std::string next_node;  ///< Where the successor, of the last turn, runs or waits; or empty.
   std::int64_t last_turn = 0;
 
   [[nodiscard]] bool is_moving() const { return !next_node.empty(); }
@@ -62,6 +62,8 @@ struct Post {
 
   [[nodiscard]] std::string name() const;
   [[nodiscard]] bool is_wanted_by(const Record& record) const;
+  /// Whether the try at borrowing that it belongs to is over. `borrower` is null if it is gone.
+  [[nodiscard]] bool is_of_past_try(const SlurmJob* borrower) const;
 };
 
 std::optional<Post> post_of(const std::string& name);
@@ -73,7 +75,9 @@ const SlurmJob* find_placeholder(const std::vector<SlurmJob>& jobs, const SlurmJ
 
 /// What a placeholder says of itself, which is its comment.
 struct Notice {
-  enum class State : std::uint8_t { none, serving, leaving, stuck, moved, failed };
+  /// A placeholder that has been cancelled cannot change its own comment. So it tells how its move
+  /// went in that of its successor, as `arrived` or `failed`.
+  enum class State : std::uint8_t { none, serving, arrived, leaving, failed };
   State state = State::none;
   std::string address;
   std::string detail;  ///< The job's folder, or the cause of a failure.
@@ -85,4 +89,17 @@ Notice notice_of(const SlurmJob& placeholder);
 /// Whether it is there, and would take a device.
 bool is_serving(const SlurmJob* placeholder);
 
-}  // namespace yoke::remote::detail
+/// The placeholders of one borrowed device. Each is null if Slurm does not know it.
+struct Holders {
+  const SlurmJob* current = nullptr;
+  const SlurmJob* successor = nullptr;
+
+  /// Whether the successor has the device, though the record does not say so yet.
+  [[nodiscard]] bool has_moved() const;
+  [[nodiscard]] const SlurmJob* with_device() const { return has_moved() ? successor : current; }
+};
+
+Holders holders_of(const std::vector<SlurmJob>& jobs, const SlurmJob& borrower,
+                   const Record& record, std::int64_t device);
+
+}  // namespace yoke::remote::detail::broker

@@ -4,7 +4,7 @@
 #include <yoke/remote/broker/request.hpp>
 #include <yoke/remote/broker/text.hpp>
 
-namespace yoke::remote::detail {
+namespace yoke::remote::detail::broker {
 namespace {
 
 /// Nodes tell of sockets and indices in parentheses, which may have commas and colons.
@@ -23,10 +23,6 @@ std::optional<Gpus> gpus_of(std::string item) {
   const auto count = to_number(parts.back());
   if (count) parts.pop_back();
   return Gpus{parts.size() > 1 ? parts[1] : "", count.value_or(1)};
-}
-
-bool is_plain_constraint(const std::string& constraint) {
-  return is_made_of(constraint, "_-.:=&|,()");
 }
 
 /// Takes terms off `rest` up to a closing parenthesis. As in Slurm, operators apply from left to
@@ -54,7 +50,7 @@ bool evaluate(const std::vector<std::string>& features, std::string_view& rest) 
 std::string obstacle_in_request(const SlurmJob& job) {
   std::size_t mentions = 0;
   for (const auto& [field, resources] : job.resources) mentions += gpus_in(resources).size();
-  const Request request = request_of(job);
+  const GpuRequest request = request_of(job);
   if (mentions > 1) return "it asks for GPUs in more than one way, or of several types";
   if (request.field == "TresPerSocket") return "it asks for GPUs by the socket";
   if (request.field == "TresPerTask" && job.tasks > 1) return "it asks for GPUs for each task";
@@ -94,9 +90,9 @@ std::string with_gpus(const std::string& resources, std::int64_t count) {
   return fmt::format("{}", fmt::join(items, ","));
 }
 
-Request request_of(const SlurmJob& job) {
+GpuRequest request_of(const SlurmJob& job) {
   const std::int64_t nodes = std::max<std::int64_t>(job.node_count, 1);
-  Request largest;
+  GpuRequest largest;
   for (const auto& [field, resources] : job.resources) {
     std::int64_t count = count_gpus(resources);
     if (field == "TresPerTask") count *= std::max(job.tasks, nodes);
@@ -135,9 +131,13 @@ std::string obstacle_for(const SlurmJob& job) {
   return "";
 }
 
+bool is_plain_constraint(const std::string& constraint) {
+  return is_made_of(constraint, "_-.:=&|,()");
+}
+
 bool meets(const std::vector<std::string>& features, const std::string& constraint) {
   std::string_view rest = constraint;
   return rest.empty() || (is_plain_constraint(constraint) && evaluate(features, rest));
 }
 
-}  // namespace yoke::remote::detail
+}  // namespace yoke::remote::detail::broker

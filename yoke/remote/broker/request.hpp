@@ -7,7 +7,7 @@
 #include <yoke/remote/broker/slurm.hpp>
 
 /// What jobs ask of Slurm.
-namespace yoke::remote::detail {
+namespace yoke::remote::detail::broker {
 
 struct Gpus {
   std::string model;  ///< The GRES type; empty for any.
@@ -21,14 +21,14 @@ std::int64_t count_gpus(const std::string& resources);
 /// The same list with another number of GPUs. It must name them once.
 std::string with_gpus(const std::string& resources, std::int64_t count);
 
-struct Request {
+struct GpuRequest {
   std::string field;      ///< Where the job names its GPUs, such as TresPerNode.
   std::string resources;  ///< All that is in that field.
   Gpus gpus;              ///< On each node.
 };
 
 /// For a job of any shape; if it names GPUs in several ways, the largest.
-Request request_of(const SlurmJob& job);
+GpuRequest request_of(const SlurmJob& job);
 
 bool has_opted_in(const SlurmJob& job);
 /// Whether nothing but busy nodes and the jobs before it keep it pending.
@@ -36,7 +36,9 @@ bool waits_for_resources(const SlurmJob& job);
 /// Why a pending job may not borrow; empty if it may.
 std::string obstacle_for(const SlurmJob& job);
 
-/// Whether a node's features meet a constraint of `&`, `|` and parentheses. Any other is not met.
+/// Whether it has only names, `&`, `|` and parentheses.
+bool is_plain_constraint(const std::string& constraint);
+/// Whether a node's features meet a constraint. One that is not plain is not met.
 bool meets(const std::vector<std::string>& features, const std::string& constraint);
 
-}  // namespace yoke::remote::detail
+}  // namespace yoke::remote::detail::broker

@@ -11,7 +11,7 @@
 #include <yoke/remote/broker/text.hpp>
 #include <yoke/remote/wire/token.hpp>
 
-namespace yoke::remote::detail {
+namespace yoke::remote::detail::broker {
 namespace {
 
 /// One row of squeue or sinfo, by the names of its fields.
@@ -173,7 +173,47 @@ SlurmNode node_of(const Row& row) {
   return node;
 }
 
+/// From ranges such as 01-03,07. Leading zeros are kept.
+std::vector<std::string> numbers_in(std::string_view ranges) {
+  std::vector<std::string> numbers;
+  for (const std::string& range : split(ranges, ",")) {
+    const auto ends = split(range, "-");
+    if (ends.empty()) continue;
+    const std::int64_t last = to_number(ends.back()).value_or(-1);
+    for (std::int64_t number = to_number(ends.front()).value_or(0); number <= last; ++number) {
+      numbers.push_back(fmt::format("{:0{}}", number, ends.front().size()));
+    }
+  }
+  return numbers;
+}
+
+/// Takes the first item off a host list.
+std::vector<std::string> take_hosts(std::string_view& rest) {
+  const auto take_until = [&rest](std::string_view marks) {
+    const std::string_view piece = rest.substr(0, rest.find_first_of(marks));
+    rest.remove_prefix(piece.size());
+    return piece;
+  };
+  const auto skip_mark = [&rest] { rest.remove_prefix(rest.empty() ? 0 : 1); };
+  std::vector<std::string> hosts{std::string(take_until("[,"))};
+  while (rest.starts_with('[')) {
+    skip_mark();
+    const auto numbers = numbers_in(take_until("]"));
+    skip_mark();
+    const std::string_view suffix = take_until("[,");
+    for (const std::string& stem : std::exchange(hosts, {})) {
+      for (const auto& number : numbers) hosts.push_back(fmt::format("{}{}{}", stem, number, suffix));
+    }
+  }
+  skip_mark();
+  return hosts;
+}
+
 }  // namespace
+
+std::string limit_text(Minutes limit) {
+  return limit == unlimited ? "UNLIMITED" : std::to_string(limit);
+}
 
 bool SlurmJob::is_running() const {
   return contains({"RUNNING", "SUSPENDED", "STOPPED", "CONFIGURING", "SIGNALING", "RESIZING"},
@@ -227,11 +267,15 @@ std::vector<std::string> read_excluded_nodes(JobId job) {
   return expand_hosts(list.substr(0, list.find('\n')));
 }
 
+bool read_whether_it_backfills() {
+  return run_command({{"scontrol", "show", "config"}}).find("sched/backfill") != std::string::npos;
+}
+
 std::vector<std::string> expand_hosts(const std::string& host_list) {
-  if (host_list.empty() || host_list == "(null)") return {};
-  if (host_list.find('[') == std::string::npos) return split(host_list, ",");
-  auto hosts = split(run_command({{"scontrol", "--", "show", "hostnames", host_list}}), "\n");
-  std::erase(hosts, "");
+  std::vector<std::string> hosts;
+  std::string_view rest = host_list;
+  if (rest == "(null)") return hosts;
+  while (!rest.empty()) std::ranges::move(take_hosts(rest), std::back_inserter(hosts));
   return hosts;
 }
 
@@ -241,8 +285,17 @@ void update_job(JobId job, const std::vector<std::string>& settings) {
   run_command(scontrol);
 }
 
+void submit_job(const std::vector<std::string>& options, const std::vector<std::string>& words,
+                const std::vector<std::string>& environment) {
+  Invocation sbatch{{"sbatch"}, environment, "#!/bin/sh\nexec \"$@\"\n"};
+  sbatch.words.insert(sbatch.words.end(), options.begin(), options.end());
+  sbatch.words.emplace_back("/dev/stdin");
+  sbatch.words.insert(sbatch.words.end(), words.begin(), words.end());
+  run_command(sbatch);
+}
+
 void requeue_job(JobId job) { run_command({{"scontrol", "requeue", std::to_string(job)}}); }
 
 void cancel_job(JobId job) { run_command({{"scancel", std::to_string(job)}}); }
 
-}  // namespace yoke::remote::detail
+}  // namespace yoke::remote::detail::broker

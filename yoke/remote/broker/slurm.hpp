@@ -7,12 +7,15 @@
 
 /// What Slurm knows, through its commands. Each function throws Error if Slurm does not answer, so
 /// a job that is not listed is truly gone.
-namespace yoke::remote::detail {
+namespace yoke::remote::detail::broker {
 
 using JobId = std::int64_t;
 using Minutes = std::int64_t;
 using UnixTime = std::int64_t;
-inline constexpr Minutes unlimited = 0;  ///< As Slurm takes it.
+inline constexpr Minutes unlimited = 0;
+
+/// As a time limit for Slurm's commands.
+std::string limit_text(Minutes limit);
 
 /// A text that Slurm shows as not set is empty here.
 struct SlurmJob {
@@ -54,6 +57,8 @@ struct SlurmJob {
   /// It has ended or been requeued, and its processes may still be there.
   [[nodiscard]] bool is_ending() const { return state == "COMPLETING"; }
   [[nodiscard]] bool is_over() const;
+  /// It is pending, or held in one of the states that Slurm has for that.
+  [[nodiscard]] bool is_queued() const { return !is_running() && !is_ending() && !is_over(); }
 };
 
 struct SlurmNode {
@@ -92,11 +97,16 @@ const SlurmJob* find_job(const std::vector<SlurmJob>& jobs, JobId id);
 
 SlurmCluster read_cluster();
 std::vector<std::string> read_excluded_nodes(JobId job);
+bool read_whether_it_backfills();
+/// From a list as Slurm writes it, such as `gpu[01-03,07],login`.
 std::vector<std::string> expand_hosts(const std::string& host_list);
 
 /// Each setting is as `Name=value`.
 void update_job(JobId job, const std::vector<std::string>& settings);
+/// Starts `words` as a batch job. They reach it as arguments, and no shell reads them.
+void submit_job(const std::vector<std::string>& options, const std::vector<std::string>& words,
+                const std::vector<std::string>& environment);
 void requeue_job(JobId job);
 void cancel_job(JobId job);
 
-}  // namespace yoke::remote::detail
+}  // namespace yoke::remote::detail::broker

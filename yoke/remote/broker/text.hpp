@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace yoke::remote::detail {
+namespace yoke::remote::detail::broker {
 
 /// Empty pieces count, but an empty text has none.
 inline std::vector<std::string> split(std::string_view text, std::string_view separator) {
@@ -44,4 +44,4 @@ inline bool is_made_of(std::string_view text, std::string_view others) {
   });
 }
 
-}  // namespace yoke::remote::detail
+}  // namespace yoke::remote::detail::broker

@@ -8,6 +8,7 @@ namespace yoke::remote::detail {
 
 inline constexpr const char* job_variable = "YOKE_REMOTE_JOB";
 inline constexpr const char* places_variable = "YOKE_REMOTE_PLACES";  // With commas between them.
+inline constexpr const char* places_folder_variable = "YOKE_REMOTE_PLACES_FOLDER";
 inline constexpr const char* token_variable = "YOKE_REMOTE_TOKEN_FILE";
 inline constexpr const char* roster_variable = "YOKE_REMOTE_RUNTIME_DIR";
 

@@ -164,6 +164,7 @@ Launch prepare_job(const std::string& program, const JobOptions& options) {
   // The paths are absolute, as the program may change its folder before its first CUDA call.
   auto settings = loader_settings(folder);
   settings[detail::places_variable] = list_of(options.places);
+  settings[detail::places_folder_variable] = options.places_folder;
   settings[detail::token_variable] =
       fs::absolute(options.token_file.empty() ? default_token_file() : options.token_file);
   if (const std::string roster = variable(detail::roster_variable); !roster.empty()) {

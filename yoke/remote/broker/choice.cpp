@@ -1,0 +1,314 @@
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <tuple>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <yoke/core/error.hpp>
+#include <yoke/remote/broker/choice.hpp>
+#include <yoke/remote/broker/request.hpp>
+#include <yoke/remote/broker/text.hpp>
+#include <yoke/remote/policy/policy.hpp>
+#include <yoke/remote/wire/token.hpp>
+
+namespace yoke::remote::detail::broker {
+namespace {
+
+constexpr double year = 365 * 24 * 3600;
+constexpr std::int64_t most_doublings = 10;
+
+double seconds_of(Minutes limit) {
+  return limit == unlimited ? year : 60 * static_cast<double>(limit);
+}
+
+/// GPUs of one kind can stand in for each other.
+std::string kind_of(const SlurmNode& node) {
+  return node.model.empty() ? fmt::format("with {}", fmt::join(node.features, ",")) : node.model;
+}
+
+std::uint32_t usable_gpus(const SlurmNode& node) {
+  return node.is_up && !node.has_several_models ? static_cast<std::uint32_t>(node.gpus) : 0;
+}
+
+/// Whether the job could use the node's GPUs, however busy it is now.
+bool suits(const SlurmNode& node, const SlurmJob& job, const std::string& model,
+           const std::vector<std::string>& excluded) {
+  return usable_gpus(node) > 0 && (model.empty() || model == node.model) &&
+         std::ranges::find_first_of(job.partitions, node.partitions) != job.partitions.end() &&
+         !contains(excluded, node.name) &&
+         // A constraint that we cannot judge keeps a job from borrowing, but not from its place.
+         (!is_plain_constraint(job.constraint) || meets(node.features, job.constraint));
+}
+
+bool has_room_for_placeholder(const SlurmNode& node, const BrokerOptions& options) {
+  return contains(node.partitions, options.partition) && node.free_cpus > 0 &&
+         std::cmp_greater_equal(node.free_megabytes, options.placeholder_memory >> 20);
+}
+
+/// None if the record is unreadable too, which `Steps` reports.
+std::optional<Record> active_record_of(const SlurmJob& job) {
+  try {
+    auto record = record_of(job);
+    return record && record->is_active() && !job.is_over() ? record : std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+std::string obstacle_in_past(const SlurmJob& job, UnixTime now, std::int64_t patience) {
+  try {
+    const auto record = record_of(job);
+    if (record && record->stage == Stage::spent) return "it was requeued while it borrowed";
+    if (!record || record->tries == 0) return "";
+    const UnixTime next = record->since + (patience << std::min(record->tries, most_doublings));
+    return now < next ? fmt::format("its last try failed, and the next is in {} s", next - now) : "";
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
+std::string new_ticket() {
+  std::uint32_t ticket = 0;
+  fill_random(std::as_writable_bytes(std::span(&ticket, 1)));
+  return fmt::format("{:08x}", ticket);
+}
+
+std::vector<std::uint32_t> usable_gpus(const std::vector<SlurmNode>& nodes) {
+  std::vector<std::uint32_t> gpus(nodes.size());
+  std::ranges::transform(nodes, gpus.begin(), [](const auto& node) { return usable_gpus(node); });
+  return gpus;
+}
+
+/// The survey in the policy's terms. A node's id is its place in the survey.
+class Picture {
+ public:
+  Picture(const Survey& survey, const BrokerOptions& options)
+      : survey_(survey),
+        options_(options),
+        nodes_(survey.cluster.nodes),
+        now_(static_cast<double>(survey.now)),
+        cluster_(usable_gpus(nodes_), true) {
+    for (NodeId node = 0; node < cluster_.size(); ++node) ids_[nodes_[node].name] = node;
+    for (const SlurmJob& job : survey.jobs) {
+      if (job.is_running() && !active_record_of(job)) add_plain(job);
+    }
+    for (const SlurmJob& job : survey.jobs) {
+      if (const auto record = active_record_of(job)) add_borrower(job, *record);
+    }
+    add_unexplained();
+  }
+
+  /// Gives a record to each of the candidates that is to borrow.
+  void judge(std::map<JobId, Verdict>& candidates) {
+    const std::vector<const SlurmJob*> jobs = queue();
+    std::vector<Request> requests;
+    std::map<JobId, double> end_on_own;
+    for (const SlurmJob* job : jobs) {
+      const bool is_candidate = candidates.contains(job->id) &&
+                                std::cmp_less_equal(request_of(*job).gpus.count, cluster_.idle());
+      const auto excluded = is_candidate ? read_excluded_nodes(job->id) : std::vector<std::string>();
+      Request& request = requests.emplace_back(plain_request(*job, excluded));
+      if (!is_candidate) continue;
+      const double start = Reservation::to_own(cluster_, request, now_).time();
+      end_on_own[job->id] = start + request.limit;
+      if (start > now_) let_borrow(request, *job, excluded);
+    }
+    const Decisions decisions =
+        decide(cluster_, requests, options_.costs, read_whether_it_backfills(), now_);
+    for (const auto& [index, holding] : decisions.starts) {
+      const SlurmJob& job = *jobs[index];
+      if (!candidates.contains(job.id)) continue;
+      if (holding.loans.empty()) {
+        candidates[job.id].obstacle = "one node has enough idle GPUs for it";
+      } else if (holding.end < end_on_own[job.id]) {  // The policy saw only the nodes of one kind.
+        candidates[job.id].record = record_for(job, holding);
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] double end_of(const SlurmJob& job) const {
+    return job.limit == unlimited ? now_ + year : static_cast<double>(job.end);
+  }
+
+  void add_plain(const SlurmJob& job) {
+    const auto gpus = static_cast<std::uint32_t>(request_of(job).gpus.count);
+    if (gpus == 0) return;
+    Holding holding{.end = end_of(job)};
+    for (const std::string& name : expand_hosts(job.nodes)) {
+      if (ids_.contains(name) && cluster_.gpus(ids_[name]) > 0) {
+        holding.own.push_back({ids_[name], gpus});
+      }
+    }
+    cluster_.add(next_id_++, std::move(holding));
+  }
+
+  /// It counts as running from the moment that it is chosen.
+  void add_borrower(const SlurmJob& job, const Record& record) {
+    if (!ids_.contains(record.node)) return;
+    const NodeId home = ids_[record.node];
+    auto gpus = static_cast<std::uint32_t>(record.own_gpus());
+    Holding holding{.own = {{home, gpus}},
+                    .end = job.is_running() ? end_of(job) : now_ + seconds_of(record.grown)};
+    for (const Lease& lease : record.leases) {
+      if (!ids_.contains(lease.node)) continue;
+      const double called_home = std::max(cluster_.ready_at(home, ++gpus), now_);
+      holding.loans.push_back(
+          {.home = home,
+           .lender = ids_[lease.node],
+           .until = std::min(holding.end, called_home + options_.costs.migration_seconds),
+           .stage = lease.node == record.node ? Holding::Loan::Stage::home
+                                              : Holding::Loan::Stage::away});
+    }
+    cluster_.add(next_id_++, std::move(holding));
+  }
+
+  /// GPUs that Slurm counts as taken for some other cause, such as a job that is just ending.
+  void add_unexplained() {
+    Holding holding{.end = now_ + 1};
+    for (NodeId node = 0; node < cluster_.size(); ++node) {
+      const std::int64_t taken = cluster_.idle(node) - std::max<std::int64_t>(nodes_[node].free_gpus, 0);
+      if (taken > 0) holding.own.push_back({node, static_cast<std::uint32_t>(taken)});
+    }
+    cluster_.add(next_id_++, std::move(holding));
+  }
+
+  /// The jobs that wait for GPUs, in Slurm's order.
+  [[nodiscard]] std::vector<const SlurmJob*> queue() const {
+    std::vector<const SlurmJob*> jobs;
+    for (const SlurmJob& job : survey_.jobs) {
+      const bool is_new = job.is_pending() && job.priority > 0 && job.reason == "None";
+      if ((is_new || waits_for_resources(job)) && request_of(job).gpus.count > 0 &&
+          !active_record_of(job)) {
+        jobs.push_back(&job);
+      }
+    }
+    std::ranges::stable_sort(jobs, std::greater(), [this](const SlurmJob* job) {
+      std::int64_t tier = 0;
+      for (const std::string& name : job->partitions) {
+        const auto found = survey_.cluster.partitions.find(name);
+        if (found != survey_.cluster.partitions.end()) tier = std::max(tier, found->second.tier);
+      }
+      return std::pair(tier, job->priority);
+    });
+    return jobs;
+  }
+
+  [[nodiscard]] Request plain_request(const SlurmJob& job,
+                                      const std::vector<std::string>& excluded) const {
+    const Gpus gpus = request_of(job).gpus;
+    const std::int64_t nodes = std::max<std::int64_t>(job.node_count, 1);
+    std::vector<std::string> pins = expand_hosts(job.required_nodes);
+    if (std::ssize(pins) < nodes) pins.clear();
+    return {.nodes = static_cast<std::uint32_t>(nodes),
+            .gpus = static_cast<std::uint32_t>(gpus.count),
+            .limit = seconds_of(job.limit),
+            .may_host = [this, &job, model = gpus.model, excluded, pins](NodeId node) {
+              return suits(nodes_[node], job, model, excluded) &&
+                     (pins.empty() || contains(pins, nodes_[node].name));
+            }};
+  }
+
+  /// Keeps the job and its lenders to one kind of GPU: the one of which most are idle.
+  void let_borrow(Request& request, const SlurmJob& job,
+                  const std::vector<std::string>& excluded) const {
+    const std::string model = request_of(job).gpus.model;
+    std::map<std::string, std::uint32_t> idle;
+    for (NodeId node = 0; node < cluster_.size(); ++node) {
+      if (request.may_host(node)) idle.try_emplace(kind_of(nodes_[node]), 0);
+    }
+    for (NodeId node = 0; node < cluster_.size(); ++node) {
+      const auto count = idle.find(kind_of(nodes_[node]));
+      if (count != idle.end() && suits(nodes_[node], job, model, excluded)) {
+        count->second += cluster_.idle(node);
+      }
+    }
+    const auto best = std::ranges::max_element(idle, {}, [](const auto& each) { return each.second; });
+    if (best == idle.end() || best->second < request.gpus) return;
+
+    request.may_borrow = true;
+    request.may_lend = [this, &job, model, excluded, kind = best->first](NodeId id) {
+      const SlurmNode& node = nodes_[id];
+      return suits(node, job, model, excluded) && kind_of(node) == kind &&
+             has_room_for_placeholder(node, options_);
+    };
+    request.may_host = [this, &job, may_host = request.may_host, kind = best->first](NodeId id) {
+      const SlurmNode& node = nodes_[id];
+      // A node with no free GPU matters only for later, and may have room by then.
+      const bool has_room = node.free_gpus <= 0 ||
+                            (node.free_cpus >= job.cpus && node.free_megabytes >= job.megabytes);
+      return may_host(id) && kind_of(node) == kind && has_room &&
+             contains(node.partitions, options_.partition);
+    };
+  }
+
+  [[nodiscard]] Record record_for(const SlurmJob& job, const Holding& holding) const {
+    const GpuRequest request = request_of(job);
+    const SlurmNode& home = nodes_[holding.own.front().node];
+    const double grown = grown_limit(seconds_of(job.limit), holding.loans.size(), options_.costs);
+    Record record{
+        .ticket = new_ticket(),
+        .since = survey_.now,
+        .tries = record_of(job).value_or(Record()).tries,
+        .restarts = job.restarts,
+        .field = request.field,
+        .request = request.resources,
+        .pin = job.required_nodes,
+        .limit = job.limit,
+        .grown = job.limit == unlimited ? unlimited : static_cast<Minutes>(std::ceil(grown / 60)),
+        .node = home.name,
+        .model = home.model};
+    for (const auto& loan : holding.loans) record.leases.push_back({nodes_[loan.lender].name});
+    return record;
+  }
+
+  const Survey& survey_;
+  const BrokerOptions& options_;
+  const std::vector<SlurmNode>& nodes_;
+  const double now_;
+  Cluster cluster_;
+  std::map<std::string, NodeId> ids_;
+  std::uint64_t next_id_ = 0;
+};
+
+}  // namespace
+
+std::vector<Verdict> choose_borrowers(const Survey& survey, const BrokerOptions& options) {
+  std::vector<Verdict> verdicts;
+  std::map<JobId, Verdict> candidates;
+  for (const SlurmJob& job : survey.jobs) {
+    if (!job.is_pending() || !has_opted_in(job) || active_record_of(job)) continue;
+    std::string obstacle = obstacle_in_past(job, survey.now, options.patience_seconds);
+    if (obstacle.empty()) obstacle = obstacle_for(job);
+    if (obstacle.empty()) {
+      candidates[job.id] = {&job, std::nullopt,
+                            "too few GPUs of one kind are idle, it would not finish sooner, or "
+                            "it would hold up a job before it"};
+    } else {
+      verdicts.push_back({&job, std::nullopt, obstacle});
+    }
+  }
+  if (!candidates.empty()) Picture(survey, options).judge(candidates);
+  for (auto& [id, verdict] : candidates) verdicts.push_back(std::move(verdict));
+  return verdicts;
+}
+
+const SlurmNode* choose_replacement(const Survey& survey, const BrokerOptions& options,
+                                    const SlurmJob& job, const Record& record,
+                                    const std::string& leaving) {
+  const SlurmNode* const home = survey.cluster.node(record.node);
+  if (home == nullptr) return nullptr;
+  const std::vector<std::string> excluded = read_excluded_nodes(job.id);
+  const SlurmNode* chosen = nullptr;
+  for (const SlurmNode& node : survey.cluster.nodes) {
+    const bool fits = node.name != leaving && node.free_gpus > 0 &&
+                      suits(node, job, record.model, excluded) && kind_of(node) == kind_of(*home) &&
+                      has_room_for_placeholder(node, options);
+    if (fits && (chosen == nullptr || &node == home)) chosen = &node;
+  }
+  return chosen;
+}
+
+}  // namespace yoke::remote::detail::broker

@@ -1,0 +1,128 @@
+#include <array>
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <pwd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <yoke/core/error.hpp>
+#include <yoke/io/output_file.hpp>
+#include <yoke/remote/broker.hpp>
+#include <yoke/remote/broker/handover.hpp>
+#include <yoke/remote/broker/text.hpp>
+#include <yoke/remote/jobs.hpp>
+#include <yoke/remote/jobs/environment.hpp>
+#include <yoke/remote/jobs/posted_place.hpp>
+#include <yoke/remote/wire/address.hpp>
+#include <yoke/remote/wire/token.hpp>
+
+namespace yoke::remote {
+namespace detail::broker {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::chrono::seconds longest_dial{10};
+
+fs::path home_of(std::int64_t user) {
+  passwd entry{};
+  passwd* found = nullptr;
+  std::array<char, 4096> strings{};
+  ::getpwuid_r(static_cast<uid_t>(user), &entry, strings.data(), strings.size(), &found);
+  if (found == nullptr) throw Error(fmt::format("user {} has no home; give the broker --share", user));
+  return found->pw_dir;
+}
+
+/// Throws Error unless the token can be read and each lender can be reached from here.
+void add_loans(JobOptions& options, const std::vector<SlurmJob>& jobs, const SlurmJob& job,
+               const Record& record) {
+  const SlurmJob* const placeholder = holders_of(jobs, job, record, 0).with_device();
+  const Notice notice = placeholder == nullptr ? Notice() : notice_of(*placeholder);
+  if (notice.address.empty()) throw Error("its placeholder is gone");
+  options.places_folder = notice.detail;
+  options.token_file = token_in(options.places_folder);
+  Token::read(options.token_file);
+
+  const auto own = static_cast<int>(record.own_gpus());
+  for (int gpu = 0; gpu < own; ++gpu) options.places.push_back({.gpu = gpu});
+  for (int ordinal = own; ordinal < own + std::ssize(record.leases); ++ordinal) {
+    const auto place = posted_place(options.places_folder, ordinal);
+    if (!place) throw Error(fmt::format("{} has no place for GPU {}", notice.detail, ordinal));
+    dial(*place, longest_dial);
+    options.places.push_back(*place);
+  }
+}
+
+void take_up_loans_of(JobId id, JobOptions& options) {
+  std::vector<SlurmJob> jobs;
+  try {
+    jobs = read_own_jobs();
+  } catch (const Error& error) {
+    throw Error(fmt::format("cannot ask Slurm if job {} has borrowed GPUs: {}. If it has not, name "
+                            "its own with --server local",
+                            id, error.what()));
+  }
+  const SlurmJob* const job = find_job(jobs, id);
+  const auto record = job == nullptr ? std::nullopt : record_of(*job);
+  if (!record || !record->is_lowered(*job)) return;
+  try {
+    add_loans(options, jobs, *job, *record);
+  } catch (const Error& error) {
+    requeue_job(id);
+    throw Error(fmt::format("job {} is requeued, as it cannot use its borrowed GPUs: {}", id,
+                            error.what()));
+  }
+}
+
+}  // namespace
+
+fs::path folder_of(const fs::path& share, std::int64_t user, const Post& post) {
+  return (share.empty() ? home_of(user) : share) / fmt::format(".yoke-{}-{}", post.job, post.ticket);
+}
+
+fs::path make_folder(const fs::path& share, const Post& post) {
+  fs::path folder = folder_of(share, ::getuid(), post);
+  struct stat status{};
+  if ((::mkdir(folder.c_str(), S_IRWXU) != 0 && errno != EEXIST) ||
+      ::lstat(folder.c_str(), &status) != 0) {
+    throw Error(fmt::format("cannot make {}: {}; give the broker a --share that users can write to",
+                            folder.string(), describe_errno()));
+  }
+  if (!S_ISDIR(status.st_mode) || status.st_uid != ::getuid() ||
+      (status.st_mode & (S_IRWXG | S_IRWXO)) != 0) {
+    throw Error(fmt::format("{} is not a folder of this user's alone", folder.string()));
+  }
+  return folder;
+}
+
+void remove_folder(const fs::path& folder, std::int64_t user) {
+  const Descriptor opened(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  struct stat status{};
+  if (!opened || ::fstat(opened.get(), &status) != 0 || status.st_uid != user) return;
+  // By its descriptor, so that what is removed is in the folder that was checked.
+  const fs::path checked = fmt::format("/proc/self/fd/{}", opened.get());
+  std::error_code error;
+  for (fs::directory_iterator file(checked, error); file != fs::directory_iterator();
+       file.increment(error)) {
+    ::unlink(file->path().c_str());
+  }
+  ::rmdir(folder.c_str());
+}
+
+fs::path token_in(const fs::path& folder) { return folder / "token"; }
+
+void post_place(const fs::path& folder, int ordinal, const Place& place) {
+  io::OutputFile file(place_file(folder, ordinal));
+  file.write(to_string(place) + '\n');
+  file.commit();
+}
+
+}  // namespace detail::broker
+
+void take_up_loans(JobOptions& options) {
+  const auto id = detail::broker::to_number(detail::variable("SLURM_JOB_ID"));
+  if (id && options.places.empty()) detail::broker::take_up_loans_of(*id, options);
+}
+
+}  // namespace yoke::remote

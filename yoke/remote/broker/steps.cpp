@@ -1,0 +1,307 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <yoke/core/error.hpp>
+#include <yoke/remote/broker/choice.hpp>
+#include <yoke/remote/broker/placeholder.hpp>
+#include <yoke/remote/broker/request.hpp>
+#include <yoke/remote/broker/steps.hpp>
+#include <yoke/remote/broker/text.hpp>
+
+namespace yoke::remote::detail::broker {
+namespace {
+
+/// By which a placeholder's limit must lie beyond its job's. Slurm is slow to end a job at its own.
+constexpr Minutes least_margin = 5;
+
+bool is_gone(const SlurmJob* placeholder) {
+  return placeholder == nullptr || placeholder->is_over();
+}
+
+bool is_leaving(const SlurmJob& placeholder) {
+  return placeholder.is_ending() || notice_of(placeholder).state == Notice::State::leaving;
+}
+
+/// Why it will not take a device; empty if it may yet.
+std::string trouble_with(const SlurmJob& placeholder) {
+  const Notice notice = notice_of(placeholder);
+  if (notice.state == Notice::State::failed) {
+    return fmt::format("placeholder {} failed: {}", placeholder.id, notice.detail);
+  }
+  if (!placeholder.is_over() && !is_leaving(placeholder)) return "";
+  return fmt::format("placeholder {} has ended or was told to", placeholder.id);
+}
+
+}  // namespace
+
+void Steps::borrow() {
+  std::vector<std::string> lenders(record_.leases.size());
+  std::ranges::transform(record_.leases, lenders.begin(), &Lease::node);
+  note("borrow", fmt::format("{} of its GPUs on {}, and the rest on {}", record_.own_gpus(),
+                             record_.node, fmt::join(lenders, ", ")));
+  await_placeholders();
+}
+
+void Steps::advance() {
+  if (job_.is_queued()) return record_.stage == Stage::holding ? await_placeholders() : await_start();
+  if (job_.is_running()) {
+    if (record_.is_lowered(job_)) return watch_run();
+    return rest(Stage::resting, "it has started on GPUs of its own");
+  }
+  if (job_.state == "FAILED" && record_.is_lowered(job_)) look_into_failure();
+}
+
+void Steps::withdraw() {
+  if (job_.is_queued()) give_up("the broker is stopping");
+}
+
+// ---- Before the job starts ----
+
+void Steps::await_placeholders() {
+  if (const std::string cause = setback(); !cause.empty()) return give_up(cause);
+  bool all_serve = true;
+  for (std::int64_t device = 0; device < std::ssize(record_.leases); ++device) {
+    const SlurmJob* const placeholder = holders(device).current;
+    if (placeholder == nullptr) hold(device, 0, record_.leases[device].node);
+    all_serve = all_serve && is_serving(placeholder);
+  }
+  if (!all_serve) return;
+  record_.stage = Stage::lowered;
+  record_.since = survey_.now;
+  note("ready", "all its placeholders serve");
+  lower();
+}
+
+void Steps::await_start() {
+  if (const std::string cause = setback(); !cause.empty()) return give_up(cause);
+  if (!record_.is_lowered(job_)) lower();
+}
+
+std::string Steps::setback() const {
+  if (record_.stage == Stage::running || job_.restarts != record_.restarts) return "it was requeued";
+  if (!job_.is_pending() || job_.priority == 0) return "it is held";
+  if (!has_opted_in(job_)) return "it has opted out";
+  if (!has_first_request() && !record_.is_lowered(job_)) return "its request has been changed";
+  for (std::int64_t device = 0; device < std::ssize(record_.leases); ++device) {
+    const SlurmJob* const placeholder = holders(device).current;
+    if (placeholder == nullptr && record_.stage != Stage::holding) return "a placeholder is gone";
+    if (placeholder == nullptr) continue;
+    if (std::string trouble = trouble_with(*placeholder); !trouble.empty()) return trouble;
+  }
+  if (!is_overdue(record_.since)) return "";
+  return record_.stage == Stage::holding ? "its placeholders did not serve in time"
+                                         : "it did not start in time";
+}
+
+void Steps::lower() {
+  // A job that asks for more than its partition's limit does not start, so the rest comes later.
+  Minutes limit = record_.grown;
+  for (const auto& [name, partition] : survey_.cluster.partitions) {
+    if (contains(job_.partitions, name) && partition.limit != unlimited) {
+      limit = std::min(limit, std::max(partition.limit, record_.limit));
+    }
+  }
+  const std::vector<std::string> settings{
+      record_.field + '=' + with_gpus(record_.request, record_.own_gpus()),
+      "ReqNodeList=" + record_.node, "TimeLimit=" + limit_text(limit)};
+  take("lower", fmt::format("{}", fmt::join(settings, " ")), [&] { update_job(job_.id, settings); });
+}
+
+/// If the job has started meanwhile, Slurm refuses the first step, and the loans are kept.
+void Steps::give_up(const std::string& cause) {
+  if (record_.stage != Stage::holding && !has_first_request()) {
+    take("restore", cause, [&] {
+      update_job(job_.id, {record_.field + '=' + record_.request, "ReqNodeList=" + record_.pin,
+                           "TimeLimit=" + limit_text(record_.limit)});
+    });
+  }
+  ++record_.tries;
+  const bool has_run = record_.stage == Stage::running || job_.restarts != record_.restarts;
+  rest(has_run ? Stage::spent : Stage::resting, cause);
+}
+
+void Steps::rest(Stage stage, const std::string& cause) {
+  record_.stage = stage;
+  record_.since = survey_.now;
+  note("rest", cause);
+}
+
+// ---- While it runs ----
+
+void Steps::watch_run() {
+  if (record_.stage != Stage::running) {
+    record_.stage = Stage::running;
+    record_.since = survey_.now;
+    std::vector<std::string> settings;
+    if (job_.limit != unlimited && job_.limit < record_.grown) {
+      settings.push_back("TimeLimit=" + limit_text(record_.grown));
+    }
+    note("start", "it runs on " + record_.node, settings);
+  }
+  for (std::int64_t device = 0; device < std::ssize(record_.leases); ++device) {
+    if (!watch_device(device)) return;
+  }
+}
+
+bool Steps::watch_device(std::int64_t device) {
+  Lease& lease = record_.leases[device];
+  if (holders(device).has_moved()) {
+    lease.node = lease.next_node;
+    lease.turn = lease.last_turn;
+    lease.since = 0;
+    end_move(device, "moved", "its GPU is on " + lease.node);
+  }
+  const auto [current, successor] = holders(device);
+  if (is_gone(current)) {
+    requeue(fmt::format("its lender {} is lost", lease.node));
+    return false;
+  }
+
+  if (lease.is_moving()) {
+    std::string trouble = successor == nullptr ? "" : trouble_with(*successor);
+    if (!trouble.empty() && is_leaving(*current)) {
+      requeue(fmt::format("it must leave {}, but {}", lease.node, trouble));
+      return false;
+    }
+    // At home, a successor waits for as long as the neighbours run.
+    const bool is_late = successor == nullptr || (successor->is_queued() && lease.next_node != record_.node);
+    if (is_late && is_overdue(lease.since)) trouble = "no placeholder started on " + lease.next_node;
+    if (!trouble.empty()) {
+      lease.since = survey_.now;
+      end_move(device, "stay", trouble);
+    } else if (successor == nullptr) {
+      hold(device, lease.last_turn, lease.next_node);
+      return true;
+    }
+  }
+
+  if (is_leaving(*current)) return replace_lender(device);
+  if (!lease.is_moving() && lease.node != record_.node && is_overdue(lease.since)) {
+    begin_move(device, record_.node, "it gets the next GPU that is free on " + record_.node);
+  }
+  extend(*current);
+  return true;
+}
+
+bool Steps::replace_lender(std::int64_t device) {
+  const Lease& lease = record_.leases[device];
+  if (const SlurmJob* const successor = holders(device).successor) {
+    if (successor->is_running() || lease.next_node != record_.node) return true;
+  }
+  const SlurmNode* const node = choose_replacement(survey_, options_, job_, record_, lease.node);
+  if (node == nullptr) {
+    requeue(fmt::format("it must leave {}, and no other GPU is free", lease.node));
+    return false;
+  }
+  if (node->name != lease.next_node) {
+    begin_move(device, node->name, fmt::format("it must leave {} for {}", lease.node, node->name));
+  }
+  return true;
+}
+
+void Steps::begin_move(std::int64_t device, const std::string& node, const std::string& details) {
+  Lease& lease = record_.leases[device];
+  lease.next_node = node;
+  lease.since = survey_.now;
+  ++lease.last_turn;
+  note("move", details);
+  hold(device, lease.last_turn, node);
+}
+
+void Steps::end_move(std::int64_t device, const std::string& step, const std::string& details) {
+  record_.leases[device].next_node.clear();
+  note(step, details);
+}
+
+void Steps::extend(const SlurmJob& placeholder) {
+  const bool outlasts = job_.limit != unlimited && placeholder.end >= job_.end + (60 * least_margin);
+  if (placeholder.limit == unlimited || !placeholder.is_running() || outlasts) return;
+  const Minutes lacking = ((job_.end - placeholder.end) / 60) + spare_minutes();
+  const std::string limit =
+      limit_text(job_.limit == unlimited ? unlimited : placeholder.limit + lacking);
+  take("extend", fmt::format("placeholder {} gets the limit {}", placeholder.id, limit),
+       [&] { update_job(placeholder.id, {"TimeLimit=" + limit}); });
+}
+
+/// A sound placeholder completes once it sees that its job is over. One on a dead node seems to run
+/// on, until Slurm gives the node up.
+void Steps::look_into_failure() {
+  for (std::int64_t device = 0; device < std::ssize(record_.leases); ++device) {
+    const SlurmJob* const placeholder = holders(device).with_device();
+    if (placeholder != nullptr && placeholder->state == "COMPLETED") continue;
+    if (is_gone(placeholder) || is_overdue(job_.end)) {
+      return requeue(fmt::format("it failed, and its lender {} is lost", record_.leases[device].node));
+    }
+  }
+}
+
+void Steps::requeue(const std::string& cause) {
+  take("requeue", cause, [&] { requeue_job(job_.id); });
+}
+
+// ---- At any time ----
+
+void Steps::hold(std::int64_t device, std::int64_t turn, const std::string& node_name) {
+  const auto node = std::ranges::find(survey_.cluster.nodes, node_name, &SlurmNode::name);
+  if (node == survey_.cluster.nodes.end()) throw Error("Slurm no longer has the node " + node_name);
+  --node->free_gpus;
+
+  const Orders orders{.post = {job_.id, record_.ticket, device, turn},
+                      .host = node_name == record_.node ? "127.0.0.1" : node->address,
+                      .interval_seconds = options_.interval_seconds,
+                      .share = options_.share};
+  std::vector<std::string> words = options_.placeholder_command;
+  std::ranges::move(orders.words(), std::back_inserter(words));
+  const Minutes limit = record_.grown == unlimited ? unlimited : record_.grown + spare_minutes();
+  std::vector<std::string> flags{
+      "--job-name=" + orders.post.name(),
+      fmt::format("--uid={}", job_.user),
+      fmt::format("--gid={}", job_.group),
+      "--partition=" + options_.partition,
+      "--nodelist=" + node_name,
+      record_.model.empty() ? "--gres=gpu:1" : fmt::format("--gres=gpu:{}:1", record_.model),
+      fmt::format("--mem={}M", options_.placeholder_memory >> 20),
+      "--time=" + limit_text(limit),
+      "--output=" + options_.placeholder_log,
+      "--chdir=/",
+      "--propagate=NONE",
+      "--no-requeue"};
+  if (!job_.account.empty()) flags.push_back("--account=" + job_.account);
+  take("hold", fmt::format("{} on {}", orders.post.name(), node_name),
+       [&] { submit_job(flags, words, options_.placeholder_environment); });
+}
+
+void Steps::note(const std::string& step, const std::string& details,
+                 std::vector<std::string> settings) {
+  settings.push_back("AdminComment=" + admin_comment_with(job_, record_));
+  take(step, details, [&] { update_job(job_.id, settings); });
+}
+
+void Steps::take(const std::string& step, const std::string& details,
+                 const std::function<void()>& command) const {
+  options_.log(fmt::format("job {}: {}: {}", job_.id, step, details));
+  if (!options_.dry_run) command();
+}
+
+Holders Steps::holders(std::int64_t device) const {
+  return holders_of(survey_.placeholders, job_, record_, device);
+}
+
+bool Steps::has_first_request() const {
+  const auto resources = job_.resources.find(record_.field);
+  return resources != job_.resources.end() && resources->second == record_.request &&
+         job_.required_nodes == record_.pin && job_.limit == record_.limit;
+}
+
+bool Steps::is_overdue(UnixTime since) const {
+  return survey_.now > since + options_.patience_seconds;
+}
+
+/// A placeholder starts up to twice the patience before its job.
+Minutes Steps::spare_minutes() const {
+  return (2 * least_margin) + (2 * options_.patience_seconds / 60);
+}
+
+}  // namespace yoke::remote::detail::broker
