@@ -9,9 +9,10 @@ import subprocess
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from slurm_support import MARK, PATIENCE, USER, wait_for, write_script
+from slurm_support import MARK, OPERATOR, PATIENCE, USER, wait_for, write_script
 
 ACTIVE = {"PENDING", "CONFIGURING", "RUNNING", "COMPLETING"}
+PROGRAM = "{input} | yoke remote run -- fake_job pair"
 
 # Stands on the broker's PATH for each command that can change Slurm's state. Placeholders inherit
 # that PATH, so it looks at who is calling.
@@ -155,14 +156,14 @@ class Scene(ExitStack):
     def vacate(self, name):
         self._open(name)
 
-    def submit(self, *options, gpus="--gres=gpu:2", comment="yoke"):
+    def submit(self, *options, gpus="--gres=gpu:2", comment="yoke", script=PROGRAM):
         """Returns once Slurm has looked at the job and has left it waiting."""
         for node in self.cluster.nodes.keys() - self.neighbours.keys():
             self.occupy(node)
-        program = f"{self._gate('job')} | yoke remote run -- fake_job pair"
+        program = script.format(input=self._gate("job"))
         options = [gpus, f"--comment={comment}", "--time=60", "--output=job.out", *options]
         self.id = self.cluster.submit(program, *options)
-        self.wait_for(lambda: self.job().reason == "Resources", "the job to wait for GPUs")
+        self.wait_for(lambda: self.job().reason in ("Resources", "Priority"), "the job to wait for GPUs")
         for neighbour in self.neighbours.values():
             self.wait_for_state(neighbour, "RUNNING")
         self.first_request = self.request()
@@ -197,6 +198,10 @@ class Scene(ExitStack):
         jobs = self.cluster.jobs().values()
         return [job for job in jobs if job.partition == "lend" and job.state in ACTIVE]
 
+    def holders(self):
+        """The placeholders that have a GPU."""
+        return [job for job in self.placeholders() if job.state != "PENDING"]
+
     def devices(self):
         [job] = json.loads(self.cluster.run("yoke", "remote", "status", "--json", user=USER))[
             "jobs"
@@ -221,7 +226,7 @@ class Scene(ExitStack):
     def wait_for_loan(self):
         """Returns the placeholder, once the program has used its GPU."""
         self.wait_until_ready()
-        [placeholder] = self.placeholders()
+        [placeholder] = self.holders()
         assert placeholder.node != self.job().node
         assert self.devices()[0]["place"].startswith("local")
         self.check_that_it_serves_the_job(placeholder, migrations=0)
@@ -229,8 +234,8 @@ class Scene(ExitStack):
 
     def wait_for_move(self, node, migrations=1):
         """Until the only GPU that is held for the job is on that node."""
-        self.wait_for(lambda: [each.node for each in self.placeholders()] == [node], "the move")
-        [placeholder] = self.placeholders()
+        self.wait_for(lambda: [each.node for each in self.holders()] == [node], "the move")
+        [placeholder] = self.holders()
         self.check_that_it_serves_the_job(placeholder, migrations)
         assert (self.job().state, self.job().restarts) == ("RUNNING", "0")
 
@@ -248,7 +253,7 @@ class Scene(ExitStack):
             status = dict(line.split(":", 1) for line in lines)
             assert set(status["Uid"].split()) == {str(user.pw_uid)}
             assert set(status["Gid"].split()) == {str(user.pw_gid)}
-            assert "0" not in status["Groups"].split()
+            assert USER == OPERATOR or "0" not in status["Groups"].split()
         [folder] = self.share.iterdir()
         assert (folder.owner(), stat.S_IMODE(folder.stat().st_mode)) == (USER, 0o700)
         token = (folder / "token").read_text().strip()

@@ -1,10 +1,9 @@
 """A real Slurm cluster of this machine alone, in a temporary folder, whose GPUs are stand-ins.
 
 It has its own configuration, key and ports, so it never meets another cluster. To try things by
-hand, run this file as root: it prints the settings for a shell, and lasts until it is interrupted.
+hand, run this file: it prints the settings for a shell, and lasts until it is interrupted.
 """
 
-import getpass
 import os
 import pwd
 import shutil
@@ -25,7 +24,8 @@ UNPACKED = ROOT / "build/slurm"  # By ./dev test.
 CLIENTS = ["sbatch", "scancel", "scontrol", "sinfo", "squeue", "srun"]
 DAEMONS = ["munged", "slurmctld", "slurmd", "slurmstepd"]
 NODES = {"n1": "a100:2", "n2": "a100:2", "n3": "v100:2"}
-USER = "nobody"
+OPERATOR = pwd.getpwuid(os.geteuid()).pw_name
+USER = "nobody" if OPERATOR == "root" else OPERATOR  # Only root can start jobs as another.
 PATIENCE = 60
 MARK = "YOKE_TEST_CLUSTER"  # In the environment of all that a cluster starts, and of nothing else.
 
@@ -33,6 +33,8 @@ SLURM_CONF = """\
 ClusterName=test
 SlurmctldHost=localhost({address})
 SlurmctldPort={port}
+SlurmUser={operator}
+SlurmdUser={operator}
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
 AuthInfo=socket={folder}/munge.socket
 {plugins}
@@ -106,8 +108,6 @@ def own_address():
 
 def obstacle():
     """Why no cluster can run here, if so."""
-    if os.geteuid() != 0:
-        return f"only root can start jobs as another user, and this is {getpass.getuser()}"
     if missing := [program for program in CLIENTS + DAEMONS if not find(program)]:
         return f"there is no {missing[0]}; ./dev test fetches Slurm"
     return None
@@ -240,6 +240,7 @@ class Cluster(ExitStack):
         files = {
             "slurm.conf": SLURM_CONF.format(
                 folder=self.folder,
+                operator=OPERATOR,
                 address=address,
                 port=reserve_port(),
                 plugins=f"PluginDir={plugins}" if plugins else "",
@@ -308,9 +309,10 @@ class Cluster(ExitStack):
             daemon.wait()
         wait_for(kill_the_rest, "the cluster's processes to end")
 
-    def run(self, *words, user="root", script=None):
+    def run(self, *words, user=OPERATOR, script=None):
         """One of Slurm's commands, or of ours. Returns its output."""
         account = pwd.getpwnam(user)
+        identity = {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": []}
         done = subprocess.run(
             [str(word) for word in words],
             input=script or "",
@@ -318,11 +320,9 @@ class Cluster(ExitStack):
             text=True,
             cwd=self.work,
             env=self.env,
-            user=account.pw_uid,
-            group=account.pw_gid,
-            extra_groups=[],
             timeout=PATIENCE,
             check=False,
+            **({} if user == OPERATOR else identity),
         )
         assert done.returncode == 0, f"{words}: {done.stderr}"
         return done.stdout

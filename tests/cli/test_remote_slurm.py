@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
-from broker_support import KILL, Scene
+from broker_support import KILL, PROGRAM, Scene
 from remote_support import FAKE_JOB
 from slurm_support import USER, Cluster, Programs, obstacle
 
@@ -70,13 +70,15 @@ def a_job_that_fcfs_holds_borrows_a_gpu_and_comes_home(scene, broker):
     assert (jobs[scene.id].gpus, placeholder.user) == ("gres:gpu:1", USER)
     scene.check_that_the_loan_is_the_users_alone(placeholder)
 
+    # A job in the queue does not get the GPU at home, but the one that the lender has back.
+    scene.wait_for(lambda: len(scene.placeholders()) == 2, "a placeholder to wait at home")
+    other = scene.cluster.submit("true", "--gres=gpu:1")
     come_home(scene)
-    # The lender's GPU is free for others.
-    other = scene.cluster.submit("true", "--gres=gpu:1", f"--nodelist={placeholder.node}")
     scene.wait_for_state(other, "COMPLETED")
+    assert scene.cluster.jobs()[other].node == placeholder.node
     scene.finish()
     assert scene.broker.steps().count("sbatch") == 2
-    assert broker == BROKERS[0] or scene.broker.deaths >= STEPS_TO_COME_HOME
+    assert broker == BROKERS[0] or scene.broker.deaths >= STEPS_TO_COME_HOME - 1
 
 
 @scenario(scheduler="backfill")
@@ -94,10 +96,10 @@ def the_limit_grows_by_the_slowdown_and_the_placeholder_outlasts_it(scene):
     scene.broker.start("--remote-slowdown", "1.5")
     scene.wait_for_loan()
     assert "1:30:00" <= scene.job().limit <= "1:35:00"
-    assert scene.placeholders()[0].end > scene.job().end
+    assert scene.holders()[0].end > scene.job().end
 
     scene.cluster.run("scontrol", "update", f"JobId={scene.id}", "TimeLimit=1000")
-    scene.wait_for(lambda: scene.placeholders()[0].end > scene.job().end, "a longer placeholder")
+    scene.wait_for(lambda: scene.holders()[0].end > scene.job().end, "a longer placeholder")
     scene.finish()
 
 
@@ -105,6 +107,35 @@ def the_limit_grows_by_the_slowdown_and_the_placeholder_outlasts_it(scene):
 def a_job_ends_and_frees_its_loan_with_no_broker(scene):
     borrow(scene)
     scene.broker.kill()
+    scene.finish()
+
+
+@scenario(nodes=THREE_NODES | {"n1": "a100:3"})
+def a_job_borrows_from_two_lenders_and_one_gpu_comes_home(scene):
+    scene.occupy("n1", name="second on n1")
+    script = "yoke remote run -- printenv YOKE_REMOTE_PLACES; {input}"
+    scene.submit(gpus="--gres=gpu:3", script=script)
+    scene.broker.start()
+    places = scene.wait_for(scene.output, "the program to start").strip().split(",")
+    lenders = scene.holders()
+    assert sorted(each.node for each in lenders) == ["n2", "n3"]
+    addresses = [scene.cluster.text(each.id, "Comment").split()[1] for each in lenders]
+    assert places == ["local", *addresses]
+
+    scene.vacate("n1")
+    scene.wait_for(lambda: sorted(each.node for each in scene.holders()) == ["n1", "n3"], "a move")
+    scene.close_input()
+    scene.wait_until_nothing_is_held()
+
+
+@scenario()
+def a_program_that_opens_its_gpus_after_the_move_finds_them(scene):
+    scene.submit(script="yoke remote run -- sh -c 'touch begun; {input}; fake_job pair'")
+    scene.broker.start()
+    scene.wait_for((scene.cluster.work / "begun").exists, "the script to start")
+    home = scene.job().node
+    scene.vacate(home)
+    scene.wait_for(lambda: [each.node for each in scene.holders()] == [home], "the move")
     scene.finish()
 
 
@@ -128,7 +159,7 @@ def names_and_comments_stay_text(scene):
 
 # ---- Cancelling ----
 
-STEPS_TO_COME_HOME = 7
+STEPS_TO_COME_HOME = 8
 
 
 @scenario(range(1, STEPS_TO_COME_HOME + 1))
@@ -186,6 +217,18 @@ def only_a_job_that_opted_in_borrows(scene):
     scene.finish()
 
 
+@scenario(scheduler="backfill")
+def a_job_does_not_borrow_what_the_head_of_the_queue_will_need(scene):
+    for node in TWO_NODES:
+        scene.occupy(node)
+    scene.cluster.submit("true", "--nodes=2", "--gres=gpu:2")
+    scene.submit("--time=700")
+    assert f"job {scene.id}: left alone" in scene.broker.once("--dry-run")
+
+    scene.cluster.run("scontrol", "update", f"JobId={scene.id}", "TimeLimit=60")
+    assert f"job {scene.id}: borrow" in scene.broker.once("--dry-run")
+
+
 @scenario(["gpu:a100:2", "gpu:2"], nodes=THREE_NODES | {"n2": "v100:2"})
 def a_gpu_of_another_model_is_not_lent_for(scene, gpus):
     scene.occupy("n3", name="second on n3")
@@ -221,10 +264,10 @@ def run_again_without_borrowing(scene):
     assert scene.broker.steps().count("sbatch") == placeholders
 
 
-def crash(scene, placeholder):
+def crash(scene, placeholder, how=signal.SIGKILL):
     for pid in scene.processes_of(placeholder.id):
         with suppress(ProcessLookupError):
-            os.kill(pid, signal.SIGKILL)
+            os.kill(pid, how)
 
 
 @scenario(BROKERS)
@@ -233,15 +276,36 @@ def a_job_whose_lender_is_lost_is_requeued_with_its_first_request(scene, broker)
     run_again_without_borrowing(scene)
 
 
-@scenario()
-def a_job_that_fails_for_a_lost_lender_before_the_broker_looks_is_requeued(scene):
+@scenario(["has crashed", "is frozen"])
+def a_job_that_fails_before_the_broker_looks_is_requeued_if_its_lender(scene, fate):
     placeholder = borrow(scene)
     scene.broker.kill()
-    crash(scene, placeholder)
-    scene.wait_for(lambda: not scene.processes_of(placeholder.id), "the server to end")
+    if fate == "has crashed":
+        crash(scene, placeholder)
+        scene.wait_for(lambda: not scene.processes_of(placeholder.id), "the server to end")
+    else:
+        crash(scene, placeholder, signal.SIGSTOP)
     scene.close_input()
     scene.wait_for_state(scene.id, "FAILED")
     scene.reopen_input()
+    scene.broker.start("--patience", "1")
+    run_again_without_borrowing(scene)
+
+
+@scenario()
+def a_job_that_fails_by_its_own_fault_is_not_requeued(scene):
+    scene.submit(script="yoke remote run -- false")
+    scene.broker.start()
+    scene.wait_for_state(scene.id, "FAILED")
+    scene.wait_until_nothing_is_held()
+    scene.broker.kill()
+    scene.broker.once()
+    assert (scene.job().state, scene.job().restarts) == ("FAILED", "0")
+
+
+@scenario()
+def a_job_that_cannot_read_its_token_is_requeued(scene):
+    scene.submit(script=f"rm -f {scene.share}/.yoke-*/token; {PROGRAM}")
     scene.broker.start()
     run_again_without_borrowing(scene)
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include <yoke/core/error.hpp>
 #include <yoke/remote/broker/choice.hpp>
@@ -257,8 +258,6 @@ void Steps::hold(std::int64_t device, std::int64_t turn, const std::string& node
   const Minutes limit = record_.grown == unlimited ? unlimited : record_.grown + spare_minutes();
   std::vector<std::string> flags{
       "--job-name=" + orders.post.name(),
-      fmt::format("--uid={}", job_.user),
-      fmt::format("--gid={}", job_.group),
       "--partition=" + options_.partition,
       "--nodelist=" + node_name,
       record_.model.empty() ? "--gres=gpu:1" : fmt::format("--gres=gpu:{}:1", record_.model),
@@ -268,6 +267,10 @@ void Steps::hold(std::int64_t device, std::int64_t turn, const std::string& node
       "--chdir=/",
       "--propagate=NONE",
       "--no-requeue"};
+  if (job_.user != ::getuid()) {  // Only root may give these, even for itself.
+    flags.push_back(fmt::format("--uid={}", job_.user));
+    flags.push_back(fmt::format("--gid={}", job_.group));
+  }
   if (!job_.account.empty()) flags.push_back("--account=" + job_.account);
   take("hold", fmt::format("{} on {}", orders.post.name(), node_name),
        [&] { submit_job(flags, words, options_.placeholder_environment); });

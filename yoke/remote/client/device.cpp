@@ -6,6 +6,8 @@
 #include <fmt/format.h>
 
 #include <yoke/remote/client/device.hpp>
+#include <yoke/remote/jobs/environment.hpp>
+#include <yoke/remote/jobs/posted_place.hpp>
 
 namespace yoke::remote::detail {
 namespace {
@@ -54,6 +56,8 @@ Lodging Device::lodging() const {
 }
 
 void Device::move_in() {
+  const auto posted = posted_place(variable(places_folder_variable), ordinal_);
+  if (posted && *posted != lodging().place) note_move({*posted, lodging().token_file});
   resident_.emplace(open(lodging()), arena());
   is_in_use_ = true;
   const std::scoped_lock lock(reporting_);
