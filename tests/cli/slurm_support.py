@@ -6,9 +6,11 @@ hand, run this file: it prints the settings for a shell, and lasts until it is i
 
 import os
 import pwd
+import re
 import shutil
 import signal
 import socket
+import stat
 import subprocess
 import sys
 import tempfile
@@ -179,6 +181,10 @@ class Programs(ExitStack):
         shutil.copy(FAKE_JOB, self.bin)
         shutil.copytree(BINARY.parent / "remote", self.bin / "remote", symlinks=True)
         shutil.copytree(DRIVER, self.driver, symlinks=True)
+        needs = subprocess.run(["ldd", BINARY], capture_output=True, text=True, check=True).stdout
+        for library in map(Path, re.findall(r"=> (/.*) \(0x", needs)):
+            if not all(folder.stat().st_mode & stat.S_IXOTH for folder in library.parents):
+                shutil.copy(library, self.driver)  # Such as StarPU, in the builder's home.
 
 
 class Cluster(ExitStack):
@@ -202,6 +208,7 @@ class Cluster(ExitStack):
             self.env = {
                 "SLURM_CONF": str(self.conf),
                 "PATH": f"{self.programs.bin}:/usr/bin:/bin",
+                "LD_LIBRARY_PATH": str(self.programs.driver),
                 "YOKE_REMOTE_RUNTIME_DIR": str(self.work / "sockets"),
             }
             stack.callback(self._stop)

@@ -56,7 +56,7 @@ def write_program(yoke, name, content):
     (yoke.folder / name).chmod(0o755)
 
 
-@pytest.mark.parametrize("command", ["serve", "run", "migrate", "drain", "status"])
+@pytest.mark.parametrize("command", ["serve", "run", "migrate", "drain", "status", "broker"])
 def test_the_help_has_examples(yoke, command):
     assert f"Examples:\n  yoke remote {command}" in yoke.run(f"remote {command} --help").stdout
 
@@ -75,6 +75,7 @@ def test_the_worker_is_not_listed(yoke):
         ("migrate a/b --to local", "cannot name a job"),
         ("drain local --to local", "not a server's address"),
         ("serve --listen 127.0.0.1:0 --max-jobs 0", "--max-jobs"),
+        ("broker --dry-run --env PATH", "write NAME=VALUE"),
     ],
 )
 def test_bad_usage_is_named(yoke, words, cause):

@@ -33,6 +33,15 @@ Orders orders_in(const std::vector<std::string>& words) {
           words.size() == 4 ? words[3] : ""};
 }
 
+ServerOptions server_options(const std::string& host, const std::filesystem::path& folder,
+                             const std::vector<std::string>& worker_command, const Log& log) {
+  const Place any_port{.host = host};
+  return {.listen = any_port,
+          .token_file = token_in(folder),
+          .worker_command = worker_command,
+          .log = log};
+}
+
 void tell(JobId placeholder, const Notice& notice) {
   update_job(placeholder, {"Comment=" + notice.comment()});
 }
@@ -46,10 +55,7 @@ class Placeholder {
         orders_(orders),
         log_(log),
         folder_(make_folder(orders.share, orders.post)),
-        server_({.listen = {orders.host, 0},
-                 .token_file = token_in(folder_),
-                 .worker_command = worker_command,
-                 .log = log}),
+        server_(server_options(orders.host, folder_, worker_command, log)),
         serving_(std::async(std::launch::async, [this] { server_.run(); })) {}
   Placeholder(const Placeholder&) = delete;
   Placeholder& operator=(const Placeholder&) = delete;
