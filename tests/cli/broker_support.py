@@ -3,6 +3,7 @@
 import fcntl
 import json
 import pwd
+import shlex
 import signal
 import stat
 import subprocess
@@ -130,7 +131,7 @@ class Scene(ExitStack):
         path = write_script(self.cluster.folder / f"{name}.gate", "")
         self._gates[name] = self.enter_context(path.open())
         fcntl.flock(self._gates[name], fcntl.LOCK_EX)
-        return f"flock --shared {path} true"
+        return f"flock --shared {shlex.quote(str(path))} true"
 
     def _open(self, name):
         fcntl.flock(self._gates[name], fcntl.LOCK_UN)
@@ -163,7 +164,7 @@ class Scene(ExitStack):
         program = script.format(input=self._gate("job"))
         options = [gpus, f"--comment={comment}", "--time=60", "--output=job.out", *options]
         self.id = self.cluster.submit(program, *options)
-        self.wait_for(lambda: self.job().reason in ("Resources", "Priority"), "the job to wait for GPUs")
+        self.wait_until_slurm_has_looked()
         for neighbour in self.neighbours.values():
             self.wait_for_state(neighbour, "RUNNING")
         self.first_request = self.request()
@@ -218,6 +219,9 @@ class Scene(ExitStack):
                 if is_ours and f"SLURM_JOB_ID={job}".encode() in variables:
                     found.append(pid)
         return found
+
+    def wait_until_slurm_has_looked(self):
+        self.wait_for(lambda: self.job().reason in ("Resources", "Priority"), "a reason to wait")
 
     def wait_until_ready(self):
         self.wait_for(self.output, "the program to start")

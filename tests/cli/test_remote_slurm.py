@@ -83,7 +83,7 @@ def a_job_that_fcfs_holds_borrows_a_gpu_and_comes_home(scene, broker):
 
 @scenario(scheduler="backfill")
 def a_job_that_counts_its_gpus_in_all_borrows_under_backfill(scene):
-    scene.submit(gpus="--gpus=a100:2")
+    scene.submit("--nodes=1", gpus="--gpus=a100:2")
     scene.broker.start()
     scene.wait_for_loan()
     come_home(scene)
@@ -226,6 +226,7 @@ def a_job_does_not_borrow_what_the_head_of_the_queue_will_need(scene):
     assert f"job {scene.id}: left alone" in scene.broker.once("--dry-run")
 
     scene.cluster.run("scontrol", "update", f"JobId={scene.id}", "TimeLimit=60")
+    scene.wait_until_slurm_has_looked()
     assert f"job {scene.id}: borrow" in scene.broker.once("--dry-run")
 
 
@@ -307,6 +308,7 @@ def a_job_that_fails_by_its_own_fault_is_not_requeued(scene):
 def a_job_that_cannot_read_its_token_is_requeued(scene):
     scene.submit(script=f"rm -f {scene.share}/.yoke-*/token; {PROGRAM}")
     scene.broker.start()
+    scene.wait_for(lambda: scene.job().restarts == "1", "the job to be requeued")
     run_again_without_borrowing(scene)
 
 
