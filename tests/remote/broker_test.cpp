@@ -48,9 +48,8 @@ TEST(BrokerRecord, WantsOnlyTheCurrentPlaceholdersAndTheirSuccessors) {
 }
 
 TEST(BrokerPlaceholder, HasANameThatCannotLeadOutOfItsFolder) {
-  for (const char* name :
-       {"yoke-", "yoke-1-a-0", "yoke-1-../../etc-0-0", "yoke-1-$(id)-0-0", "yoke-1-a-0-0\n",
-        "yoke-1-a--1-0", "yoke-99999999999999999999-a-0-0"}) {
+  for (const char* name : {"yoke-", "yoke-1-a-0", "yoke-1-../../etc-0-0", "yoke-1-$(id)-0-0",
+                           "yoke-1-a-0-0\n", "yoke-1-a--1-0", "yoke-99999999999999999999-a-0-0"}) {
     EXPECT_FALSE(post_of(name)) << name;
   }
 }

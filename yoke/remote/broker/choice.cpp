@@ -63,7 +63,8 @@ std::string obstacle_in_past(const SlurmJob& job, UnixTime now, std::int64_t pat
     if (record && record->stage == Stage::spent) return "it was requeued while it borrowed";
     if (!record || record->tries == 0) return "";
     const UnixTime next = record->since + (patience << std::min(record->tries, most_doublings));
-    return now < next ? fmt::format("its last try failed, and the next is in {} s", next - now) : "";
+    return now < next ? fmt::format("its last try failed, and the next is in {} s", next - now)
+                      : "";
   } catch (const Error& error) {
     return error.what();
   }
@@ -108,7 +109,8 @@ class Picture {
     for (const SlurmJob* job : jobs) {
       const bool is_candidate = candidates.contains(job->id) &&
                                 std::cmp_less_equal(request_of(*job).gpus.count, cluster_.idle());
-      const auto excluded = is_candidate ? read_excluded_nodes(job->id) : std::vector<std::string>();
+      const auto excluded =
+          is_candidate ? read_excluded_nodes(job->id) : std::vector<std::string>();
       Request& request = requests.emplace_back(plain_request(*job, excluded));
       if (!is_candidate) continue;
       const double start = Reservation::to_own(cluster_, request, now_).time();
@@ -169,7 +171,8 @@ class Picture {
   void add_unexplained() {
     Holding holding{.end = now_ + 1};
     for (NodeId node = 0; node < cluster_.size(); ++node) {
-      const std::int64_t taken = cluster_.idle(node) - std::max<std::int64_t>(nodes_[node].free_gpus, 0);
+      const std::int64_t taken =
+          cluster_.idle(node) - std::max<std::int64_t>(nodes_[node].free_gpus, 0);
       if (taken > 0) holding.own.push_back({node, static_cast<std::uint32_t>(taken)});
     }
     cluster_.add(next_id_++, std::move(holding));
@@ -225,7 +228,8 @@ class Picture {
         count->second += cluster_.idle(node);
       }
     }
-    const auto best = std::ranges::max_element(idle, {}, [](const auto& each) { return each.second; });
+    const auto best =
+        std::ranges::max_element(idle, {}, [](const auto& each) { return each.second; });
     if (best == idle.end() || best->second < request.gpus) return;
 
     request.may_borrow = true;

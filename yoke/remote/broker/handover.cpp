@@ -30,7 +30,8 @@ fs::path home_of(std::int64_t user) {
   passwd* found = nullptr;
   std::array<char, 4096> strings{};
   ::getpwuid_r(static_cast<uid_t>(user), &entry, strings.data(), strings.size(), &found);
-  if (found == nullptr) throw Error(fmt::format("user {} has no home; give the broker --share", user));
+  if (found == nullptr)
+    throw Error(fmt::format("user {} has no home; give the broker --share", user));
   return found->pw_dir;
 }
 
@@ -59,9 +60,10 @@ void take_up_loans_of(JobId id, JobOptions& options) {
   try {
     jobs = read_own_jobs();
   } catch (const Error& error) {
-    throw Error(fmt::format("cannot ask Slurm if job {} has borrowed GPUs: {}. If it has not, name "
-                            "its own with --server local",
-                            id, error.what()));
+    throw Error(
+        fmt::format("cannot ask Slurm if job {} has borrowed GPUs: {}. If it has not, name "
+                    "its own with --server local",
+                    id, error.what()));
   }
   const SlurmJob* const job = find_job(jobs, id);
   const auto record = job == nullptr ? std::nullopt : record_of(*job);
@@ -78,7 +80,8 @@ void take_up_loans_of(JobId id, JobOptions& options) {
 }  // namespace
 
 fs::path folder_of(const fs::path& share, std::int64_t user, const Post& post) {
-  return (share.empty() ? home_of(user) : share) / fmt::format(".yoke-{}-{}", post.job, post.ticket);
+  return (share.empty() ? home_of(user) : share) /
+         fmt::format(".yoke-{}-{}", post.job, post.ticket);
 }
 
 fs::path make_folder(const fs::path& share, const Post& post) {

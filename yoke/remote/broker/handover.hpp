@@ -14,7 +14,8 @@ std::filesystem::path folder_of(const std::filesystem::path& share, std::int64_t
                                 const Post& post);
 /// For this process's user, unless it is there. Throws Error if others have access to it.
 std::filesystem::path make_folder(const std::filesystem::path& share, const Post& post);
-/// Does what it can. It follows no link, and leaves a folder of another user's, so root may call it.
+/// Does what it can. It follows no link, and leaves a folder of another user's, so root may call
+/// it.
 void remove_folder(const std::filesystem::path& folder, std::int64_t user);
 
 std::filesystem::path token_in(const std::filesystem::path& folder);

@@ -11,6 +11,7 @@
 #include <yoke/remote/broker/placeholder.hpp>
 #include <yoke/remote/broker/text.hpp>
 #include <yoke/remote/jobs/environment.hpp>
+#include <yoke/remote/jobs/posted_place.hpp>
 #include <yoke/remote/server.hpp>
 
 namespace yoke::remote {
@@ -87,16 +88,20 @@ class Placeholder {
     const SlurmJob* const self = find_placeholder(jobs, *job, post);
     if (!post.is_wanted_by(record) || self == nullptr || self->id != id_) return false;
 
-    const auto [current, successor] = holders_of(jobs, *job, record, post.device);
+    const Holders holders = holders_of(jobs, *job, record, post.device);
     const auto ordinal = static_cast<int>(record.own_gpus() + post.device);
     const Notice::State state = notice_of(*self).state;
-    if (state == Notice::State::none) {
-      if (self == current) post_place(folder_, ordinal, server_.place());
-      announce(Notice::State::serving);
+    if (self == holders.current) {
+      if (holders.has_moved()) return false;
+      if (is_serving(holders.successor)) return !hand_over(ordinal, *holders.successor);
+      // At first, and again after a move that has failed.
+      if (posted_place(folder_, ordinal) != server_.place()) {
+        post_place(folder_, ordinal, server_.place());
+      }
     }
-    if (self != current) return true;
-    if (is_serving(successor)) return !hand_over(ordinal, *successor);
-    if (is_told_to_end && self->is_running() && state != Notice::State::leaving) {
+    if (state == Notice::State::none) announce(Notice::State::serving);
+    if (is_told_to_end && self == holders.current && self->is_running() &&
+        state != Notice::State::leaving) {
       announce(Notice::State::leaving);
     }
     return true;

@@ -108,7 +108,9 @@ std::string admin_comment_with(const SlurmJob& job, const Record& record) {
   return fmt::format("{}", fmt::join(words, " "));
 }
 
-std::string Post::name() const { return fmt::format("yoke-{}-{}-{}-{}", job, ticket, device, turn); }
+std::string Post::name() const {
+  return fmt::format("yoke-{}-{}-{}-{}", job, ticket, device, turn);
+}
 
 bool Post::is_wanted_by(const Record& record) const {
   if (!record.is_active() || record.ticket != ticket || device >= std::ssize(record.leases)) {

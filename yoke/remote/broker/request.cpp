@@ -54,7 +54,8 @@ std::string obstacle_in_request(const SlurmJob& job) {
   if (mentions > 1) return "it asks for GPUs in more than one way, or of several types";
   if (request.field == "TresPerSocket") return "it asks for GPUs by the socket";
   if (request.field == "TresPerTask" && job.tasks > 1) return "it asks for GPUs for each task";
-  if (request.gpus.count < 2) return "it asks for fewer than two GPUs, and must keep one of its own";
+  if (request.gpus.count < 2)
+    return "it asks for fewer than two GPUs, and must keep one of its own";
   if (job.scales_with_gpus) return "its CPUs or its memory go by the number of its GPUs";
   if (!is_made_of(request.resources + job.required_nodes, "_-.:=,/+[]")) {
     return "its request has characters that a record cannot hold";
@@ -84,8 +85,8 @@ std::string with_gpus(const std::string& resources, std::int64_t count) {
   for (std::string& item : items) {
     if (!gpus_of(item)) continue;
     const std::size_t last = item.find_last_of(":=") + 1;
-    item = (to_number(item.substr(last)) ? item.substr(0, last) : item + ':') +
-           std::to_string(count);
+    item =
+        (to_number(item.substr(last)) ? item.substr(0, last) : item + ':') + std::to_string(count);
   }
   return fmt::format("{}", fmt::join(items, ","));
 }

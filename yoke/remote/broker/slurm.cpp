@@ -57,8 +57,9 @@ class Table {
       for (const std::string& field : fields_) {
         const std::size_t end = output.find(mark_, at);
         if (end == std::string::npos) {
-          throw Error(fmt::format("{} did not give the field {}; it must be of Slurm 22.05 or later",
-                                  invocation.words.front(), field));
+          throw Error(
+              fmt::format("{} did not give the field {}; it must be of Slurm 22.05 or later",
+                          invocation.words.front(), field));
         }
         row.set(field, output.substr(at, end - at));
         at = end + mark_.size();
@@ -158,8 +159,8 @@ SlurmNode node_of(const Row& row) {
                  .free_megabytes = row.number("Memory") - row.number("AllocMem")};
   std::ranges::sort(node.features);
   node.is_up = std::ranges::all_of(split(row.text("StateComplete"), "+"), [](const auto& flag) {
-    return contains({"idle", "mixed", "allocated", "completing", "planned", "cloud", "dynamic_norm"},
-                    flag);
+    return contains(
+        {"idle", "mixed", "allocated", "completing", "planned", "cloud", "dynamic_norm"}, flag);
   });
   const auto cpus = split(row.text("CPUsState"), "/");  // Allocated, idle, other and all.
   if (cpus.size() > 1) node.free_cpus = to_number(cpus[1]).value_or(0);
@@ -202,7 +203,8 @@ std::vector<std::string> take_hosts(std::string_view& rest) {
     skip_mark();
     const std::string_view suffix = take_until("[,");
     for (const std::string& stem : std::exchange(hosts, {})) {
-      for (const auto& number : numbers) hosts.push_back(fmt::format("{}{}{}", stem, number, suffix));
+      for (const auto& number : numbers)
+        hosts.push_back(fmt::format("{}{}{}", stem, number, suffix));
     }
   }
   skip_mark();
@@ -262,8 +264,8 @@ SlurmCluster read_cluster() {
 
 std::vector<std::string> read_excluded_nodes(JobId job) {
   // Only the short form of squeue's format has this field.
-  const std::string list =
-      run_command({{"squeue", "--noheader", "--all", fmt::format("--jobs={}", job), "--format=%x"}});
+  const std::string list = run_command(
+      {{"squeue", "--noheader", "--all", fmt::format("--jobs={}", job), "--format=%x"}});
   return expand_hosts(list.substr(0, list.find('\n')));
 }
 

@@ -46,7 +46,8 @@ void Steps::borrow() {
 }
 
 void Steps::advance() {
-  if (job_.is_queued()) return record_.stage == Stage::holding ? await_placeholders() : await_start();
+  if (job_.is_queued())
+    return record_.stage == Stage::holding ? await_placeholders() : await_start();
   if (job_.is_running()) {
     if (record_.is_lowered(job_)) return watch_run();
     return rest(Stage::resting, "it has started on GPUs of its own");
@@ -81,7 +82,8 @@ void Steps::await_start() {
 }
 
 std::string Steps::setback() const {
-  if (record_.stage == Stage::running || job_.restarts != record_.restarts) return "it was requeued";
+  if (record_.stage == Stage::running || job_.restarts != record_.restarts)
+    return "it was requeued";
   if (!job_.is_pending() || job_.priority == 0) return "it is held";
   if (!has_opted_in(job_)) return "it has opted out";
   if (!has_first_request() && !record_.is_lowered(job_)) return "its request has been changed";
@@ -107,7 +109,8 @@ void Steps::lower() {
   const std::vector<std::string> settings{
       record_.field + '=' + with_gpus(record_.request, record_.own_gpus()),
       "ReqNodeList=" + record_.node, "TimeLimit=" + limit_text(limit)};
-  take("lower", fmt::format("{}", fmt::join(settings, " ")), [&] { update_job(job_.id, settings); });
+  take("lower", fmt::format("{}", fmt::join(settings, " ")),
+       [&] { update_job(job_.id, settings); });
 }
 
 /// If the job has started meanwhile, Slurm refuses the first step, and the loans are kept.
@@ -167,8 +170,10 @@ bool Steps::watch_device(std::int64_t device) {
       return false;
     }
     // At home, a successor waits for as long as the neighbours run.
-    const bool is_late = successor == nullptr || (successor->is_queued() && lease.next_node != record_.node);
-    if (is_late && is_overdue(lease.since)) trouble = "no placeholder started on " + lease.next_node;
+    const bool is_late =
+        successor == nullptr || (successor->is_queued() && lease.next_node != record_.node);
+    if (is_late && is_overdue(lease.since))
+      trouble = "no placeholder started on " + lease.next_node;
     if (!trouble.empty()) {
       lease.since = survey_.now;
       end_move(device, "stay", trouble);
@@ -217,7 +222,8 @@ void Steps::end_move(std::int64_t device, const std::string& step, const std::st
 }
 
 void Steps::extend(const SlurmJob& placeholder) {
-  const bool outlasts = job_.limit != unlimited && placeholder.end >= job_.end + (60 * least_margin);
+  const bool outlasts =
+      job_.limit != unlimited && placeholder.end >= job_.end + (60 * least_margin);
   if (placeholder.limit == unlimited || !placeholder.is_running() || outlasts) return;
   const Minutes lacking = ((job_.end - placeholder.end) / 60) + spare_minutes();
   const std::string limit =
@@ -233,7 +239,8 @@ void Steps::look_into_failure() {
     const SlurmJob* const placeholder = holders(device).with_device();
     if (placeholder != nullptr && placeholder->state == "COMPLETED") continue;
     if (is_gone(placeholder) || is_overdue(job_.end)) {
-      return requeue(fmt::format("it failed, and its lender {} is lost", record_.leases[device].node));
+      return requeue(
+          fmt::format("it failed, and its lender {} is lost", record_.leases[device].node));
     }
   }
 }

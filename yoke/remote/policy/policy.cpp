@@ -1,8 +1,8 @@
-#include <yoke/remote/policy/policy.hpp>
-
 #include <algorithm>
 #include <limits>
 #include <utility>
+
+#include <yoke/remote/policy/policy.hpp>
 
 namespace yoke::remote::detail {
 namespace {
@@ -30,9 +30,10 @@ std::optional<Holding> place_on_own(const Cluster& cluster, const Request& reque
     const NodeId node = cluster.next_with_idle(gpus, from);
     if (node == no_node) return std::nullopt;
     from = node + 1;
-    const bool is_chosen =
-        gpus < request.gpus && std::ranges::binary_search(holding.own, node, {}, &Holding::Share::node);
-    if (is_chosen || !allows(request.may_host, node) || !take(reservations, node, 0, gpus)) continue;
+    const bool is_chosen = gpus < request.gpus &&
+                           std::ranges::binary_search(holding.own, node, {}, &Holding::Share::node);
+    if (is_chosen || !allows(request.may_host, node) || !take(reservations, node, 0, gpus))
+      continue;
     holding.own.push_back({.node = node, .gpus = gpus});
     // A smaller share may fit on a node that was passed over.
     if (request.gpus_at(holding.own.size()) < gpus) from = 0;
@@ -80,7 +81,8 @@ bool choose_lenders(const Cluster& cluster, const Request& request,
     const auto share = std::ranges::lower_bound(holding.own, node, {}, &Holding::Share::node);
     std::uint32_t taken = share != holding.own.end() && share->node == node ? share->gpus : 0;
     while (loan != holding.loans.end() && taken < cluster.idle(node) &&
-           take(reservations, node, taken++, 1)) {
+           take(reservations, node, taken, 1)) {
+      ++taken;
       (loan++)->lender = node;
     }
   }
@@ -153,11 +155,12 @@ bool Round::reserve_for(const Request& head) {
 }
 
 template <class Place>
-std::optional<Holding> Round::around_reservations(const Request& request, Place place) {
-  for (auto next = reservations_.begin();; ++next) {
-    const bool is_last = next == reservations_.end();
+std::optional<Holding> Round::around_reservations(std::span<const Reservation> reservations,
+                                                  const Request& request, Place place) {
+  for (auto next = reservations.begin();; ++next) {
+    const bool is_last = next == reservations.end();
     if (is_last || now_ + request.limit <= next->time()) {
-      drafts_.assign(reservations_.begin(), next);
+      drafts_.assign(reservations.begin(), next);
       std::optional<Holding> holding = place(drafts_);
       if (is_last || (holding && holding->end <= next->time())) return holding;
     }
@@ -168,7 +171,9 @@ std::optional<Holding> Round::around_reservations(const Request& request, Place 
 std::optional<Holding> Round::admit_on_own(const Request& request) {
   const std::uint32_t full_nodes = request.nodes - (request.fewer_on_last > 0 ? 1 : 0);
   if (cluster_->nodes_with_idle(request.gpus) < full_nodes) return std::nullopt;
-  return around_reservations(request, [&](std::span<Reservation> reservations) {
+  // Slurm starts such a job itself, and knows nothing of the head's chance to borrow.
+  const auto to_own = std::span(reservations_).last(reservations_.empty() ? 0 : 1);
+  return around_reservations(to_own, request, [&](std::span<Reservation> reservations) {
     std::optional<Holding> holding = place_on_own(*cluster_, request, reservations);
     if (holding) holding->end = now_ + request.limit;
     return holding;
@@ -177,7 +182,7 @@ std::optional<Holding> Round::admit_on_own(const Request& request) {
 
 std::optional<Holding> Round::admit_on_loan(const Request& request) {
   return around_reservations(
-      request, [&](std::span<Reservation> reservations) -> std::optional<Holding> {
+      reservations_, request, [&](std::span<Reservation> reservations) -> std::optional<Holding> {
         // The jobs before it in the queue can only add to this wait, so the gain is not overstated.
         const double own_start = Reservation::to_own(*cluster_, request, now_).time();
         if (own_start == now_ || own_start == never) return std::nullopt;
