@@ -336,6 +336,29 @@ def a_job_is_requeued_if_its_placeholder_must_end_and_no_gpu_is_free(scene):
     run_again_without_borrowing(scene)
 
 
+@scenario()
+def a_program_that_cannot_move_goes_on_where_it_is(scene):
+    on_loan_alone = "YOKE_REMOTE_PLACES=${{YOKE_REMOTE_PLACES#*,}} fake_job address-on-device"
+    scene.submit(script=f"{{input}} | yoke remote run -- sh -c '{on_loan_alone}'")
+    scene.broker.start()
+    scene.wait_until_ready()
+    [lender] = scene.holders()
+    scene.vacate(scene.job().node)
+    scene.wait_for(lambda: "stay: " in scene.broker.log.read_text(), "the move to fail")
+    scene.wait_for(lambda: [each.id for each in scene.placeholders()] == [lender.id], "a release")
+    scene.finish()
+
+
+@scenario()
+def a_second_broker_and_a_missing_partition_are_refused(scene):
+    command = ["yoke", "remote", "broker", *scene.broker.flags, "--once"]
+    with pytest.raises(AssertionError, match="Slurm has no partition 'other'"):
+        scene.cluster.run(*command, "--partition", "other")
+    borrow(scene)
+    with pytest.raises(AssertionError, match="another broker is running"):
+        scene.cluster.run(*command)
+
+
 @scenario(["by a new broker", "at sigterm", "when its user holds it"])
 def a_lowered_request_that_does_not_start_is_restored(scene, when):
     lowering = 'case "$*" in *ReqNodeList=n*) {};; esac'
