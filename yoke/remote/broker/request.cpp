@@ -85,8 +85,8 @@ std::string with_gpus(const std::string& resources, std::int64_t count) {
   for (std::string& item : items) {
     if (!gpus_of(item)) continue;
     const std::size_t last = item.find_last_of(":=") + 1;
-    item =
-        (to_number(item.substr(last)) ? item.substr(0, last) : item + ':') + std::to_string(count);
+    const std::string stem = to_number(item.substr(last)) ? item.substr(0, last) : item + ':';
+    item = fmt::format("{}{}", stem, count);
   }
   return fmt::format("{}", fmt::join(items, ","));
 }
