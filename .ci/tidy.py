@@ -2,7 +2,8 @@
 
 clang cannot read nvcc's command lines, which is why run-clang-tidy will not do. Each file gets
 only its macros and include folders, and a CUDA file the flags that make clang parse it. A header
-that the build precompiles is precompiled for clang too.
+that the build precompiles is precompiled for clang too, and files that it compiles as one are read
+as one.
 """
 
 import argparse
@@ -52,6 +53,14 @@ def clang_flags(command: str, build: Path) -> list[str]:
     return [*language, *COMMON_FLAGS, *kept]
 
 
+def members(unit: Path) -> list[Path]:
+    """The sources that CMake has joined in this file, or else the file itself."""
+    names = (
+        re.findall(r'#include "(.*)"', unit.read_text()) if unit.parent.name == "Unity" else [unit]
+    )
+    return [Path(name).resolve() for name in names]
+
+
 def passes(file: Path, flags: list[str]) -> bool:
     command = ["clang-tidy-22", "--quiet", str(file), "--", *flags]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
@@ -68,16 +77,18 @@ def main() -> int:
     args = parser.parse_args()
 
     flags = {
-        file: clang_flags(entry["command"], args.build)
+        last: clang_flags(entry["command"], args.build) + [f"-include{file}" for file in others]
         for entry in json.loads((args.build / "compile_commands.json").read_text())
-        for file in [Path(entry["file"]).resolve()]
-        if any(file.is_relative_to(path.resolve()) for path in args.only)
+        for *others, last in [members(Path(entry["file"]))]
+        if any(
+            file.is_relative_to(path.resolve()) for file in [*others, last] for path in args.only
+        )
     }
     if not flags:
         parser.error("the build compiles none of these files")
     with ThreadPoolExecutor(args.jobs) as pool:
         results = list(pool.map(passes, flags, flags.values()))
-    print(f"clang-tidy: {sum(results)} of {len(results)} files are clean")
+    print(f"clang-tidy: {sum(results)} of {len(results)} units are clean")
     return 0 if all(results) else 1
 
 

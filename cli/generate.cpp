@@ -16,7 +16,7 @@
 namespace yoke::cli {
 namespace {
 
-constexpr const char* footer =
+constexpr const char* generate_footer =
     R"(Undirected graphs of 2^S vertices, with weights from 1 to 255:
   kron-S    Graph500's Kronecker graph: a few huge degrees, like a social network
   urand-S   uniform random, 16 edges drawn a vertex
@@ -93,7 +93,7 @@ void run(GenerateFlags flags) {
 
 void add_generate_command(const Command& program) {
   const Command command =
-      program.subcommand("generate", "Write an example graph or matrix", footer);
+      program.subcommand("generate", "Write an example graph or matrix", generate_footer);
   const auto flags = std::make_shared<GenerateFlags>();
   command.argument(text(flags->name, "NAME"), "One of the names below");
   add_common_flags(command, flags->common, "Matrix Market, perhaps .gz or .zst; or SciPy's .npz");

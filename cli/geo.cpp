@@ -4,7 +4,7 @@
 namespace yoke::cli {
 namespace {
 
-constexpr const char* footer =
+constexpr const char* geo_footer =
     R"(The covariance at distance d is
   variance * 2^(1-S) / Gamma(S) * (d/range)^S * K_S(d/range)
 for the smoothness S, and an observation's own variance has the nugget added.
@@ -16,8 +16,8 @@ Examples:
 }  // namespace
 
 void add_geo_command(const Command& program) {
-  const Command geo =
-      program.subcommand("geo", "Fit a Matern model to spatial data, and krige with it", footer);
+  const Command geo = program.subcommand(
+      "geo", "Fit a Matern model to spatial data, and krige with it", geo_footer);
   add_fit_command(geo);
   add_predict_command(geo);
   add_simulate_command(geo);

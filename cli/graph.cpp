@@ -11,7 +11,7 @@
 namespace yoke::cli {
 namespace {
 
-std::string footer() {
+std::string graph_footer() {
   std::string text = "Algorithms:\n";
   for (const Algorithm& algorithm : algorithms()) {
     text += fmt::format("  {:<11}{}\n", algorithm.name, algorithm.summary);
@@ -36,7 +36,8 @@ void run(const Command& command, GraphFlags flags) {
 }  // namespace
 
 void add_graph_command(const Command& program) {
-  const Command command = program.subcommand("graph", "Run an algorithm on a graph", footer());
+  const Command command =
+      program.subcommand("graph", "Run an algorithm on a graph", graph_footer());
   const auto flags = std::make_shared<GraphFlags>();
   add_graph_flags(command, *flags);
   command.on_run([command, flags] { run(command, *flags); });

@@ -17,7 +17,7 @@
 namespace yoke::cli {
 namespace {
 
-constexpr const char* footer = R"(Examples:
+constexpr const char* remote_footer = R"(Examples:
   yoke remote serve --listen 0.0.0.0:7463                  on the machine with the GPU
   yoke remote run --name train --server gpu1 -- ./train    on another, with a copy of the token
   yoke remote migrate train --to local                     when a GPU comes free there)";
@@ -167,7 +167,8 @@ void add_token_flag(const Command& command, std::filesystem::path& target,
 
 void add_remote_command(const Command& program) {
   const Command parent = program.subcommand(
-      "remote", "Run a CUDA program on another machine's GPU, and move it as it runs", footer);
+      "remote", "Run a CUDA program on another machine's GPU, and move it as it runs",
+      remote_footer);
   add_serve_command(parent);
   add_run_command(parent);
   add_migrate_command(parent);

@@ -7,7 +7,7 @@
 namespace yoke::cli {
 namespace {
 
-constexpr const char* footer =
+constexpr const char* spgemm_footer =
     R"(Rows come out sorted, and entries that cancel stay. Under --memory, a product of any size
 is made in batches of rows; without -o it is only counted and summed.
 
@@ -27,7 +27,8 @@ void run(const SpgemmFlags& flags) {
 }  // namespace
 
 void add_spgemm_command(const Command& program) {
-  const Command command = program.subcommand("spgemm", "Multiply two sparse matrices", footer);
+  const Command command =
+      program.subcommand("spgemm", "Multiply two sparse matrices", spgemm_footer);
   const auto flags = std::make_shared<SpgemmFlags>();
   add_spgemm_flags(command, *flags);
   command.on_run([flags] { run(*flags); });

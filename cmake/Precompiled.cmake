@@ -1,4 +1,5 @@
-# Reading the standard headers takes about half of most files' time, so it is done once.
+# Reading headers, and instantiating their templates, takes most of a small file's time. So the
+# common ones are precompiled, and the files of a folder can be compiled as one.
 
 set(yoke_common_headers
     <algorithm> <array> <atomic> <bit> <chrono> <cmath> <condition_variable> <cstring> <filesystem>
@@ -35,6 +36,24 @@ function(yoke_use_precompiled name)
     yoke_match_flags(${target} ${flags})
     target_precompile_headers(${target} REUSE_FROM ${name})
   endforeach()
+endfunction()
+
+# yoke_compile_by_folder(TARGET [EXCEPT FILES…]). Names that are private to a file must then differ
+# within its folder. Not for kernels, where the size of a file changes what is inlined.
+function(yoke_compile_by_folder target)
+  cmake_parse_arguments(arg "" "" EXCEPT ${ARGN})
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX "\\.cpp$")
+  list(REMOVE_ITEM sources "" ${arg_EXCEPT})
+  foreach(source ${sources})
+    cmake_path(ABSOLUTE_PATH source NORMALIZE)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  # GCC takes an included source for a header, where a private type would be a fault.
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 endfunction()
 
 yoke_precompile(common_headers)

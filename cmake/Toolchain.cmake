@@ -11,9 +11,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 find_program(YOKE_CCACHE ccache)
 if(YOKE_CCACHE)
-  # Without this setting it passes over files that use a precompiled header.
-  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${YOKE_CCACHE})
-  set(CMAKE_CUDA_COMPILER_LAUNCHER ${YOKE_CCACHE})
+  # So that it caches files that use a precompiled header, and shares results among checkouts.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros
+                                  CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${YOKE_CCACHE})
+  set(CMAKE_CUDA_COMPILER_LAUNCHER ${CMAKE_CXX_COMPILER_LAUNCHER})
 endif()
 
 set(YOKE_HAS_CUDA OFF)
@@ -61,6 +62,7 @@ function(yoke_library name)
   if(YOKE_HAS_CUDA)
     target_sources(yoke_${name} PRIVATE ${arg_CUDA_SOURCES})
   endif()
+  set_target_properties(yoke_${name} PROPERTIES YOKE_HEADERS "${arg_HEADERS};${arg_TEMPLATE_HEADERS}")
   target_link_libraries(yoke_${name} PRIVATE fmt::fmt)
   yoke_use_precompiled(common_headers yoke_${name})
 endfunction()

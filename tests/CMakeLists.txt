@@ -14,6 +14,7 @@ function(yoke_test_program name)
   set_target_properties(${name}_test PROPERTIES
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   yoke_use_precompiled(test_headers ${name}_test)
+  yoke_compile_by_folder(${name}_test)
   set_source_files_properties(${arg_OPTIMISED} PROPERTIES
                               COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 endfunction()

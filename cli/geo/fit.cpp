@@ -24,7 +24,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* footer =
+constexpr const char* fit_footer =
     R"(A parameter that is given is held, and the others are fitted. With all four given, the
 likelihood is evaluated once.
 
@@ -226,7 +226,8 @@ void run(const FitFlags& flags, GeoJob& job) {
 }  // namespace
 
 void add_fit_command(const Command& geo) {
-  const Command command = geo.subcommand("fit", "Fit a model by exact maximum likelihood", footer);
+  const Command command =
+      geo.subcommand("fit", "Fit a model by exact maximum likelihood", fit_footer);
   const auto flags = std::make_shared<FitFlags>();
   add_common_flags(command, flags->common, "The model, as JSON");
   add_report_flag(command, flags->page);

@@ -18,7 +18,7 @@
 namespace yoke::cli {
 namespace {
 
-constexpr const char* footer =
+constexpr const char* plan_footer =
     R"(Nothing is run: every time is predicted, for one evaluation of the likelihood in double
 precision. A cluster file has the seconds that one worker takes for a task on one tile:
 
@@ -181,7 +181,7 @@ void run(PlanFlags flags) {
 void add_plan_command(const Command& geo) {
   namespace most = geo::detail::file_limits;
   const Command command =
-      geo.subcommand("plan", "Predict which nodes of a cluster to use, and how", footer);
+      geo.subcommand("plan", "Predict which nodes of a cluster to use, and how", plan_footer);
   const auto flags = std::make_shared<PlanFlags>();
   command.argument(text(flags->cluster, "CLUSTER.json"), "The nodes, and their speed at each task");
   command.option("--points", whole_number(flags->options.points, 1, most::points),

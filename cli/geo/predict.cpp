@@ -26,7 +26,7 @@ namespace {
 namespace fs = std::filesystem;
 using Names = std::vector<std::string>;
 
-constexpr const char* footer =
+constexpr const char* predict_footer =
     R"(Adds the columns prediction, variance (of a new observation) and field_variance (the same less
 the nugget). The model names the columns of both tables, unless a flag renames them. If the
 places have the column of the values, the predictions are scored against it.
@@ -200,7 +200,7 @@ void run(const PredictFlags& flags, GeoJob& job) {
 }  // namespace
 
 void add_predict_command(const Command& geo) {
-  const Command command = geo.subcommand("predict", "Krige, with variances", footer);
+  const Command command = geo.subcommand("predict", "Krige, with variances", predict_footer);
   const auto flags = std::make_shared<PredictFlags>();
   command.option("--model", text(flags->model, "FILE"), "What `yoke geo fit -o` wrote");
   add_common_flags(command, flags->common, "The predictions, as CSV or, if so named, .tsv");

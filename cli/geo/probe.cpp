@@ -13,7 +13,7 @@
 namespace yoke::cli {
 namespace {
 
-constexpr const char* footer =
+constexpr const char* probe_footer =
     R"(Each rank is a node. Edit the counts to stand for the machines that you could ask for, and give
 the file to `yoke geo plan`. The times also replace those that fits have cached.
 
@@ -65,7 +65,7 @@ void run(const ProbeFlags& flags, GeoJob& job) {
 
 void add_probe_command(const Command& geo) {
   const Command command =
-      geo.subcommand("probe", "Time the ranks at hand, and write a cluster file", footer);
+      geo.subcommand("probe", "Time the ranks at hand, and write a cluster file", probe_footer);
   const auto flags = std::make_shared<ProbeFlags>();
   add_common_flags(command, flags->common, "The cluster file, as JSON");
   add_tile_flag(command, flags->tile);

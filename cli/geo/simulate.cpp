@@ -16,7 +16,7 @@
 namespace yoke::cli {
 namespace {
 
-constexpr const char* footer =
+constexpr const char* simulate_footer =
     R"(The places are uniform on the unit square, and the field has mean 0. By default the variance
 is 1, the range 0.1, the smoothness 0.5 and the nugget 0.
 
@@ -86,7 +86,8 @@ void run(const SimulateFlags& flags, GeoJob& job) {
 }  // namespace
 
 void add_simulate_command(const Command& geo) {
-  const Command command = geo.subcommand("simulate", "Draw a random field, exactly", footer);
+  const Command command =
+      geo.subcommand("simulate", "Draw a random field, exactly", simulate_footer);
   const auto flags = std::make_shared<SimulateFlags>();
   add_common_flags(command, flags->common, "The columns x, y and z, as CSV or, if so named, .tsv");
   const Command field = command.section("The field");

@@ -15,7 +15,7 @@
 namespace yoke::cli {
 namespace {
 
-constexpr const char* footer =
+constexpr const char* broker_footer =
     R"(Run one for each cluster, as root, where Slurm's commands are on PATH. A job opts in with
 `sbatch --comment=yoke`, and starts its program with `yoke remote run`. The broker may be
 killed and started again at any time. docs/remote-operators.md has Slurm's settings.
@@ -104,7 +104,7 @@ void add_broker_command(const Command& parent) {
   const auto flags = std::make_shared<BrokerFlags>();
   remote::BrokerOptions& options = flags->options;
   const Command command =
-      parent.subcommand("broker", "Start Slurm's waiting jobs on borrowed GPUs", footer);
+      parent.subcommand("broker", "Start Slurm's waiting jobs on borrowed GPUs", broker_footer);
   command.flag("--dry-run", options.dry_run, "Say what one round would do, and change nothing");
   command.flag("--once", flags->once, "Take one round");
   command.option("--interval", {"SECONDS", number(options.interval_seconds, 0.1, an_hour).store},

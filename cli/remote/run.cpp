@@ -19,7 +19,7 @@
 namespace yoke::cli {
 namespace {
 
-constexpr const char* footer =
+constexpr const char* run_footer =
     R"(The program must be linked with CUDA 13's shared runtime: nvcc -cudart shared. It takes
 this command's place, so its output, signals and exit status are its own.
 
@@ -84,7 +84,7 @@ void add_run_command(const Command& parent) {
                       flags->options.places.push_back(remote::parse_place(text));
                     }};
   const Command command =
-      parent.subcommand("run", "Run a CUDA program on GPUs that may be anywhere", footer);
+      parent.subcommand("run", "Run a CUDA program on GPUs that may be anywhere", run_footer);
   command.program_arguments(flags->words, "The program and its arguments, after --");
   command.repeatable_option("--server", place,
                             "The program's next device; local[/GPU] for one of this\n"

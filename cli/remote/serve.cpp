@@ -15,7 +15,7 @@
 namespace yoke::cli {
 namespace {
 
-constexpr const char* footer =
+constexpr const char* serve_footer =
     R"(Whoever has the token can run code on this machine's GPUs, as you. Copy its file only to
 the machines that may borrow them. Ctrl-C or SIGTERM ends the server and the jobs on it;
 `yoke remote drain` moves them away first.
@@ -85,7 +85,7 @@ void add_serve_command(const Command& parent) {
   const Value size{"SIZE",
                    [&options](const std::string& text) { options.job_memory = parse_size(text); }};
 
-  const Command command = parent.subcommand("serve", "Lend this machine's GPUs", footer);
+  const Command command = parent.subcommand("serve", "Lend this machine's GPUs", serve_footer);
   command.option(
       "--listen", server_address(options.listen),
       fmt::format("By default {}; port 0 takes any that is free", to_string(options.listen)));

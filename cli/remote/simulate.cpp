@@ -31,7 +31,7 @@ using remote::detail::side_by_side;
 using remote::detail::time_in_words;
 using remote::detail::write_outcomes;
 
-constexpr const char* footer =
+constexpr const char* simulate_footer =
     R"(A trace has the columns job,submit,duration,gpus, in seconds. It may have `limit`, and `nodes`, with
 which `gpus` is per node. Or it is the output of sacct, as below. Each policy is set beside fcfs.
 
@@ -173,7 +173,7 @@ void run(SimulateFlags flags) {
 void add_replay_command(const Command& parent) {
   const Command command = parent.subcommand(
       "simulate", "Replay a cluster's jobs, to see what borrowing GPUs would gain",
-      fmt::format(footer, sacct_command));
+      fmt::format(simulate_footer, sacct_command));
   const auto flags = std::make_shared<SimulateFlags>();
   remote::SimulateOptions& options = flags->options;
   std::vector<std::pair<std::string_view, Policy>> policies;

@@ -70,7 +70,7 @@ class SharedTask {
   Outcome stream(const spgemm::Options<Value>& options) {
     const auto& [a, b, mask] = operands_;
     if (!is_written()) {
-      auto [totals, sum] = spgemm::summarize(*a, *b, options, mask.get());
+      auto [totals, sum] = spgemm::summarise(*a, *b, options, mask.get());
       return {std::move(totals), std::nullopt, sum};
     }
     Outcome outcome;

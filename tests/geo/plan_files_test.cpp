@@ -19,7 +19,7 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-const std::string by_hand = R"({"version": 1, "tile": 1000, "network_bytes_per_second": 25e9,
+const std::string typed_cluster = R"({"version": 1, "tile": 1000, "network_bytes_per_second": 25e9,
   "nodes": [{"name": "gpu", "count": 2, "memory": "512G", "workers": [
     {"count": 20, "seconds": {"generate": 0.25, "potrf": 0.012}},
     {"seconds": {"gemm": 0.0005}}]},
@@ -77,7 +77,7 @@ class PlanFiles : public test::WithFiles {
 using ClusterFiles = PlanFiles;
 
 TEST_F(ClusterFiles, CanBeWrittenByHandWithDefaults) {
-  const Cluster cluster = read_cluster(file("c.json", by_hand));
+  const Cluster cluster = read_cluster(file("c.json", typed_cluster));
   EXPECT_EQ(cluster.tile, 1000);
   EXPECT_EQ(cluster.network_bytes_per_second, 25e9);
   ASSERT_EQ(cluster.nodes.size(), 2);
@@ -101,13 +101,13 @@ TEST_F(ClusterFiles, ReadBackExactlyAndOneNodeNeedsNoNetwork) {
   EXPECT_EQ(read.nodes.at(0).memory, 123'456'789'012);
   EXPECT_EQ(read.nodes.at(0).workers.at(0).seconds, workers.seconds);
 
-  const std::string text = text_of(write_cluster, read_cluster(file("c.json", by_hand)));
+  const std::string text = text_of(write_cluster, read_cluster(file("c.json", typed_cluster)));
   EXPECT_EQ(text_of(write_cluster, read_cluster(file("again.json", text))), text);
 }
 
 TEST_F(ClusterFiles, AreRefusedWithTheKeyAndTheCause) {
   expect_refusals(
-      read_cluster, by_hand,
+      read_cluster, typed_cluster,
       {{"0.012}", "0.012,}", ":3: is not valid JSON"},
        {R"("version": 1)", R"("version": 2)", "takes a newer Yoke"},
        {"memory", "memroy", "unknown key 'nodes[0].memroy'"},
@@ -154,7 +154,7 @@ TEST_F(PlanFiles, AreRefusedIfTheyCouldNotRun) {
        {R"("predicted_seconds": 0.5,)", "", R"(has no "predicted_seconds")"},
        {"notes", "nots", "unknown key 'nots'"},
        {"geo-plan", "geo-cluster", "is not a plan: its format is 'yoke-geo-cluster'"}});
-  EXPECT_THAT([&] { read_plan(file("c.json", by_hand)); },
+  EXPECT_THAT([&] { read_plan(file("c.json", typed_cluster)); },
               ThrowsMessage<InputError>(HasSubstr("is not a plan")));
 }
 

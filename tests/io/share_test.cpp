@@ -65,7 +65,7 @@ std::string metis_ring() {
   });
 }
 
-std::vector<std::string> ids_of(const io::GraphFile& graph) {
+std::vector<std::string> ids_as_text(const io::GraphFile& graph) {
   std::vector<std::string> ids(graph.ids.size());
   for (Index vertex = 0; vertex < ids.size(); ++vertex) ids[vertex] = graph.ids.text(vertex);
   return ids;
@@ -74,7 +74,7 @@ std::vector<std::string> ids_of(const io::GraphFile& graph) {
 void expect_facts_of(const io::GraphFile& whole, const io::GraphShare& share) {
   EXPECT_EQ(share.file.directed, whole.directed);
   EXPECT_EQ(share.file.ids.are_integers(), whole.ids.are_integers());
-  EXPECT_TRUE(ids_of(share.file) == ids_of(whole));
+  EXPECT_TRUE(ids_as_text(share.file) == ids_as_text(whole));
   EXPECT_EQ(share.file.listed_edges, whole.listed_edges);
   EXPECT_EQ(share.file.merged_edges, whole.merged_edges);
   EXPECT_EQ(share.file.warnings, whole.warnings);

@@ -96,7 +96,7 @@ class SharedProducts : public DeviceTest {
     const SharedTotals totals =
         spgemm::multiply_in_batches(a, b, onto<Value>(streamed), options, mask);
     EXPECT_TRUE(equals(streamed, expected));
-    const spgemm::Summary summary = spgemm::summarize(a, b, options, mask);
+    const spgemm::Summary summary = spgemm::summarise(a, b, options, mask);
     EXPECT_EQ(summary.sum, sum_of(expected));
     EXPECT_EQ(summary.totals.entries, entries_of(expected));
     EXPECT_EQ(summary.totals.products, totals.products);
@@ -141,7 +141,7 @@ class SharedProducts : public DeviceTest {
   static std::uint64_t bytes_sent_for(const SharedMatrix<double>& a,
                                       const SharedMatrix<double>& b) {
     a.group().begin_work();
-    spgemm::summarize(a, b);
+    spgemm::summarise(a, b);
     std::uint64_t bytes = 0;
     for (const PartUsage& part : a.group().usage()) bytes += part.bytes_sent;
     return bytes;
@@ -250,7 +250,7 @@ TEST_P(SharedProducts, AProductWithNoRoomCanStillBeStreamed) {
     shared.group().begin_work(cap);
     EXPECT_THROW(spgemm::multiply(shared, shared), spgemm::NoRoomForProduct);
   }
-  EXPECT_EQ(spgemm::summarize(shared, shared).sum, sum_of(multiply(matrix, matrix)));
+  EXPECT_EQ(spgemm::summarise(shared, shared).sum, sum_of(multiply(matrix, matrix)));
 }
 
 TEST_P(SharedProducts, APartThatFailsStopsTheOthers) {
@@ -260,10 +260,10 @@ TEST_P(SharedProducts, APartThatFailsStopsTheOthers) {
   const Group group = group_of(3);
   const auto left = share(group, a);
   const auto right = share(group, b);
-  EXPECT_THROW(spgemm::summarize(left, right, {.progress = [](const Progress&) { return false; }}),
+  EXPECT_THROW(spgemm::summarise(left, right, {.progress = [](const Progress&) { return false; }}),
                Cancelled);
   group.begin_work(256 << 10);
-  EXPECT_THROW(spgemm::summarize(left, right), OutOfMemory);
+  EXPECT_THROW(spgemm::summarise(left, right), OutOfMemory);
 }
 
 TEST_P(SharedProducts, WrongArgumentsAreRefused) {

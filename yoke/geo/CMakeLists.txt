@@ -1,30 +1,43 @@
 include(${PROJECT_SOURCE_DIR}/cmake/StarPU.cmake)
 find_package(hwy 1.0 REQUIRED)
-# OpenBLAS is loaded when it is needed, so it is found here but not linked.
+# Found by file, as distributions disagree on the names of their CMake packages.
+find_path(YOKE_JSON_INCLUDE nlohmann/json.hpp REQUIRED)
+find_path(YOKE_NLOPT_INCLUDE nlopt.h REQUIRED)
+find_library(YOKE_NLOPT_LIBRARY nlopt REQUIRED)
+# These two are loaded when they are needed, so they are found here but not linked.
 find_path(YOKE_OPENBLAS_INCLUDE openblas_config.h PATH_SUFFIXES openblas-pthread openblas REQUIRED)
 find_library(YOKE_OPENBLAS_LIBRARY openblas REQUIRED)
+find_path(YOKE_CLP_INCLUDE coin/Clp_C_Interface.h REQUIRED)
+find_library(YOKE_CLP_LIBRARY Clp REQUIRED)
 
 yoke_library(geo
-  SOURCES correlation_table.cpp data.cpp execution.cpp factor.cpp gaussian_mixture.cpp
-          likelihood.cpp matern.cpp predict.cpp ranks.cpp regression.cpp score.cpp simulate.cpp
-          singular.cpp sites.cpp stiffness.cpp trend.cpp
-          cpu/openblas.cpp cpu/processor.cpp cpu/vectors.cpp
-          ranks/account.cpp ranks/service.cpp ranks/survey.cpp ranks/team.cpp ranks/timing.cpp
-          tasks/bus_folder.cpp tasks/codelets.cpp tasks/engine.cpp tasks/layout.cpp
-          tasks/operations.cpp tasks/recorder.cpp tasks/runtime.cpp tasks/tile.cpp tasks/triangle.cpp
+  SOURCES
+    correlation_table.cpp data.cpp execution.cpp factor.cpp fit.cpp gaussian_mixture.cpp json.cpp
+    likelihood.cpp matern.cpp model_file.cpp plan.cpp predict.cpp ranks.cpp regression.cpp
+    report.cpp score.cpp simulate.cpp singular.cpp sites.cpp stiffness.cpp trend.cpp
+    cpu/openblas.cpp cpu/processor.cpp cpu/vectors.cpp
+    fit/bobyqa.cpp fit/chart.cpp fit/checkpoint.cpp fit/climb.cpp fit/domain.cpp fit/frame.cpp
+    fit/objective.cpp fit/search.cpp fit/standard_errors.cpp fit/subset.cpp
+    planner/cluster_file.cpp planner/forecast.cpp planner/kind_shares.cpp planner/maps.cpp
+    planner/picture.cpp planner/plan_file.cpp planner/program.cpp planner/search.cpp
+    planner/simplex.cpp planner/workload.cpp
+    ranks/account.cpp ranks/service.cpp ranks/survey.cpp ranks/team.cpp ranks/timing.cpp
+    report/grid.cpp report/layer.cpp report/maps.cpp report/profile.cpp report/projection.cpp
+    report/trace_panels.cpp report/variogram.cpp report/variogram_charts.cpp
+    tasks/bus_folder.cpp tasks/codelets.cpp tasks/engine.cpp tasks/layout.cpp tasks/operations.cpp
+    tasks/recorder.cpp tasks/runtime.cpp tasks/tile.cpp tasks/triangle.cpp
+    trace/bins.cpp trace/events.cpp trace/groups.cpp trace/lanes.cpp trace/summary.cpp
   CUDA_SOURCES cuda/kernels.cu cuda/libraries.cpp cuda/processor.cpp cuda/thin.cu
-  HEADERS cluster.hpp data.hpp execution.hpp fit.hpp likelihood.hpp matern.hpp model.hpp
-          model_file.hpp plan.hpp predict.hpp ranks.hpp report.hpp simulate.hpp trace.hpp)
-add_subdirectory(fit)
-add_subdirectory(planner)
-include(planner/files.cmake)
-add_subdirectory(report)
-add_subdirectory(trace)
+  HEADERS
+    cluster.hpp data.hpp execution.hpp fit.hpp likelihood.hpp matern.hpp model.hpp model_file.hpp
+    plan.hpp predict.hpp ranks.hpp report.hpp simulate.hpp trace.hpp)
+yoke_compile_by_folder(yoke_geo EXCEPT cpu/vectors.cpp)  # Highway has it include itself.
 
-target_include_directories(yoke_geo SYSTEM PRIVATE ${YOKE_OPENBLAS_INCLUDE})
+target_include_directories(yoke_geo SYSTEM PRIVATE ${YOKE_CLP_INCLUDE} ${YOKE_JSON_INCLUDE}
+                                                   ${YOKE_NLOPT_INCLUDE} ${YOKE_OPENBLAS_INCLUDE})
+target_compile_definitions(yoke_geo PRIVATE
+                           YOKE_CLP_FILE="${YOKE_CLP_LIBRARY}"
+                           YOKE_CUDA_LIBRARY_FOLDER="${CUDAToolkit_LIBRARY_DIR}"
+                           YOKE_OPENBLAS_FILE="${YOKE_OPENBLAS_LIBRARY}")
 target_link_libraries(yoke_geo PUBLIC Yoke::core Yoke::io
-                               PRIVATE Yoke::starpu hwy::hwy ${CMAKE_DL_LIBS})
-set_source_files_properties(cpu/openblas.cpp PROPERTIES
-                            COMPILE_DEFINITIONS YOKE_OPENBLAS_FILE="${YOKE_OPENBLAS_LIBRARY}")
-set_source_files_properties(cuda/libraries.cpp PROPERTIES COMPILE_DEFINITIONS
-                            YOKE_CUDA_LIBRARY_FOLDER="${CUDAToolkit_LIBRARY_DIR}")
+                               PRIVATE Yoke::starpu hwy::hwy ${YOKE_NLOPT_LIBRARY} ${CMAKE_DL_LIBS})

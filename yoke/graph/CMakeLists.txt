@@ -1,16 +1,19 @@
+find_path(YOKE_METIS_INCLUDE metis.h REQUIRED)
+find_library(YOKE_METIS_LIBRARY metis REQUIRED)
 file(GLOB_RECURSE operator_headers CONFIGURE_DEPENDS operators/*.hpp operators/*.cuh)
 
 yoke_library(graph
   SOURCES
     betweenness.cpp bfs.cpp clustering.cpp components.cpp frontier.cpp generate.cpp graph.cpp
-    kcore.cpp label_propagation.cpp pagerank.cpp sssp.cpp triangles.cpp
-    algorithms/synonyms.cpp
-    operators/cpu/team.cpp operators/session.cpp partition/exchange.cpp partition/news.cpp
+    kcore.cpp label_propagation.cpp pagerank.cpp sssp.cpp summary.cpp triangles.cpp
+    partition/blocks.cpp partition/exchange.cpp partition/metis.cpp partition/news.cpp
+    partition/owners.cpp partition/renumber.cpp partition/split.cpp
+    algorithms/synonyms.cpp operators/cpu/team.cpp operators/session.cpp
   CUDA_SOURCES
     algorithms/betweenness.cu algorithms/bfs.cu algorithms/connected_components.cu
     algorithms/kcore.cu algorithms/label_propagation.cu algorithms/pagerank.cu algorithms/sssp.cu
     algorithms/strong_components.cu algorithms/triangles.cu operators/cuda/launcher.cpp
-    partition/news.cu
+    kronecker.cu partition/news.cu
   HEADERS
     betweenness.hpp bfs.hpp clustering.hpp components.hpp generate.hpp graph.hpp kcore.hpp
     label_propagation.hpp options.hpp pagerank.hpp sssp.hpp triangles.hpp types.hpp
@@ -19,6 +22,6 @@ yoke_library(graph
     vertex_array.hpp
   TEMPLATE_HEADERS ${operator_headers} partition/exchange.hpp partition/loop.hpp partition/news.hpp
                    storage.hpp)
-add_subdirectory(partition)
 
-target_link_libraries(yoke_graph PUBLIC Yoke::core)
+target_include_directories(yoke_graph SYSTEM PRIVATE ${YOKE_METIS_INCLUDE})
+target_link_libraries(yoke_graph PUBLIC Yoke::core PRIVATE ${YOKE_METIS_LIBRARY})

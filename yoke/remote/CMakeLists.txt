@@ -7,29 +7,40 @@ option(YOKE_REMOTE "Build what lends and borrows GPUs" ${has_cuda_13})
 if(YOKE_REMOTE)
   find_package(CUDAToolkit 13 REQUIRED)
 endif()
+find_package(OpenSSL 1.1.1 REQUIRED)
 
 # All that programs which borrow a GPU share with the command. It is loaded into them, so of the core
 # it takes only the objects that it uses, and not MPI or the real CUDA runtime.
-add_library(yoke_remote_base STATIC executor.hpp)
-target_include_directories(yoke_remote_base PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+add_library(yoke_remote_base STATIC
+  place.cpp client/tether.cpp jobs/control.cpp jobs/messages.cpp jobs/roster.cpp
+  wire/address.cpp wire/calls.cpp wire/handshake.cpp wire/link.cpp wire/messages.cpp
+  wire/shortcut.cpp wire/socket.cpp wire/system.cpp wire/token.cpp)
+target_include_directories(yoke_remote_base PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(yoke_remote_base PUBLIC YOKE_HAS_REMOTE=$<BOOL:${YOKE_REMOTE}>)
-target_link_libraries(yoke_remote_base PUBLIC fmt::fmt Threads::Threads
-                                       PRIVATE $<TARGET_FILE:yoke_core> ${CMAKE_DL_LIBS})
+target_link_libraries(yoke_remote_base
+                      PUBLIC fmt::fmt Threads::Threads
+                      PRIVATE $<TARGET_FILE:yoke_core> OpenSSL::SSL ${CMAKE_DL_LIBS})
 add_dependencies(yoke_remote_base yoke_core)
 yoke_use_precompiled(common_headers yoke_remote_base)
 
-yoke_library(remote HEADERS broker.hpp costs.hpp jobs.hpp place.hpp server.hpp simulate.hpp)
+yoke_library(remote
+  SOURCES
+    jobs/ask.cpp jobs/prepare.cpp jobs/program.cpp
+    broker/broker.cpp broker/choice.cpp broker/command.cpp broker/handover.cpp
+    broker/placeholder.cpp broker/record.cpp broker/request.cpp broker/slurm.cpp broker/steps.cpp
+    policy/cluster.cpp policy/policy.cpp policy/reservation.cpp
+    server/lender.cpp server/requests.cpp server/server.cpp server/session.cpp server/worker.cpp
+    server/worker_process.cpp
+    simulator/comparison.cpp simulator/queue.cpp simulator/replay.cpp simulator/report.cpp
+    simulator/sacct.cpp simulator/trace_file.cpp simulator/wording.cpp
+  HEADERS broker.hpp costs.hpp jobs.hpp place.hpp server.hpp simulate.hpp)
+yoke_compile_by_folder(yoke_remote)
 target_link_libraries(yoke_remote PUBLIC yoke_remote_base Yoke::core Yoke::io)
-set_target_properties(yoke_remote yoke_remote_base PROPERTIES LINKER_LANGUAGE CXX)
 
-add_subdirectory(wire)
-add_subdirectory(server)
-add_subdirectory(jobs)
-add_subdirectory(policy)
-add_subdirectory(simulator)
-add_subdirectory(broker)
 if(YOKE_REMOTE)
+  target_sources(yoke_remote_base PRIVATE wire/blas_call.cpp)
+  target_include_directories(yoke_remote_base SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   add_subdirectory(cuda)
   add_subdirectory(standin)
-  yoke_use_precompiled(common_headers yoke_remote_cuda yoke_remote_image yoke_cudart yoke_cublas_calls)
+  target_link_libraries(yoke_remote PRIVATE yoke_remote_cuda)
 endif()

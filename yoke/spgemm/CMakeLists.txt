@@ -2,17 +2,17 @@ file(GLOB kernel_headers CONFIGURE_DEPENDS cpu/*.hpp cuda/*.hpp cuda/*.cuh)
 
 yoke_library(spgemm
   SOURCES
-    batches.cpp factor.cpp fingerprint.cpp multiply.cpp plan.cpp problem.cpp prune.cpp semiring.cpp
-    transpose.cpp cpu/analysis.cpp cpu/column_finder.cpp cpu/replay.cpp cpu/tiles.cpp
+    batches.cpp factor.cpp fingerprint.cpp generate.cpp multiply.cpp plan.cpp problem.cpp prune.cpp
+    semiring.cpp transpose.cpp
+    cpu/analysis.cpp cpu/column_finder.cpp cpu/replay.cpp cpu/tiles.cpp
     distributed/delivery.cpp distributed/fetch.cpp distributed/multiply.cpp distributed/part.cpp
     distributed/rounds.cpp distributed/row_set.cpp distributed/schedule.cpp
     distributed/shared_matrix.cpp
-  CUDA_SOURCES semiring.cu cuda/fingerprint.cu cuda/prune.cu cuda/transpose.cu
-  HEADERS arithmetic.hpp multiply.hpp options.hpp plan.hpp semiring.hpp shared.hpp
+  CUDA_SOURCES
+    semiring.cu
+    cuda/analysis.cu cuda/fingerprint.cu cuda/grouping.cu cuda/groups.cpp cuda/prune.cu
+    cuda/replay.cu cuda/tiles.cu cuda/transpose.cu
+  HEADERS arithmetic.hpp generate.hpp multiply.hpp options.hpp plan.hpp semiring.hpp shared.hpp
   TEMPLATE_HEADERS backend.hpp ${kernel_headers})
 
 target_link_libraries(yoke_spgemm PUBLIC Yoke::core)
-if(YOKE_HAS_CUDA)
-  add_subdirectory(cuda)
-endif()
-target_sources(yoke_spgemm PRIVATE generate.cpp generate.hpp)

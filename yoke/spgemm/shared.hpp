@@ -91,7 +91,7 @@ struct Summary {
 
 /// Makes A B only to count and sum it, so its rows neither travel nor stay.
 template <class Value>
-Summary summarize(const SharedMatrix<Value>& a, const SharedMatrix<Value>& b,
+Summary summarise(const SharedMatrix<Value>& a, const SharedMatrix<Value>& b,
                   const Options<Value>& options = {},
                   const std::type_identity_t<SharedMatrix<Value>>* mask = nullptr);
 

@@ -13,7 +13,7 @@ namespace yoke::io::detail {
 namespace {
 
 /// Lines of `n` mark the sources and sinks of a flow problem, which are no part of its graph.
-constexpr Dialect dialect{.comment_marks = "cn#%"};
+constexpr Dialect dimacs_dialect{.comment_marks = "cn#%"};
 
 struct Problem {
   Index vertices = 0;
@@ -25,7 +25,7 @@ struct Problem {
 
 Problem read_problem(const Text& text) {
   constexpr std::string_view form = "p sp VERTICES ARCS";
-  Rows rows(text, text.all(), dialect);
+  Rows rows(text, text.all(), dimacs_dialect);
   if (!rows.next()) text.fail_at_end(fmt::format("the file ends before the line `{}`", form));
   if (rows[0].raw != "p") rows.fail(fmt::format("the line `{}` must come before this one", form));
   rows.refuse_more_than(4, form);
@@ -60,7 +60,7 @@ void read_arc(const Rows& rows, const Problem& problem, Weights weights, EntrySi
 }  // namespace
 
 bool has_dimacs_problem_line(const Text& text) {
-  Rows rows(text, text.all(), dialect);
+  Rows rows(text, text.all(), dimacs_dialect);
   return rows.next() && rows.size() == 4 && rows[0].raw == "p" &&
          is_one_of(rows[1].raw, {"sp", "max", "edge", "edges", "col"});
 }
@@ -76,11 +76,11 @@ Listing read_dimacs(const Text& text, Weights weights) {
   const Chunks chunks(text, text.chunks(problem.body), count_lines);
   const bool keep_values = problem.is_weighted && weights != Weights::ignore;
   auto list = collect_entries<Index>(text, chunks, keep_values, [&](std::size_t i, auto& sink) {
-    Rows rows(text, chunks.parts[i], dialect);
+    Rows rows(text, chunks.parts[i], dimacs_dialect);
     for_each_entry(rows, form, add_counted_from_one(sink),
                    [&] { read_arc(rows, problem, weights, sink); });
   });
-  problem.arcs.check_kept(text, problem.body, dialect, text.team().sum(list.from.size()));
+  problem.arcs.check_kept(text, problem.body, dimacs_dialect, text.team().sum(list.from.size()));
   Listing listing{std::move(list).as_matrix(problem.vertices, problem.vertices),
                   problem.tag == "e" ? Sides::one_way : Sides::directed,
                   VertexIds::range(problem.vertices, 1), problem.arcs.count};

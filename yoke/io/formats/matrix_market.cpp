@@ -13,11 +13,11 @@
 namespace yoke::io::detail {
 namespace {
 
-constexpr Dialect dialect;
+constexpr Dialect market_dialect;
 
 enum class Storage : std::uint8_t { general, symmetric, skew };
 
-struct Header {
+struct MarketHeader {
   bool is_vector = false;
   bool is_array = false;
   bool is_pattern = false;
@@ -33,14 +33,14 @@ std::string_view find_banner(std::string_view text) {
   while (!text.empty()) {
     const std::string_view line = take_line(text);
     if (line.empty()) continue;
-    if (!contains(dialect.comment_marks, line.front())) break;
+    if (!contains(market_dialect.comment_marks, line.front())) break;
     const std::size_t start = std::min(line.find_first_not_of("% "), line.size());
     if (lower_case(line.substr(start, 12)) == "matrixmarket") return line.substr(start);
   }
   return {};
 }
 
-Header read_banner(const Text& text) {
+MarketHeader read_banner(const Text& text) {
   const std::string_view banner = find_banner(text.all());
   if (banner.empty()) {
     text.fail(text.all().data(),
@@ -59,7 +59,7 @@ Header read_banner(const Text& text) {
               fmt::format("the banner's {} is {}, but must be one of {}", what,
                           word.empty() ? "missing" : shown(word), fmt::join(choices, ", ")));
   };
-  Header header;
+  MarketHeader header;
   header.is_vector = choice(1, "object", {"matrix", "vector"}) == "vector";
   header.is_array = choice(2, "format", {"coordinate", "array"}) == "array";
   header.is_pattern =
@@ -79,21 +79,21 @@ Header read_banner(const Text& text) {
 }
 
 /// The first row that an array stores of a column.
-Offset first_stored_row(const Header& header, Offset column) {
+Offset first_stored_row(const MarketHeader& header, Offset column) {
   if (header.storage == Storage::general) return 0;
   return header.storage == Storage::skew ? column + 1 : column;
 }
 
 /// How many values an array stores before a column.
-Offset stored_before(const Header& header, Offset column) {
+Offset stored_before(const MarketHeader& header, Offset column) {
   if (header.storage == Storage::general) return column * header.rows;
   const Offset triangle = column * header.rows - column * (column - 1) / 2;
   return header.storage == Storage::skew ? triangle - column : triangle;
 }
 
-Header read_header(const Text& text, Shape shape) {
-  Header header = read_banner(text);
-  Rows sizes(text, text.all(), dialect);
+MarketHeader read_header(const Text& text, Shape shape) {
+  MarketHeader header = read_banner(text);
+  Rows sizes(text, text.all(), market_dialect);
   if (!sizes.next()) text.fail_at_end("the file ends before the line that gives its size");
   std::size_t field = 0;
   header.rows = dimension_at(sizes, field++, "rows");
@@ -124,7 +124,7 @@ Index index_at(const Rows& rows, std::size_t i, std::string_view what, Index cou
   return static_cast<Index>(index - 1);
 }
 
-double value_at(const Rows& rows, std::size_t i, const Header& header, Weights weights) {
+double value_at(const Rows& rows, std::size_t i, const MarketHeader& header, Weights weights) {
   if (weights != Weights::non_negative) return rows.finite_number(i, "value");
   const double value = weight_at(rows, i, weights);
   if (header.storage == Storage::skew && -value < least_weight(weights)) {
@@ -135,7 +135,7 @@ double value_at(const Rows& rows, std::size_t i, const Header& header, Weights w
   return value;
 }
 
-void read_coordinate_row(const Rows& rows, const Header& header, Weights weights,
+void read_coordinate_row(const Rows& rows, const MarketHeader& header, Weights weights,
                          EntrySink<Index>& sink) {
   std::size_t field = 0;
   const Index row = index_at(rows, field++, "row", header.rows);
@@ -145,7 +145,7 @@ void read_coordinate_row(const Rows& rows, const Header& header, Weights weights
   sink.add(row, column, value);
 }
 
-EntryList<Index> read_coordinates(const Text& text, const Header& header, Weights weights) {
+EntryList<Index> read_coordinates(const Text& text, const MarketHeader& header, Weights weights) {
   PlainForm form{.least_index = 1,
                  .largest_from = header.rows,
                  .largest_to = header.cols,
@@ -158,16 +158,16 @@ EntryList<Index> read_coordinates(const Text& text, const Header& header, Weight
   const Chunks chunks(text, text.chunks(header.body), count_lines);
   const bool keep_values = !header.is_pattern && weights != Weights::ignore;
   auto list = collect_entries<Index>(text, chunks, keep_values, [&](std::size_t i, auto& sink) {
-    Rows rows(text, chunks.parts[i], dialect);
+    Rows rows(text, chunks.parts[i], market_dialect);
     for_each_entry(rows, form, add_counted_from_one(sink),
                    [&] { read_coordinate_row(rows, header, weights, sink); });
   });
-  header.entries.check_kept(text, header.body, dialect, text.team().sum(list.from.size()));
+  header.entries.check_kept(text, header.body, market_dialect, text.team().sum(list.from.size()));
   return list;
 }
 
 /// The row and column of an array's value, given how many come before it.
-std::pair<Offset, Offset> array_place(const Header& header, Offset before) {
+std::pair<Offset, Offset> array_place(const MarketHeader& header, Offset before) {
   Offset column = 0;
   for (Offset step = std::bit_floor(header.cols); step > 0; step /= 2) {
     if (column + step < header.cols && stored_before(header, column + step) <= before)
@@ -177,17 +177,18 @@ std::pair<Offset, Offset> array_place(const Header& header, Offset before) {
 }
 
 /// An array lists every value, column by column. Its zeros are not entries.
-EntryList<Index> read_array(const Text& text, const Header& header, Weights weights) {
+EntryList<Index> read_array(const Text& text, const MarketHeader& header, Weights weights) {
   const Chunks chunks(text, text.chunks(header.body), [&](std::string_view chunk) {
     Offset count = 0;
-    for (Rows rows(text, chunk, dialect); rows.next(); ++count) rows.refuse_more_than(1, "value");
+    for (Rows rows(text, chunk, market_dialect); rows.next(); ++count)
+      rows.refuse_more_than(1, "value");
     return count;
   });
-  header.entries.check_kept(text, header.body, dialect, chunks.in_team.total);
+  header.entries.check_kept(text, header.body, market_dialect, chunks.in_team.total);
   const bool keep_values = weights != Weights::ignore;
   return collect_entries<Index>(text, chunks, keep_values, [&](std::size_t i, auto& sink) {
     auto [row, column] = array_place(header, chunks.before(i));
-    for (Rows rows(text, chunks.parts[i], dialect); rows.next();) {
+    for (Rows rows(text, chunks.parts[i], market_dialect); rows.next();) {
       const double value = value_at(rows, 0, header, weights);
       if (value != 0) sink.add(static_cast<Index>(row), static_cast<Index>(column), value);
       if (++row == header.rows) row = first_stored_row(header, ++column);
@@ -226,7 +227,7 @@ EntryList<Index> expand_skew(const EntryList<Index>& list, const Device& host) {
 bool has_matrix_market_banner(const Text& text) { return !find_banner(text.all()).empty(); }
 
 Listing read_matrix_market(const Text& text, Shape shape, Weights weights) {
-  const Header header = read_header(text, shape);
+  const MarketHeader header = read_header(text, shape);
   EntryList<Index> list =
       header.is_array ? read_array(text, header, weights) : read_coordinates(text, header, weights);
   const Offset listed = text.team().sum(list.from.size());

@@ -13,9 +13,9 @@
 namespace yoke::io::detail {
 namespace {
 
-constexpr Dialect dialect;
+constexpr Dialect metis_dialect;
 
-struct Header {
+struct MetisHeader {
   const char* line = nullptr;
   Index vertices = 0;
   Offset edges = 0;
@@ -24,14 +24,14 @@ struct Header {
   std::string_view body;
 };
 
-Header read_header(const Text& text) {
-  Rows rows(text, text.all(), dialect);
+MetisHeader read_header(const Text& text) {
+  Rows rows(text, text.all(), metis_dialect);
   if (!rows.next()) text.fail_at_end("the file ends before its header, `VERTICES EDGES`");
   rows.refuse_more_than(4, "VERTICES EDGES [FORMAT [CONSTRAINTS]]");
-  Header header{.line = rows.start(),
-                .vertices = dimension_at(rows, 0, "vertices"),
-                .edges = rows.whole_number(1, "number of edges"),
-                .body = rows.rest()};
+  MetisHeader header{.line = rows.start(),
+                     .vertices = dimension_at(rows, 0, "vertices"),
+                     .edges = rows.whole_number(1, "number of edges"),
+                     .body = rows.rest()};
   const std::uint64_t code = rows.size() > 2 ? rows.whole_number(2, "format code") : 0;
   if (code > 111 || code % 100 > 11 || code % 10 > 1) {
     rows.fail(fmt::format(
@@ -48,20 +48,20 @@ Header read_header(const Text& text) {
 /// Each line that is not a comment stands for a vertex.
 Offset count_vertex_lines(std::string_view chunk) {
   Offset lines = 0;
-  while (!chunk.empty()) lines += is_comment(take_line(chunk), dialect) ? 0 : 1;
+  while (!chunk.empty()) lines += is_comment(take_line(chunk), metis_dialect) ? 0 : 1;
   return lines;
 }
 
 /// Some programs write a format code for vertex fields, and then none. That is certain if the
 /// fields are too few for the code, and exactly enough without it.
-bool lacks_vertex_fields(const Header& header, Offset fields) {
+bool lacks_vertex_fields(const MetisHeader& header, Offset fields) {
   const Offset once = header.edges * header.stride;
   const Offset declared = header.vertices * header.vertex_fields;
   return declared > 0 && fields != declared + 2 * once && fields != declared + once &&
          (fields == 2 * once || fields == once);
 }
 
-void read_neighbours(const Rows& rows, Offset vertex, const Header& header, Weights weights,
+void read_neighbours(const Rows& rows, Offset vertex, const MetisHeader& header, Weights weights,
                      EntrySink<Index>& sink) {
   if (vertex >= header.vertices) {
     if (rows.size() == 0) return;
@@ -81,11 +81,12 @@ void read_neighbours(const Rows& rows, Offset vertex, const Header& header, Weig
 }
 
 /// Settles the direction by whether the lists mirror each other, and by what the header counts.
-void settle_sides(const Text& text, const Header& header, Offset lines, Listing& listing) {
+void settle_sides(const Text& text, const MetisHeader& header, Offset lines, Listing& listing) {
   const Offset arcs = text.team().sum(listing.entries.row_of.size());
   const bool counts_edges = arcs == 2 * header.edges;
   if (!counts_edges && lines < header.vertices) {
-    Promise{header.line, header.vertices, "vertices"}.check_kept(text, header.body, dialect, lines);
+    Promise{header.line, header.vertices, "vertices"}.check_kept(text, header.body, metis_dialect,
+                                                                 lines);
   }
   if (!counts_edges && arcs != header.edges) {
     text.fail(header.line, fmt::format("the header declares {} edges, so the lines should list {} "
@@ -113,7 +114,7 @@ void settle_sides(const Text& text, const Header& header, Offset lines, Listing&
 }  // namespace
 
 bool has_metis_shape(const Text& text) {
-  Rows rows(text, text.all(), dialect);
+  Rows rows(text, text.all(), metis_dialect);
   if (!rows.next() || rows.size() < 2 || rows.size() > 4) return false;
   const auto vertices = parse_unsigned(rows[0].raw);
   return vertices &&
@@ -121,10 +122,11 @@ bool has_metis_shape(const Text& text) {
 }
 
 Listing read_metis(const Text& text, Weights weights) {
-  Header header = read_header(text);
+  MetisHeader header = read_header(text);
   Listing listing{.ids = VertexIds::range(header.vertices, 1), .listed = header.edges};
-  const Chunks chunks(text, text.chunks(header.body),
-                      [&](std::string_view chunk) { return count_fields(text, chunk, dialect); });
+  const Chunks chunks(text, text.chunks(header.body), [&](std::string_view chunk) {
+    return count_fields(text, chunk, metis_dialect);
+  });
   if (lacks_vertex_fields(header, chunks.in_team.total)) {
     header.vertex_fields = 0;
     listing.warnings.push_back(text.note(
@@ -134,7 +136,7 @@ Listing read_metis(const Text& text, Weights weights) {
   auto list =
       collect_entries<Index>(text, chunks, header.stride == 2, [&](std::size_t i, auto& sink) {
         Offset vertex = lines.before(i);
-        for (Rows rows(text, chunks.parts[i], dialect); rows.next_line(); ++vertex) {
+        for (Rows rows(text, chunks.parts[i], metis_dialect); rows.next_line(); ++vertex) {
           read_neighbours(rows, vertex, header, weights, sink);
         }
       });

@@ -10,6 +10,9 @@ add_library(yoke_remote_cuda STATIC arena.cpp blas.cpp driver.cpp executor.cpp k
                                     ${digest_image})
 target_include_directories(yoke_remote_cuda SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(yoke_remote_cuda PUBLIC yoke_remote_base)
+target_compile_definitions(yoke_remote_cuda PRIVATE
+                           YOKE_TOOLKIT_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
 set_source_files_properties(arena.cpp PROPERTIES OBJECT_DEPENDS ${digest_image}
                             COMPILE_DEFINITIONS YOKE_DIGEST_IMAGE="${digest_image}")
-target_link_libraries(yoke_remote PRIVATE yoke_remote_cuda)
+yoke_use_precompiled(common_headers yoke_remote_cuda)
+yoke_compile_by_folder(yoke_remote_cuda)

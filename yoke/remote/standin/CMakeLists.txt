@@ -36,8 +36,20 @@ function(add_stand_in name refusal status)
                         BUILD_RPATH_USE_ORIGIN ON INSTALL_RPATH $ORIGIN)
 endfunction()
 
+add_library(yoke_remote_image STATIC
+  ../client/image.cpp ../client/image_cubin.cpp ../client/image_findings.cpp ../client/image_ptx.cpp)
+target_include_directories(yoke_remote_image PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(yoke_remote_image SYSTEM PRIVATE ${YOKE_ZSTD_INCLUDE})
+target_link_libraries(yoke_remote_image PRIVATE ${YOKE_ZSTD_LIBRARY} ${CMAKE_DL_LIBS})
+
 add_stand_in(cudart yoke_refuse 801)  # cudaErrorNotSupported
-target_link_libraries(yoke_cudart PRIVATE yoke_remote_base)
+set(client backlog caller code copies device equipment heap job migration pinned relay
+           remote_executor resident)
+list(TRANSFORM client REPLACE ".+" "../client/\\0.cpp")
+target_sources(yoke_cudart PRIVATE ${client}
+  api.cpp blas_port.cpp copies.cpp devices.cpp kernels.cpp memory.cpp own_default.cpp pools.cpp
+  properties.cpp registration.cpp streams.cpp)
+target_link_libraries(yoke_cudart PRIVATE yoke_remote_base yoke_remote_cuda yoke_remote_image)
 
 add_executable(yoke_error_names generate/error_names.cpp)
 target_link_libraries(yoke_error_names PRIVATE CUDA::cudart)
@@ -45,8 +57,14 @@ add_custom_command(OUTPUT error_names.cpp DEPENDS yoke_error_names
                    COMMAND yoke_error_names error_names.cpp VERBATIM)
 add_generated_source(yoke_cudart error_names)
 
-add_stand_in(cublas yoke_name_unsupported 15)  # CUBLAS_STATUS_NOT_SUPPORTED
-target_link_libraries(yoke_cublas PRIVATE yoke_cudart)
+# Objects, since from an archive the linker would take nothing in place of the weak stubs.
+add_library(yoke_cublas_calls OBJECT cublas_handle.cpp cublas_helpers.cpp cublas_routines.cpp)
+target_include_directories(yoke_cublas_calls SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(yoke_cublas_calls PUBLIC yoke_remote_base)
 
-include(runtime.cmake)
-include(blas.cmake)
+add_stand_in(cublas yoke_name_unsupported 15)  # CUBLAS_STATUS_NOT_SUPPORTED
+target_link_libraries(yoke_cublas PRIVATE yoke_cudart yoke_cublas_calls)
+
+yoke_use_precompiled(common_headers yoke_remote_image yoke_cudart yoke_cublas_calls)
+yoke_compile_by_folder(yoke_remote_image)
+yoke_compile_by_folder(yoke_cudart)

@@ -190,7 +190,7 @@ SharedTotals multiply_in_batches(const SharedMatrix<Value>& a, const SharedMatri
 }
 
 template <class Value>
-Summary summarize(const SharedMatrix<Value>& a, const SharedMatrix<Value>& b,
+Summary summarise(const SharedMatrix<Value>& a, const SharedMatrix<Value>& b,
                   const Options<Value>& options,
                   const std::type_identity_t<SharedMatrix<Value>>* mask) {
   const Request<Value> request(a, b, options, mask);
@@ -243,9 +243,9 @@ template SharedTotals multiply_in_batches(const SharedMatrix<double>&, const Sha
 template SharedTotals multiply_in_batches(const SharedMatrix<float>&, const SharedMatrix<float>&,
                                           const Sink<float>&, const Options<float>&,
                                           const SharedMatrix<float>*);
-template Summary summarize(const SharedMatrix<double>&, const SharedMatrix<double>&,
+template Summary summarise(const SharedMatrix<double>&, const SharedMatrix<double>&,
                            const Options<double>&, const SharedMatrix<double>*);
-template Summary summarize(const SharedMatrix<float>&, const SharedMatrix<float>&,
+template Summary summarise(const SharedMatrix<float>&, const SharedMatrix<float>&,
                            const Options<float>&, const SharedMatrix<float>*);
 
 }  // namespace yoke::spgemm

@@ -1,1 +1,0 @@
-yoke_test(remote_broker SOURCES broker_test.cpp LIBRARIES Yoke::remote)

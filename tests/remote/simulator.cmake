@@ -1,1 +1,0 @@
-yoke_test(remote_simulator SOURCES simulator_test.cpp LIBRARIES Yoke::remote)
