@@ -12,7 +12,7 @@ from contextlib import suppress
 import pytest
 from broker_support import KILL, PROGRAM, Scene
 from remote_support import FAKE_JOB
-from slurm_support import USER, Cluster, Programs, obstacle
+from slurm_support import USER, Cluster, Programs, obstacle, write_script
 
 TWO_NODES = {"n1": "a100:2", "n2": "a100:2"}
 THREE_NODES = TWO_NODES | {"n3": "a100:2"}
@@ -217,6 +217,17 @@ def only_a_job_that_opted_in_borrows(scene):
     scene.finish()
 
 
+@scenario()
+def a_job_whose_grown_limit_would_pass_its_deadline_keeps_its_place(scene):
+    scene.submit("--deadline=now+80minutes")
+    scene.broker.start("--dry-run", "--remote-slowdown", "1.5")
+    assert f"job {scene.id}: left alone: it has a deadline" in scene.broker.finish()
+
+    # What borrowing would have done to it.
+    scene.cluster.run("scontrol", "update", f"JobId={scene.id}", "TimeLimit=90")
+    scene.wait_for_state(scene.id, "DEADLINE")
+
+
 @scenario(scheduler="backfill")
 def a_job_does_not_borrow_what_the_head_of_the_queue_will_need(scene):
     for node in TWO_NODES:
@@ -302,6 +313,19 @@ def a_job_that_fails_by_its_own_fault_is_not_requeued(scene):
     scene.broker.kill()
     scene.broker.once()
     assert (scene.job().state, scene.job().restarts) == ("FAILED", "0")
+
+
+@scenario()
+def a_job_starts_its_program_though_slurm_is_silent_at_first(scene):
+    real = scene.cluster.programs.bin / "squeue"
+    fails_once = f'#!/bin/sh\nmkdir asked 2>/dev/null && exit 1\nexec {real} "$@"\n'
+    write_script(scene.cluster.work / "squeue", fails_once)
+    scene.submit(script=f"PATH={scene.cluster.work}:$PATH; {PROGRAM}")
+    scene.broker.start()
+    scene.wait_for_loan()
+    scene.finish()
+    assert (scene.cluster.work / "asked").exists()
+    assert scene.job().restarts == "0"
 
 
 @scenario()

@@ -74,8 +74,8 @@ pid_t spawn(const Invocation& invocation, const std::array<int, 3>& streams) {
   ::posix_spawnattr_destroy(&attributes);
   ::posix_spawn_file_actions_destroy(&actions);
   if (error == 0) return pid;
-  throw Error(fmt::format("cannot run {}: {}; Slurm's commands must be on PATH", words.front(),
-                          describe_errno(error)));
+  throw MissingCommand(fmt::format("cannot run {}: {}; Slurm's commands must be on PATH",
+                                   words.front(), describe_errno(error)));
 }
 
 bool ends_well(pid_t pid) {

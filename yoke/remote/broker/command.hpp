@@ -3,7 +3,15 @@
 #include <string>
 #include <vector>
 
+#include <yoke/core/error.hpp>
+
 namespace yoke::remote::detail::broker {
+
+/// The command could not even be started, so Slurm was not asked.
+class MissingCommand : public Error {
+ public:
+  using Error::Error;
+};
 
 struct Invocation {
   std::vector<std::string> words;

@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <array>
+#include <thread>
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -9,6 +11,7 @@
 #include <yoke/core/error.hpp>
 #include <yoke/io/output_file.hpp>
 #include <yoke/remote/broker.hpp>
+#include <yoke/remote/broker/command.hpp>
 #include <yoke/remote/broker/handover.hpp>
 #include <yoke/remote/broker/text.hpp>
 #include <yoke/remote/jobs.hpp>
@@ -24,6 +27,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::chrono::seconds longest_dial{10};
+constexpr std::chrono::seconds longest_silence{120};
+constexpr std::chrono::seconds longest_pause{15};
 
 fs::path home_of(std::int64_t user) {
   passwd entry{};
@@ -55,10 +60,25 @@ void add_loans(JobOptions& options, const std::vector<SlurmJob>& jobs, const Slu
   }
 }
 
+/// A controller that is restarting must not cost the job its run.
+std::vector<SlurmJob> await_own_jobs() {
+  const auto deadline = std::chrono::steady_clock::now() + longest_silence;
+  for (std::chrono::seconds pause{1};; pause = std::min(2 * pause, longest_pause)) {
+    try {
+      return read_own_jobs();
+    } catch (const MissingCommand&) {
+      throw;
+    } catch (const Error&) {
+      if (std::chrono::steady_clock::now() >= deadline) throw;
+    }
+    std::this_thread::sleep_for(pause);
+  }
+}
+
 void take_up_loans_of(JobId id, JobOptions& options) {
   std::vector<SlurmJob> jobs;
   try {
-    jobs = read_own_jobs();
+    jobs = await_own_jobs();
   } catch (const Error& error) {
     throw Error(
         fmt::format("cannot ask Slurm if job {} has borrowed GPUs: {}. If it has not, name "

@@ -124,6 +124,7 @@ std::string obstacle_for(const SlurmJob& job) {
   if (!job.can_requeue) return "it may not be requeued";
   if (job.is_part_of_another) return "it is part of an array or of a heterogeneous job";
   if (!job.reservation.empty()) return "it is in a reservation";
+  if (job.has_deadline) return "it has a deadline, and Slurm may end it if its limit grows";
   if (job.node_count > 1) return "it wants several nodes";
   if (job.is_exclusive) return "it wants a node to itself";
   if (std::string obstacle = obstacle_in_request(job); !obstacle.empty()) return obstacle;

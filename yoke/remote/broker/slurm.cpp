@@ -124,6 +124,7 @@ SlurmJob job_of(const Row& row) {
       .megabytes = megabytes_of(row.text("tres-alloc")),
       .is_batch = row.number("BatchFlag") != 0,
       .can_requeue = row.number("Requeue") != 0,
+      .has_deadline = !row.text("Deadline").empty(),
       .is_exclusive = !contains({"OK", "YES"}, row.text("OverSubscribe")),
       .is_part_of_another = !row.text("ArrayTaskID").empty() || row.number("HetJobID") != 0,
       .scales_with_gpus = !(row.text("cpus-per-tres") + row.text("mem-per-tres")).empty()};
@@ -141,7 +142,8 @@ std::vector<SlurmJob> read_jobs_with(const std::vector<std::string>& filters) {
       "JobID UserID GroupID Account Name Comment admin_comment State Reason PriorityLong "
       "RestartCnt TimeLimit EndTime NodeList Partition ReqNodes Feature Reservation NumNodes "
       "NumTasks NumCPUs tres-alloc BatchFlag Requeue OverSubscribe ArrayTaskID HetJobID "
-      "cpus-per-tres mem-per-tres tres-per-node tres-per-job tres-per-task tres-per-socket");
+      "cpus-per-tres mem-per-tres tres-per-node tres-per-job tres-per-task tres-per-socket "
+      "Deadline");
   // Anyone could read the mark on a command line.
   Invocation squeue{{"squeue", "--noheader", "--all", "--local", "--states=all"},
                     {"SQUEUE_FORMAT2=" + table.format(), "SLURM_TIME_FORMAT=%s"}};

@@ -47,6 +47,7 @@ struct SlurmJob {
   std::int64_t megabytes = 0;
   bool is_batch = false;
   bool can_requeue = false;
+  bool has_deadline = false;
   bool is_exclusive = false;
   bool is_part_of_another = false;  ///< An array or a heterogeneous job.
   bool scales_with_gpus = false;    ///< Its CPUs or its memory.
