@@ -49,6 +49,7 @@ if(YOKE_WERROR)
                       "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>")
 endif()
 
+include(${CMAKE_CURRENT_LIST_DIR}/PortableSources.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/Precompiled.cmake)
 
 # yoke_library(NAME SOURCES … [CUDA_SOURCES …] HEADERS … [TEMPLATE_HEADERS …])
@@ -65,11 +66,4 @@ function(yoke_library name)
   set_target_properties(yoke_${name} PROPERTIES YOKE_HEADERS "${arg_HEADERS};${arg_TEMPLATE_HEADERS}")
   target_link_libraries(yoke_${name} PRIVATE fmt::fmt)
   yoke_use_precompiled(common_headers yoke_${name})
-endfunction()
-
-# Has the C++ compiler take .cu files where there is no nvcc. They must use CUDA only through Yoke.
-function(yoke_portable_sources)
-  if(NOT YOKE_HAS_CUDA)
-    set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CXX)
-  endif()
 endfunction()

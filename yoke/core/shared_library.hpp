@@ -19,7 +19,7 @@ class SharedLibrary {
     for (const std::string& file : files) {
       handle_ = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
       if (handle_ != nullptr) return;
-      if (cause.empty()) cause = dlerror();
+      cause = dlerror();
     }
     throw DeviceError(cause + "; " + advice);
   }
