@@ -50,7 +50,7 @@ std::string gaps_in_words(const geo::Observations& rows) {
 io::Sheet load_sheet(Job& job, const std::filesystem::path& path, const ColumnNames& columns,
                      const std::vector<std::string>& missing_markers) {
   io::Sheet sheet = job.load([&](const ProgressCallback& progress) {
-    return io::Sheet(path, {likely_names(columns), missing_markers, progress}, job.device().host());
+    return io::Sheet(path, job.device().host(), {likely_names(columns), missing_markers, progress});
   });
   for (const std::string& warning : sheet.warnings()) note(warning);
   return sheet;

@@ -22,7 +22,7 @@ using testing::ThrowsMessage;
 class Sheets : public WithFiles {
  protected:
   Sheet read(const std::string& bytes, const std::vector<std::string>& markers = {}) {
-    return {file("t.csv", bytes), {{"x", "y", "z"}, markers}, cpu};
+    return {file("t.csv", bytes), cpu, {{"x", "y", "z"}, markers}};
   }
 
   static std::vector<double> numbers(const Sheet& sheet, std::string_view name) {
@@ -104,7 +104,7 @@ TEST_F(Sheets, PreferAnExactNameAndDoNotGuessBetweenOthers) {
 }
 
 TEST_F(Sheets, WithoutAHeaderHaveNumberedColumns) {
-  const Sheet sheet(file("t.xyz", "1 2 3\n4 5 6\n"), {{"1", "2", "3"}}, cpu);
+  const Sheet sheet(file("t.xyz", "1 2 3\n4 5 6\n"), cpu, {{"1", "2", "3"}});
   EXPECT_THAT(numbers(sheet, "3"), ElementsAre(3, 6));
 }
 
@@ -156,7 +156,7 @@ TEST_F(Sheets, OfManyBlocksReadBackExactlyWhenCompressed) {
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = std::tan(static_cast<double>(i));
   io::OutputFile out(folder / "out.csv.zst");
   io::write_sheet(out, {{"x", values}, {"y", values}}, cpu);
-  const Sheet sheet(folder / "out.csv.zst", {}, cpu);
+  const Sheet sheet(folder / "out.csv.zst", cpu);
   EXPECT_EQ(numbers(sheet, "y"), values);
   EXPECT_EQ(sheet.lines().back(), values.size() + 1);
 }

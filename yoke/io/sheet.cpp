@@ -40,7 +40,7 @@ void refuse_mixed_marks(const detail::SheetLayout& layout, std::size_t column) {
 
 }  // namespace
 
-Sheet::Sheet(const std::filesystem::path& path, const ReadSheetOptions& options, const Device& host)
+Sheet::Sheet(const std::filesystem::path& path, const Device& host, const ReadSheetOptions& options)
     : layout_(std::make_shared<const detail::SheetLayout>(path, options, host)) {}
 
 const std::string& Sheet::name() const { return layout_->text.name(); }

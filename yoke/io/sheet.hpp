@@ -35,7 +35,8 @@ struct ReadSheetOptions {
 class Sheet {
  public:
   /// The path "-" is standard input.
-  Sheet(const std::filesystem::path& path, const ReadSheetOptions& options, const Device& host);
+  Sheet(const std::filesystem::path& path, const Device& host,
+        const ReadSheetOptions& options = {});
 
   /// What messages call the file.
   [[nodiscard]] const std::string& name() const;

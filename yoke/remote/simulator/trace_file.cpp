@@ -103,7 +103,7 @@ JobTrace read_job_trace(const std::filesystem::path& path, const Device& host) {
   io::ReadSheetOptions options{.expected_names = table_names()};
   options.expected_names.insert(options.expected_names.end(), sacct_names.begin(),
                                 sacct_names.end());
-  const io::Sheet sheet(path, options, host);
+  const io::Sheet sheet(path, host, options);
 
   const auto has = [&](const std::string& name) { return sheet.find(name).has_value(); };
   const bool is_sacct = !has("duration") && !has("gpus") && std::ranges::any_of(sacct_names, has);
