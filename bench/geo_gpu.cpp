@@ -23,12 +23,13 @@ constexpr geo::Parameters usual{.variance = 1, .range = 0.03, .smoothness = 0.8,
 
 geo::Observations field(std::size_t points, const geo::Parameters& parameters, const Device& gpu) {
   const geo::Places places = geo::random_places(points, 1);
-  return {places, {"z", geo::simulate(places, {.parameters = parameters, .seed = 1}, gpu).values}};
+  return {places, {"z", geo::simulate(places, gpu, {.parameters = parameters, .seed = 1}).values}};
 }
 
 geo::Likelihood evaluate(const geo::Observations& data, const geo::Parameters& parameters,
                          const geo::Execution& execution, const Device& gpu) {
-  return geo::LikelihoodFunction(data, {.trend = geo::Trend::none}, execution, gpu)(parameters);
+  return geo::LikelihoodFunction(
+      data, gpu, {.form = {.trend = geo::Trend::none}, .execution = execution})(parameters);
 }
 
 struct Timed {

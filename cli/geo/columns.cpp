@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include <yoke/core/error.hpp>
+#include <yoke/io/sheet/wording.hpp>
 
 namespace yoke::cli {
 namespace {
@@ -63,7 +64,7 @@ Names default_coordinates(const io::Sheet& sheet, const ColumnNames& chosen) {
 
   if (pairs.size() == 1 && pairs.front().size() == 2) return pairs.front();
   throw InputError(sheet.name(), "name the columns of the coordinates with --coords; " +
-                                     sheet.columns_in_words());
+                                     io::detail::columns_in_words(sheet));
 }
 
 }  // namespace
@@ -82,8 +83,8 @@ ColumnNames with_defaults(ColumnNames chosen, const io::Sheet& sheet) {
   if (!chosen.value.empty()) return chosen;
   const Names unused = unused_columns(sheet, chosen);
   if (unused.size() != 1) {
-    throw InputError(sheet.name(),
-                     "name the column of the values with --value; " + sheet.columns_in_words());
+    throw InputError(sheet.name(), "name the column of the values with --value; " +
+                                       io::detail::columns_in_words(sheet));
   }
   chosen.value = unused.front();
   return chosen;

@@ -89,7 +89,7 @@ geo::Fit compute(const geo::Observations& data, geo::FitOptions options, const F
   std::uint64_t resumed = 0;
   geo::Fit fit = job.compute([&](const ProgressCallback& progress) {
     options.execution = job.execution(flags.is_search() ? nullptr : progress, !flags.page.empty());
-    geo::Fit run = geo::fit(data, options, job.device());
+    geo::Fit run = geo::fit(data, job.device(), options);
     resumed += run.resumed_evaluations;
     options.resume = false;
     return run;
@@ -168,8 +168,8 @@ void write_page(io::OutputFile& page, const geo::Observations& data, const geo::
   geo::Prediction prediction;
   job.under_the_cap([&] {
     ProgressBar bar("mapping");
-    prediction =
-        geo::predict(data, fit.model, places, job.execution(bar.callback(), false), job.device());
+    prediction = geo::predict(data, fit.model, places, job.device(),
+                              {.execution = job.execution(bar.callback(), false)});
   });
   geo::write_report(page,
                     {.title = page_title(data),

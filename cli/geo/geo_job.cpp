@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <yoke/core/error.hpp>
+#include <yoke/geo/names.hpp>
 
 #include "../common/devices.hpp"
 #include "../common/terminal.hpp"
@@ -44,15 +45,15 @@ void report_plan(const geo::Plan& plan, const std::vector<geo::RankEffort>& rank
                           std::uint64_t{ranks[i].peak_resident_bytes}});
     if (share.generated_tiles + share.factorised_tiles > 0) ++used;
   }
-  report.record("distribution", std::string(name_of(plan.distribution)));
+  report.record("distribution", std::string(geo::detail::name_of(plan.distribution)));
   report.record("predicted_seconds", plan.predicted_seconds);
   report.record("transfers", plan.transfers);
   report.record_items("per_rank", std::move(table));
-  report.record_names("plan_notes", plan.notes);
+  report.record_names("plan_warnings", plan.warnings);
   report.say(fmt::format("The {} distribution uses {} of {}; it predicts {} for one likelihood.",
-                         name_of(plan.distribution), used, counted(ranks.size(), "rank"),
-                         format_seconds(plan.predicted_seconds)));
-  for (const std::string& sentence : plan.notes) report.say(sentence);
+                         geo::detail::name_of(plan.distribution), used,
+                         counted(ranks.size(), "rank"), format_seconds(plan.predicted_seconds)));
+  for (const std::string& sentence : plan.warnings) report.say(sentence);
 }
 
 void report_trace(const geo::Trace& trace, Report& report) {
@@ -62,7 +63,7 @@ void report_trace(const geo::Trace& trace, Report& report) {
               {"overlap_seconds", summary.overlap_seconds}};
   if (summary.lp_seconds) facts.emplace_back("lp_seconds", *summary.lp_seconds);
   report.record_group("trace", std::move(facts));
-  if (!trace.is_whole) warn("the trace lacks its last tasks, as there were too many to keep");
+  if (!trace.complete) warn("the trace lacks its last tasks, as there were too many to keep");
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include <yoke/core/error.hpp>
+#include <yoke/io/sheet/missing.hpp>
 
 #include "../common/terminal.hpp"
 #include "columns.hpp"
@@ -91,7 +92,7 @@ geo::Observations complete_rows(const geo::Observations& rows) {
 
 geo::Observations without_likely_markers(geo::Observations rows) {
   for (geo::Column* column : columns_of(rows)) {
-    for (const double marker : io::likely_markers(column->values)) {
+    for (const double marker : io::detail::likely_markers(column->values)) {
       std::ranges::replace(column->values, marker, double{NAN});
     }
   }
@@ -101,7 +102,7 @@ geo::Observations without_likely_markers(geo::Observations rows) {
 void warn_of_likely_markers(const geo::Observations& rows) {
   for (const geo::Column* column : columns_of(rows)) {
     const std::vector<double>& values = column->values;
-    for (const double marker : io::likely_markers(values)) {
+    for (const double marker : io::detail::likely_markers(values)) {
       warn(fmt::format(
           "{0}:{1}: '{2}' is {3} in {4}, far from its other values; if that means missing, give "
           "--na {3}",

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <yoke/core/error.hpp>
+#include <yoke/geo/names.hpp>
 #include <yoke/geo/plan.hpp>
 #include <yoke/geo/planner/file_limits.hpp>
 #include <yoke/geo/planner/kind_shares.hpp>
@@ -80,14 +81,14 @@ void record_shares(const geo::Plan& plan, Report& report) {
 void record(const geo::Plan& plan, Report& report) {
   report.record("points", plan.points);
   report.record("tile", plan.tile);
-  report.record("distribution", std::string(name_of(plan.distribution)));
+  report.record("distribution", std::string(geo::detail::name_of(plan.distribution)));
   report.record("lp_objective", plan.lp_objective);
   report.record("lp_seconds", plan.lp_seconds);
   report.record("predicted_seconds", plan.predicted_seconds);
   report.record("block_cyclic_seconds", plan.block_cyclic_seconds);
   report.record("transfers", plan.transfers);
   report.record("transfers_lower_bound", plan.transfers_lower_bound);
-  report.record_names("notes", plan.notes);
+  report.record_names("warnings", plan.warnings);
   record_shares(plan, report);
 }
 
@@ -144,10 +145,11 @@ std::string maps_in_characters(const geo::Plan& plan) {
 std::string summary_of(const geo::Plan& plan) {
   std::string text = fmt::format(
       "{} in {} of side {}: the {} distribution uses {} of {}.\n", counted(plan.points, "point"),
-      counted(plan.factorisation.nodes.size(), "tile"), plan.tile, name_of(plan.distribution),
+      counted(plan.factorisation.nodes.size(), "tile"), plan.tile,
+      geo::detail::name_of(plan.distribution),
       std::ranges::count_if(plan.nodes, geo::detail::is_used), counted(plan.nodes.size(), "node"));
   text += shares_in_words(plan) + predictions_in_words(plan);
-  for (const std::string& note : plan.notes) text += printable(note) + '\n';
+  for (const std::string& warning : plan.warnings) text += printable(warning) + '\n';
   return text + maps_in_characters(plan);
 }
 
@@ -165,7 +167,7 @@ void run(PlanFlags flags) {
   const geo::Plan plan =
       job.compute([&](const ProgressCallback&) { return plan_for(cluster, flags); });
   if (job.output() != nullptr) geo::write_plan(*job.output(), plan);
-  if (page) geo::write_plan_report(*page, plan);
+  if (page) geo::write_report(*page, plan);
 
   if (flags.common.json) {
     record(plan, job.report());

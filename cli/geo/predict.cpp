@@ -181,8 +181,8 @@ void run(const PredictFlags& flags, GeoJob& job) {
   const Targets targets = choose_targets(flags, columns, model, sheet, rows, job);
 
   const geo::Prediction prediction = job.compute([&](const ProgressCallback& progress) {
-    return geo::predict(data, model, targets.places, job.execution(progress, page.has_value()),
-                        job.device());
+    return geo::predict(data, model, targets.places, job.device(),
+                        {.execution = job.execution(progress, page.has_value())});
   });
   report_predictions(targets, prediction, data, job);
   const std::optional<geo::Scores> scores = report_scores(targets, prediction, job.report());

@@ -61,7 +61,7 @@ void run(const SimulateFlags& flags, GeoJob& job) {
         .parameters = parameters, .seed = flags.seed, .execution = job.execution(progress, false)};
     refuse_hopeless_size(flags.points, options.execution, job);
     Field field{geo::random_places(flags.points, flags.seed)};
-    field.simulation = geo::simulate(field.places, options, job.device());
+    field.simulation = geo::simulate(field.places, job.device(), options);
     return field;
   });
   if (job.output() != nullptr) {

@@ -83,7 +83,7 @@ void record(const remote::SimulateOptions& options, const Runs& runs, const Comp
   report.record("remote_slowdown", options.costs.remote_slowdown);
   report.record("migration_seconds", options.costs.migration_seconds);
   report.record("home_slowdown", options.costs.home_slowdown);
-  report.record("optimistic", runs.result.is_optimistic);
+  report.record("optimistic", runs.result.optimistic);
   report.record("jobs", runs.result.jobs);
   report.record("skipped", comparison.skipped());
   report.record("skipped_no_gpus", comparison.without_gpus);
@@ -121,7 +121,7 @@ std::string summary_of(const remote::SimulateOptions& options, const Runs& runs,
     }
     text += ".\n\n" + costs_in_words(options.costs) + '\n';
   }
-  if (runs.result.is_optimistic) text += fmt::format("\n{}\n", optimism_warning);
+  if (runs.result.optimistic) text += fmt::format("\n{}\n", optimism_warning);
   return text;
 }
 
@@ -160,7 +160,7 @@ void run(SimulateFlags flags) {
 
   if (flags.common.json) {
     record(options, runs, comparison, job.report());
-    job.report().record_names("notes", trace.warnings);
+    job.report().record_names("warnings", trace.warnings);
     job.finish();
   } else if (table == nullptr || !table->is_standard_output()) {
     // Without the job's line on what simulating took, which would pass for a simulated time.

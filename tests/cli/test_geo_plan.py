@@ -188,7 +188,6 @@ def test_names_stay_text(yoke):
         (cluster_of(CPU_NODES | {"cuont": 2}), "unknown key 'nodes[0].cuont'"),
         (cluster_of(CPU_NODES | {"count": 10**12}), '"nodes[0].count" must be a whole number'),
         (cluster_of(CPU_NODES | {"memory": 0}), '"nodes[0].memory" must be a size'),
-        (cluster_of(CPU_NODES | {"memory": "100M"}), "memory"),
         (cluster_of({"workers": [{"seconds": CORE | {"gemm": -1}}]}), "seconds.gemm"),
         (cluster_of({"workers": [{"seconds": GPU | {"generate": 1}}]}), "potrf"),
     ],

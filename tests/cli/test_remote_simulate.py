@@ -71,7 +71,7 @@ def test_the_table_has_each_jobs_outcome_in_the_files_order(yoke):
     ]
 
 
-def test_the_summary_says_which_costs_it_used_and_when_it_is_optimistic(yoke):
+def test_the_summary_says_which_costs_it_used_and_when_it_optimistic(yoke):
     yoke.write("t.csv", SCATTERED)
     summary = yoke.run(f"{SIMULATE} --remote-slowdown 1.5").stdout
     assert summary.startswith("Simulated 4 jobs")
@@ -102,7 +102,7 @@ def test_a_table_as_people_save_it_gives_the_clean_result(yoke, trace):
 
 
 def test_a_column_that_is_not_used_is_named(yoke):
-    (note,) = replay(yoke, "job,submit,duration,gpus,node\na,0,1,1,2\n")["notes"]
+    (note,) = replay(yoke, "job,submit,duration,gpus,node\na,0,1,1,2\n")["warnings"]
     assert "no use is made of 'node'" in note
 
 
@@ -120,9 +120,9 @@ def test_sacct_gives_the_jobs_that_ran_and_counts_the_rest(yoke, end):
         + SACCT
         + sacct_row("13+0", elapsed="02:03", limit="Partition_Limit")
     )
-    notes = "\n".join(replay(yoke, trace.replace("\n", end), "-o out.tsv")["notes"])
-    assert "never started: 3" in notes
-    assert "still running: 1" in notes
+    warnings = "\n".join(replay(yoke, trace.replace("\n", end), "-o out.tsv")["warnings"])
+    assert "never started: 3" in warnings
+    assert "still running: 1" in warnings
     # The two days between the submissions include 29 February.
     assert [(row[0], row[2], row[6]) for row in yoke.read_table("out.tsv")[1:]] == [
         ("9_1", "172801", "93784"),

@@ -112,18 +112,18 @@ class Checkpoints : public GeoFiles {
  protected:
   void draw(std::size_t points) {
     data = {.places = random_places(points, 3)};
-    data.value = {"z", simulate(data.places, {.parameters = {1, 0.1, 1, 0.05}}, cpu).values};
+    data.value = {"z", simulate(data.places, cpu, {.parameters = {1, 0.1, 1, 0.05}}).values};
     options = {.fixed = {.smoothness = 1}, .checkpoint = folder / "fit.checkpoint", .resume = true};
   }
 
   void interrupt_after(std::uint64_t evaluations) {
     FitOptions impatient = options;
     impatient.on_step = [&](const FitStep&) { return --evaluations > 0; };
-    EXPECT_THROW(fit(data, impatient, cpu), Cancelled);
+    EXPECT_THROW(fit(data, cpu, impatient), Cancelled);
   }
 
   void expect_refusal(const std::string& cause) {
-    EXPECT_THAT([&] { fit(data, options, cpu); },
+    EXPECT_THAT([&] { fit(data, cpu, options); },
                 ThrowsMessage<InputError>(AllOf(HasSubstr("fit.checkpoint"), HasSubstr(cause))));
   }
 
@@ -136,17 +136,17 @@ TEST_F(Checkpoints, LetAFitCarryOnToTheSameModelWithoutRepeatingAnEvaluation) {
   options.standard_errors = true;
   std::uint64_t steps = 0;
   options.on_step = [&](const FitStep&) { return ++steps > 0; };
-  const Fit whole = fit(data, options, cpu);
+  const Fit whole = fit(data, cpu, options);
   const std::uint64_t all = std::exchange(steps, 0);
   EXPECT_EQ(whole.resumed_evaluations, 0);
   // With all of it in the checkpoint, not a bit may differ.
-  EXPECT_EQ(text_of(fit(data, options, cpu).model), text_of(whole.model));
+  EXPECT_EQ(text_of(fit(data, cpu, options).model), text_of(whole.model));
   EXPECT_EQ(steps, 0);
 
   std::filesystem::remove(options.checkpoint);
   interrupt_after(30);
   interrupt_after(whole.subset_evaluations - 30 + 7);
-  const Fit resumed = fit(data, options, cpu);
+  const Fit resumed = fit(data, cpu, options);
   EXPECT_EQ(resumed.resumed_evaluations, whole.subset_evaluations + 7);
   EXPECT_EQ(resumed.resumed_evaluations + steps, all);
   EXPECT_EQ(text_of(resumed.model), text_of(whole.model));
@@ -161,10 +161,10 @@ TEST_F(Checkpoints, KeepTheStepsThatWereSingular) {
     if (!step.loglik) has_failed = true;
     return true;
   };
-  const std::string first = text_of(fit(data, options, cpu).model);
+  const std::string first = text_of(fit(data, cpu, options).model);
   ASSERT_TRUE(has_failed);
   options.on_step = [](const FitStep&) { return false; };
-  EXPECT_EQ(text_of(fit(data, options, cpu).model), first);
+  EXPECT_EQ(text_of(fit(data, cpu, options).model), first);
 }
 
 TEST_F(Checkpoints, AreUsedOnlyAsFarAsTheSearchAsksTheSame) {
@@ -173,9 +173,9 @@ TEST_F(Checkpoints, AreUsedOnlyAsFarAsTheSearchAsksTheSame) {
   std::string text = content(options.checkpoint);
   std::ignore =
       file("fit.checkpoint", text.replace(text.rfind("\"points\": 40"), 12, "\"points\": 41"));
-  EXPECT_EQ(fit(data, options, cpu).resumed_evaluations, 9);
+  EXPECT_EQ(fit(data, cpu, options).resumed_evaluations, 9);
   options.resume = false;
-  EXPECT_EQ(fit(data, options, cpu).resumed_evaluations, 0);
+  EXPECT_EQ(fit(data, cpu, options).resumed_evaluations, 0);
 }
 
 TEST_F(Checkpoints, OfAnotherFitAreRefusedAndLeftAlone) {

@@ -32,7 +32,7 @@ using Numbers = std::vector<double>;
 /// The most that a random walk uphill from the model finds, by steps of every size.
 double brute_maximum(const Observations& data, const Model& model, const SomeParameters& fixed,
                      const Device& device) {
-  LikelihoodFunction likelihood(data, model.form, {}, device);
+  LikelihoodFunction likelihood(data, device, {.form = model.form});
   std::mt19937_64 random(1);
   std::normal_distribution<double> normal;
   Parameters best = model.parameters;
@@ -64,7 +64,7 @@ Places places_in(std::size_t count, int axes, Distance distance = {}) {
 
 Observations drawn(const Places& places, const Parameters& parameters, Distance distance = {}) {
   const SimulateOptions options{.parameters = parameters, .distance = distance, .seed = 7};
-  return {.places = places, .value = {"z", simulate(places, options, Device::cpu(1)).values}};
+  return {.places = places, .value = {"z", simulate(places, Device::cpu(1), options).values}};
 }
 
 Observations field(std::size_t count, const Parameters& parameters = {2, 0.15, 1, 0.1}) {
@@ -88,7 +88,7 @@ Observations reference_data(const std::string& file, const std::array<std::strin
 class Fits : public test::DeviceTest {
  protected:
   Model expect_maximum(const Observations& data, const FitOptions& options) {
-    const Fit result = fit(data, options, device());
+    const Fit result = fit(data, device(), options);
     const Model& model = result.model;
     EXPECT_TRUE(model.converged);
     EXPECT_NEAR(model.loglik, reference::solve(data, model.parameters, model.form).loglik, 1e-6);
@@ -97,24 +97,24 @@ class Fits : public test::DeviceTest {
   }
 
   void expect_refusal(const Observations& data, const std::string& words) {
-    EXPECT_THAT([&] { fit(data, {}, device()); }, ThrowsMessage<InputError>(HasSubstr(words)));
+    EXPECT_THAT([&] { fit(data, device()); }, ThrowsMessage<InputError>(HasSubstr(words)));
   }
 };
 
 TEST_P(Fits, ReachWhatFieldsFoundForMeuse) {
   YOKE_SKIP_WITHOUT_DATA();
   const Observations data = reference_data("meuse.csv", {"x", "y", "log_zinc"});
-  EXPECT_GT(fit(data, {.fixed = {.smoothness = 1}}, device()).model.loglik, -97.361315 - 1e-4);
-  EXPECT_GT(fit(data, {.fixed = {.smoothness = 1.5}}, device()).model.loglik, -97.377339 - 1e-4);
-  EXPECT_NEAR(fit(data, {}, device()).model.parameters.smoothness, 1.19, 0.02);
+  EXPECT_GT(fit(data, device(), {.fixed = {.smoothness = 1}}).model.loglik, -97.361315 - 1e-4);
+  EXPECT_GT(fit(data, device(), {.fixed = {.smoothness = 1.5}}).model.loglik, -97.377339 - 1e-4);
+  EXPECT_NEAR(fit(data, device()).model.parameters.smoothness, 1.19, 0.02);
 }
 
 TEST_P(Fits, ReachWhatFieldsFoundForRainfallInFewEvaluations) {
   YOKE_SKIP_WITHOUT_DATA();
   const Observations data = reference_data("rainfall.csv", {"xs", "ys", "log_precip"});
   const Fit linear =
-      fit(data, {.form = {.trend = Trend::linear}, .fixed = {.smoothness = 1}}, device());
-  const Fit constant = fit(data, {.fixed = {.smoothness = 0.5}}, device());
+      fit(data, device(), {.form = {.trend = Trend::linear}, .fixed = {.smoothness = 1}});
+  const Fit constant = fit(data, device(), {.fixed = {.smoothness = 0.5}});
   EXPECT_GT(linear.model.loglik, 211.595541 - 1e-3);
   EXPECT_GT(constant.model.loglik, 232.798736 - 1e-3);
   EXPECT_LE(linear.model.evaluations + constant.model.evaluations, 70);
@@ -152,7 +152,7 @@ TEST_P(Fits, WorkOnALineInSpaceAndOnTheSphere) {
 
 TEST_P(Fits, FindANuggetOfExactlyZeroWithoutAlarm) {
   const Observations data = field(80, {1, 0.2, 1.5, 0});
-  const Fit result = fit(data, {.fixed = {.smoothness = 0.5}, .standard_errors = true}, device());
+  const Fit result = fit(data, device(), {.fixed = {.smoothness = 0.5}, .standard_errors = true});
   EXPECT_EQ(result.model.parameters.nugget, 0);
   EXPECT_THAT(result.model.at_bound, ElementsAre("nugget"));
   EXPECT_THAT(result.warnings, IsEmpty());
@@ -164,14 +164,14 @@ TEST_P(Fits, FindANuggetOfExactlyZeroWithoutAlarm) {
 
 TEST_P(Fits, DoNotDependOnUnitsOrOffsets) {
   const Observations data = field(60);
-  const Model plain = fit(data, {.fixed = {.smoothness = 1}}, device()).model;
+  const Model plain = fit(data, device(), {.fixed = {.smoothness = 1}}).model;
   for (const double unit : {1e-30, 1e30}) {
     Observations scaled = data;
     for (double& value : scaled.value.values) value = (value + 1e6) * unit;
     for (Column& column : scaled.places.coordinates) {
       for (double& x : column.values) x = (x + 5.4e6) / unit;
     }
-    const Model model = fit(scaled, {.fixed = {.smoothness = 1}}, device()).model;
+    const Model model = fit(scaled, device(), {.fixed = {.smoothness = 1}}).model;
     EXPECT_NEAR(model.loglik + 60 * std::log(unit), plain.loglik, 1e-3);
     EXPECT_NEAR(model.parameters.range * unit / plain.parameters.range, 1, 0.02);
   }
@@ -184,12 +184,12 @@ TEST_P(Fits, SayWhenThereIsNoSpatialCorrelation) {
     data.places.coordinates[0].values.push_back(i);
     data.value.values.push_back(i % 2 == 0 ? 1 : -1);
   }
-  const Fit result = fit(data, {.standard_errors = true}, device());
+  const Fit result = fit(data, device(), {.standard_errors = true});
   EXPECT_TRUE(result.model.converged);
   EXPECT_NEAR(result.model.parameters.nugget, 1, 1e-6);
   EXPECT_THAT(result.warnings,
               ElementsAre(HasSubstr("no spatial correlation"), HasSubstr("no standard errors")));
-  EXPECT_THAT(fit(data, {.fixed = {.nugget = 0}}, device()).model.at_bound, ElementsAre("range"));
+  EXPECT_THAT(fit(data, device(), {.fixed = {.nugget = 0}}).model.at_bound, ElementsAre("range"));
   expect_maximum(field(60, {1e-9, 0.1, 0.5, 1}), {});
 }
 
@@ -199,11 +199,11 @@ TEST_P(Fits, TakeRepeatedPlacesAsEvidenceOfANugget) {
     std::copy_n(column.values.begin(), 10, &column.values[50]);
   Observations data = drawn(places, {1, 0.2, 1, 0.01});
   EXPECT_GT(expect_maximum(data, {}).parameters.nugget, 1e-3);
-  EXPECT_THAT([&] { fit(data, {.fixed = {.nugget = 0}}, device()); },
+  EXPECT_THAT([&] { fit(data, device(), {.fixed = {.nugget = 0}}); },
               ThrowsMessage<NotPositiveDefinite>(HasSubstr("at the same place")));
 
   std::copy_n(data.value.values.begin(), 10, &data.value.values[50]);
-  EXPECT_THAT(fit(data, {.fixed = {.smoothness = 1}}, device()).warnings,
+  EXPECT_THAT(fit(data, device(), {.fixed = {.smoothness = 1}}).warnings,
               Contains(HasSubstr("some rows repeat others")));
 }
 
@@ -213,14 +213,14 @@ TEST_P(Fits, StopShortOfASingularMatrixForSmoothValuesWithoutNoise) {
     const auto& axes = data.places.coordinates;
     data.value.values.push_back(std::sin(3 * axes[0].values[i]) * std::exp(axes[1].values[i]));
   }
-  const Fit free = fit(data, {}, device());
+  const Fit free = fit(data, device());
   EXPECT_THAT(free.warnings, Contains(HasSubstr("singular")));
-  EXPECT_GT(free.model.loglik, fit(data, {.fixed = {.smoothness = 2.5}}, device()).model.loglik);
+  EXPECT_GT(free.model.loglik, fit(data, device(), {.fixed = {.smoothness = 2.5}}).model.loglik);
   // The model must be of use: another order of the arithmetic factorises it too, and agrees.
-  LikelihoodFunction other(data, {}, {.tile = 32}, device());
+  LikelihoodFunction other(data, device(), {.execution = {.tile = 32}});
   EXPECT_NEAR(other(free.model.parameters).loglik, free.model.loglik, 0.05);
 
-  const Fit bare = fit(data, {.fixed = {.nugget = 0}}, device());
+  const Fit bare = fit(data, device(), {.fixed = {.nugget = 0}});
   EXPECT_FALSE(bare.model.converged);
   EXPECT_THAT(bare.warnings, Contains(HasSubstr("singular")));
 }
@@ -235,7 +235,7 @@ TEST_P(Fits, RefuseDataThatCannotBeFitted) {
   expect_refusal(data, "at the same place");
   std::ranges::fill(data.value.values, 7);
   expect_refusal(data, "every value of z is 7");
-  EXPECT_THROW(fit(field(20), {.fixed = {.range = -1}}, device()), InputError);
+  EXPECT_THROW(fit(field(20), device(), {.fixed = {.range = -1}}), InputError);
 }
 
 TEST_P(Fits, ReturnTheBestSoFarWhenEvaluationsRunOut) {
@@ -244,7 +244,7 @@ TEST_P(Fits, ReturnTheBestSoFarWhenEvaluationsRunOut) {
     best = std::max(best, step.loglik.value_or(best));
     return true;
   };
-  const Fit result = fit(field(50), {.max_evaluations = 9, .on_step = watch}, device());
+  const Fit result = fit(field(50), device(), {.max_evaluations = 9, .on_step = watch});
   EXPECT_FALSE(result.model.converged);
   EXPECT_EQ(result.model.loglik, best);
   EXPECT_THAT(result.warnings, ElementsAre(HasSubstr("did not converge by evaluation 9")));
@@ -253,8 +253,8 @@ TEST_P(Fits, ReturnTheBestSoFarWhenEvaluationsRunOut) {
 TEST_P(Fits, GiveTheCoefficientsOfTheirOwnParameters) {
   const Observations data = field(60);
   const Form form{.trend = Trend::linear};
-  const Model model = fit(data, {.form = form, .fixed = {.smoothness = 1}}, device()).model;
-  const Likelihood direct = LikelihoodFunction(data, form, {}, device())(model.parameters);
+  const Model model = fit(data, device(), {.form = form, .fixed = {.smoothness = 1}}).model;
+  const Likelihood direct = LikelihoodFunction(data, device(), {.form = form})(model.parameters);
   ASSERT_EQ(model.coefficients.size(), 3);
   for (std::size_t i = 0; i < 3; ++i) {
     EXPECT_NEAR(model.coefficients[i].estimate, direct.coefficients[i].estimate, 1e-9);
@@ -301,7 +301,7 @@ TEST_P(Fits, GiveTheStandardErrorsOfTheObservedInformation) {
   const Observations data = field(130, {2, 0.1, 1, 0.1});
   for (const SomeParameters& fixed :
        std::vector<SomeParameters>{{}, {.variance = 2}, {.smoothness = 1, .nugget = 0.1}}) {
-    const Model model = fit(data, {.fixed = fixed, .standard_errors = true}, device()).model;
+    const Model model = fit(data, device(), {.fixed = fixed, .standard_errors = true}).model;
     const SomeParameters& errors = model.standard_errors;
     std::vector<Member> fitted;
     Numbers found;
@@ -327,13 +327,13 @@ TEST_P(Fits, StartFromASubsetThatLacksARareCovariate) {
     data.places.covariates.back().values[row] = 1;
   }
   FitOptions options{.fixed = {.smoothness = 0.5}};
-  const Fit exact = fit(data, options, device());
+  const Fit exact = fit(data, device(), options);
   EXPECT_GT(exact.subset_evaluations, 0);
   EXPECT_LE(exact.model.evaluations, 25);
   EXPECT_TRUE(exact.model.converged);
 
   options.execution = {.precision = Precision::mixed, .tile = 128};
-  const Fit mixed = fit(data, options, device());
+  const Fit mixed = fit(data, device(), options);
   EXPECT_NEAR(mixed.model.loglik, exact.model.loglik, options.execution.accuracy);
   EXPECT_LE(mixed.model.evaluations, 20);
 }
@@ -343,7 +343,7 @@ TEST_P(Fits, RefuseASetThatIsTooLargeBeforeAnyEvaluation) {
   device().memory().begin_work(1 << 20);
   device().host().memory().begin_work(1 << 20);
   const auto forbid = [](const FitStep&) { return false; };
-  EXPECT_THROW(fit(data, {.on_step = forbid}, device()), OutOfMemory);
+  EXPECT_THROW(fit(data, device(), {.on_step = forbid}), OutOfMemory);
 }
 
 YOKE_ON_EACH_DEVICE(Fits);

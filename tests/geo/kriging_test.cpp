@@ -43,7 +43,8 @@ TEST_P(Kriging, MatchesTheReferenceForEachFormThroughManyBatches) {
     const Parameters parameters{2, form.distance == Distance::euclidean ? 0.2 : 2000,
                                 0.4 + 0.2 * round, 0.05};
 
-    const Prediction result = predict(data, {parameters, form}, places, {.tile = 24}, alone);
+    const Prediction result =
+        predict(data, {parameters, form}, places, alone, {.execution = {.tile = 24}});
     const reference::Answer right = reference::solve(data, parameters, form, places);
     EXPECT_THAT(result.mean, Pointwise(DoubleNear(1e-10), right.mean));
     EXPECT_THAT(result.variance, Pointwise(DoubleNear(1e-10), right.variance));
@@ -55,7 +56,7 @@ TEST_P(Kriging, MatchesTheReferenceForEachFormThroughManyBatches) {
 
 TEST_P(Kriging, WithoutANuggetReturnsTheDataWithNoNegativeVariance) {
   const Observations data = observed_at(square(300, 1), 2);
-  const Prediction result = predict(data, {{1, 0.2, 1.2, 0}}, data.places, {}, device());
+  const Prediction result = predict(data, {{1, 0.2, 1.2, 0}}, data.places, device());
   EXPECT_THAT(result.mean, Pointwise(DoubleNear(1e-8), data.value.values));
   EXPECT_THAT(result.variance, Each(testing::AllOf(testing::Ge(0), testing::Lt(1e-12))));
 }
@@ -65,8 +66,8 @@ TEST_P(Kriging, WithANuggetHasNoJumpAtAnObservedPlace) {
   Places beside = data.places;
   for (double& x : beside.coordinates[0].values) x += 1e-9;
   const Model model{{1, 0.2, 1.2, 0.1}};
-  const Prediction at = predict(data, model, data.places, {}, device());
-  const Prediction near = predict(data, model, beside, {}, device());
+  const Prediction at = predict(data, model, data.places, device());
+  const Prediction near = predict(data, model, beside, device());
   EXPECT_THAT(at.mean, Pointwise(DoubleNear(1e-6), near.mean));
   EXPECT_THAT(at.variance, Pointwise(DoubleNear(1e-6), near.variance));
   EXPECT_THAT(at.variance, Each(testing::Gt(0.1)));
@@ -78,21 +79,21 @@ TEST_P(Kriging, LeavesPlacesThatLackANumberUnknown) {
   const Model model{{1, 0.2, 1, 0.1}};
   const double right = reference::solve(data, model.parameters, {}, places).mean[1];
   places.coordinates[1].values[0] = places.covariates[0].values[2] = std::nan("");
-  EXPECT_THAT(predict(data, model, places, {}, device()).mean,
+  EXPECT_THAT(predict(data, model, places, device()).mean,
               testing::ElementsAre(testing::IsNan(), DoubleNear(right, 1e-10), testing::IsNan()));
-  EXPECT_THAT(predict(data, model, some_places(0, 2, 1, Distance::euclidean, 3), {}, device()).mean,
+  EXPECT_THAT(predict(data, model, some_places(0, 2, 1, Distance::euclidean, 3), device()).mean,
               testing::IsEmpty());
-  EXPECT_THROW(predict(data, model, square(3, 3), {}, device()), InputError);
+  EXPECT_THROW(predict(data, model, square(3, 3), device()), InputError);
 }
 
 TEST_P(Kriging, InMixedPrecisionIsOffByUnderAHundredthOfItsOwnUncertainty) {
   const Model model{{1, 0.1, 0.8, 0.01}};
   const Places known = square(2000, 1);
-  const Observations data{known, {"z", simulate(known, {model.parameters}, device()).values}};
+  const Observations data{known, {"z", simulate(known, device(), {model.parameters}).values}};
   const Places places = square(900, 2);
-  const Prediction right = predict(data, model, places, {}, device());
-  const Prediction mixed =
-      predict(data, model, places, {.precision = Precision::mixed, .tile = 200}, device());
+  const Prediction right = predict(data, model, places, device());
+  const Prediction mixed = predict(data, model, places, device(),
+                                   {.execution = {.precision = Precision::mixed, .tile = 200}});
   EXPECT_GT(mixed.effort.reduced_products, mixed.effort.products / 2);
   for (std::size_t i = 0; i < places.size(); ++i) {
     ASSERT_NEAR(mixed.mean[i], right.mean[i], 0.01 * std::sqrt(right.variance[i]));
@@ -104,7 +105,7 @@ TEST_P(Kriging, TakesNoMoreTilesForMorePlaces) {
   const Observations data = observed_at(square(300, 1), 2);
   const auto peak_for = [&](std::size_t count) {
     device().memory().begin_work();
-    predict(data, {{1, 0.2, 1, 0.1}}, square(count, 3), {.tile = 64}, device());
+    predict(data, {{1, 0.2, 1, 0.1}}, square(count, 3), device(), {.execution = {.tile = 64}});
     return device().memory().peak();
   };
   EXPECT_LE(peak_for(50'000), peak_for(5120) + 50'000 * 56);
@@ -130,7 +131,7 @@ TEST_P(Simulations, HaveTheModelsCovariance) {
   for (int seed = 0; seed < draws; ++seed) {
     const SimulateOptions options{
         parameters, Distance::euclidean, static_cast<std::uint64_t>(seed), {.tile = 4}};
-    const std::vector<double> z = simulate(places, options, device()).values;
+    const std::vector<double> z = simulate(places, device(), options).values;
     for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += z[i / 6] * z[i % 6];
   }
   for (std::size_t i = 0; i < sums.size(); ++i) {
@@ -143,14 +144,14 @@ TEST_P(Simulations, HaveTheModelsCovariance) {
 TEST_P(Simulations, AreTheSameWithAnyTileAndFitTheirLikelihood) {
   const Places places = random_places(1500, 9);
   SimulateOptions options{.parameters = {2, 0.1, 0.8, 0.01}, .seed = 9};
-  const std::vector<double> z = simulate(places, options, device()).values;
+  const std::vector<double> z = simulate(places, device(), options).values;
   options.execution.tile = 77;
-  EXPECT_THAT(simulate(places, options, Device::cpu(2)).values, Pointwise(DoubleNear(1e-10), z));
+  EXPECT_THAT(simulate(places, Device::cpu(2), options).values, Pointwise(DoubleNear(1e-10), z));
   options.execution.precision = Precision::mixed;
-  EXPECT_THAT(simulate(places, options, device()).values, Pointwise(DoubleNear(2e-3), z));
+  EXPECT_THAT(simulate(places, device(), options).values, Pointwise(DoubleNear(2e-3), z));
 
   // The quadratic form is χ² with 1500 degrees of freedom.
-  LikelihoodFunction likelihood({places, {"z", z}}, {.trend = Trend::none}, {}, device());
+  LikelihoodFunction likelihood({places, {"z", z}}, device(), {.form = {.trend = Trend::none}});
   EXPECT_NEAR(likelihood(options.parameters).quadratic_form, 1500, 4 * std::sqrt(3000));
 }
 

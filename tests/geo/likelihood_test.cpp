@@ -26,13 +26,13 @@ class Likelihoods : public test::DeviceTest {
  protected:
   [[nodiscard]] Likelihood evaluate(const Observations& data, const Parameters& parameters,
                                     const Execution& execution = {}, const Form& form = {}) const {
-    return LikelihoodFunction(data, form, execution, device())(parameters);
+    return LikelihoodFunction(data, device(), {.form = form, .execution = execution})(parameters);
   }
 
   [[nodiscard]] Observations field(std::size_t count, const Parameters& parameters) const {
     const Places places = random_places(count, 5);
     return {places,
-            {"z", simulate(places, {.parameters = parameters, .seed = 6}, device()).values}};
+            {"z", simulate(places, device(), {.parameters = parameters, .seed = 6}).values}};
   }
 
   static Observations square(std::size_t count) {
@@ -62,7 +62,8 @@ TEST_P(Likelihoods, MatchTheReferenceForRandomModelsAndTiles) {
     const Execution execution{.tile = static_cast<std::size_t>(9 + below(70)),
                               .synchronous = below(4) == 0};
 
-    const Likelihood result = LikelihoodFunction(data, form, execution, alone)(parameters);
+    const Likelihood result =
+        LikelihoodFunction(data, alone, {.form = form, .execution = execution})(parameters);
     const reference::Answer right = reference::solve(data, parameters, form);
     EXPECT_NEAR(result.loglik, right.loglik, 1e-9);
     EXPECT_EQ(alone.is_cuda() ? result.effort.cpu_tasks : result.effort.gpu_tasks, 0);
@@ -144,7 +145,7 @@ TEST_P(Likelihoods, NameRepeatedPlacesAndGoOnWithANugget) {
   data.lines.resize(200);
   std::iota(data.lines.begin(), data.lines.end(), 2);
 
-  LikelihoodFunction likelihood(data, {}, {.tile = 48}, device());
+  LikelihoodFunction likelihood(data, device(), {.execution = {.tile = 48}});
   EXPECT_THAT(
       [&] { likelihood({1, 0.1, 0.5, 0}); },
       ThrowsMessage<NotPositiveDefinite>(AllOf(
@@ -156,7 +157,8 @@ TEST_P(Likelihoods, NameNearlyRepeatedPlacesInAnyPrecision) {
   Observations data = square(200);
   for (Column& column : data.places.coordinates) column.values[150] = column.values[11] + 1e-11;
   for (const Precision precision : {Precision::full, Precision::mixed}) {
-    LikelihoodFunction likelihood(data, {}, {.precision = precision, .tile = 48}, device());
+    LikelihoodFunction likelihood(data, device(),
+                                  {.execution = {.precision = precision, .tile = 48}});
     EXPECT_THAT([&] { likelihood({1, 0.1, 1.5, 0}); },
                 ThrowsMessage<NotPositiveDefinite>(AllOf(
                     HasSubstr("row 12 and row 151 are 1.41e-11 apart"), HasSubstr("nugget"))));
@@ -194,7 +196,8 @@ TEST_P(Likelihoods, InMixedPrecisionKeepToTheAccuracyOnValuesThatBelieTheModel) 
   const Device alone = device().is_cuda() ? Device::cuda(0, 1) : device();
   for (const bool synchronous : {false, true}) {
     const Execution mixed{.precision = Precision::mixed, .tile = 150, .synchronous = synchronous};
-    const Likelihood result = LikelihoodFunction(noise, form, mixed, alone)(smooth);
+    const Likelihood result =
+        LikelihoodFunction(noise, alone, {.form = form, .execution = mixed})(smooth);
     EXPECT_GT(result.effort.reduced_products, 0);
     EXPECT_NEAR(result.loglik, right.loglik, 0.1);
     EXPECT_NEAR(result.coefficients[5].estimate, right.coefficients[5].estimate, 1e-6);
@@ -237,7 +240,7 @@ TEST_P(Likelihoods, UnderACapSpillFromAGpuAndAreRefusedOnTheCpu) {
 
 TEST_P(Likelihoods, TooLargeForMemoryAreRefusedWithTheSizeNeeded) {
   try {
-    const LikelihoodFunction likelihood(square(1'000'000), {}, {}, device());
+    const LikelihoodFunction likelihood(square(1'000'000), device());
     FAIL() << "4 TB were granted";
   } catch (const OutOfMemory& error) {
     EXPECT_NEAR(static_cast<double>(error.needed()), 4e12, 0.03e12);
@@ -252,7 +255,7 @@ TEST_P(Likelihoods, CanBeCancelledAndEvaluatedAgain) {
     last = progress;
     return go_on;
   };
-  LikelihoodFunction likelihood(data, {}, {.tile = 32, .progress = watch}, device());
+  LikelihoodFunction likelihood(data, device(), {.execution = {.tile = 32, .progress = watch}});
   EXPECT_THROW(likelihood(usual), Cancelled);
   go_on = true;
   EXPECT_NEAR(likelihood(usual).loglik, evaluate(data, usual).loglik, 1e-9);

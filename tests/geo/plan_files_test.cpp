@@ -132,7 +132,7 @@ TEST_F(PlanFiles, ReadBackEqualWithARowToALine) {
   for (const std::size_t side : {1, 2, 37}) {
     Plan plan = random_plan(side, 5);
     plan.nodes[1].name = "n\xe9";
-    plan.notes = {"A \"note\"."};
+    plan.warnings = {"A \"note\"."};
     plan.block_cyclic_seconds = std::numeric_limits<double>::infinity();
     const std::string text = text_of(write_plan, plan);
     EXPECT_TRUE(read_plan(file("p.json", text)) == plan) << text;
@@ -152,7 +152,7 @@ TEST_F(PlanFiles, AreRefusedIfTheyCouldNotRun) {
        {R"("tile": 10)", R"("tile": 0)", R"("tile" must be)"},
        {"1d1d", "2d", "one of block-cyclic, 1d1d, planned"},
        {R"("predicted_seconds": 0.5,)", "", R"(has no "predicted_seconds")"},
-       {"notes", "nots", "unknown key 'nots'"},
+       {"warnings", "warnigs", "unknown key 'warnigs'"},
        {"geo-plan", "geo-cluster", "is not a plan: its format is 'yoke-geo-cluster'"}});
   EXPECT_THAT([&] { read_plan(file("c.json", typed_cluster)); },
               ThrowsMessage<InputError>(HasSubstr("is not a plan")));

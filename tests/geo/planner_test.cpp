@@ -13,6 +13,7 @@
 #include <gtest/gtest.h>
 
 #include <yoke/core/error.hpp>
+#include <yoke/geo/names.hpp>
 #include <yoke/geo/plan.hpp>
 #include <yoke/geo/planner/bound.hpp>
 #include <yoke/geo/planner/lookahead.hpp>
@@ -213,7 +214,7 @@ TEST(PlannerProgram, SaysSoWhenItsFiguresAreEstimates) {
   Cluster cluster{tile, 1e10, {}};
   for (int i = 0; i < 200; ++i)
     cluster.nodes.push_back({"rank", 1, 0, {cores(4, 5e-3, 3e-3 + 1e-6 * i)}});
-  EXPECT_THAT(plan_for(cluster, 12).notes, Contains(HasSubstr("estimates")));
+  EXPECT_THAT(plan_for(cluster, 12).warnings, Contains(HasSubstr("estimates")));
 }
 
 // The maps.
@@ -369,9 +370,9 @@ TEST(Planner, MovesWorkOffANodeThatLacksTheMemory) {
     EXPECT_LE(plan.nodes[0].bytes, cluster.nodes[0].memory);
     EXPECT_LE(tiles_held(plan, 0), room);
     EXPECT_GE(tiles_held(plan, 0), room < 100 ? 0 : room * 3 / 4);
-    EXPECT_THAT(plan.notes, Contains(HasSubstr("memory"))) << room;
+    EXPECT_THAT(plan.warnings, Contains(HasSubstr("memory"))) << room;
     EXPECT_THAT([&] { plan_for(cluster, 24, Distribution::one_d_one_d); },
-                ThrowsMessage<InputError>(HasSubstr("on node 0 ('8')")));
+                ThrowsMessage<OutOfMemory>(HasSubstr("on node 0 ('8')")));
   }
 }
 
@@ -385,16 +386,16 @@ TEST(Planner, FitsEqualSharesIfThatIsAllTheMemoryThereIs) {
 TEST(Planner, SaysWhatTheMatrixNeedsAndTheClusterHas) {
   const Cluster cluster{1024, 1e9, {{"small", 2, 1U << 30, {cores(4)}}}};
   EXPECT_THAT([&] { make_plan(cluster, {.points = 31 * 1024}); },
-              ThrowsMessage<InputError>(AllOf(HasSubstr("needs 3.875 GiB"), HasSubstr("have 2"))));
+              ThrowsMessage<OutOfMemory>(AllOf(HasSubstr("needs 3.875 GiB"), HasSubstr("have 2"))));
   EXPECT_THAT([&] { make_plan(cluster, {.points = 22 * 1024}); },
-              ThrowsMessage<InputError>(HasSubstr("copies")));
+              ThrowsMessage<OutOfMemory>(HasSubstr("copies")));
 }
 
 TEST(Planner, LeavesATinyMatrixOrASlowNetworkToOneNode) {
   for (const Plan& plan : {plan_for(ranks_of_8_4_2(), 3), plan_for(ranks_of_8_4_2(1e6), 30)}) {
     EXPECT_THAT(plan.generation.nodes, ::testing::Each(0));
     EXPECT_THAT(plan.factorisation.nodes, ::testing::Each(0));
-    EXPECT_THAT(plan.notes, ElementsAre(AllOf(HasSubstr("Left out,"), HasSubstr("'4', '2'"))));
+    EXPECT_THAT(plan.warnings, ElementsAre(AllOf(HasSubstr("Left out,"), HasSubstr("'4', '2'"))));
   }
 }
 
@@ -411,7 +412,7 @@ TEST(Planner, UsesPartOfAKindIfTheRestWouldOnlyAddMessages) {
       std::ranges::count_if(plan.nodes, [](const NodeShare& node) { return node.bytes > 0; });
   EXPECT_GT(used, 1);
   EXPECT_LT(used, 100);
-  EXPECT_THAT(plan.notes, Contains(HasSubstr("of the 200 'many' nodes")));
+  EXPECT_THAT(plan.warnings, Contains(HasSubstr("of the 200 'many' nodes")));
 }
 
 TEST(Planner, HasCoresBesideAGpuGenerateButNotFactorise) {
@@ -419,7 +420,7 @@ TEST(Planner, HasCoresBesideAGpuGenerateButNotFactorise) {
   const Plan plan = plan_for(cluster, 30);
   EXPECT_EQ(plan.nodes[1].factorised_tiles, 0);
   EXPECT_GT(plan.nodes[1].generated_tiles, 3 * plan.nodes[0].generated_tiles);
-  EXPECT_THAT(plan.notes, Contains(HasSubstr("Left out of the factorisation")));
+  EXPECT_THAT(plan.warnings, Contains(HasSubstr("Left out of the factorisation")));
 }
 
 TEST(Planner, GivesNoNodeATaskThatItCannotRun) {
@@ -608,7 +609,7 @@ TEST(PlannerPrediction, IsNearAnEventSimulation) {
            {Distribution::block_cyclic, Distribution::one_d_one_d, Distribution::planned}) {
         const Plan plan = plan_for(clusters[c], side, how);
         EXPECT_NEAR(plan.predicted_seconds / Simulation(clusters[c], plan).seconds(), 1, 0.2)
-            << "cluster " << c << ", side " << side << ", " << name_of(how);
+            << "cluster " << c << ", side " << side << ", " << detail::name_of(how);
       }
     }
   }

@@ -40,8 +40,8 @@ const Device& device() {
 }
 
 Simulation draw(const Execution& execution) {
-  return simulate(random_places(points, 1),
-                  {.parameters = truth, .seed = 2, .execution = execution}, device());
+  return simulate(random_places(points, 1), device(),
+                  {.parameters = truth, .seed = 2, .execution = execution});
 }
 
 const Observations& field() {
@@ -50,12 +50,12 @@ const Observations& field() {
 }
 
 Likelihood evaluate(const Execution& execution) {
-  return LikelihoodFunction(field(), form, execution, device())(truth);
+  return LikelihoodFunction(field(), device(), {.form = form, .execution = execution})(truth);
 }
 
 Prediction krige(const Execution& execution) {
-  return predict(field(), {.parameters = truth, .form = form}, random_places(1100, 3), execution,
-                 device());
+  return predict(field(), {.parameters = truth, .form = form}, random_places(1100, 3), device(),
+                 {.execution = execution});
 }
 
 /// Deals every tile at random, in both phases, which no planner would.
@@ -114,8 +114,8 @@ TEST(GeoRanks, KeepTheirTilesThroughASingularMatrixAndACancellation) {
   bool go_on = true;
   Execution execution = scattered(6);
   execution.progress = [&](const Progress&) { return go_on; };
-  LikelihoodFunction shared(field(), form, execution, device());
-  LikelihoodFunction alone(field(), form, {}, device());
+  LikelihoodFunction shared(field(), device(), {.form = form, .execution = execution});
+  LikelihoodFunction alone(field(), device(), {.form = form});
   const double expected = alone(truth).loglik;
   EXPECT_NEAR(shared(truth).loglik, expected, 1e-9 * std::abs(expected));
 

@@ -31,7 +31,7 @@ using testing::Not;
 /// Ten seconds, in which two CPU workers are busy for 8 and 4, and a GPU from 2 to 8. A third CPU
 /// worker, a second GPU and a whole node have no task.
 Trace small_trace() {
-  Trace trace{.points = 200, .tile = 100, .seconds = 10, .is_whole = true, .nodes = {}};
+  Trace trace{.points = 200, .tile = 100, .seconds = 10, .complete = true, .nodes = {}};
   trace.nodes = {
       {"first",
        {{"cpu"}, {"cpu"}, {"cpu"}},
@@ -77,7 +77,7 @@ TEST(Summary, HasNoBoundIfAKernelThatIsNeededNeverRan) {
 
 TEST(Summary, DoesNotTakeMissingTasksForIdleTime) {
   Trace trace = small_trace();
-  trace.is_whole = false;
+  trace.complete = false;
   trace.seconds = 1000;
   // The third node's record stops at 8, which cuts a second off the first node's last task.
   EXPECT_DOUBLE_EQ(summarise(trace).idle_fraction, 1 - (7 + 4 + 6) / 24.0);
@@ -196,7 +196,7 @@ TEST_F(TracePanels, PutAnIterationFromItsFirstTaskToItsLast) {
 
 TEST_F(TracePanels, SayThatTasksAreMissingAndGoWithoutTheBound) {
   Trace trace = small_trace();
-  trace.is_whole = false;
+  trace.complete = false;
   const std::string page = panels_of(trace);
   expect_all(page, {"too many tasks", "idle for 29.2% of the first 8\u00A0s"});
   EXPECT_THAT(page, Not(HasSubstr("predict")));
@@ -252,7 +252,7 @@ class TraceFile : public test::WithFiles {
 TEST_F(TraceFile, HasAProcessForEachNodeAndAThreadForEachWorker) {
   const Json document = written(small_trace());
   EXPECT_EQ(document.at("metadata"), Json::parse(R"({"format": "yoke-geo-trace", "version": 1,
-      "points": 200, "tile": 100, "seconds": 10, "is_whole": true})"));
+      "points": 200, "tile": 100, "seconds": 10, "complete": true})"));
   EXPECT_EQ(document.at("traceEvents").size(), 3 + 7 + 7 + 3);
   EXPECT_EQ(named(document, "process_name").at(2), Json::parse(R"({"pid": 3, "ph": "M",
       "name": "process_name", "args": {"name": "rank 2: third"}})"));

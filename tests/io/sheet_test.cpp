@@ -6,6 +6,7 @@
 
 #include <yoke/core/error.hpp>
 #include <yoke/io/sheet.hpp>
+#include <yoke/io/sheet/missing.hpp>
 
 #include "scratch.hpp"
 
@@ -162,7 +163,9 @@ TEST_F(Sheets, OfManyBlocksReadBackExactlyWhenCompressed) {
 }
 
 TEST(LikelyMarkers, AreRoundFillValuesFarFromTheRest) {
-  const auto markers = [](const std::vector<double>& values) { return io::likely_markers(values); };
+  const auto markers = [](const std::vector<double>& values) {
+    return io::detail::likely_markers(values);
+  };
   EXPECT_THAT(markers({3, -9999, NAN, 5, -9999, 9.96921e36}), ElementsAre(-9999, 9.96921e36));
   EXPECT_THAT(markers({113, 1839, -999}), ElementsAre(-999));
   EXPECT_THAT(markers({113, 1839, 999}), IsEmpty());

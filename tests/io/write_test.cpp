@@ -132,7 +132,6 @@ TEST_F(Table, HasAHeaderAndSpellsEachKindOfColumn) {
             "vertex\tdistance\tdepth\tparent\tcount\n"
             "1\t0.1\t1\t2\t0\n"
             "2\tinf\tinf\tNA\t9007199254740993\n");
-  EXPECT_EQ(io::cell_text(columns[2], ids, 0), "2");
   EXPECT_THROW(table("t.tsv", io::VertexIds::range(3, 1), columns), InputError);
 }
 

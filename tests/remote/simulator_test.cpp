@@ -87,11 +87,11 @@ TEST(Simulator, ThePolicyKnowsTheLimitsAndNotTheDurations) {
   trace.jobs[0].duration = 21;
   const Simulation told = simulate(trace, on(2, 2, Policy::remote));
   EXPECT_THAT(told.outcomes[3], ran(21, 121));
-  EXPECT_TRUE(told.is_optimistic);
+  EXPECT_TRUE(told.optimistic);
   for (TracedJob& each : trace.jobs) each.limit = 200;
   const Simulation misled = simulate(trace, on(2, 2, Policy::remote));
   EXPECT_THAT(misled.outcomes[3], ran(20, 145, 1));
-  EXPECT_FALSE(misled.is_optimistic);
+  EXPECT_FALSE(misled.optimistic);
 }
 
 TEST(Simulator, BackfillTakesOnlyWhatEndsBeforeTheHeadStarts) {

@@ -96,7 +96,7 @@ class SharedProducts : public DeviceTest {
     const SharedTotals totals =
         spgemm::multiply_in_batches(a, b, onto<Value>(streamed), options, mask);
     EXPECT_TRUE(equals(streamed, expected));
-    const spgemm::Summary summary = spgemm::summarise(a, b, options, mask);
+    const spgemm::SharedSummary summary = spgemm::summarise(a, b, options, mask);
     EXPECT_EQ(summary.sum, sum_of(expected));
     EXPECT_EQ(summary.totals.entries, entries_of(expected));
     EXPECT_EQ(summary.totals.products, totals.products);

@@ -6,7 +6,6 @@
 #include <filesystem>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include <yoke/io/output_file.hpp>
@@ -18,12 +17,6 @@ enum class Kernel : std::uint8_t { generate, potrf, trsm, syrk, gemm };
 
 inline constexpr std::array all_kernels{Kernel::generate, Kernel::potrf, Kernel::trsm, Kernel::syrk,
                                         Kernel::gemm};
-
-constexpr std::string_view name_of(Kernel kernel) {
-  constexpr std::array<std::string_view, all_kernels.size()> names{"generate", "potrf", "trsm",
-                                                                   "syrk", "gemm"};
-  return names[static_cast<std::size_t>(kernel)];
-}
 
 /// A node's workers that are alike: its CPU cores, say, or its GPUs.
 struct Workers {

@@ -39,7 +39,8 @@ Model model_of(const Observations& data, const Form& form, const Parameters& par
 Fit evaluate_once(const Observations& data, const Parameters& parameters, const FitOptions& options,
                   const Device& device) {
   detail::check(parameters);
-  Likelihood result = LikelihoodFunction(data, options.form, options.execution, device)(parameters);
+  Likelihood result = LikelihoodFunction(
+      data, device, {.form = options.form, .execution = options.execution})(parameters);
   if (!std::isfinite(result.loglik)) {
     throw InputError(
         "the log-likelihood overflows: the variance is far too small for these values");
@@ -51,7 +52,8 @@ Fit evaluate_once(const Observations& data, const Parameters& parameters, const 
     exact.precision = Precision::full;
     Effort effort = result.effort;
     ++effort.precision_raised;
-    result = LikelihoodFunction(data, options.form, exact, device)(parameters);
+    result =
+        LikelihoodFunction(data, device, {.form = options.form, .execution = exact})(parameters);
     result.effort = effort += result.effort;
   }
   if (options.on_step && !options.on_step({1, data.size(), parameters, result.loglik})) {
@@ -138,14 +140,15 @@ void add_standard_errors(Fit& result, fitting::Objective& objective, const Peak&
 
 }  // namespace
 
-Fit fit(const Observations& data, const FitOptions& options, const Device& device) {
+Fit fit(const Observations& data, const Device& device, const FitOptions& options) {
   if (options.max_evaluations == 0) throw InputError("a fit needs at least one evaluation");
   const auto& [variance, range, smoothness, nugget] = options.fixed;
   if (variance && range && smoothness && nugget) {
     return evaluate_once(data, {*variance, *range, *smoothness, *nugget}, options, device);
   }
   // Bad data, and a matrix that is too large, are refused before any work on subsets.
-  std::ignore = LikelihoodFunction(data, options.form, options.execution, device);
+  std::ignore =
+      LikelihoodFunction(data, device, {.form = options.form, .execution = options.execution});
   const detail::Sites sites = detail::sites_of(data.places, options.form.distance, device.host());
   fitting::FitContext context{options, device,
                               fitting::domain_of(data, sites, options.form, options.fixed),

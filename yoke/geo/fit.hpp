@@ -52,6 +52,6 @@ struct Fit {
 };
 
 /// Maximum likelihood, from starting values and within bounds that are taken from the data.
-Fit fit(const Observations& data, const FitOptions& options, const Device& device);
+Fit fit(const Observations& data, const Device& device, const FitOptions& options = {});
 
 }  // namespace yoke::geo

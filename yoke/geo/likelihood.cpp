@@ -11,9 +11,9 @@ class LikelihoodFunction::State : public detail::Regression {
   using Regression::Regression;
 };
 
-LikelihoodFunction::LikelihoodFunction(const Observations& data, const Form& form,
-                                       const Execution& execution, const Device& device)
-    : state_(std::make_unique<State>(data, form, 0, execution, device)) {}
+LikelihoodFunction::LikelihoodFunction(const Observations& data, const Device& device,
+                                       const LikelihoodOptions& options)
+    : state_(std::make_unique<State>(data, options.form, 0, options.execution, device)) {}
 LikelihoodFunction::LikelihoodFunction(LikelihoodFunction&&) noexcept = default;
 LikelihoodFunction& LikelihoodFunction::operator=(LikelihoodFunction&&) noexcept = default;
 LikelihoodFunction::~LikelihoodFunction() = default;

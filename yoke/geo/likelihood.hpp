@@ -18,6 +18,11 @@ class NotPositiveDefinite : public InputError {
   using InputError::InputError;
 };
 
+struct LikelihoodOptions {
+  Form form;
+  Execution execution;
+};
+
 struct Likelihood {
   /// -(n log 2π + log_determinant + quadratic_form) / 2
   double loglik = 0;
@@ -34,8 +39,8 @@ class LikelihoodFunction {
  public:
   /// Copies what it needs of `data`. Throws InputError for data that cannot be fitted, and
   /// OutOfMemory, at once, if the matrix would not fit.
-  LikelihoodFunction(const Observations& data, const Form& form, const Execution& execution,
-                     const Device& device);
+  LikelihoodFunction(const Observations& data, const Device& device,
+                     const LikelihoodOptions& options = {});
   LikelihoodFunction(LikelihoodFunction&&) noexcept;
   LikelihoodFunction& operator=(LikelihoodFunction&&) noexcept;
   ~LikelihoodFunction();

@@ -7,6 +7,7 @@
 #include <yoke/geo/fit/fields.hpp>
 #include <yoke/geo/json.hpp>
 #include <yoke/geo/model_file.hpp>
+#include <yoke/geo/names.hpp>
 
 namespace yoke::geo {
 namespace {
@@ -17,10 +18,6 @@ using detail::fitting::parameter_fields;
 using detail::fitting::ParameterField;
 
 constexpr detail::FileKind model_file{.noun = "model", .format = "yoke-geo-model", .version = 1};
-
-// In the order of the enumerators.
-constexpr std::array<std::string_view, 2> distance_names{"euclidean", "great-circle"};
-constexpr std::array<std::string_view, 3> trend_names{"none", "constant", "linear"};
 
 std::vector<std::string_view> parameter_names() {
   std::vector<std::string_view> names(parameter_fields.size());
@@ -37,8 +34,8 @@ Json names_json(const std::vector<std::string>& names) {
 Json json_of(const Model& model) {
   Json json = detail::start_document(model_file);
   detail::put_parameters(json, model.parameters);
-  json["distance"] = name_of(model.form.distance);
-  json["trend"] = name_of(model.form.trend);
+  json["distance"] = detail::name_of(model.form.distance);
+  json["trend"] = detail::name_of(model.form.trend);
   json["coordinates"] = names_json(model.coordinates);
   json["covariates"] = names_json(model.covariates);
   json["value"] = detail::text_json(model.value);
@@ -58,10 +55,10 @@ Json json_of(const Model& model) {
 
 void read_form_and_columns(const Entry& root, Model& model) {
   if (const auto entry = root.find("distance")) {
-    model.form.distance = static_cast<Distance>(entry->choice(distance_names));
+    model.form.distance = static_cast<Distance>(entry->choice(detail::distance_names));
   }
   if (const auto entry = root.find("trend")) {
-    model.form.trend = static_cast<Trend>(entry->choice(trend_names));
+    model.form.trend = static_cast<Trend>(entry->choice(detail::trend_names));
   }
   const Entry coordinates = root["coordinates"];
   model.coordinates = coordinates.texts();
@@ -100,12 +97,6 @@ void read_record_of_fit(const Entry& root, Model& model) {
 }
 
 }  // namespace
-
-std::string_view name_of(Distance distance) {
-  return distance_names.at(static_cast<std::size_t>(distance));
-}
-
-std::string_view name_of(Trend trend) { return trend_names.at(static_cast<std::size_t>(trend)); }
 
 void write_model(io::OutputFile& file, const Model& model) {
   detail::write_document(file, json_of(model));

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <string_view>
 
 #include <yoke/geo/model.hpp>
 #include <yoke/io/output_file.hpp>
@@ -12,9 +11,5 @@ namespace yoke::geo {
 void write_model(io::OutputFile& file, const Model& model);
 /// Throws InputError, with the file and the cause, for anything but a whole and valid model.
 Model read_model(const std::filesystem::path& path);
-
-/// The names that files and the command line use, such as "great-circle".
-std::string_view name_of(Distance distance);
-std::string_view name_of(Trend trend);
 
 }  // namespace yoke::geo

@@ -5,7 +5,9 @@
 #include <fmt/ranges.h>
 
 #include <yoke/core/error.hpp>
+#include <yoke/core/explained_shortage.hpp>
 #include <yoke/core/memory.hpp>
+#include <yoke/geo/names.hpp>
 #include <yoke/geo/plan.hpp>
 #include <yoke/geo/planner/maps.hpp>
 #include <yoke/geo/planner/program.hpp>
@@ -20,11 +22,12 @@ using detail::Workload;
 void check_memory(const Workload& work, const Forecast& maps, Distribution distribution) {
   const auto node = detail::overfull_node(work, maps);
   if (!node) return;
-  throw InputError(fmt::format(
+  const std::string message = fmt::format(
       "the {} distribution needs {} of memory on node {} ('{}'), which has {}; use the planned "
       "distribution, more nodes or fewer points",
-      name_of(distribution), format_bytes(maps.bytes[*node]), *node, work.nodes[*node].name,
-      format_bytes(work.nodes[*node].memory)));
+      detail::name_of(distribution), format_bytes(maps.bytes[*node]), *node, work.nodes[*node].name,
+      format_bytes(work.nodes[*node].memory));
+  throw yoke::detail::ExplainedShortage(message, maps.bytes[*node]);
 }
 
 /// Notes, kind by kind, the nodes that have tiles in just the given phases but could do more.
@@ -54,8 +57,9 @@ void note_absent(const Workload& work, bool generates, bool factorises, Plan& pl
   const char* const phase = generates    ? " of the factorisation"
                             : factorises ? " of the generation"
                                          : "";
-  plan.notes.push_back(fmt::format("Left out{}, as they would not shorten the predicted time: {}.",
-                                   phase, fmt::join(kinds, ", ")));
+  plan.warnings.push_back(
+      fmt::format("Left out{}, as they would not shorten the predicted time: {}.", phase,
+                  fmt::join(kinds, ", ")));
 }
 
 void adopt(const Workload& work, Forecast maps, Plan& plan) {
@@ -80,7 +84,7 @@ Plan make_plan(const Cluster& cluster, const PlanOptions& options) {
   Forecast maps = detail::block_cyclic(work);
   plan.block_cyclic_seconds = maps.seconds;
   if (options.distribution == Distribution::planned) {
-    adopt(work, detail::planned(work, maps, plan.notes), plan);
+    adopt(work, detail::planned(work, maps, plan.warnings), plan);
     note_absent(work, false, false, plan);
     note_absent(work, true, false, plan);
     note_absent(work, false, true, plan);
@@ -94,7 +98,7 @@ Plan make_plan(const Cluster& cluster, const PlanOptions& options) {
   plan.lp_objective = optimum.objective;
   plan.lp_seconds = optimum.seconds;
   if (!optimum.exact) {
-    plan.notes.emplace_back(
+    plan.warnings.emplace_back(
         "The linear program's figures are estimates: to solve it quickly, neighbouring steps or "
         "nearly alike workers were taken together.");
   }

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <filesystem>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include <yoke/geo/cluster.hpp>
@@ -22,11 +21,6 @@ enum class Distribution : std::uint8_t {
   /// messages: a 1D-1D map to factorise, and one that is derived from it to generate.
   planned,
 };
-
-constexpr std::string_view name_of(Distribution distribution) {
-  if (distribution == Distribution::planned) return "planned";
-  return distribution == Distribution::block_cyclic ? "block-cyclic" : "1d1d";
-}
 
 /// A node for each tile of a lower triangle.
 struct TileMap {
@@ -73,7 +67,7 @@ struct Plan {
   std::uint64_t transfers = 0;
   std::uint64_t transfers_lower_bound = 0;
   /// A sentence for each decision that may surprise, such as that to leave nodes out.
-  std::vector<std::string> notes;
+  std::vector<std::string> warnings;
 
   bool operator==(const Plan&) const = default;
 };
@@ -85,7 +79,8 @@ struct PlanOptions {
   Distribution distribution = Distribution::planned;
 };
 
-/// Runs nothing. Throws InputError, with the cause, if the cluster cannot do the work.
+/// Runs nothing. Throws OutOfMemory if the nodes cannot hold the matrix, and InputError, with the
+/// cause, if they cannot do the work for another reason.
 Plan make_plan(const Cluster& cluster, const PlanOptions& options);
 
 /// Throws InputError with the file, the key and the cause.
@@ -93,6 +88,6 @@ Plan read_plan(const std::filesystem::path& path);
 /// Commits the file.
 void write_plan(io::OutputFile& file, const Plan& plan);
 /// Writes and commits an HTML page with the predictions, the shares and a picture of both maps.
-void write_plan_report(io::OutputFile& file, const Plan& plan);
+void write_report(io::OutputFile& file, const Plan& plan);
 
 }  // namespace yoke::geo

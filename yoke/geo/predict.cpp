@@ -49,12 +49,12 @@ void check_alike(const Places& observed, const Places& wanted) {
 }  // namespace detail
 
 Prediction predict(const Observations& data, const Model& model, const Places& places,
-                   const Execution& execution, const Device& device) {
+                   const Device& device, const PredictOptions& options) {
   detail::check_alike(data.places, places);
   detail::check(model.parameters);
   const detail::Sites targets =
       detail::sites_of(places, model.form.distance, device.host(), {.file = "the places"});
-  detail::Regression regression(data, model.form, targets.size(), execution, device);
+  detail::Regression regression(data, model.form, targets.size(), options.execution, device);
 
   const std::vector<double> unknown(places.size(), std::numeric_limits<double>::quiet_NaN());
   Prediction prediction{unknown, unknown, unknown, {}};

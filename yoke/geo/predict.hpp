@@ -11,6 +11,10 @@
 
 namespace yoke::geo {
 
+struct PredictOptions {
+  Execution execution;
+};
+
 /// One entry a place, in their order; NaN for a place that lacks a coordinate or a covariate.
 struct Prediction {
   std::vector<double> mean;
@@ -24,7 +28,7 @@ struct Prediction {
 /// Universal kriging from all of `data`. The places go through in batches, so there can be any
 /// number. The nugget is noise: at a place that was observed, the mean is not the observed value.
 Prediction predict(const Observations& data, const Model& model, const Places& places,
-                   const Execution& execution, const Device& device);
+                   const Device& device, const PredictOptions& options = {});
 
 /// Means over the places that have both a prediction and a value; NaN if there are none.
 struct Scores {

@@ -36,7 +36,7 @@ Places random_places(std::size_t count, std::uint64_t seed) {
   return places;
 }
 
-Simulation simulate(const Places& places, const SimulateOptions& options, const Device& device) {
+Simulation simulate(const Places& places, const Device& device, const SimulateOptions& options) {
   const Parameters& parameters = options.parameters;
   detail::check(parameters);
   const detail::Sites sites = detail::whole_sites_of(places, options.distance, device.host());

@@ -28,6 +28,7 @@ struct Simulation {
 };
 
 /// An exact draw of the field with mean 0, and with the nugget's noise.
-Simulation simulate(const Places& places, const SimulateOptions& options, const Device& device);
+Simulation simulate(const Places& places, const Device& device,
+                    const SimulateOptions& options = {});
 
 }  // namespace yoke::geo

@@ -47,7 +47,7 @@ struct Trace {
   std::size_t tile = 0;
   double seconds = 0;
   /// False if there were too many tasks to keep, so that later ones are missing.
-  bool is_whole = true;
+  bool complete = true;
   std::vector<Node> nodes;  ///< By rank.
 };
 

@@ -5,6 +5,7 @@
 
 #include <yoke/io/sheet.hpp>
 #include <yoke/io/sheet/layout.hpp>
+#include <yoke/io/sheet/wording.hpp>
 
 namespace yoke::io {
 namespace {
@@ -48,13 +49,13 @@ const std::vector<std::uint64_t>& Sheet::lines() const { return layout_->lines; 
 const std::vector<std::string>& Sheet::warnings() const { return layout_->warnings; }
 const std::vector<std::string>& Sheet::column_names() const { return layout_->names; }
 
-std::string Sheet::columns_in_words() const {
-  if (layout_->header_start == nullptr) {
+std::string detail::columns_in_words(const Sheet& sheet) {
+  if (sheet.layout().header_start == nullptr) {
     return fmt::format("the file has no header, so its columns are named 1 to {}",
-                       column_names().size());
+                       sheet.column_names().size());
   }
   std::vector<std::string> names;
-  for (const std::string& column_name : column_names()) {
+  for (const std::string& column_name : sheet.column_names()) {
     if (!column_name.empty()) names.push_back(shown(column_name));
   }
   return fmt::format("the header has {}", fmt::join(names, ", "));
@@ -79,8 +80,8 @@ std::optional<std::size_t> Sheet::find(std::string_view wanted) const {
 
 std::size_t Sheet::column(std::string_view wanted) const {
   if (const auto found = find(wanted)) return *found;
-  throw InputError(name(),
-                   fmt::format("there is no column {}; {}", shown(wanted), columns_in_words()));
+  throw InputError(name(), fmt::format("there is no column {}; {}", shown(wanted),
+                                       detail::columns_in_words(*this)));
 }
 
 std::vector<double> Sheet::numbers(std::size_t column) const {

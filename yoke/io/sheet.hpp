@@ -48,8 +48,6 @@ class Sheet {
 
   /// R's row names have an empty name. Without a header, the names are "1", "2" and so on.
   [[nodiscard]] const std::vector<std::string>& column_names() const;
-  /// For a message: "the header has 'x', 'y', 'z'".
-  [[nodiscard]] std::string columns_in_words() const;
   /// The column with exactly this name, or else with this name in any letter case. Throws if
   /// there are two.
   [[nodiscard]] std::optional<std::size_t> find(std::string_view wanted) const;
@@ -65,10 +63,6 @@ class Sheet {
  private:
   std::shared_ptr<const detail::SheetLayout> layout_;
 };
-
-/// Those of the values that look like a mark for a missing one, such as -9999 or 1e20, and lie far
-/// from the rest. Each is listed once.
-std::vector<double> likely_markers(std::span<const double> values);
 
 /// One number a row. Each is written so that it reads back exactly, and NaN as `NA`.
 struct NumberColumn {

@@ -110,12 +110,4 @@ Index write_table(OutputFile& file, const VertexIds& ids, const std::vector<Colu
   return disarmed;
 }
 
-std::string cell_text(const Column& column, const VertexIds& ids, Index vertex) {
-  check_length(column, ids);
-  if (vertex >= ids.size()) throw InputError("a vertex is past the end of its table");
-  std::string text;
-  CellWriter(text, ids, 0).cell(column, vertex);
-  return text;
-}
-
 }  // namespace yoke::io

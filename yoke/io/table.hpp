@@ -38,7 +38,4 @@ struct Column {
 Index write_table(OutputFile& file, const VertexIds& ids, const std::vector<Column>& columns,
                   const Device& host);
 
-/// One value as a table spells it, without quotes.
-std::string cell_text(const Column& column, const VertexIds& ids, Index vertex);
-
 }  // namespace yoke::io

@@ -77,7 +77,7 @@ struct Simulation {
   double makespan = 0;       ///< From the first submission.
   double gpu_occupancy = 0;  ///< GPU-seconds held, over all that there were in the makespan.
   /// Whether the policy was told some job's true duration, for want of a limit.
-  bool is_optimistic = false;
+  bool optimistic = false;
 };
 
 /// Throws InputError for options or jobs that make no sense, and for more than 1,000,000 nodes,

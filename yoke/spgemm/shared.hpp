@@ -84,15 +84,15 @@ SharedTotals multiply_in_batches(const SharedMatrix<Value>& a, const SharedMatri
                                  const Options<Value>& options = {},
                                  const std::type_identity_t<SharedMatrix<Value>>* mask = nullptr);
 
-struct Summary {
+struct SharedSummary {
   SharedTotals totals;
   double sum = 0;  ///< Of all the values.
 };
 
 /// Makes A B only to count and sum it, so its rows neither travel nor stay.
 template <class Value>
-Summary summarise(const SharedMatrix<Value>& a, const SharedMatrix<Value>& b,
-                  const Options<Value>& options = {},
-                  const std::type_identity_t<SharedMatrix<Value>>* mask = nullptr);
+SharedSummary summarise(const SharedMatrix<Value>& a, const SharedMatrix<Value>& b,
+                        const Options<Value>& options = {},
+                        const std::type_identity_t<SharedMatrix<Value>>* mask = nullptr);
 
 }  // namespace yoke::spgemm

@@ -1,9 +1,9 @@
 #include <cstdint>
 #include <cstring>
 #include <new>
-#include <stdexcept>
 
 #include <yoke/core/error.hpp>
+#include <yoke/core/explained_shortage.hpp>
 #include <yoke/core/group/failure.hpp>
 
 namespace yoke::detail {
@@ -15,17 +15,6 @@ enum class Kind : std::uint8_t { input, output, device, memory, cancelled, other
 struct Head {
   Kind kind = Kind::other;
   std::size_t needed = 0;
-};
-
-class OutOfMemoryElsewhere final : public OutOfMemory {
- public:
-  OutOfMemoryElsewhere(const std::string& text, std::size_t bytes)
-      : OutOfMemory("", bytes, 0), told_(text) {}
-
-  [[nodiscard]] const char* what() const noexcept override { return told_.what(); }
-
- private:
-  std::runtime_error told_;  ///< A string that copies without throwing.
 };
 
 Head head_of(const std::exception& error) {
@@ -73,7 +62,7 @@ std::exception_ptr unpack_failure(const Message& message) {
     case Kind::device:
       return std::make_exception_ptr(DeviceError(text));
     case Kind::memory:
-      return std::make_exception_ptr(OutOfMemoryElsewhere(text, head.needed));
+      return std::make_exception_ptr(ExplainedShortage(text, head.needed));
     case Kind::cancelled:
       return std::make_exception_ptr(Cancelled());
     case Kind::other:

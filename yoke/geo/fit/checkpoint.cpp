@@ -6,6 +6,7 @@
 #include <yoke/geo/fit/fields.hpp>
 #include <yoke/geo/json.hpp>
 #include <yoke/geo/model_file.hpp>
+#include <yoke/geo/names.hpp>
 #include <yoke/io/output_file.hpp>
 
 namespace yoke::geo::detail::fitting {

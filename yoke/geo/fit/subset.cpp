@@ -73,8 +73,9 @@ std::optional<Observations> subset_of(const Observations& data, const Sites& sit
   }
   const auto is_accepted = [&] {
     try {
-      const LikelihoodFunction judge(subset, options.form, execution_for(options.execution, size),
-                                     device);
+      const LikelihoodFunction judge(
+          subset, device,
+          {.form = options.form, .execution = execution_for(options.execution, size)});
       return true;
     } catch (const InputError&) {
       return false;

@@ -5,6 +5,7 @@
 #include <yoke/core/size.hpp>
 #include <yoke/geo/cluster.hpp>
 #include <yoke/geo/json.hpp>
+#include <yoke/geo/names.hpp>
 #include <yoke/geo/planner/file_limits.hpp>
 
 namespace yoke::geo {
@@ -21,7 +22,7 @@ constexpr detail::FileKind cluster_file{
 Json json_of(const Workers& workers) {
   Json seconds = Json::object();
   for (const Kernel kernel : all_kernels) {
-    if (const auto time = workers[kernel]) seconds[std::string(name_of(kernel))] = *time;
+    if (const auto time = workers[kernel]) seconds[std::string(detail::name_of(kernel))] = *time;
   }
   return {{"count", workers.count}, {"seconds", seconds}};
 }
@@ -58,11 +59,10 @@ Workers read_workers(const Entry& entry) {
   entry.allow_only({"count", "seconds"});
   Workers workers{.count = read_count(entry, most::workers)};
   const Entry seconds = entry["seconds"];
-  std::vector<std::string_view> kernels(all_kernels.size());
-  std::ranges::transform(all_kernels, kernels.begin(), [](Kernel each) { return name_of(each); });
+  const std::vector kernels(detail::kernel_names.begin(), detail::kernel_names.end());
   seconds.allow_only(kernels);
   for (const Kernel kernel : all_kernels) {
-    if (const auto time = seconds.find(std::string(name_of(kernel)))) {
+    if (const auto time = seconds.find(std::string(detail::name_of(kernel)))) {
       workers[kernel] = read_seconds(*time);
     }
   }

@@ -38,7 +38,7 @@ std::vector<std::vector<std::string>> table_of(const std::vector<KindShare>& kin
   std::uint64_t tiles = 0;
   for (const KindShare& kind : kinds) tiles += kind.generated_tiles;
   std::vector<std::vector<std::string>> rows{
-      {"Kind", "Nodes", "Used", "Generate", "Factorise", "Memory of each, predicted"}};
+      {"Kind", "Node numbers", "Used", "Generate", "Factorise", "Memory of each, predicted"}};
   for (const KindShare& kind : kinds) {
     std::string numbers = std::to_string(kind.first_node);
     if (kind.nodes > 1) numbers += fmt::format("-{}", kind.first_node + kind.nodes - 1);

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <yoke/geo/names.hpp>
 #include <yoke/geo/plan.hpp>
 #include <yoke/geo/planner/kind_shares.hpp>
 #include <yoke/geo/report/figures.hpp>
@@ -121,7 +122,7 @@ void add_predictions(page::Page& out, const Plan& plan) {
              {"Predicted bound", in_seconds(plan.lp_seconds), "memory and network aside"},
              {"Transfers", counted(plan.transfers, "tile"),
               "the lower bound is " + whole(plan.transfers_lower_bound)}});
-  for (const std::string& note : plan.notes) out.paragraph(note);
+  for (const std::string& warning : plan.warnings) out.paragraph(warning);
 }
 
 void add_maps(page::Page& out, const Plan& plan, const std::vector<KindShare>& kinds) {
@@ -148,14 +149,14 @@ void add_maps(page::Page& out, const Plan& plan, const std::vector<KindShare>& k
 
 }  // namespace
 
-void write_plan_report(io::OutputFile& file, const Plan& plan) {
+void write_report(io::OutputFile& file, const Plan& plan) {
   const std::vector<KindShare> kinds = detail::shares_by_kind(plan, most_kinds);
-  page::Page out(
-      "A plan for " + counted(plan.points, "point"),
-      fmt::format("The {} distribution of {} of side {}, on {} of {}.", name_of(plan.distribution),
-                  counted(plan.factorisation.nodes.size(), "tile"), whole(plan.tile),
-                  whole(std::ranges::count_if(plan.nodes, detail::is_used)),
-                  counted(plan.nodes.size(), "node")));
+  page::Page out("A plan for " + counted(plan.points, "point"),
+                 fmt::format("The {} distribution of {} of side {}, on {} of {}.",
+                             detail::name_of(plan.distribution),
+                             counted(plan.factorisation.nodes.size(), "tile"), whole(plan.tile),
+                             whole(std::ranges::count_if(plan.nodes, detail::is_used)),
+                             counted(plan.nodes.size(), "node")));
   add_predictions(out, plan);
   out.heading("Shares of the tiles");
   const std::vector<page::Page::Row> table = detail::table_of(kinds);

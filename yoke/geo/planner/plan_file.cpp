@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <yoke/geo/json.hpp>
+#include <yoke/geo/names.hpp>
 #include <yoke/geo/plan.hpp>
 #include <yoke/geo/planner/file_limits.hpp>
 
@@ -19,11 +20,6 @@ using detail::Json;
 
 constexpr detail::FileKind plan_file{.noun = "plan", .format = "yoke-geo-plan", .version = 1};
 
-// In the order of the enumerators.
-constexpr std::array distribution_names{name_of(Distribution::block_cyclic),
-                                        name_of(Distribution::one_d_one_d),
-                                        name_of(Distribution::planned)};
-
 constexpr std::array<std::pair<const char*, double Plan::*>, 4> times{{
     {"lp_objective", &Plan::lp_objective},
     {"lp_seconds", &Plan::lp_seconds},
@@ -36,12 +32,12 @@ Json head_of(const Plan& plan) {
   Json json = detail::start_document(plan_file);
   json["points"] = plan.points;
   json["tile"] = plan.tile;
-  json["distribution"] = name_of(plan.distribution);
+  json["distribution"] = detail::name_of(plan.distribution);
   for (const auto& [key, time] : times) json[key] = plan.*time;
   json["transfers"] = plan.transfers;
   json["transfers_lower_bound"] = plan.transfers_lower_bound;
-  Json& notes = json["notes"] = Json::array();
-  for (const std::string& note : plan.notes) notes.push_back(detail::text_json(note));
+  Json& warnings = json["warnings"] = Json::array();
+  for (const std::string& warning : plan.warnings) warnings.push_back(detail::text_json(warning));
   return json;
 }
 
@@ -102,7 +98,7 @@ void read_predictions(const Entry& root, Plan& plan) {
   }
   plan.transfers = root["transfers"].count();
   plan.transfers_lower_bound = root["transfers_lower_bound"].count();
-  if (const auto notes = root.find("notes")) plan.notes = notes->texts();
+  if (const auto warnings = root.find("warnings")) plan.warnings = warnings->texts();
 }
 
 }  // namespace
@@ -119,10 +115,10 @@ Plan read_plan(const std::filesystem::path& path) {
   keys.insert(keys.end(), {"nodes", "generation", "factorisation"});
   root.allow_only(keys);
 
-  Plan plan{
-      .points = root["points"].count(1, most::points),
-      .tile = root["tile"].count(1, most::points),
-      .distribution = static_cast<Distribution>(root["distribution"].choice(distribution_names))};
+  Plan plan{.points = root["points"].count(1, most::points),
+            .tile = root["tile"].count(1, most::points),
+            .distribution =
+                static_cast<Distribution>(root["distribution"].choice(detail::distribution_names))};
   read_predictions(root, plan);
   const std::vector<Entry> nodes = root["nodes"].some_items(most::nodes);
   for (const Entry& node : nodes) plan.nodes.push_back(read_node(node));

@@ -7,7 +7,9 @@
 #include <fmt/format.h>
 
 #include <yoke/core/error.hpp>
+#include <yoke/core/explained_shortage.hpp>
 #include <yoke/core/memory.hpp>
+#include <yoke/geo/names.hpp>
 #include <yoke/geo/planner/maps.hpp>
 #include <yoke/geo/planner/program.hpp>
 #include <yoke/geo/planner/search.hpp>
@@ -182,7 +184,7 @@ class Search {
     }
     if (maps.seconds >= best_.seconds || overfull_node(work_, maps)) return;
     best_ = std::move(maps);
-    notes_ = {instead(fmt::format("The {} map", name_of(distribution)))};
+    warnings_ = {instead(fmt::format("The {} map", name_of(distribution)))};
   }
 
   /// Gives `node` all the work if it then takes no longer than `seconds`.
@@ -194,12 +196,12 @@ class Search {
     Forecast maps = forecast(work_, map, map);
     if (maps.seconds > seconds || overfull_node(work_, maps)) return;
     best_ = std::move(maps);
-    notes_.clear();
+    warnings_.clear();
   }
 
   [[nodiscard]] bool found() const { return best_.seconds < never; }
   [[nodiscard]] const Forecast& best() const { return best_; }
-  [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
   void try_team(Team team, Sharing sharing) {
@@ -287,7 +289,7 @@ class Search {
   }
 
   /// Deals the tiles, and again with lower caps for as long as some node has too little memory.
-  void try_shares(const Team& team, PhaseShares shares, std::vector<std::string> notes) {
+  void try_shares(const Team& team, PhaseShares shares, std::vector<std::string> warnings) {
     constexpr int attempts = 24;
     const auto tiles = static_cast<double>(work_.tiles());
     const Shares wanted = shares.factorisation;
@@ -304,12 +306,12 @@ class Search {
         continue;
       }
       if (attempt > 0 || differ(wanted, shares.factorisation)) {
-        notes.emplace_back(
+        warnings.emplace_back(
             "Some nodes factorise less than their speed allows, for lack of memory.");
       }
       best_ = std::move(maps);
       best_factorisers_ = team.factorisers;
-      notes_ = std::move(notes);
+      warnings_ = std::move(warnings);
       return;
     }
   }
@@ -344,7 +346,7 @@ class Search {
   std::set<std::tuple<Members, Members, Sharing>> tried_;
   Forecast best_;
   Members best_factorisers_;
-  std::vector<std::string> notes_;
+  std::vector<std::string> warnings_;
 };
 
 [[noreturn]] void refuse_for_memory(const Workload& work) {
@@ -355,12 +357,12 @@ class Search {
       memory += node.memory == 0 ? needed : std::min(node.memory, needed);
     }
   }
-  throw InputError(fmt::format(
+  const std::string message = fmt::format(
       "the matrix needs {} of memory{}, and the nodes that can factorise it have {}; use {}",
       format_bytes(needed), memory < needed ? "" : ", with more for copies of other nodes' tiles",
       format_bytes(memory),
-      memory < needed ? "more nodes or fewer points"
-                      : "smaller tiles, more nodes or fewer points"));
+      memory < needed ? "more nodes or fewer points" : "smaller tiles, more nodes or fewer points");
+  throw yoke::detail::ExplainedShortage(message, needed);
 }
 
 }  // namespace
@@ -381,7 +383,7 @@ std::optional<std::size_t> overfull_node(const Workload& work, const Forecast& m
   return std::nullopt;
 }
 
-Forecast planned(const Workload& work, const Forecast& cyclic, std::vector<std::string>& notes) {
+Forecast planned(const Workload& work, const Forecast& cyclic, std::vector<std::string>& warnings) {
   Search search(work);
   search.try_teams();
   search.try_maps(one_d_one_d(work), Distribution::one_d_one_d);
@@ -394,7 +396,7 @@ Forecast planned(const Workload& work, const Forecast& cyclic, std::vector<std::
   const double rival = overfull_node(work, cyclic) ? never : cyclic.seconds;
   search.try_alone(0, std::min(search.best().seconds * about_equal, rival));
   if (!search.found()) refuse_for_memory(work);
-  notes.insert(notes.end(), search.notes().begin(), search.notes().end());
+  warnings.insert(warnings.end(), search.warnings().begin(), search.warnings().end());
   return search.best();
 }
 

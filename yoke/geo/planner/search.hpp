@@ -18,7 +18,8 @@ Forecast one_d_one_d(const Workload& work);
 std::optional<std::size_t> overfull_node(const Workload& work, const Forecast& maps);
 
 /// The quickest maps that the search finds within the nodes' memory; `cyclic` is one candidate.
-/// Adds to `notes` how they depart from the linear program's shares. Throws InputError if none fit.
-Forecast planned(const Workload& work, const Forecast& cyclic, std::vector<std::string>& notes);
+/// Adds to `warnings` how they depart from the linear program's shares. Throws OutOfMemory if none
+/// fit.
+Forecast planned(const Workload& work, const Forecast& cyclic, std::vector<std::string>& warnings);
 
 }  // namespace yoke::geo::detail

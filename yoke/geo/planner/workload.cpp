@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <yoke/core/error.hpp>
+#include <yoke/geo/names.hpp>
 #include <yoke/geo/planner/workload.hpp>
 
 namespace yoke::geo::detail {

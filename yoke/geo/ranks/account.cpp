@@ -15,17 +15,17 @@ std::shared_ptr<const Trace> gather_trace(Team& team, Engine& engine, std::size_
   for (const Trace::Worker& worker : part.node.workers) devices += worker.device + ' ';
 
   Trace trace{.points = sites, .tile = engine.layout().tile};
-  for (const packet::Message& message : team.gather(part.seconds, part.is_whole, part.node.name,
+  for (const packet::Message& message : team.gather(part.seconds, part.complete, part.node.name,
                                                     devices, part.node.tasks, part.node.memory)) {
     Trace::Node& node = trace.nodes.emplace_back();
-    packet::unpack(message, part.seconds, part.is_whole, node.name, devices, node.tasks,
+    packet::unpack(message, part.seconds, part.complete, node.name, devices, node.tasks,
                    node.memory);
     for (std::size_t begin = 0, end = 0; begin < devices.size(); begin = end + 1) {
       end = devices.find(' ', begin);
       node.workers.push_back({devices.substr(begin, end - begin)});
     }
     trace.seconds = std::max(trace.seconds, part.seconds);
-    trace.is_whole &= part.is_whole;
+    trace.complete &= part.complete;
   }
   return std::make_shared<const Trace>(std::move(trace));
 }

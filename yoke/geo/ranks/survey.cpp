@@ -87,7 +87,7 @@ Plan plan_with_any_tile(const Cluster& cluster, PlanOptions options) {
   for (options.tile = cluster.tile;; options.tile = padded(options.tile / 2)) {
     try {
       return make_plan(cluster, options);
-    } catch (const InputError&) {
+    } catch (const OutOfMemory&) {
       if (options.tile / 2 < std::max(smallest_tile, least_tile(options.points))) throw;
     }
   }

@@ -258,7 +258,7 @@ class Panels {
   [[nodiscard]] std::string findings() const {
     std::string text =
         fmt::format("The workers were idle for {} of the {}.", percent(summary_.idle_fraction),
-                    trace_.is_whole ? "time" : "first " + seconds(until_));
+                    trace_.complete ? "time" : "first " + seconds(until_));
     if (summary_.overlap_seconds > 0) {
       text += fmt::format(" Generation and factorisation overlapped for {}.",
                           seconds(summary_.overlap_seconds));
@@ -322,7 +322,7 @@ void add_trace(page::Page& out, const Trace& trace) {
       fmt::format("For {} in tiles of {}, {} ran on {} in {}.", counted(trace.points, "point"),
                   page::to_place(static_cast<double>(trace.tile), 0), counted(tasks, "task"),
                   counted(trace.nodes.size(), "node"), seconds(tracing::length_of(trace))));
-  if (!trace.is_whole) {
+  if (!trace.complete) {
     out.warning(
         fmt::format("There were too many tasks to keep, so those after {} may be missing here.",
                     seconds(tracing::known_until(trace))));

@@ -41,8 +41,8 @@ Trace::MemoryUse Recorder::memory_now() const {
 
 void Recorder::add(const Trace::Task& task) {
   Lists& own = workers_[task.worker];
-  own.is_whole = own.tasks.size() < most_tasks / workers_.size();
-  if (!own.is_whole) return;
+  own.complete = own.tasks.size() < most_tasks / workers_.size();
+  if (!own.complete) return;
   own.tasks.push_back(task);
   const Trace::MemoryUse use = memory_now();
   if (own.memory.empty() || own.memory.back().host_bytes != use.host_bytes ||
@@ -58,7 +58,7 @@ Recording Recorder::finish() {
     node.workers.push_back({device_of(static_cast<int>(node.workers.size()))});
     node.tasks.insert(node.tasks.end(), lists.tasks.begin(), lists.tasks.end());
     node.memory.insert(node.memory.end(), lists.memory.begin(), lists.memory.end());
-    recording.is_whole &= lists.is_whole;
+    recording.complete &= lists.complete;
   }
   node.memory.push_back(memory_now());
   std::ranges::sort(node.memory, {}, &Trace::MemoryUse::time);

@@ -12,7 +12,7 @@ namespace yoke::geo::detail {
 struct Recording {
   Trace::Node node;
   double seconds = 0;
-  bool is_whole = true;
+  bool complete = true;
 };
 
 /// Notes each task and the memory in use after it. Each worker has a list of its own, so none waits
@@ -33,7 +33,7 @@ class Recorder {
   struct alignas(64) Lists {
     std::vector<Trace::Task> tasks;
     std::vector<Trace::MemoryUse> memory;
-    bool is_whole = true;
+    bool complete = true;
   };
 
   [[nodiscard]] Trace::MemoryUse memory_now() const;

@@ -36,8 +36,8 @@ class EventWriter {
   EventWriter(io::OutputFile& file, const Trace& trace)
       : file_(file),
         text_(fmt::format(R"({{"metadata":{{"format":"yoke-geo-trace","version":{},"points":{},)"
-                          R"("tile":{},"seconds":{},"is_whole":{}}},"traceEvents":[)",
-                          version, trace.points, trace.tile, trace.seconds, trace.is_whole)),
+                          R"("tile":{},"seconds":{},"complete":{}}},"traceEvents":[)",
+                          version, trace.points, trace.tile, trace.seconds, trace.complete)),
         next_thread_(trace.nodes.size() + 1) {}
 
   void add(const Trace::Node& node, std::size_t rank) {

@@ -79,7 +79,7 @@ double length_of(const Trace& trace) {
 
 double known_until(const Trace& trace) {
   double until = length_of(trace);
-  if (trace.is_whole) return until;
+  if (trace.complete) return until;
   for (const Trace::Node& node : trace.nodes) {
     if (!node.tasks.empty()) until = std::min(until, last_end(node));
   }

@@ -64,7 +64,7 @@ Cluster cluster_of(const Trace& trace) {
 }
 
 std::optional<double> bound_of(const Trace& trace) {
-  if (!trace.is_whole || trace.points == 0 || trace.tile == 0) return std::nullopt;
+  if (!trace.complete || trace.points == 0 || trace.tile == 0) return std::nullopt;
   try {
     return lp_seconds(cluster_of(trace), (trace.points - 1) / trace.tile + 1);
   } catch (const Error&) {

@@ -3,7 +3,6 @@
 #include <limits>
 #include <set>
 
-#include <yoke/io/sheet.hpp>
 #include <yoke/io/sheet/missing.hpp>
 #include <yoke/io/text/words.hpp>
 
@@ -41,7 +40,7 @@ bool detail::MissingMarkers::match(std::string_view cell) const {
   return std::isnan(*number) || std::ranges::count(numbers_, *number) > 0;
 }
 
-std::vector<double> likely_markers(std::span<const double> values) {
+std::vector<double> detail::likely_markers(std::span<const double> values) {
   std::set<double> suspects;
   double least = std::numeric_limits<double>::infinity();
   double most = -least;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,5 +19,9 @@ class MissingMarkers {
   std::vector<std::string> words_;  ///< In lower case.
   std::vector<double> numbers_;
 };
+
+/// Those of the values that look like a mark for a missing one, such as -9999 or 1e20, and lie far
+/// from the rest. Each is listed once.
+std::vector<double> likely_markers(std::span<const double> values);
 
 }  // namespace yoke::io::detail

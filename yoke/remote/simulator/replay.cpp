@@ -266,9 +266,9 @@ class Replay {
     for (const std::size_t job : order_) {
       waits += result_.outcomes[job].start - trace_.jobs[job].submit;
       lifetimes += result_.outcomes[job].end - trace_.jobs[job].submit;
-      result_.is_optimistic |= !trace_.jobs[job].limit;
+      result_.optimistic |= !trace_.jobs[job].limit;
     }
-    result_.is_optimistic &= options_.policy != Policy::fcfs || options_.backfill;
+    result_.optimistic &= options_.policy != Policy::fcfs || options_.backfill;
     result_.mean_wait = waits / static_cast<double>(order_.size());
     result_.mean_lifetime = lifetimes / static_cast<double>(order_.size());
     result_.makespan = now_ - trace_.jobs[order_.front()].submit;

@@ -246,7 +246,7 @@ void write_report(io::OutputFile& file, const std::string& title, const JobTrace
   const bool may_borrow = options.policy != Policy::fcfs;
   Page page(title, setting_in_words(options, result) + ' ' + comparison.skipped_in_words());
   if (may_borrow) page.facts(headlines(comparison, result, under_fcfs));
-  if (result.is_optimistic) page.warning(optimism_warning);
+  if (result.optimistic) page.warning(optimism_warning);
   const auto rows = side_by_side(options.policy, result, under_fcfs);
   page.table(rows.front(), {rows.begin() + 1, rows.end()});
 

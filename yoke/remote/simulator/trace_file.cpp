@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <yoke/io/sheet/wording.hpp>
 #include <yoke/remote/simulator/trace_formats.hpp>
 
 namespace yoke::remote {
@@ -53,7 +54,7 @@ std::size_t required_column(const io::Sheet& sheet, std::string_view name) {
   throw InputError(sheet.name(),
                    fmt::format("there is no column '{}'; {}. A trace has the columns "
                                "job,submit,duration,gpus, or is the output of: {}",
-                               name, sheet.columns_in_words(), detail::sacct_command));
+                               name, io::detail::columns_in_words(sheet), detail::sacct_command));
 }
 
 /// A misspelt `nodes` or `limit` would change the result in silence.

@@ -190,11 +190,11 @@ SharedTotals multiply_in_batches(const SharedMatrix<Value>& a, const SharedMatri
 }
 
 template <class Value>
-Summary summarise(const SharedMatrix<Value>& a, const SharedMatrix<Value>& b,
-                  const Options<Value>& options,
-                  const std::type_identity_t<SharedMatrix<Value>>* mask) {
+SharedSummary summarise(const SharedMatrix<Value>& a, const SharedMatrix<Value>& b,
+                        const Options<Value>& options,
+                        const std::type_identity_t<SharedMatrix<Value>>* mask) {
   const Request<Value> request(a, b, options, mask);
-  Summary result;
+  SharedSummary result;
   a.group().run([&](Communicator& link) {
     long double sum = 0;
     SharedTotals totals = request.play(link, Fate::dropped, [&](const Problem<Value>& problem) {
@@ -202,7 +202,7 @@ Summary summarise(const SharedMatrix<Value>& a, const SharedMatrix<Value>& b,
         sum += sum_of(batch.values, link.device().host());
       });
     });
-    Summary summary{std::move(totals), sum_over_parts(sum, link)};
+    SharedSummary summary{std::move(totals), sum_over_parts(sum, link)};
     if (request.is_callers(link)) result = std::move(summary);
   });
   return result;
@@ -243,9 +243,9 @@ template SharedTotals multiply_in_batches(const SharedMatrix<double>&, const Sha
 template SharedTotals multiply_in_batches(const SharedMatrix<float>&, const SharedMatrix<float>&,
                                           const Sink<float>&, const Options<float>&,
                                           const SharedMatrix<float>*);
-template Summary summarise(const SharedMatrix<double>&, const SharedMatrix<double>&,
-                           const Options<double>&, const SharedMatrix<double>*);
-template Summary summarise(const SharedMatrix<float>&, const SharedMatrix<float>&,
-                           const Options<float>&, const SharedMatrix<float>*);
+template SharedSummary summarise(const SharedMatrix<double>&, const SharedMatrix<double>&,
+                                 const Options<double>&, const SharedMatrix<double>*);
+template SharedSummary summarise(const SharedMatrix<float>&, const SharedMatrix<float>&,
+                                 const Options<float>&, const SharedMatrix<float>*);
 
 }  // namespace yoke::spgemm
