@@ -2,9 +2,10 @@ find_package(CLI11 2.1 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 
 add_executable(yoke_command
-  generate.cpp geo.cpp graph.cpp main.cpp remote.cpp spgemm.cpp
+  completion.cpp generate.cpp geo.cpp graph.cpp main.cpp remote.cpp spgemm.cpp
   common/command.cpp common/devices.cpp common/flags.cpp common/job.cpp common/ranks.cpp
   common/report.cpp common/terminal.cpp common/values.cpp
+  completion/bash.cpp completion/fish.cpp completion/zsh.cpp
   geo/checkpoint.cpp geo/columns.cpp geo/fit.cpp geo/flags.cpp geo/geo_job.cpp geo/grid.cpp
   geo/input.cpp geo/plan.cpp geo/predict.cpp geo/probe.cpp geo/simulate.cpp geo/summary.cpp
   geo/targets.cpp

@@ -9,5 +9,6 @@ void add_spgemm_command(const Command& program);
 void add_geo_command(const Command& program);
 void add_remote_command(const Command& program);
 void add_generate_command(const Command& program);
+void add_completion_command(const Command& program);
 
 }  // namespace yoke::cli

@@ -77,10 +77,7 @@ Maker& maker_of(const std::string& name) {
 }
 
 void run(GenerateFlags flags) {
-  if (flags.common.device.kind == DeviceChoice::Kind::cuda) {
-    throw InputError("--device", "examples are generated on the CPU; leave the flag out");
-  }
-  flags.common.device.kind = DeviceChoice::Kind::cpu;
+  keep_to_cpu(flags.common, "examples are generated on the CPU");
   Job job(flags.common, {}, Job::Sharing::one_process);
   job.report().record("name", flags.name);
   const std::string size = maker_of(flags.name)(flags.name, job);

@@ -19,6 +19,7 @@ void add_commands(const yoke::cli::Command& program) {
   yoke::cli::add_geo_command(program);
   yoke::cli::add_remote_command(program);
   yoke::cli::add_generate_command(program);
+  yoke::cli::add_completion_command(program);
 }
 
 }  // namespace

@@ -6,9 +6,10 @@
 
 #include <yoke/core/error.hpp>
 #include <yoke/remote/jobs.hpp>
-#include <yoke/remote/server.hpp>
+#include <yoke/remote/loans.hpp>
 
 #include "commands.hpp"
+#include "common/flags.hpp"
 #include "common/report.hpp"
 #include "common/terminal.hpp"
 #include "remote/commands.hpp"
@@ -18,9 +19,9 @@ namespace yoke::cli {
 namespace {
 
 constexpr const char* remote_footer = R"(Examples:
-  yoke remote serve --listen 0.0.0.0:7463                  on the machine with the GPU
-  yoke remote run --name train --server gpu1 -- ./train    on another, with a copy of the token
-  yoke remote migrate train --to local                     when a GPU comes free there)";
+  yoke remote serve --listen 0.0.0.0:7463                # on the machine with the GPU
+  yoke remote run --name train --server gpu1 -- ./train  # on another, with a copy of the token
+  yoke remote migrate train --to local                   # when a GPU comes free there)";
 
 constexpr const char* migrate_footer =
     R"(Run it on the job's machine, as the job's user. It waits until the job has moved.
@@ -48,17 +49,15 @@ constexpr const char* token_help = "The server's token, if it is not in the usua
 /// `--to`, which is required. The function gives its value.
 std::function<remote::Place()> add_target_flag(const Command& command) {
   const auto target = std::make_shared<std::optional<remote::Place>>();
-  const Value place{"local|HOST:PORT[/GPU]",
-                    [target](const std::string& text) { *target = remote::parse_place(text); }};
+  const Value place{
+      .shape = "local|HOST:PORT[/GPU]",
+      .store = [target](const std::string& text) { *target = remote::parse_place(text); },
+      .choices = {"local"}};
   command.option("--to", place, "Where to move; required");
   return [target] {
     if (!*target) throw InputError("say where to move, with --to local or --to HOST:PORT");
     return **target;
   };
-}
-
-void add_json_flag(const Command& command, bool& json) {
-  command.flag("--json", json, "Print one JSON object in place of the summary");
 }
 
 void add_migrate_command(const Command& parent) {
@@ -91,7 +90,7 @@ void add_drain_command(const Command& parent) {
   };
   const auto flags = std::make_shared<Flags>();
   const Command command = parent.subcommand("drain", "Move all jobs off a server", drain_footer);
-  command.argument({"SERVER", server_address(flags->server).store}, "As HOST:PORT");
+  command.argument(server_address(flags->server).shown_as("SERVER"), "As HOST:PORT");
   const auto target = add_target_flag(command);
   add_token_flag(command, flags->token_file, token_help);
   add_json_flag(command, flags->json);
@@ -100,7 +99,7 @@ void add_drain_command(const Command& parent) {
                       remote::drain(flags->server, target(), flags->token_file)};
     print(flags->json ? drain_as_json(drain) : drain_as_text(drain));
     const auto left = std::ranges::count_if(
-        drain.departures, [](const remote::Departure& each) { return !each.failure.empty(); });
+        drain.departures, [](const remote::Departure& each) { return !each.trouble.empty(); });
     if (left > 0)
       throw Error(fmt::format("{} still has {}", to_string(drain.server), counted(left, "job")));
   });

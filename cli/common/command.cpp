@@ -1,5 +1,6 @@
 #include "command.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include <CLI/App.hpp>
@@ -16,6 +17,24 @@ namespace {
 
 constexpr std::size_t help_column = 34;
 constexpr const char* program_argument = "PROGRAM";
+
+constexpr const char* program_footer = R"(Each command has its own --help.
+
+Examples:
+  yoke generate road-18 -o roads.mtx
+  yoke graph sssp roads.mtx --source 1000 -o routes.tsv
+  yoke spgemm roads.mtx --semiring min-plus -o two-hops.mtx)";
+
+Outline::Option outline_of(const std::string& names, std::string help, const Value& value = {}) {
+  std::ranges::replace(help, '\n', ' ');
+  return {split(names, ','), std::move(help), value.shape, value.choices};
+}
+
+void forget_actions(CLI::App& app) {
+  app.callback(nullptr);
+  for (CLI::App* command : app.get_subcommands([](CLI::App*) { return true; }))
+    forget_actions(*command);
+}
 
 CLI::Option* add_value(CLI::App& app, const std::string& names, const Value& value,
                        const std::string& help) {
@@ -86,11 +105,16 @@ int set_program_aside(CLI::App& app, int argc, const char* const* argv) {
 
 Command Command::subcommand(const std::string& name, const std::string& summary,
                             const std::string& footer) const {
-  return Command(*app_->add_subcommand(name, summary)->footer(footer));
+  Outline& outline = outline_->commands.emplace_back(Outline{outline_->words, summary});
+  outline.words.push_back(name);
+  return {*app_->add_subcommand(name, summary)->footer(footer), outline};
 }
 
 Command Command::hidden_subcommand(const std::string& name) const {
-  return Command(*app_->add_subcommand(name)->group(""));
+  Command command = subcommand(name, "", "");
+  command.app_->group("");
+  command.outline_->hidden = true;
+  return command;
 }
 
 Command Command::section(const std::string& heading) const {
@@ -101,21 +125,25 @@ Command Command::section(const std::string& heading) const {
 
 void Command::argument(const Value& value, const std::string& help) const {
   add_value(*app_, value.shape, value, help)->required()->option_text(" ");
+  outline_->arguments.push_back({value.shape, value.choices});
 }
 
 void Command::optional_argument(const Value& value, const std::string& help) const {
   add_value(*app_, value.shape, value, help)->option_text(" ");
+  outline_->arguments.push_back({value.shape, value.choices});
 }
 
 void Command::program_arguments(std::vector<std::string>& target, const std::string& help) const {
   const Value word{program_argument,
                    [&target](const std::string& text) { target.push_back(text); }};
   add_value(*app_, word.shape, word, help)->required()->take_all()->option_text("ARGS...");
+  outline_->takes_program = true;
 }
 
 void Command::option(const std::string& names, const Value& value, const std::string& help) const {
   CLI::Option* const option = add_value(*app_, names, value, help);
   option->type_name(value.shape)->option_text(value.shape)->take_last()->group(heading_);
+  outline_->options.push_back(outline_of(names, help, value));
 }
 
 void Command::repeatable_option(const std::string& names, const Value& value,
@@ -126,6 +154,7 @@ void Command::repeatable_option(const std::string& names, const Value& value,
 
 void Command::flag(const std::string& names, bool& target, const std::string& help) const {
   app_->add_flag(names, target, help)->group(heading_);
+  outline_->options.push_back(outline_of(names, help));
 }
 
 void Command::on_run(std::function<void()> action) const {
@@ -146,7 +175,15 @@ void run_command_line(int argc, const char* const* argv, void (*declare)(const C
   app.set_version_flag("--version", "yoke " YOKE_VERSION);
   app.get_formatter()->column_width(help_column);
   app.require_subcommand(0, 1);
-  declare(Command(app));
+  Outline outline{.words = {app.get_name()}};
+  outline.options.push_back(outline_of("--version", "Print the version"));
+  declare(Command(app, outline));
+  app.footer(program_footer);
+  if (argc > 1 && argv[1] == std::string_view("--parse-only")) {
+    forget_actions(app);
+    --argc;
+    ++argv;
+  }
   try {
     app.parse(set_program_aside(app, argc, argv), argv);
     if (lacks_command(app)) throw InputError("name a command\n\n" + app.help());

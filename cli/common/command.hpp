@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "outline.hpp"
 #include "values.hpp"
 
 namespace CLI {  // NOLINT(readability-identifier-naming)
@@ -16,9 +17,9 @@ namespace yoke::cli {
 /// which is slow to compile, in one file.
 class Command {
  public:
-  explicit Command(CLI::App& app) : app_(&app) {}
+  Command(CLI::App& app, Outline& outline) : app_(&app), outline_(&outline) {}
 
-  /// `footer` ends the command's help, and should hold an example.
+  /// `footer` ends the command's help, and holds an example.
   [[nodiscard]] Command subcommand(const std::string& name, const std::string& summary,
                                    const std::string& footer) const;
   /// One that the help does not list, as it is not for people to type.
@@ -45,14 +46,18 @@ class Command {
   void on_run_alone(std::function<void()> action) const;
   /// Whether the command line holds an option that has been declared.
   [[nodiscard]] bool given(const std::string& name) const;
+  /// All that has been declared so far.
+  [[nodiscard]] const Outline& outline() const { return *outline_; }
 
  private:
   CLI::App* app_;
+  Outline* outline_;
   std::string heading_ = "Options";
 };
 
 /// Parses the command line by what `declare` adds to the program, and runs the command or prints
-/// the help that it asks for. Throws InputError for bad usage.
+/// the help that it asks for. Throws InputError for bad usage. With `--parse-only` as its first
+/// word, the command line is checked and nothing is run.
 void run_command_line(int argc, const char* const* argv, void (*declare)(const Command& program));
 
 }  // namespace yoke::cli

@@ -27,18 +27,31 @@ DeviceChoice parse_device(const std::string& text) {
 }  // namespace
 
 void add_common_flags(const Command& command, CommonFlags& flags, const std::string& output_help) {
-  const Value device{"auto|cpu|cuda[:N,...]",
-                     [&flags](const std::string& text) { flags.device = parse_device(text); }};
-  const Value size{"SIZE", [&flags](const std::string& text) { flags.memory = parse_size(text); }};
+  const Value device{
+      .shape = "auto|cpu|cuda[:N,...]",
+      .store = [&flags](const std::string& text) { flags.device = parse_device(text); },
+      .choices = {"auto", "cpu", "cuda"}};
 
   command.option("-o,--output", {"FILE", text(flags.output, "").store}, output_help);
-  command.flag("--json", flags.json, "Print one JSON object in place of the summary");
+  add_json_flag(command, flags.json);
   command.option("--device", device, "Where to compute; auto is a GPU if there is one");
   command.option("--threads", whole_number(flags.threads, 1, most_threads),
                  "CPU threads; by default, all that this process may use");
-  command.option("--memory", size, "A cap on working memory, such as 300M or 2G");
+  command.option("--memory", byte_size(flags.memory),
+                 "A cap on working memory, such as 300M or 2G");
   command.option("--repeat", whole_number(flags.repeat, 0),
                  "Compute N more times and report their median time");
+}
+
+void add_json_flag(const Command& command, bool& json) {
+  command.flag("--json", json, "Print one JSON object in place of the summary");
+}
+
+void keep_to_cpu(CommonFlags& flags, const std::string& reason) {
+  if (flags.device.kind == DeviceChoice::Kind::cuda) {
+    throw InputError("--device", reason + "; leave the flag out");
+  }
+  flags.device.kind = DeviceChoice::Kind::cpu;
 }
 
 void add_parts_flag(const Command& command, CommonFlags& flags) {

@@ -33,6 +33,12 @@ struct CommonFlags {
 /// `output_help` says what the command writes to its -o file.
 void add_common_flags(const Command& command, CommonFlags& flags, const std::string& output_help);
 
+void add_json_flag(const Command& command, bool& json);
+
+/// For a command that has no use for a GPU. Throws InputError with the `reason` if one is asked
+/// for.
+void keep_to_cpu(CommonFlags& flags, const std::string& reason);
+
 /// For a command whose work can be divided.
 void add_parts_flag(const Command& command, CommonFlags& flags);
 

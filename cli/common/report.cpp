@@ -80,6 +80,32 @@ std::string in_columns(const Ranking& items) {
   return fmt::format("\n{}\n", fmt::join(lines, "\n"));
 }
 
+std::string in_columns(const std::vector<std::vector<std::string>>& rows) {
+  Ranking table{rows.front()};
+  for (auto row = rows.begin() + 1; row != rows.end(); ++row) {
+    std::vector<Fact>& facts = table.rows.emplace_back();
+    for (const std::string& cell : *row) facts.emplace_back(printable(cell));
+  }
+  return in_columns(table);
+}
+
+std::string printable(std::string_view text) {
+  std::string shown;
+  unsigned char previous = 0;
+  for (const unsigned char byte : text) {
+    // These are UTF-8 for the controls U+0080 to U+009F.
+    const bool is_wide_control = previous == 0xC2 && byte >= 0x80 && byte < 0xA0;
+    if (is_wide_control) shown.pop_back();
+    if (is_wide_control || byte < ' ' || byte == 0x7F) {
+      shown += fmt::format("\\x{:02x}", byte);
+    } else {
+      shown += static_cast<char>(byte);
+    }
+    previous = byte;
+  }
+  return shown;
+}
+
 std::string counted(std::uint64_t count, const std::string& one, const std::string& many) {
   if (count == 1) return "1 " + one;
   return fmt::format("{} {}", count, many.empty() ? one + "s" : many);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -46,6 +47,11 @@ class Report {
 
 /// The header and the rows, aligned, after a blank line; empty if there are no rows.
 std::string in_columns(const Ranking& items);
+/// The same for rows of text, the header first. Each cell is made printable.
+std::string in_columns(const std::vector<std::vector<std::string>>& rows);
+
+/// With each character that a terminal would obey written as \xNN.
+std::string printable(std::string_view text);
 
 /// A count and its noun, such as "1 vertex" or "2 vertices". The plural defaults to adding an s.
 std::string counted(std::uint64_t count, const std::string& one, const std::string& many = "");

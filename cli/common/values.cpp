@@ -34,11 +34,6 @@ double parse_number(std::string_view text, double least, double most) {
   throw InputError(fmt::format("'{}' is not a number from {} {}", text, least, end));
 }
 
-std::size_t parse_size(std::string_view text) {
-  if (const auto bytes = detail::bytes_of_size(text)) return *bytes;
-  throw InputError(fmt::format("'{}' is not a size such as 300M or 2G", text));
-}
-
 std::size_t parse_choice(std::string_view text, const std::vector<std::string_view>& names) {
   const auto found = std::ranges::find(names, text);
   if (found != names.end()) return found - names.begin();
@@ -70,6 +65,14 @@ std::string in_words(const std::vector<std::string_view>& items, std::string_vie
 Value number(double& target, double least, double most) {
   return {"X",
           [=, &target](const std::string& given) { target = parse_number(given, least, most); }};
+}
+
+Value byte_size(std::size_t& target) {
+  return {"SIZE", [&target](const std::string& given) {
+            const auto bytes = detail::bytes_of_size(given);
+            if (!bytes) throw InputError("'" + given + "' is not a size such as 300M or 2G");
+            target = *bytes;
+          }};
 }
 
 }  // namespace yoke::cli

@@ -20,12 +20,15 @@ struct Value {
   std::string shape;
   std::function<void(const std::string&)> store;
   bool is_input_path = false;  ///< Then ranks may differ in it, as each may have its own copy.
+  std::vector<std::string> choices;  ///< What a shell offers for it; files if there are none.
+
+  [[nodiscard]] Value shown_as(std::string other_shape) const {
+    return {std::move(other_shape), store, is_input_path, choices};
+  }
 };
 
 std::uint64_t parse_whole_number(std::string_view text, std::uint64_t least, std::uint64_t most);
 double parse_number(std::string_view text, double least, double most);
-/// Bytes, or a size such as 300M or 1.5GiB. The units are powers of 1024.
-std::size_t parse_size(std::string_view text);
 /// The position of `text` among `names`.
 std::size_t parse_choice(std::string_view text, const std::vector<std::string_view>& names);
 void refuse_empty(std::string_view text);
@@ -62,6 +65,9 @@ Value whole_number(std::optional<T>& target, std::uint64_t least,
 
 Value number(double& target, double least, double most = std::numeric_limits<double>::infinity());
 
+/// Bytes, or a size such as 300M or 1.5GiB. The units are powers of 1024.
+Value byte_size(std::size_t& target);
+
 template <class T>
 Value one_of(T& target, const std::vector<std::pair<std::string_view, T>>& choices) {
   std::vector<std::string_view> names;
@@ -70,9 +76,10 @@ Value one_of(T& target, const std::vector<std::pair<std::string_view, T>>& choic
     shape.append(names.empty() ? "" : "|").append(choice.first);
     names.push_back(choice.first);
   }
-  return {shape, [=, &target](const std::string& given) {
-            target = choices[parse_choice(given, names)].second;
-          }};
+  const auto store = [=, &target](const std::string& given) {
+    target = choices[parse_choice(given, names)].second;
+  };
+  return {.shape = shape, .store = store, .choices = {names.begin(), names.end()}};
 }
 
 }  // namespace yoke::cli

@@ -92,21 +92,9 @@ void record(const geo::Plan& plan, Report& report) {
   record_shares(plan, report);
 }
 
-/// The names of nodes are a file's text, and must not steer the terminal.
-std::string printable(std::string text) {
-  std::ranges::replace_if(text, [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
-  return text;
-}
-
 std::string shares_in_words(const geo::Plan& plan) {
   constexpr std::size_t most_kinds = 12;
-  const auto rows = geo::detail::table_of(geo::detail::shares_by_kind(plan, most_kinds));
-  Ranking table{rows.front()};
-  for (auto row = rows.begin() + 1; row != rows.end(); ++row) {
-    std::vector<Fact>& facts = table.rows.emplace_back();
-    for (const std::string& cell : *row) facts.emplace_back(printable(cell));
-  }
-  return in_columns(table);
+  return in_columns(geo::detail::table_of(geo::detail::shares_by_kind(plan, most_kinds)));
 }
 
 std::string predictions_in_words(const geo::Plan& plan) {
@@ -155,10 +143,7 @@ std::string summary_of(const geo::Plan& plan) {
 
 void run(PlanFlags flags) {
   if (flags.options.points == 0) throw InputError("say how many observations with --points N");
-  if (flags.common.device.kind == DeviceChoice::Kind::cuda) {
-    throw InputError("--device", "a plan is made from the cluster file alone; leave the flag out");
-  }
-  flags.common.device.kind = DeviceChoice::Kind::cpu;
+  keep_to_cpu(flags.common, "a plan is made from the cluster file alone");
   Job job(flags.common, {flags.cluster}, Job::Sharing::one_process);
   std::optional<io::OutputFile> page = job.further_output("--report", flags.report);
   const geo::Cluster cluster = job.load([&](const ProgressCallback&) {

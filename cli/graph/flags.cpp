@@ -27,7 +27,7 @@ std::vector<std::string_view> algorithms_taking(std::string_view flag) {
 void add_arguments(const Command& command, GraphFlags& flags) {
   std::vector<std::pair<std::string_view, const Algorithm*>> choices;
   for (const Algorithm& algorithm : algorithms()) choices.emplace_back(algorithm.name, &algorithm);
-  command.argument({"ALGORITHM", one_of(flags.algorithm, choices).store}, "One of those below");
+  command.argument(one_of(flags.algorithm, choices).shown_as("ALGORITHM"), "One of those below");
   command.argument(text(flags.file, "FILE"), "The graph, perhaps .gz or .zst; - is standard input");
 }
 
@@ -53,7 +53,7 @@ void add_reading_flags(const Command& command, GraphFlags& flags) {
                                                {"sum", Repeats::sum},
                                                {"count", Repeats::count}});
 
-  command.option("--format", {"NAME", format.store},
+  command.option("--format", format.shown_as("NAME"),
                  "mtx, edges, dimacs, metis, npz or adjacency;\nby default, found from the file");
   command.flag("--undirected", reading.undirected, "Every edge holds both ways");
   command.option("--vertices", text(reading.vertices, "FILE"),
@@ -82,16 +82,16 @@ void add_algorithm_flags(const Command& command, GraphFlags& flags) {
   flag("--parents", flags.parents, "also give each vertex's parent");
   option("--samples", whole_number(flags.betweenness.samples, 1), "estimate from N random sources");
   option("--seed", whole_number(flags.betweenness.seed, 0),
-         fmt::format("picks the samples ({})", flags.betweenness.seed));
+         fmt::format("picks the samples; by default, {}", flags.betweenness.seed));
   option("--iterations", whole_number(flags.iterations, 0), "run exactly N iterations");
   flag("--weighted", pagerank.weighted, "follow edges in proportion to their weights");
   option("--damping", number(pagerank.damping, 0, 1),
-         fmt::format("the chance of following an edge ({})", pagerank.damping));
+         fmt::format("the chance of following an edge; by default, {}", pagerank.damping));
   option("--personalize", text(flags.personalize, "FILE"), "rows of `id weight` to restart from");
   option("--tolerance", number(pagerank.tolerance, 0),
-         fmt::format("stop at this total change in rank ({})", pagerank.tolerance));
+         fmt::format("stop at this total change in rank; by default, {}", pagerank.tolerance));
   option("--max-iterations", whole_number(pagerank.max_iterations, 1),
-         fmt::format("give up after N iterations ({})", pagerank.max_iterations));
+         fmt::format("give up after N iterations; by default, {}", pagerank.max_iterations));
 }
 
 void add_partition_flags(const Command& command, GraphFlags& flags) {
@@ -126,10 +126,11 @@ void add_tuning_flags(const Command& command, graph::Tuning& tuning) {
   command.option("--pile-width", number(tuning.pile_width, 0),
                  "sssp: the near pile's range; 0 adapts, inf is one pile");
   command.option("--just-enough-memory", on_or_off(tuning.just_enough_memory),
-                 "Start frontiers small and grow them (on)");
+                 "Start frontiers small and grow them; by default, on");
   command.option("--frontier-size", whole_number(tuning.frontier_size, 0),
                  "Start frontiers at N vertices; turns the above off");
-  command.option("--device-loop", on_or_off(tuning.device_loop), "Keep loops on the GPU (on)");
+  command.option("--device-loop", on_or_off(tuning.device_loop),
+                 "Keep loops on the GPU; by default, on");
 }
 
 void refuse_flags_of_others(const Command& command, const Algorithm& chosen) {

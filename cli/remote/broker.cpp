@@ -4,12 +4,12 @@
 #include <fmt/format.h>
 
 #include <yoke/core/error.hpp>
-#include <yoke/remote/broker.hpp>
+#include <yoke/remote/broker/broker.hpp>
 
+#include "../common/report.hpp"
 #include "../common/terminal.hpp"
 #include "commands.hpp"
 #include "costs.hpp"
-#include "show.hpp"
 #include "stop_on_signal.hpp"
 
 namespace yoke::cli {
@@ -28,7 +28,7 @@ constexpr double an_hour = 3600;
 constexpr std::uint64_t a_day = 86400;
 
 struct BrokerFlags {
-  remote::BrokerOptions options;
+  remote::detail::BrokerOptions options;
   bool once = false;
 };
 
@@ -36,25 +36,25 @@ std::string own_program() { return std::filesystem::read_symlink("/proc/self/exe
 
 void log_line(const std::string& line) { note(printable(line)); }
 
-void preview(remote::BrokerOptions options) {
+void preview(remote::detail::BrokerOptions options) {
   bool has_spoken = false;
   options.log = [&has_spoken](const std::string& line) {
     has_spoken = true;
     print(printable(line) + '\n');
   };
-  if (!remote::Broker(options).round()) throw Error("some jobs could not be judged");
+  if (!remote::detail::Broker(options).round()) throw Error("some jobs could not be judged");
   if (!has_spoken) print("Nothing to do: no job that opted in is waiting, or needs a step.\n");
 }
 
 void broker(const BrokerFlags& flags) {
   require_remote_build();
-  remote::BrokerOptions options = flags.options;
+  remote::detail::BrokerOptions options = flags.options;
   options.placeholder_command = {own_program(), "remote", "placeholder", "--"};
   if (options.dry_run) return preview(options);
 
   options.log = log_line;
   std::signal(SIGPIPE, SIG_IGN);  // The broker must outlive whoever reads the log.
-  remote::Broker broker(options);
+  remote::detail::Broker broker(options);
   if (flags.once) {
     if (!broker.round()) throw Error("a step failed");
     return;
@@ -68,7 +68,8 @@ void add_placeholder_commands(const Command& parent) {
   const Command command = parent.hidden_subcommand("placeholder");
   command.program_arguments(*words, "From the broker");
   on_remote_run(command, [words] {
-    remote::run_placeholder(*words, {own_program(), "remote", "placeholder-worker"}, log_line);
+    remote::detail::run_placeholder(*words, {own_program(), "remote", "placeholder-worker"},
+                                    log_line);
   });
   on_remote_run(parent.hidden_subcommand("placeholder-worker"), [] {
     std::signal(SIGTERM, SIG_IGN);
@@ -76,16 +77,13 @@ void add_placeholder_commands(const Command& parent) {
   });
 }
 
-void add_placeholder_flags(const Command& command, remote::BrokerOptions& options) {
+void add_placeholder_flags(const Command& command, remote::detail::BrokerOptions& options) {
   const Value setting{"NAME=VALUE", [&options](const std::string& text) {
                         if (text.starts_with('=') || text.find('=') == std::string::npos) {
                           throw InputError("'" + text + "' is not a setting; write NAME=VALUE");
                         }
                         options.placeholder_environment.push_back(text);
                       }};
-  const Value size{"SIZE", [&options](const std::string& text) {
-                     options.placeholder_memory = parse_size(text);
-                   }};
   const Command section = command.section("The jobs that hold borrowed GPUs");
   section.option("--partition", text(options.partition, "NAME"),
                  "Where they run; by default, " + options.partition);
@@ -93,7 +91,8 @@ void add_placeholder_flags(const Command& command, remote::BrokerOptions& option
                  "For tokens: one that all nodes share, with mode 1777;\n"
                  "by default, each user's home");
   section.repeatable_option("--env", setting, "A variable for them; it may repeat");
-  section.option("--placeholder-memory", size, "The host memory of each; by default, 1G");
+  section.option("--placeholder-memory", byte_size(options.placeholder_memory),
+                 "The host memory of each; by default, 1G");
   section.option("--placeholder-log", text(options.placeholder_log, "PATTERN"),
                  "As for sbatch --output; by default, " + options.placeholder_log);
 }
@@ -102,14 +101,14 @@ void add_placeholder_flags(const Command& command, remote::BrokerOptions& option
 
 void add_broker_command(const Command& parent) {
   const auto flags = std::make_shared<BrokerFlags>();
-  remote::BrokerOptions& options = flags->options;
+  remote::detail::BrokerOptions& options = flags->options;
   const Command command =
       parent.subcommand("broker", "Start Slurm's waiting jobs on borrowed GPUs", broker_footer);
   command.flag("--dry-run", options.dry_run, "Say what one round would do, and change nothing");
   command.flag("--once", flags->once, "Take one round");
-  command.option("--interval", {"SECONDS", number(options.interval_seconds, 0.1, an_hour).store},
+  command.option("--interval", number(options.interval_seconds, 0.1, an_hour).shown_as("SECONDS"),
                  fmt::format("Between rounds; by default, {}", options.interval_seconds));
-  command.option("--patience", {"SECONDS", whole_number(options.patience_seconds, 1, a_day).store},
+  command.option("--patience", whole_number(options.patience_seconds, 1, a_day).shown_as("SECONDS"),
                  fmt::format("For a job to start; by default, {}", options.patience_seconds));
   command.option("--lock-file", text(options.lock_file, "FILE"),
                  "Keeps out a second broker; by default,\n" + options.lock_file.string());

@@ -16,7 +16,7 @@ void add_cost_flags(const Command& command, remote::Costs& costs) {
                              "is remote; by default, {}",
                              usual.remote_slowdown));
   section.option("--migration-seconds",
-                 {"T", number(costs.migration_seconds, 0, most_seconds).store},
+                 number(costs.migration_seconds, 0, most_seconds).shown_as("T"),
                  fmt::format("The pause to migrate; by default, {}", usual.migration_seconds));
   section.option("--home-slowdown", number(costs.home_slowdown, 1, most_slowdown),
                  fmt::format("The slowdown after that; by default, {}", usual.home_slowdown));

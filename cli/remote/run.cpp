@@ -8,13 +8,13 @@
 
 #include <yoke/core/error.hpp>
 #include <yoke/io/bytes.hpp>
-#include <yoke/remote/broker.hpp>
-#include <yoke/remote/jobs.hpp>
-#include <yoke/remote/server.hpp>
+#include <yoke/remote/broker/broker.hpp>
+#include <yoke/remote/jobs/prepare.hpp>
+#include <yoke/remote/loans.hpp>
 
+#include "../common/report.hpp"
 #include "../common/terminal.hpp"
 #include "commands.hpp"
-#include "show.hpp"
 
 namespace yoke::cli {
 namespace {
@@ -29,12 +29,12 @@ Examples:
   yoke remote run --name movable -- ./solver)";
 
 struct RunFlags {
-  remote::JobOptions options;
+  remote::detail::JobOptions options;
   std::vector<std::string> words;
 };
 
 /// Otherwise a wrong address or token would reach the user as some CUDA error, if at all.
-void check_servers(const remote::JobOptions& options) {
+void check_servers(const remote::detail::JobOptions& options) {
   std::set<std::string> checked;
   for (remote::Place server : options.places) {
     server.gpu = 0;
@@ -63,8 +63,8 @@ std::vector<char*> pointers_to(std::vector<std::string>& texts) {
 
 void run(RunFlags& flags) {
   require_remote_build();
-  remote::take_up_loans(flags.options);
-  remote::Launch launch = remote::prepare_job(flags.words.front(), flags.options);
+  remote::detail::take_up_loans(flags.options);
+  remote::detail::Launch launch = remote::detail::prepare_job(flags.words.front(), flags.options);
   check_servers(flags.options);
   for (const std::string& warning : launch.warnings) warn(printable(warning));
   untie_from_core();

@@ -4,12 +4,12 @@
 #include <fmt/format.h>
 
 #include <yoke/core/error.hpp>
-#include <yoke/remote/server.hpp>
+#include <yoke/remote/server/server.hpp>
+#include <yoke/remote/wire/token.hpp>
 
 #include "../common/report.hpp"
 #include "../common/terminal.hpp"
 #include "commands.hpp"
-#include "show.hpp"
 #include "stop_on_signal.hpp"
 
 namespace yoke::cli {
@@ -27,25 +27,26 @@ Examples:
 constexpr std::size_t most_of_a_limit = 1 << 16;
 
 struct ServeFlags {
-  remote::ServerOptions options;
+  remote::detail::ServerOptions options;
   bool tls = false;
   bool no_tls = false;
   bool json = false;
 };
 
-remote::ServerOptions options_of(const ServeFlags& flags) {
-  using Tls = remote::ServerOptions::Tls;
+remote::detail::ServerOptions options_of(const ServeFlags& flags) {
+  using Tls = remote::detail::ServerOptions::Tls;
   if (flags.tls && flags.no_tls) throw InputError("give only one of --tls and --no-tls");
-  remote::ServerOptions options = flags.options;
+  remote::detail::ServerOptions options = flags.options;
   if (flags.tls) options.tls = Tls::on;
   if (flags.no_tls) options.tls = Tls::off;
-  if (options.token_file.empty()) options.token_file = remote::default_token_file();
+  if (options.token_file.empty()) options.token_file = remote::detail::default_token_file();
   options.worker_command = {std::filesystem::read_symlink("/proc/self/exe"), "remote", "worker"};
   options.log = [](const std::string& line) { note(printable(line)); };
   return options;
 }
 
-std::string greeting(const remote::Server& server, const std::string& token_file, bool json) {
+std::string greeting(const remote::detail::Server& server, const std::string& token_file,
+                     bool json) {
   const std::string address = to_string(server.place());
   if (!json) {
     return fmt::format("Listening on {} {} TLS. The token is in {}\n", address,
@@ -62,9 +63,9 @@ std::string greeting(const remote::Server& server, const std::string& token_file
 
 void serve(const ServeFlags& flags) {
   require_remote_build();
-  const remote::ServerOptions options = options_of(flags);
+  const remote::detail::ServerOptions options = options_of(flags);
   std::signal(SIGPIPE, SIG_IGN);  // The jobs must outlive whoever reads the log.
-  remote::Server server(options);
+  remote::detail::Server server(options);
   const StopOnSignal stopper(server);
   print(greeting(server, options.token_file, flags.json));
   server.run();
@@ -75,20 +76,18 @@ void serve(const ServeFlags& flags) {
 void work_for_server() {
   require_remote_build();
 #if YOKE_HAS_REMOTE
-  remote::run_worker();
+  remote::detail::run_worker();
 #endif
 }
 
 void add_serve_command(const Command& parent) {
   const auto flags = std::make_shared<ServeFlags>();
-  remote::ServerOptions& options = flags->options;
-  const Value size{"SIZE",
-                   [&options](const std::string& text) { options.job_memory = parse_size(text); }};
+  remote::detail::ServerOptions& options = flags->options;
 
   const Command command = parent.subcommand("serve", "Lend this machine's GPUs", serve_footer);
   command.option(
       "--listen", server_address(options.listen),
-      fmt::format("By default {}; port 0 takes any that is free", to_string(options.listen)));
+      fmt::format("By default, {}; port 0 takes any that is free", to_string(options.listen)));
   add_token_flag(command, options.token_file, "Where the token is; it is made if there is none");
   command.flag("--tls", flags->tls, "Encrypt even on loopback");
   command.flag("--no-tls", flags->no_tls, "Do not encrypt even beyond loopback");
@@ -96,10 +95,11 @@ void add_serve_command(const Command& parent) {
 
   const Command limits = command.section("Limits");
   limits.option("--max-jobs", whole_number(options.max_jobs, 1, most_of_a_limit),
-                fmt::format("Jobs at a time; by default {}", options.max_jobs));
+                fmt::format("Jobs at a time; by default, {}", options.max_jobs));
   limits.option("--max-connections", whole_number(options.max_connections, 1, most_of_a_limit),
-                fmt::format("Connections at a time; by default {}", options.max_connections));
-  limits.option("--job-memory", size, "The GPU memory that each job may allocate, such as 20G");
+                fmt::format("Connections at a time; by default, {}", options.max_connections));
+  limits.option("--job-memory", byte_size(options.job_memory),
+                "The GPU memory that each job may allocate, such as 20G");
   on_remote_run(command, [flags] { serve(*flags); });
 
   on_remote_run(parent.hidden_subcommand("worker"), work_for_server);

@@ -106,23 +106,6 @@ std::string table_of(const Lender& server) {
 
 }  // namespace
 
-std::string printable(std::string_view text) {
-  std::string shown;
-  unsigned char previous = 0;
-  for (const unsigned char byte : text) {
-    // These are UTF-8 for the controls U+0080 to U+009F.
-    const bool is_wide_control = previous == 0xC2 && byte >= 0x80 && byte < 0xA0;
-    if (is_wide_control) shown.pop_back();
-    if (is_wide_control || byte < ' ' || byte == 0x7F) {
-      shown += fmt::format("\\x{:02x}", byte);
-    } else {
-      shown += static_cast<char>(byte);
-    }
-    previous = byte;
-  }
-  return shown;
-}
-
 std::string status_as_text(const std::vector<remote::JobStatus>& jobs,
                            const std::vector<Lender>& servers) {
   std::string text = table_of(jobs);
@@ -164,18 +147,18 @@ std::string moves_as_json(const std::string& job, const std::vector<remote::Move
 std::string drain_as_text(const Drain& drain) {
   if (drain.departures.empty()) return to_string(drain.server) + " has no jobs.\n";
   std::string text;
-  for (const auto& [job, failure] : drain.departures) {
-    text += failure.empty() ? fmt::format("{} moved to {}.\n", printable(job), to_string(drain.to))
-                            : fmt::format("{} stays: {}\n", printable(job), printable(failure));
+  for (const auto& [job, trouble] : drain.departures) {
+    text += trouble.empty() ? fmt::format("{} moved to {}.\n", printable(job), to_string(drain.to))
+                            : fmt::format("{} stays: {}\n", printable(job), printable(trouble));
   }
   return text;
 }
 
 std::string drain_as_json(const Drain& drain) {
   Json jobs = Json::array();
-  for (const auto& [job, failure] : drain.departures) {
+  for (const auto& [job, trouble] : drain.departures) {
     jobs.push_back(
-        {{"name", job}, {"moved", failure.empty()}, {"failure", null_if_empty(failure)}});
+        {{"name", job}, {"moved", trouble.empty()}, {"trouble", null_if_empty(trouble)}});
   }
   return as_line(
       {{"server", to_string(drain.server)}, {"to", to_string(drain.to)}, {"jobs", jobs}});

@@ -5,13 +5,10 @@
 #include <vector>
 
 #include <yoke/remote/jobs.hpp>
-#include <yoke/remote/server.hpp>
+#include <yoke/remote/loans.hpp>
 
 /// What the commands of `yoke remote` print, for people and for programs.
 namespace yoke::cli {
-
-/// With each character that a terminal would obey written as \xNN.
-std::string printable(std::string_view text);
 
 struct Lender {
   remote::Place place;

@@ -14,7 +14,6 @@
 #include "../common/terminal.hpp"
 #include "commands.hpp"
 #include "costs.hpp"
-#include "show.hpp"
 
 namespace yoke::cli {
 namespace {
@@ -102,12 +101,7 @@ std::string summary_of(const remote::SimulateOptions& options, const Runs& runs,
   std::string text = setting_in_words(options, runs.result) + '\n';
   if (comparison.skipped() > 0) text += comparison.skipped_in_words() + '\n';
 
-  const auto rows = side_by_side(options.policy, runs.result, runs.under_fcfs());
-  Ranking table{rows.front()};
-  for (auto row = rows.begin() + 1; row != rows.end(); ++row) {
-    table.rows.emplace_back(row->begin(), row->end());
-  }
-  text += in_columns(table);
+  text += in_columns(side_by_side(options.policy, runs.result, runs.under_fcfs()));
 
   if (options.policy != Policy::fcfs) {
     text += fmt::format("\n{} borrowed, with {}.\nAgainst fcfs, {} ended sooner and {} later",
@@ -130,10 +124,7 @@ void run(SimulateFlags flags) {
   if (options.nodes == 0 || options.gpus_per_node == 0) {
     throw InputError("say how large the cluster is, with --nodes N and --gpus-per-node G");
   }
-  if (flags.common.device.kind == DeviceChoice::Kind::cuda) {
-    throw InputError("--device", "a simulation uses no GPU; leave the flag out");
-  }
-  flags.common.device.kind = DeviceChoice::Kind::cpu;
+  keep_to_cpu(flags.common, "a simulation uses no GPU");
   Job job(flags.common, {flags.trace}, Job::Sharing::one_process);
   std::optional<io::OutputFile> page = job.further_output("--report", flags.report);
   const remote::JobTrace trace = job.load(
@@ -154,8 +145,8 @@ void run(SimulateFlags flags) {
   }
   if (page) {
     const std::string source = flags.trace == "-" ? "a trace" : flags.trace.filename().string();
-    write_report(*page, "Borrowing GPUs, simulated on " + source, trace, options, runs.result,
-                 runs.under_fcfs());
+    remote::write_report(*page, {"Borrowing GPUs, simulated on " + source, trace, options,
+                                 runs.result, runs.under_fcfs()});
   }
 
   if (flags.common.json) {
@@ -182,14 +173,14 @@ void add_replay_command(const Command& parent) {
   }
   command.argument(text(flags->trace, "TRACE"), "A CSV table of jobs, or the output of sacct");
   command.option("--nodes", whole_number(options.nodes, 1), "The cluster's nodes; required");
-  command.option("--gpus-per-node", {"G", whole_number(options.gpus_per_node, 1).store},
+  command.option("--gpus-per-node", whole_number(options.gpus_per_node, 1).shown_as("G"),
                  "The GPUs of each; required");
   command.option("--policy", one_of(options.policy, policies),
                  "Nobody borrows; jobs keep what they borrow; or, by default,\n"
                  "they move when a GPU of their own node is free");
   command.flag("--backfill", options.backfill,
                "Let a job go early if that does not delay the first");
-  command.option("--opt-in", {"FRACTION", number(options.opt_in, 0, 1).store},
+  command.option("--opt-in", number(options.opt_in, 0, 1).shown_as("FRACTION"),
                  "The part of the jobs that may borrow; by default, 1");
   command.option("--report", text(flags->report, "FILE.html"),
                  "A page with the occupancy over time, and who gains and loses");

@@ -219,3 +219,10 @@ def test_bad_usage_is_refused(yoke, words, cause):
 def test_a_plan_is_not_taken_for_a_cluster(yoke):
     yoke.run("geo plan c.json --points 3000 -o plan.json")
     assert "plan.json: is not a cluster file" in yoke.refusal("geo plan plan.json --points 3000")
+
+
+@pytest.mark.parametrize("distribution", ["planned", "block-cyclic"])
+def test_a_cluster_with_too_little_memory_fails_as_any_lack_of_memory_does(yoke, distribution):
+    yoke.write("c.json", json.dumps(cluster_of(CPU_NODES | {"memory": "100M"})))
+    words = f"geo plan c.json --points 30000 --distribution {distribution}"
+    assert "of memory" in yoke.refusal(words, status=1)

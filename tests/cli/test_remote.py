@@ -195,7 +195,7 @@ def test_draining_moves_the_jobs_that_can_move_and_names_the_rest(site):
     stuck = site.ready_job("address-on-host", source)
     drain = site.ask("drain", source.address, "--to", target.address)
     assert drain.wait() != 0
-    failures = {job["name"]: job["failure"] for job in json.loads(drain.stdout)["jobs"]}
+    failures = {job["name"]: job["trouble"] for job in json.loads(drain.stdout)["jobs"]}
     assert "the_list" in failures.pop(stuck.name)
     assert failures == {job.name: None for job in movable}
     assert [loan["job"] for loan in site.loans(source)] == [stuck.name]

@@ -13,6 +13,7 @@
 #include <yoke/remote/jobs.hpp>
 #include <yoke/remote/jobs/control.hpp>
 #include <yoke/remote/jobs/messages.hpp>
+#include <yoke/remote/jobs/prepare.hpp>
 #include <yoke/remote/jobs/program.hpp>
 #include <yoke/remote/jobs/roster.hpp>
 
@@ -23,6 +24,7 @@ namespace {
 
 namespace fs = std::filesystem;
 using detail::ControlSocket;
+using detail::prepare_job;
 using test::message_of;
 using testing::Contains;
 using testing::HasSubstr;

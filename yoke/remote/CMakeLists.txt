@@ -33,7 +33,7 @@ yoke_library(remote
     server/worker_process.cpp
     simulator/comparison.cpp simulator/queue.cpp simulator/replay.cpp simulator/report.cpp
     simulator/sacct.cpp simulator/trace_file.cpp simulator/wording.cpp
-  HEADERS broker.hpp costs.hpp jobs.hpp place.hpp server.hpp simulate.hpp)
+  HEADERS costs.hpp jobs.hpp loans.hpp place.hpp simulate.hpp)
 yoke_compile_by_folder(yoke_remote)
 target_link_libraries(yoke_remote PUBLIC yoke_remote_base Yoke::core Yoke::io)
 

@@ -84,10 +84,16 @@ struct Simulation {
 /// 1,024 GPUs on each or 10,000,000 in all.
 Simulation simulate(const JobTrace& trace, const SimulateOptions& options);
 
-/// Writes and commits an HTML page that sets a simulation beside that of `fcfs` with the same
-/// options.
-void write_report(io::OutputFile& file, const std::string& title, const JobTrace& trace,
-                  const SimulateOptions& options, const Simulation& result,
-                  const Simulation& under_fcfs);
+/// What a report shows. It refers to the caller's objects.
+struct ReportContents {
+  std::string title;
+  const JobTrace& trace;
+  const SimulateOptions& options;
+  const Simulation& result;
+  const Simulation& under_fcfs;  ///< With the same options but for the policy.
+};
+
+/// Writes and commits an HTML page that sets a simulation beside that of `fcfs`.
+void write_report(io::OutputFile& file, const ReportContents& contents);
 
 }  // namespace yoke::remote

@@ -5,17 +5,16 @@
 #include <sys/file.h>
 
 #include <yoke/core/error.hpp>
-#include <yoke/remote/broker.hpp>
+#include <yoke/remote/broker/broker.hpp>
 #include <yoke/remote/broker/choice.hpp>
 #include <yoke/remote/broker/handover.hpp>
 #include <yoke/remote/broker/steps.hpp>
 #include <yoke/remote/broker/text.hpp>
 #include <yoke/remote/wire/system.hpp>
 
-namespace yoke::remote {
+namespace yoke::remote::detail {
 
-using namespace detail::broker;  // NOLINT(google-build-using-namespace)
-using detail::Descriptor;
+using namespace broker;  // NOLINT(google-build-using-namespace)
 
 namespace {
 
@@ -37,7 +36,7 @@ Descriptor take_lock(const std::filesystem::path& file) {
     throw InputError(file.string(),
                      fmt::format("cannot open the lock file: {}; run the broker as root, or name "
                                  "another with --lock-file",
-                                 detail::describe_errno()));
+                                 describe_errno()));
   }
   if (::flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
     throw Error(fmt::format("another broker is running, and holds {}", file.string()));
@@ -179,7 +178,7 @@ class Broker::State {
 
   const BrokerOptions options_;
   const Descriptor lock_;
-  detail::Bell stop_;
+  Bell stop_;
   bool has_failed_ = false;
 };
 
@@ -193,4 +192,4 @@ void Broker::run() { state_->run(); }
 
 void Broker::stop() noexcept { state_->stop(); }
 
-}  // namespace yoke::remote
+}  // namespace yoke::remote::detail

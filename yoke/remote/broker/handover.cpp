@@ -10,18 +10,18 @@
 
 #include <yoke/core/error.hpp>
 #include <yoke/io/output_file.hpp>
-#include <yoke/remote/broker.hpp>
+#include <yoke/remote/broker/broker.hpp>
 #include <yoke/remote/broker/command.hpp>
 #include <yoke/remote/broker/handover.hpp>
 #include <yoke/remote/broker/text.hpp>
-#include <yoke/remote/jobs.hpp>
 #include <yoke/remote/jobs/environment.hpp>
 #include <yoke/remote/jobs/posted_place.hpp>
+#include <yoke/remote/jobs/prepare.hpp>
 #include <yoke/remote/wire/address.hpp>
 #include <yoke/remote/wire/token.hpp>
 
-namespace yoke::remote {
-namespace detail::broker {
+namespace yoke::remote::detail {
+namespace broker {
 namespace {
 
 namespace fs = std::filesystem;
@@ -141,11 +141,11 @@ void post_place(const fs::path& folder, int ordinal, const Place& place) {
   file.commit();
 }
 
-}  // namespace detail::broker
+}  // namespace broker
 
 void take_up_loans(JobOptions& options) {
-  const auto id = detail::broker::to_number(detail::variable("SLURM_JOB_ID"));
-  if (id && options.places.empty()) detail::broker::take_up_loans_of(*id, options);
+  const auto id = broker::to_number(variable("SLURM_JOB_ID"));
+  if (id && options.places.empty()) broker::take_up_loans_of(*id, options);
 }
 
-}  // namespace yoke::remote
+}  // namespace yoke::remote::detail

@@ -6,16 +6,16 @@
 #include <unistd.h>
 
 #include <yoke/core/error.hpp>
-#include <yoke/remote/broker.hpp>
+#include <yoke/remote/broker/broker.hpp>
 #include <yoke/remote/broker/handover.hpp>
 #include <yoke/remote/broker/placeholder.hpp>
 #include <yoke/remote/broker/text.hpp>
 #include <yoke/remote/jobs/environment.hpp>
 #include <yoke/remote/jobs/posted_place.hpp>
-#include <yoke/remote/server.hpp>
+#include <yoke/remote/server/server.hpp>
 
-namespace yoke::remote {
-namespace detail::broker {
+namespace yoke::remote::detail {
+namespace broker {
 namespace {
 
 using Log = std::function<void(const std::string&)>;
@@ -181,12 +181,12 @@ std::vector<std::string> Orders::words() const {
   return all;
 }
 
-}  // namespace detail::broker
+}  // namespace broker
 
 void run_placeholder(const std::vector<std::string>& words,
                      const std::vector<std::string>& worker_command,
                      const std::function<void(const std::string&)>& log) {
-  detail::broker::hold_place(detail::broker::orders_in(words), worker_command, log);
+  broker::hold_place(broker::orders_in(words), worker_command, log);
 }
 
-}  // namespace yoke::remote
+}  // namespace yoke::remote::detail

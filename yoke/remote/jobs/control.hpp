@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <yoke/remote/jobs.hpp>
+#include <yoke/remote/jobs/prepare.hpp>
 
 namespace yoke::remote::detail {
 

@@ -8,17 +8,16 @@
 
 #include <yoke/core/group/world.hpp>
 #include <yoke/remote/executor.hpp>
-#include <yoke/remote/jobs.hpp>
 #include <yoke/remote/jobs/environment.hpp>
+#include <yoke/remote/jobs/prepare.hpp>
 #include <yoke/remote/jobs/program.hpp>
 #include <yoke/remote/jobs/roster.hpp>
-#include <yoke/remote/server.hpp>
+#include <yoke/remote/wire/token.hpp>
 
-namespace yoke::remote {
+namespace yoke::remote::detail {
 namespace {
 
 namespace fs = std::filesystem;
-using detail::variable;
 
 constexpr std::array<std::string_view, 2> stand_ins{"libcudart.so.13", "libcublas.so.13"};
 
@@ -50,7 +49,7 @@ fs::path find_stand_ins(const fs::path& chosen) {
                                fmt::join(stand_ins, " and "), fmt::join(tried, " or ")));
 }
 
-void refuse_unfit(const std::string& program, const detail::Linkage& linkage) {
+void refuse_unfit(const std::string& program, const Linkage& linkage) {
   if (linkage.has_static_runtime) {
     throw InputError(program,
                      "it has the static CUDA runtime linked in, and only the shared one can be "
@@ -67,7 +66,7 @@ void refuse_unfit(const std::string& program, const detail::Linkage& linkage) {
   }
 }
 
-std::vector<std::string> doubts_about(const std::string& program, const detail::Linkage& linkage) {
+std::vector<std::string> doubts_about(const std::string& program, const Linkage& linkage) {
   std::vector<std::string> warnings;
   for (const std::string& library : linkage.libraries) {
     for (const auto& [prefix, name] : without_stand_in) {
@@ -88,14 +87,14 @@ std::string launch_of_ranks() {
 }
 
 std::string claim_name(const std::string& wanted, const fs::path& program) {
-  const detail::Roster roster;
+  const Roster roster;
   const std::string launch = launch_of_ranks();
   if (!wanted.empty()) {
     if (roster.claim(wanted, launch)) return wanted;
     throw InputError(
         fmt::format("you already have a job '{}' on this machine; choose another name", wanted));
   }
-  const std::string stem = detail::job_name_for(program);
+  const std::string stem = job_name_for(program);
   std::string name = stem;
   for (int number = 2; !roster.claim(name, launch); ++number) {
     name = fmt::format("{}-{}", stem, number);
@@ -143,13 +142,13 @@ std::string list_of(const std::vector<Place>& places) {
 }  // namespace
 
 Launch prepare_job(const std::string& program, const JobOptions& options) {
-  if (!options.name.empty()) detail::check_job_name(options.name);
-  if (options.places.size() > detail::most_devices) {
-    throw InputError(fmt::format("a job can have at most {} devices, not {}", detail::most_devices,
+  if (!options.name.empty()) check_job_name(options.name);
+  if (options.places.size() > most_devices) {
+    throw InputError(fmt::format("a job can have at most {} devices, not {}", most_devices,
                                  options.places.size()));
   }
-  Launch launch{.program = detail::find_program(program)};
-  const detail::Linkage linkage = detail::read_linkage(launch.program);
+  Launch launch{.program = find_program(program)};
+  const Linkage linkage = read_linkage(launch.program);
   refuse_unfit(program, linkage);
   launch.warnings = doubts_about(program, linkage);
 
@@ -163,16 +162,16 @@ Launch prepare_job(const std::string& program, const JobOptions& options) {
 
   // The paths are absolute, as the program may change its folder before its first CUDA call.
   auto settings = loader_settings(folder);
-  settings[detail::places_variable] = list_of(options.places);
-  settings[detail::places_folder_variable] = options.places_folder;
-  settings[detail::token_variable] =
+  settings[places_variable] = list_of(options.places);
+  settings[places_folder_variable] = options.places_folder;
+  settings[token_variable] =
       fs::absolute(options.token_file.empty() ? default_token_file() : options.token_file);
-  if (const std::string roster = variable(detail::roster_variable); !roster.empty()) {
-    settings[detail::roster_variable] = fs::absolute(roster);
+  if (const std::string roster = variable(roster_variable); !roster.empty()) {
+    settings[roster_variable] = fs::absolute(roster);
   }
-  settings[detail::job_variable] = claim_name(options.name, launch.program);
+  settings[job_variable] = claim_name(options.name, launch.program);
   launch.environment = environment_with(settings);
   return launch;
 }
 
-}  // namespace yoke::remote
+}  // namespace yoke::remote::detail

@@ -8,7 +8,8 @@
 #include <string>
 #include <vector>
 
-#include <yoke/remote/server.hpp>
+#include <yoke/remote/loans.hpp>
+#include <yoke/remote/server/server.hpp>
 #include <yoke/remote/wire/handshake.hpp>
 
 namespace yoke::remote::detail {

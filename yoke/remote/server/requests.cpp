@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include <yoke/remote/server.hpp>
+#include <yoke/remote/loans.hpp>
 #include <yoke/remote/wire/address.hpp>
 #include <yoke/remote/wire/handshake.hpp>
 

@@ -3,13 +3,11 @@
 
 #include <fmt/format.h>
 
-#include <yoke/remote/server.hpp>
 #include <yoke/remote/server/lender.hpp>
+#include <yoke/remote/server/server.hpp>
 #include <yoke/remote/wire/address.hpp>
 
-namespace yoke::remote {
-
-using namespace detail;  // NOLINT(google-build-using-namespace)
+namespace yoke::remote::detail {
 
 namespace {
 
@@ -221,4 +219,4 @@ void Server::run() { state_->run(); }
 
 void Server::stop() noexcept { state_->stop(); }
 
-}  // namespace yoke::remote
+}  // namespace yoke::remote::detail

@@ -8,15 +8,14 @@
 #include <unistd.h>
 
 #include <yoke/remote/cuda/executor.hpp>
-#include <yoke/remote/server.hpp>
+#include <yoke/remote/server/server.hpp>
 #include <yoke/remote/server/service.hpp>
 #include <yoke/remote/wire/inbox.hpp>
 #include <yoke/remote/wire/shortcut.hpp>
 
-namespace yoke::remote {
+namespace yoke::remote::detail {
 
 #if YOKE_HAS_REMOTE
-namespace detail {
 namespace {
 
 template <Plain T>
@@ -125,15 +124,13 @@ class Session final : public Service {
 };
 
 }  // namespace
-}  // namespace detail
 
 void run_worker() {
-  detail::run_worker_with([](const detail::Assignment& assignment) {
-    return std::make_unique<detail::Session>(assignment);
-  });
+  run_worker_with(
+      [](const Assignment& assignment) { return std::make_unique<Session>(assignment); });
 }
 #else
 void run_worker() { throw DeviceError("this build has no GPU code"); }
 #endif
 
-}  // namespace yoke::remote
+}  // namespace yoke::remote::detail

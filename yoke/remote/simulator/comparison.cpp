@@ -68,7 +68,7 @@ std::vector<std::vector<std::string>> side_by_side(Policy policy, const Simulati
       row("GPU occupancy", &Simulation::gpu_occupancy, share_in_words)};
   if (result.gpu_occupancy != under_fcfs.gpu_occupancy) {
     rows.back().back() =
-        fmt::format("{:+.2f} points", 100 * (result.gpu_occupancy - under_fcfs.gpu_occupancy));
+        with_sign(100 * (result.gpu_occupancy - under_fcfs.gpu_occupancy)) + " points";
   }
   if (policy == Policy::fcfs) {
     for (auto& cells : rows) cells.resize(2);

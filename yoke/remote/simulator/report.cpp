@@ -239,9 +239,8 @@ std::vector<Fact> headlines(const Comparison& comparison, const Simulation& resu
 
 }  // namespace
 
-void write_report(io::OutputFile& file, const std::string& title, const JobTrace& trace,
-                  const SimulateOptions& options, const Simulation& result,
-                  const Simulation& under_fcfs) {
+void write_report(io::OutputFile& file, const ReportContents& contents) {
+  const auto& [title, trace, options, result, under_fcfs] = contents;
   const Comparison comparison(trace, result, under_fcfs);
   const bool may_borrow = options.policy != Policy::fcfs;
   Page page(title, setting_in_words(options, result) + ' ' + comparison.skipped_in_words());

@@ -64,11 +64,15 @@ std::string count_in_words(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", to_digits(static_cast<double>(count)), noun, count == 1 ? "" : "s");
 }
 
+std::string with_sign(double change) {
+  return fmt::format("{}{:.2f}", change < 0 ? "−" : "+", std::abs(change));
+}
+
 std::string change_in_words(double before, double after) {
   if (after == before) return "none";
   if (before == 0) return "up from 0";
   const double percent = 100 * (after / before - 1);
-  return std::abs(percent) < 0.005 ? "under 0.01%" : fmt::format("{:+.2f}%", percent);
+  return std::abs(percent) < 0.005 ? "under 0.01%" : with_sign(percent) + '%';
 }
 
 }  // namespace yoke::remote::detail

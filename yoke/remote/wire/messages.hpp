@@ -7,7 +7,7 @@
 #include <tuple>
 #include <variant>
 
-#include <yoke/remote/server.hpp>
+#include <yoke/remote/loans.hpp>
 #include <yoke/remote/wire/channel.hpp>
 #include <yoke/remote/wire/link.hpp>
 

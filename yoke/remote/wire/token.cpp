@@ -10,10 +10,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <yoke/remote/server.hpp>
+#include <yoke/core/error.hpp>
 #include <yoke/remote/wire/token.hpp>
 
-namespace yoke::remote {
+namespace yoke::remote::detail {
 
 namespace fs = std::filesystem;
 
@@ -31,7 +31,6 @@ fs::path default_token_file() {
   return fs::path(user->pw_dir) / ".config/yoke/token";
 }
 
-namespace detail {
 namespace {
 
 constexpr std::size_t shortest_token = 16;
@@ -142,5 +141,4 @@ Digest Token::sign(ByteView bytes) const {
   return digest;
 }
 
-}  // namespace detail
-}  // namespace yoke::remote
+}  // namespace yoke::remote::detail

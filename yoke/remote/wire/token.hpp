@@ -8,6 +8,9 @@
 
 namespace yoke::remote::detail {
 
+/// Where the token is unless another file is named.
+std::filesystem::path default_token_file();
+
 /// From the system's generator for secrets.
 void fill_random(std::span<std::byte> bytes);
 

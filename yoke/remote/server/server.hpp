@@ -10,10 +10,7 @@
 
 #include <yoke/remote/place.hpp>
 
-namespace yoke::remote {
-
-/// Where the token is unless another file is named.
-std::filesystem::path default_token_file();
+namespace yoke::remote::detail {
 
 struct ServerOptions {
   Place listen{"127.0.0.1", default_port};  ///< Port 0 takes any that is free.
@@ -55,28 +52,4 @@ class Server {
 /// The whole life of a process that a Server has started for one job.
 void run_worker();
 
-/// A device that a server has lent.
-struct Loan {
-  std::string job;
-  std::string client;  ///< Its address.
-  int gpu = 0;
-  int pid = 0;  ///< Of the server's process for it.
-  std::uint64_t memory_bytes = 0;
-  std::uint64_t bytes_sent = 0;  ///< By the job.
-  std::uint64_t bytes_received = 0;
-};
-
-/// An empty `token_file` stands for the default.
-std::vector<Loan> list_loans(const Place& server, const std::filesystem::path& token_file = {});
-
-struct Departure {
-  std::string job;
-  std::string failure;  ///< Empty if it has left.
-};
-
-/// Has every job on a server migrate, and waits for them. Meanwhile the server takes no new ones.
-/// `to` is as each job's own machine sees it.
-std::vector<Departure> drain(const Place& server, const Place& to,
-                             const std::filesystem::path& token_file = {});
-
-}  // namespace yoke::remote
+}  // namespace yoke::remote::detail

@@ -8,9 +8,10 @@
 #include <vector>
 
 #include <yoke/remote/costs.hpp>
+#include <yoke/remote/jobs/prepare.hpp>
 
 /// Starting Slurm's waiting jobs on borrowed GPUs. See docs/remote-broker.md.
-namespace yoke::remote {
+namespace yoke::remote::detail {
 
 struct BrokerOptions {
   std::string partition = "yoke";  ///< Where placeholders run.
@@ -63,10 +64,8 @@ void run_placeholder(const std::vector<std::string>& words,
                      const std::vector<std::string>& worker_command,
                      const std::function<void(const std::string&)>& log);
 
-struct JobOptions;
-
 /// Inside a Slurm job that has borrowed GPUs, sets the places and the token to those of the job.
 /// Elsewhere it does nothing. If they cannot be had, it requeues the job and throws Error.
 void take_up_loans(JobOptions& options);
 
-}  // namespace yoke::remote
+}  // namespace yoke::remote::detail
