@@ -120,7 +120,7 @@ struct Lent : Loan {
 };
 
 struct Departed : Departure {
-  auto fields() { return std::tie(job, failure); }
+  auto fields() { return std::tie(job, trouble); }
 };
 
 struct Done {
