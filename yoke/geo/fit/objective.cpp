@@ -50,7 +50,10 @@ void Objective::make_exact() {
 }
 
 Evaluation Objective::evaluate(const Parameters& parameters) {
-  if (!likelihood_) likelihood_.emplace(data_, context_.options.form, execution_, context_.device);
+  if (!likelihood_) {
+    likelihood_.emplace(data_, context_.device,
+                        LikelihoodOptions{context_.options.form, execution_});
+  }
   Evaluation evaluation{.points = points(), .parameters = parameters};
   try {
     const Likelihood likelihood = (*likelihood_)(parameters);
