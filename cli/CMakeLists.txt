@@ -10,8 +10,8 @@ add_executable(yoke_command
   geo/input.cpp geo/plan.cpp geo/predict.cpp geo/probe.cpp geo/simulate.cpp geo/summary.cpp
   geo/targets.cpp
   graph/algorithms.cpp graph/flags.cpp graph/load.cpp graph/partition_file.cpp graph/task.cpp
-  remote/broker.cpp remote/costs.cpp remote/run.cpp remote/serve.cpp remote/show.cpp
-  remote/simulate.cpp
+  remote/broker.cpp remote/costs.cpp remote/jobs.cpp remote/run.cpp remote/serve.cpp
+  remote/shared.cpp remote/show.cpp remote/simulate.cpp
   spgemm/flags.cpp spgemm/operands.cpp spgemm/product.cpp spgemm/shared_task.cpp spgemm/task.cpp)
 target_link_libraries(yoke_command PRIVATE
                       Yoke::yoke CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)

@@ -10,10 +10,15 @@
 #include "../common/terminal.hpp"
 #include "commands.hpp"
 #include "costs.hpp"
+#include "shared.hpp"
 #include "stop_on_signal.hpp"
 
 namespace yoke::cli {
 namespace {
+
+using remote::detail::broker::Broker;
+using remote::detail::broker::BrokerOptions;
+using remote::detail::broker::run_placeholder;
 
 constexpr const char* broker_footer =
     R"(Run one for each cluster, as root, where Slurm's commands are on PATH. A job opts in with
@@ -28,7 +33,7 @@ constexpr double an_hour = 3600;
 constexpr std::uint64_t a_day = 86400;
 
 struct BrokerFlags {
-  remote::detail::BrokerOptions options;
+  BrokerOptions options;
   bool once = false;
 };
 
@@ -36,25 +41,25 @@ std::string own_program() { return std::filesystem::read_symlink("/proc/self/exe
 
 void log_line(const std::string& line) { note(printable(line)); }
 
-void preview(remote::detail::BrokerOptions options) {
+void preview(BrokerOptions options) {
   bool has_spoken = false;
   options.log = [&has_spoken](const std::string& line) {
     has_spoken = true;
     print(printable(line) + '\n');
   };
-  if (!remote::detail::Broker(options).round()) throw Error("some jobs could not be judged");
+  if (!Broker(options).round()) throw Error("some jobs could not be judged");
   if (!has_spoken) print("Nothing to do: no job that opted in is waiting, or needs a step.\n");
 }
 
 void broker(const BrokerFlags& flags) {
   require_remote_build();
-  remote::detail::BrokerOptions options = flags.options;
+  BrokerOptions options = flags.options;
   options.placeholder_command = {own_program(), "remote", "placeholder", "--"};
   if (options.dry_run) return preview(options);
 
   options.log = log_line;
   std::signal(SIGPIPE, SIG_IGN);  // The broker must outlive whoever reads the log.
-  remote::detail::Broker broker(options);
+  Broker broker(options);
   if (flags.once) {
     if (!broker.round()) throw Error("a step failed");
     return;
@@ -68,8 +73,7 @@ void add_placeholder_commands(const Command& parent) {
   const Command command = parent.hidden_subcommand("placeholder");
   command.program_arguments(*words, "From the broker");
   on_remote_run(command, [words] {
-    remote::detail::run_placeholder(*words, {own_program(), "remote", "placeholder-worker"},
-                                    log_line);
+    run_placeholder(*words, {own_program(), "remote", "placeholder-worker"}, log_line);
   });
   on_remote_run(parent.hidden_subcommand("placeholder-worker"), [] {
     std::signal(SIGTERM, SIG_IGN);
@@ -77,7 +81,7 @@ void add_placeholder_commands(const Command& parent) {
   });
 }
 
-void add_placeholder_flags(const Command& command, remote::detail::BrokerOptions& options) {
+void add_placeholder_flags(const Command& command, BrokerOptions& options) {
   const Value setting{"NAME=VALUE", [&options](const std::string& text) {
                         if (text.starts_with('=') || text.find('=') == std::string::npos) {
                           throw InputError("'" + text + "' is not a setting; write NAME=VALUE");
@@ -101,7 +105,7 @@ void add_placeholder_flags(const Command& command, remote::detail::BrokerOptions
 
 void add_broker_command(const Command& parent) {
   const auto flags = std::make_shared<BrokerFlags>();
-  remote::detail::BrokerOptions& options = flags->options;
+  BrokerOptions& options = flags->options;
   const Command command =
       parent.subcommand("broker", "Start Slurm's waiting jobs on borrowed GPUs", broker_footer);
   command.flag("--dry-run", options.dry_run, "Say what one round would do, and change nothing");

@@ -15,6 +15,7 @@
 #include "../common/report.hpp"
 #include "../common/terminal.hpp"
 #include "commands.hpp"
+#include "shared.hpp"
 
 namespace yoke::cli {
 namespace {
@@ -63,7 +64,7 @@ std::vector<char*> pointers_to(std::vector<std::string>& texts) {
 
 void run(RunFlags& flags) {
   require_remote_build();
-  remote::detail::take_up_loans(flags.options);
+  remote::detail::broker::take_up_loans(flags.options);
   remote::detail::Launch launch = remote::detail::prepare_job(flags.words.front(), flags.options);
   check_servers(flags.options);
   for (const std::string& warning : launch.warnings) warn(printable(warning));

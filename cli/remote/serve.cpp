@@ -10,6 +10,7 @@
 #include "../common/report.hpp"
 #include "../common/terminal.hpp"
 #include "commands.hpp"
+#include "shared.hpp"
 #include "stop_on_signal.hpp"
 
 namespace yoke::cli {

@@ -14,6 +14,7 @@
 #include "../common/terminal.hpp"
 #include "commands.hpp"
 #include "costs.hpp"
+#include "shared.hpp"
 
 namespace yoke::cli {
 namespace {

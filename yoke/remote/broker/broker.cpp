@@ -12,9 +12,7 @@
 #include <yoke/remote/broker/text.hpp>
 #include <yoke/remote/wire/system.hpp>
 
-namespace yoke::remote::detail {
-
-using namespace broker;  // NOLINT(google-build-using-namespace)
+namespace yoke::remote::detail::broker {
 
 namespace {
 
@@ -192,4 +190,4 @@ void Broker::run() { state_->run(); }
 
 void Broker::stop() noexcept { state_->stop(); }
 
-}  // namespace yoke::remote::detail
+}  // namespace yoke::remote::detail::broker

@@ -11,7 +11,7 @@
 #include <yoke/remote/jobs/prepare.hpp>
 
 /// Starting Slurm's waiting jobs on borrowed GPUs. See docs/remote-broker.md.
-namespace yoke::remote::detail {
+namespace yoke::remote::detail::broker {
 
 struct BrokerOptions {
   std::string partition = "yoke";  ///< Where placeholders run.
@@ -68,4 +68,4 @@ void run_placeholder(const std::vector<std::string>& words,
 /// Elsewhere it does nothing. If they cannot be had, it requeues the job and throws Error.
 void take_up_loans(JobOptions& options);
 
-}  // namespace yoke::remote::detail
+}  // namespace yoke::remote::detail::broker

@@ -20,8 +20,7 @@
 #include <yoke/remote/wire/address.hpp>
 #include <yoke/remote/wire/token.hpp>
 
-namespace yoke::remote::detail {
-namespace broker {
+namespace yoke::remote::detail::broker {
 namespace {
 
 namespace fs = std::filesystem;
@@ -141,11 +140,9 @@ void post_place(const fs::path& folder, int ordinal, const Place& place) {
   file.commit();
 }
 
-}  // namespace broker
-
 void take_up_loans(JobOptions& options) {
-  const auto id = broker::to_number(variable("SLURM_JOB_ID"));
-  if (id && options.places.empty()) broker::take_up_loans_of(*id, options);
+  const auto id = to_number(variable("SLURM_JOB_ID"));
+  if (id && options.places.empty()) take_up_loans_of(*id, options);
 }
 
-}  // namespace yoke::remote::detail
+}  // namespace yoke::remote::detail::broker

@@ -12,10 +12,10 @@
 #include <yoke/remote/broker/text.hpp>
 #include <yoke/remote/jobs/environment.hpp>
 #include <yoke/remote/jobs/posted_place.hpp>
+#include <yoke/remote/loans.hpp>
 #include <yoke/remote/server/server.hpp>
 
-namespace yoke::remote::detail {
-namespace broker {
+namespace yoke::remote::detail::broker {
 namespace {
 
 using Log = std::function<void(const std::string&)>;
@@ -120,10 +120,10 @@ class Placeholder {
 
     std::string failure;
     for (const Departure& departure : drain(server_.place(), to, token_in(folder_))) {
-      if (departure.failure.empty()) {
+      if (departure.trouble.empty()) {
         has_some_of_job_ = successor.id;
       } else {
-        failure = departure.failure;
+        failure = departure.trouble;
       }
     }
     if (failure.empty()) {
@@ -181,12 +181,10 @@ std::vector<std::string> Orders::words() const {
   return all;
 }
 
-}  // namespace broker
-
 void run_placeholder(const std::vector<std::string>& words,
                      const std::vector<std::string>& worker_command,
                      const std::function<void(const std::string&)>& log) {
-  broker::hold_place(broker::orders_in(words), worker_command, log);
+  hold_place(orders_in(words), worker_command, log);
 }
 
-}  // namespace yoke::remote::detail
+}  // namespace yoke::remote::detail::broker

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+
+#include <yoke/remote/place.hpp>
+
+#include "../common/command.hpp"
+
+/// What the commands of `yoke remote` share.
+namespace yoke::cli {
+
+/// As Command::on_run_alone. What `action` throws may quote a peer, so it is made printable.
+void on_remote_run(const Command& command, std::function<void()> action);
+
+/// Throws Error if this build cannot lend or borrow GPUs.
+void require_remote_build();
+
+/// A server's address, without a GPU.
+Value server_address(remote::Place& target);
+void add_token_flag(const Command& command, std::filesystem::path& target, const std::string& help);
+
+}  // namespace yoke::cli
