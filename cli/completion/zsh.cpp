@@ -11,6 +11,16 @@ constexpr const char* zsh_ending = R"sh(
 if [[ $funcstack[1] == _yoke ]]; then _yoke "$@"; else compdef _yoke yoke; fi
 )sh";
 
+/// What follows `--` is another program's command line.
+constexpr const char* zsh_program = R"sh(local mark=$words[(i)--]
+  if (( mark < CURRENT )); then
+    shift $mark words
+    (( CURRENT -= mark ))
+    _normal
+    return
+  fi
+  )sh";
+
 std::string zsh_quoted(const std::string& text) { return '"' + escaped(text, R"("\$`)") + '"'; }
 
 std::string zsh_value(const std::string& shape, const std::vector<std::string>& choices) {
@@ -20,7 +30,8 @@ std::string zsh_value(const std::string& shape, const std::vector<std::string>& 
 
 /// A call of zsh's `_arguments`.
 std::string zsh_arguments(const Outline& command) {
-  std::string call = command.takes_program ? "_arguments -S -A '-*'" : "_arguments -S";
+  std::string call = command.takes_program ? zsh_program : "";
+  call += "_arguments -S";
   const auto add = [&](const std::string& spec) { call += " \\\n    " + zsh_quoted(spec); };
   for (const Outline::Option& option : command.options) {
     const bool has_value = !option.shape.empty();
@@ -31,13 +42,13 @@ std::string zsh_arguments(const Outline& command) {
     }
   }
   for (const auto& [shape, choices] : command.arguments) add(zsh_value(shape, choices));
-  if (command.takes_program) add("*:::program:_normal");
+  if (command.takes_program) add("*:program:_command_names -e");
   return call;
 }
 
 /// Offers the command's own commands, or hands the rest of the line to the one that was chosen.
 std::string zsh_dispatch(const Outline& command) {
-  std::string body = "local -a commands=(\n";
+  std::string body = "local -a names=(\n";
   for (const Outline& each : command.commands) {
     body += "    " + zsh_quoted(each.words.back() + ':' + each.summary) + '\n';
   }
@@ -48,7 +59,7 @@ std::string zsh_dispatch(const Outline& command) {
     (( CURRENT-- ))
     (( $+functions[$next] )) && $next
   elif [[ $PREFIX != -* ]]; then
-    _describe command commands
+    _describe command names
   else
     {}
   fi)sh",

@@ -25,7 +25,7 @@ def examples_in(text):
     """The words after `yoke` in each line that runs it, without what is for the shell."""
     lines = re.findall(
         r"^ *(?:mpirun .*?|srun .*?|.* \| )?(?:build/)?yoke (.*)",
-        text.replace("\\\n", " "),
+        text.replace("\\\n", " ").replace(" : ", "\nmpirun "),
         re.MULTILINE,
     )
     return [shlex.split(re.split(r" [>&|]", line)[0], comments=True) for line in lines]
