@@ -1,0 +1,234 @@
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include <yoke/geo/fit.hpp>
+#include <yoke/geo/likelihood.hpp>
+#include <yoke/geo/model_file.hpp>
+#include <yoke/geo/predict.hpp>
+#include <yoke/geo/simulate.hpp>
+
+#include "array.hpp"
+#include "bindings.hpp"
+
+namespace yoke::python {
+namespace {
+
+using NamedValues = std::pair<std::string, HostVector<double>>;
+/// Variance, range, smoothness and nugget.
+template <class T>
+using Four = std::tuple<T, T, T, T>;
+using Term = std::tuple<std::string, double, double>;
+
+template <class Struct, class Tuple>
+Struct from_tuple(const Tuple& fields) {
+  return std::apply([](const auto&... field) { return Struct{field...}; }, fields);
+}
+
+template <class Struct>
+auto four_of(const Struct& given) {
+  return std::tuple(given.variance, given.range, given.smoothness, given.nugget);
+}
+
+geo::Column column_of(const NamedValues& named) {
+  const auto& [name, values] = named;
+  return {name, {values.data(), values.data() + values.size()}};
+}
+
+geo::Places places_of(const std::vector<NamedValues>& coordinates,
+                      const std::vector<NamedValues>& covariates) {
+  geo::Places places;
+  for (const NamedValues& named : coordinates) places.coordinates.push_back(column_of(named));
+  for (const NamedValues& named : covariates) places.covariates.push_back(column_of(named));
+  return places;
+}
+
+Array array_of(Site& site, std::vector<double> values) {
+  const auto owner = std::make_shared<std::vector<double>>(std::move(values));
+  return {std::make_shared<Holding>(site, owner), owner->data(), owner->size(), nb::dtype<double>()};
+}
+
+/// Where and how a call does its work.
+struct Setting {
+  Site* site;
+  bool mixed;
+  double accuracy;
+  std::size_t memory;
+
+  template <class Work>
+  void run(nb::handle tick, const Work& work) const {
+    const auto with_execution = [&](const ProgressCallback& progress) {
+      geo::Execution execution;
+      execution.precision = mixed ? geo::Precision::mixed : geo::Precision::full;
+      execution.accuracy = accuracy;
+      const auto more_gpus = site->group().devices().subspan(1);
+      execution.more_gpus.assign(more_gpus.begin(), more_gpus.end());
+      execution.progress = progress;
+      work(execution, site->device());
+    };
+    site->run(tick, with_execution, memory);
+  }
+};
+
+std::pair<geo::Model, std::vector<std::string>> fit(
+    const Setting& setting, nb::handle tick, const geo::Observations& data, geo::Distance distance,
+    geo::Trend trend, const Four<std::optional<double>>& fixed, bool standard_errors,
+    std::uint64_t max_evaluations) {
+  geo::FitOptions options;
+  options.form = {distance, trend};
+  options.fixed = from_tuple<geo::SomeParameters>(fixed);
+  options.standard_errors = standard_errors;
+  options.max_evaluations = max_evaluations;
+  geo::Fit result;
+  setting.run(tick, [&](const geo::Execution& execution, const Device& device) {
+    // A search counts evaluations, but can be stopped within one.
+    std::uint64_t evaluations = 0;
+    const auto report = [&] { return execution.progress({"evaluations", evaluations, 0}); };
+    options.execution = execution;
+    options.execution.progress = [&](const Progress&) { return report(); };
+    options.on_step = [&](const geo::FitStep&) {
+      ++evaluations;
+      return report();
+    };
+    result = geo::fit(data, options, device);
+  });
+  return {std::move(result.model), std::move(result.warnings)};
+}
+
+double loglik(const Setting& setting, nb::handle tick, const geo::Observations& data,
+              const geo::Model& model, const Four<double>& parameters) {
+  double value = 0;
+  setting.run(tick, [&](const geo::Execution& execution, const Device& device) {
+    geo::LikelihoodFunction likelihood(data, model.form, execution, device);
+    value = likelihood(from_tuple<geo::Parameters>(parameters)).loglik;
+  });
+  return value;
+}
+
+std::tuple<Array, Array, Array> predict(const Setting& setting, nb::handle tick,
+                                        const geo::Observations& data, const geo::Model& model,
+                                        const geo::Places& places) {
+  geo::Prediction result;
+  setting.run(tick, [&](const geo::Execution& execution, const Device& device) {
+    result = geo::predict(data, model, places, execution, device);
+  });
+  Site& site = *setting.site;
+  return {array_of(site, std::move(result.mean)), array_of(site, std::move(result.variance)),
+          array_of(site, std::move(result.field_variance))};
+}
+
+Array simulate(const Setting& setting, nb::handle tick, const geo::Places& places,
+               const Four<double>& parameters, geo::Distance distance, std::uint64_t seed) {
+  geo::Simulation result;
+  setting.run(tick, [&](const geo::Execution& execution, const Device& device) {
+    const geo::SimulateOptions options{.parameters = from_tuple<geo::Parameters>(parameters),
+                                       .distance = distance,
+                                       .seed = seed,
+                                       .execution = execution};
+    result = geo::simulate(places, options, device);
+  });
+  return array_of(*setting.site, std::move(result.values));
+}
+
+void bind_model(nb::module_& module) {
+  using namespace nb::literals;
+  using geo::Model;
+  // Every field can be set, which is how the package pickles a model.
+  nb::class_<Model>(module, "Model")
+      .def(nb::init<>())
+      .def_prop_rw(
+          "parameters", [](const Model& self) { return four_of(self.parameters); },
+          [](Model& self, const Four<double>& four) {
+            self.parameters = from_tuple<geo::Parameters>(four);
+          })
+      .def_prop_rw(
+          "standard_errors", [](const Model& self) { return four_of(self.standard_errors); },
+          [](Model& self, const Four<std::optional<double>>& four) {
+            self.standard_errors = from_tuple<geo::SomeParameters>(four);
+          })
+      .def_prop_rw(
+          "distance", [](const Model& self) { return self.form.distance; },
+          [](Model& self, geo::Distance distance) { self.form.distance = distance; })
+      .def_prop_rw(
+          "trend", [](const Model& self) { return self.form.trend; },
+          [](Model& self, geo::Trend trend) { self.form.trend = trend; })
+      .def_prop_rw(
+          "coefficients",
+          [](const Model& self) {
+            std::vector<Term> terms;
+            terms.reserve(self.coefficients.size());
+            for (const auto& [term, estimate, error] : self.coefficients) {
+              terms.emplace_back(term, estimate, error);
+            }
+            return terms;
+          },
+          [](Model& self, const std::vector<Term>& terms) {
+            self.coefficients.clear();
+            for (const Term& term : terms) {
+              self.coefficients.push_back(from_tuple<geo::Coefficient>(term));
+            }
+          })
+      .def_rw("coordinates", &Model::coordinates)
+      .def_rw("covariates", &Model::covariates)
+      .def_rw("value", &Model::value)
+      .def_rw("points", &Model::points)
+      .def_rw("fingerprint", &Model::fingerprint)
+      .def_rw("loglik", &Model::loglik)
+      .def_rw("evaluations", &Model::evaluations)
+      .def_rw("converged", &Model::converged)
+      .def_rw("at_bound", &Model::at_bound)
+      .def_static("read", geo::read_model, "path"_a)
+      .def(
+          "write",
+          [](const Model& self, const std::filesystem::path& path) {
+            io::OutputFile file(path);
+            geo::write_model(file, self);
+          },
+          "path"_a);
+}
+
+}  // namespace
+
+void bind_geo(nb::module_& module) {
+  using namespace nb::literals;
+  nb::enum_<geo::Distance>(module, "Distance")
+      .value("euclidean", geo::Distance::euclidean)
+      .value("great_circle", geo::Distance::great_circle);
+  nb::enum_<geo::Trend>(module, "Trend")
+      .value("constant", geo::Trend::constant)
+      .value("linear", geo::Trend::linear)
+      .value("none", geo::Trend::none);
+  bind_model(module);
+  nb::class_<geo::Places>(module, "Places")
+      .def_static("of", places_of, "coordinates"_a, "covariates"_a);
+  nb::class_<geo::Observations>(module, "Observations")
+      .def_static(
+          "of",
+          [](const geo::Places& places, const NamedValues& value) {
+            return geo::Observations{.places = places, .value = column_of(value)};
+          },
+          "places"_a, "value"_a)
+      .def_prop_ro("fingerprint", geo::fingerprint);
+  nb::class_<Setting>(module, "Setting")
+      .def(nb::init<Site*, bool, double, std::size_t>(), "site"_a, "mixed"_a, "accuracy"_a,
+           "memory"_a)
+      .def("fit", fit, "tick"_a, "data"_a, "distance"_a, "trend"_a, "fixed"_a, "standard_errors"_a,
+           "max_evaluations"_a)
+      .def("loglik", loglik, "tick"_a, "data"_a, "model"_a, "parameters"_a)
+      .def("predict", predict, "tick"_a, "data"_a, "model"_a, "places"_a)
+      .def("simulate", simulate, "tick"_a, "places"_a, "parameters"_a, "distance"_a, "seed"_a);
+}
+
+}  // namespace yoke::python

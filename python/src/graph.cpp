@@ -1,0 +1,236 @@
+#include <charconv>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include <yoke/graph/betweenness.hpp>
+#include <yoke/graph/bfs.hpp>
+#include <yoke/graph/clustering.hpp>
+#include <yoke/graph/components.hpp>
+#include <yoke/graph/kcore.hpp>
+#include <yoke/graph/label_propagation.hpp>
+#include <yoke/graph/pagerank.hpp>
+#include <yoke/graph/sssp.hpp>
+#include <yoke/graph/triangles.hpp>
+#include <yoke/io/graph_file.hpp>
+
+#include "array.hpp"
+#include "bindings.hpp"
+
+namespace yoke::python {
+namespace {
+
+using graph::Vertex;
+
+struct ResidentGraph {
+  Site* site;
+  graph::Graph graph;
+
+  /// `algorithm(graph, options)`, with its progress told to `tick`.
+  template <class Result, class Options>
+  Result run(nb::handle tick, Result (*algorithm)(const graph::Graph&, const Options&),
+             Options options = {}) const {
+    return run_with(tick, std::move(options), [&](const Options& all) { return algorithm(graph, all); });
+  }
+
+  template <class Options, class Call>
+  auto run_with(nb::handle tick, Options options, const Call& call) const {
+    decltype(call(options)) result;
+    site->run(tick, [&](const ProgressCallback& progress) {
+      options.run.progress = progress;
+      result = call(options);
+    });
+    return result;
+  }
+
+  template <class T>
+  [[nodiscard]] Array array(Buffer<T>& values) const {
+    return Array::of(*site, std::move(values));
+  }
+};
+
+template <class T>
+std::span<const T> span_of(const HostVector<T>& values) {
+  return {values.data(), values.size()};
+}
+
+ResidentGraph from_edges(Site& site, nb::handle tick, Vertex vertices,
+                         const HostVector<Vertex>& sources, const HostVector<Vertex>& targets,
+                         const HostVector<double>& weights, bool directed, Repeats repeats,
+                         graph::Partitioner partitioner) {
+  std::optional<graph::Graph> made;
+  site.run(tick, [&](const ProgressCallback& progress) {
+    const Device host = site.group().host();
+    Coo edges{vertices, vertices, Buffer<Index>(host, span_of(sources)),
+              Buffer<Index>(host, span_of(targets)), Buffer<double>(host, span_of(weights))};
+    Csr<double> arcs = compress(std::move(edges), {.repeats = repeats, .mirror = !directed}, host);
+    if (!progress({"steps", 1, 2})) throw Cancelled();
+    made.emplace(std::move(arcs), site.group(),
+                 graph::GraphOptions{.directed = directed, .partitioner = partitioner});
+  });
+  return {&site, std::move(made).value()};
+}
+
+/// Empty unless every id is an integer of 64 bits.
+Buffer<std::int64_t> integers_of(const io::VertexIds& ids, const Device& host) {
+  if (!ids.are_integers()) return {host, 0};
+  Buffer<std::int64_t> integers(host, ids.size());
+  for (Index v = 0; v < ids.size(); ++v) {
+    const std::string id = ids.text(v);
+    if (std::from_chars(id.data(), id.data() + id.size(), integers.data()[v]).ec != std::errc()) {
+      return {host, 0};
+    }
+  }
+  return integers;
+}
+
+/// The graph, its ids as an Array or else as a list, and the warnings.
+nb::tuple from_file(Site& site, nb::handle tick, const std::filesystem::path& path,
+                    io::GraphFormat format, bool undirected,
+                    const std::optional<std::filesystem::path>& vertices,
+                    std::optional<bool> header, const std::vector<std::string>& columns,
+                    Repeats repeats, bool weighted, graph::Partitioner partitioner) {
+  io::GraphFile file;
+  std::optional<graph::Graph> made;
+  Buffer<std::int64_t> integers;
+  site.run(tick, [&](const ProgressCallback& progress) {
+    io::ReadGraphOptions options;
+    options.format = format;
+    options.undirected = undirected;
+    options.vertices = vertices.value_or("");
+    options.header = header;
+    options.columns = columns;
+    options.repeats = repeats;
+    options.weights = weighted ? io::Weights::keep : io::Weights::ignore;
+    options.progress = progress;
+    file = io::read_graph(path, site.group().host(), options);
+    made.emplace(std::move(file.arcs), site.group(),
+                 graph::GraphOptions{.directed = file.directed, .partitioner = partitioner});
+    integers = integers_of(file.ids, site.group().host());
+  });
+
+  nb::list listed;
+  for (Index v = 0; integers.empty() && v < file.ids.size(); ++v) {
+    const nb::str id = decode(file.ids.text(v), "surrogateescape");
+    listed.append(file.ids.are_integers() ? nb::object(nb::int_(id)) : nb::object(id));
+  }
+  nb::list warnings;
+  for (const std::string& warning : file.warnings) warnings.append(decode(warning));
+  const nb::object ids =
+      integers.empty() ? nb::object(listed) : nb::cast(Array::of(site, std::move(integers)));
+  return nb::make_tuple(ResidentGraph{&site, std::move(made).value()}, ids, warnings);
+}
+
+void bind_graph_choices(nb::module_& module) {
+  nb::enum_<Repeats>(module, "Repeats")
+      .value("min", Repeats::min)
+      .value("max", Repeats::max)
+      .value("sum", Repeats::sum)
+      .value("count", Repeats::count);
+  nb::enum_<graph::Partitioner>(module, "Partitioner")
+      .value("block", graph::Partitioner::block)
+      .value("random", graph::Partitioner::random)
+      .value("metis", graph::Partitioner::metis);
+  nb::enum_<io::GraphFormat>(module, "GraphFormat")
+      .value("auto", io::GraphFormat::automatic)
+      .value("mtx", io::GraphFormat::matrix_market)
+      .value("edges", io::GraphFormat::edge_list)
+      .value("dimacs", io::GraphFormat::dimacs)
+      .value("metis", io::GraphFormat::metis)
+      .value("npz", io::GraphFormat::npz)
+      .value("adjacency", io::GraphFormat::adjacency);
+}
+
+std::pair<Array, Array> bfs(const ResidentGraph& self, nb::handle tick, Vertex source,
+                            bool parents) {
+  auto result = self.run_with(tick, graph::BfsOptions{.parents = parents}, [&](const auto& all) {
+    return graph::bfs(self.graph, source, all);
+  });
+  return {self.array(result.depths), self.array(result.parents)};
+}
+
+std::pair<Array, Array> sssp(const ResidentGraph& self, nb::handle tick, Vertex source,
+                             bool parents) {
+  auto result = self.run_with(tick, graph::SsspOptions{.parents = parents}, [&](const auto& all) {
+    return graph::sssp(self.graph, source, all);
+  });
+  return {self.array(result.distances), self.array(result.parents)};
+}
+
+std::pair<Array, bool> pagerank(const ResidentGraph& self, nb::handle tick, double damping,
+                                double tolerance, std::uint32_t max_iterations,
+                                std::optional<std::uint32_t> iterations, bool weighted,
+                                const std::optional<HostVector<double>>& personalization) {
+  graph::PageRankOptions options{.damping = damping,
+                                 .tolerance = tolerance,
+                                 .max_iterations = max_iterations,
+                                 .iterations = iterations,
+                                 .weighted = weighted};
+  if (personalization) options.personalization = span_of(*personalization);
+  auto result = self.run(tick, graph::pagerank, options);
+  return {self.array(result.ranks), result.converged};
+}
+
+Array betweenness(const ResidentGraph& self, nb::handle tick, std::optional<Vertex> source,
+                  Vertex samples, std::uint64_t seed) {
+  auto result =
+      self.run(tick, graph::betweenness, {.source = source, .samples = samples, .seed = seed});
+  return self.array(result.centralities);
+}
+
+Array label_propagation(const ResidentGraph& self, nb::handle tick, std::uint32_t iterations) {
+  auto result = self.run(tick, graph::label_propagation, {.iterations = iterations});
+  return self.array(result.labels);
+}
+
+/// An algorithm that has no options, and one array to give.
+template <auto Algorithm, auto Member>
+Array plain(const ResidentGraph& self, nb::handle tick) {
+  auto result = self.run(tick, Algorithm);
+  return self.array(result.*Member);
+}
+
+}  // namespace
+
+void bind_graph(nb::module_& module) {
+  using namespace nb::literals;
+  using Self = const ResidentGraph&;
+  constexpr auto components = &graph::ComponentsResult::components;
+  bind_graph_choices(module);
+  nb::class_<ResidentGraph>(module, "Graph")
+      .def_static("from_edges", from_edges, "site"_a, "tick"_a, "vertices"_a, "sources"_a,
+                  "targets"_a, "weights"_a, "directed"_a, "repeats"_a, "partitioner"_a)
+      .def_static("from_file", from_file, "site"_a, "tick"_a, "path"_a, "format"_a, "undirected"_a,
+                  "vertices"_a.none(), "header"_a.none(), "columns"_a, "repeats"_a, "weighted"_a,
+                  "partitioner"_a)
+      .def_prop_ro("vertices", [](Self self) { return self.graph.vertices(); })
+      .def_prop_ro("arcs", [](Self self) { return self.graph.arcs(); })
+      .def_prop_ro("directed", [](Self self) { return self.graph.directed(); })
+      .def_prop_ro("weighted", [](Self self) { return self.graph.weighted(); })
+      .def("bfs", bfs, "tick"_a, "source"_a, "parents"_a)
+      .def("sssp", sssp, "tick"_a, "source"_a, "parents"_a)
+      .def("pagerank", pagerank, "tick"_a, "damping"_a, "tolerance"_a, "max_iterations"_a,
+           "iterations"_a.none(), "weighted"_a, "personalization"_a.none())
+      .def("betweenness", betweenness, "tick"_a, "source"_a.none(), "samples"_a, "seed"_a)
+      .def("label_propagation", label_propagation, "tick"_a, "iterations"_a)
+      .def("connected_components", plain<graph::connected_components, components>, "tick"_a)
+      .def("strong_components", plain<graph::strong_components, components>, "tick"_a)
+      .def("kcore", plain<graph::kcore, &graph::KCoreResult::cores>, "tick"_a)
+      .def("triangles", plain<graph::triangles, &graph::TrianglesResult::triangles>, "tick"_a)
+      .def("local_clustering",
+           plain<graph::local_clustering, &graph::ClusteringResult::coefficients>, "tick"_a);
+}
+
+}  // namespace yoke::python

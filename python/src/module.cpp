@@ -1,0 +1,54 @@
+// yoke._core: the library's calls, as they are. The package around it checks and converts arguments.
+
+#include <exception>
+#include <system_error>
+
+#include <yoke/core/error.hpp>
+#include <yoke/geo/likelihood.hpp>
+
+#include "array.hpp"
+#include "bindings.hpp"
+#include "site.hpp"
+
+namespace yoke::python {
+namespace {
+
+void raise_as(const char* name, const std::exception& error) {
+  const nb::object type = nb::module_::import_("yoke._errors").attr(name);
+  PyErr_SetObject(type.ptr(), decode(error.what()).ptr());
+}
+
+void translate(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const geo::NotPositiveDefinite& error) {
+    raise_as("NotPositiveDefiniteError", error);
+  } catch (const InputError& error) {
+    raise_as("InputError", error);
+  } catch (const OutputError& error) {
+    raise_as("OutputError", error);
+  } catch (const DeviceError& error) {
+    raise_as("DeviceError", error);
+  } catch (const OutOfMemory& error) {
+    raise_as("OutOfMemoryError", error);
+  } catch (const std::bad_alloc& error) {
+    raise_as("OutOfMemoryError", error);
+  } catch (const Error& error) {
+    raise_as("Error", error);
+  }
+}
+
+}  // namespace
+}  // namespace yoke::python
+
+NB_MODULE(_core, module) {  // NOLINT: the macro's names and casts are nanobind's.
+  using namespace yoke::python;
+  nb::set_leak_warnings(false);  // Objects that are alive at exit are no fault of the user's.
+  nb::register_exception_translator(translate);
+  module.attr("version") = YOKE_VERSION;
+  bind_site(module);
+  bind_array(module);
+  bind_graph(module);
+  bind_spgemm(module);
+  bind_geo(module);
+}

@@ -1,0 +1,165 @@
+#include "site.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <exception>
+#include <utility>
+
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+#include <omp.h>
+
+#if YOKE_HAS_CUDA
+#include <cuda_runtime_api.h>
+#endif
+
+namespace yoke::python {
+namespace {
+
+Group open_group(const std::vector<int>& gpus, int threads, int parts) {
+  const Device cpu = Device::cpu(threads);
+  if (gpus.empty()) return parts == 1 ? Group(cpu) : Group::of_parts(cpu, parts);
+  const int share = std::max(cpu.threads() / static_cast<int>(gpus.size()), 1);
+  std::vector<Device> devices;
+  devices.reserve(gpus.size());
+  for (const int gpu : gpus) devices.push_back(Device::cuda(gpu, share));
+  return Group(std::move(devices));
+}
+
+/// The current GPU belongs to the thread, so CuPy and PyTorch would see the library change it.
+class KeepCurrentGpu {
+ public:
+  KeepCurrentGpu(const KeepCurrentGpu&) = delete;
+  KeepCurrentGpu& operator=(const KeepCurrentGpu&) = delete;
+#if YOKE_HAS_CUDA
+  explicit KeepCurrentGpu(bool uses_gpu) {
+    if (uses_gpu && cudaGetDevice(&gpu_) != cudaSuccess) cudaGetLastError();
+  }
+  ~KeepCurrentGpu() {
+    if (int now = 0; gpu_ >= 0 && cudaGetDevice(&now) == cudaSuccess && now != gpu_) {
+      cudaSetDevice(gpu_);
+    }
+  }
+
+ private:
+  int gpu_ = -1;
+#else
+  explicit KeepCurrentGpu(bool /*uses_gpu*/) {}
+#endif
+};
+
+/// Passes progress on to Python, seldom enough that waiting for the GIL costs little.
+class Ticker {
+ public:
+  explicit Ticker(nb::handle tick) : tick_(tick) {}
+
+  bool operator()(const Progress& progress) {
+    if (failure_) return false;
+    if (Clock::now() < due_) return true;
+    const nb::gil_scoped_acquire gil;
+    try {
+      if (PyErr_CheckSignals() != 0) throw nb::python_error();
+      tick_(progress.unit, progress.done, progress.total);
+    } catch (const nb::python_error&) {
+      failure_ = std::current_exception();
+    }
+    due_ = Clock::now() + interval;
+    return !failure_;
+  }
+
+  /// What Python raised, if anything.
+  [[nodiscard]] std::exception_ptr failure() const { return failure_; }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  static constexpr std::chrono::milliseconds interval{50};
+
+  nb::handle tick_;
+  Clock::time_point due_ = Clock::now() + interval;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+Site::Site(const std::vector<int>& gpus, int threads, int parts)
+    : group_(open_group(gpus, threads, parts)) {}
+
+void Site::run(nb::handle tick, const std::function<void(const ProgressCallback&)>& work,
+               std::size_t memory) {
+  Ticker ticker(tick);
+  std::exception_ptr failure;
+  {
+    const nb::gil_scoped_release no_gil;
+    const KeepCurrentGpu keep(device().is_cuda());
+    free_retired();
+    const auto cap = [&](std::size_t bytes) {
+      for (const Device& part : group_.devices()) part.memory().begin_work(bytes);
+    };
+    cap(memory);
+    try {
+      work(std::ref(ticker));
+    } catch (const std::exception&) {
+      failure = std::current_exception();
+    }
+    if (memory > 0) cap(0);
+    for (const Device& part : group_.devices()) part.synchronize();
+  }
+  if (ticker.failure()) failure = ticker.failure();
+  if (failure) std::rethrow_exception(failure);
+}
+
+void Site::retire(std::shared_ptr<const void> memory) {
+  const std::scoped_lock lock(retiring_);
+  retired_.push_back(std::move(memory));
+}
+
+void Site::free_retired() {
+  std::vector<std::shared_ptr<const void>> retired;
+  {
+    const std::scoped_lock lock(retiring_);
+    retired.swap(retired_);
+  }
+  if (!retired.empty()) wait_for_other_streams();
+}
+
+void Site::wait_for_other_streams() const {
+#if YOKE_HAS_CUDA
+  // Not an event on the stream that DLPack named: that may be gone, or no longer the only user.
+  if (!device().is_cuda()) return;
+  cudaSetDevice(device().cuda_ordinal());
+  if (const cudaError_t status = cudaDeviceSynchronize(); status != cudaSuccess) {
+    throw DeviceError(device().name() + " has failed: " + cudaGetErrorString(status));
+  }
+#endif
+}
+
+void bind_site(nb::module_& module) {
+  using namespace nb::literals;
+  nb::class_<Site>(module, "Site")
+      .def_static(
+          "open",
+          [](const std::vector<int>& gpus, int threads, int parts) {
+            const KeepCurrentGpu keep(!gpus.empty());
+            return new Site(gpus, threads, parts);  // NOLINT(*-owning-memory): see the class.
+          },
+          "gpus"_a, "threads"_a, "parts"_a, nb::rv_policy::reference)
+      .def_prop_ro("stream", [](const Site& site) {
+        return reinterpret_cast<std::uintptr_t>(site.device().cuda_stream());
+      });
+  module.def("cuda_count", &Device::cuda_count);
+  // A forked child would wait for ever for OpenMP's threads, unless they are ended first.
+  module.def("end_idle_threads", [] { omp_pause_resource_all(omp_pause_soft); });
+  // And at exit for StarPU's. Handlers run last first, so this one keeps the parent's from running.
+  module.def("skip_exit_handlers", [] {
+    on_exit([](int status, void* /*unused*/) {
+      std::fflush(nullptr);
+      std::_Exit(status);
+    }, nullptr);
+  });
+}
+
+}  // namespace yoke::python

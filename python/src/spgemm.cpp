@@ -1,0 +1,192 @@
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <variant>
+
+#include <yoke/spgemm/multiply.hpp>
+#include <yoke/spgemm/plan.hpp>
+
+#include "array.hpp"
+#include "bindings.hpp"
+
+namespace yoke::python {
+namespace {
+
+/// A Csr whose arrays Python can hold. Its values are doubles or floats.
+struct Matrix {
+  Index rows;
+  Index cols;
+  Array offsets;
+  Array columns;
+  Array values;
+
+  template <class Value>
+  static Matrix within(const std::shared_ptr<Holding>& holding, const Csr<Value>& csr) {
+    Matrix matrix{csr.rows, csr.cols, Array::within(holding, csr.offsets),
+                  Array::within(holding, csr.columns), Array::within(holding, csr.values)};
+    matrix.offsets.on_gpu = matrix.columns.on_gpu = matrix.values.on_gpu =
+        csr.offsets.device().is_cuda();
+    return matrix;
+  }
+
+  template <class Value>
+  [[nodiscard]] Csr<Value> pattern(const Device& device) const {
+    return {rows, cols, offsets.borrow<Offset>(device), columns.borrow<Index>(device),
+            Buffer<Value>(device, 0)};
+  }
+
+  template <class Value>
+  [[nodiscard]] Csr<Value> borrow(const Device& device) const {
+    Csr<Value> csr = pattern<Value>(device);
+    csr.values = values.borrow<Value>(device);
+    return csr;
+  }
+
+  /// `call(Value())`, for the type of the values.
+  template <class Call>
+  auto with_type(const Call& call) const {
+    return values.dtype.bits == 32 ? call(float{}) : call(double{});
+  }
+};
+
+enum class SemiringName : std::uint8_t { plus_times, min_plus, max_times, or_and };
+
+struct ProductOptions {
+  SemiringName semiring;
+  bool transpose_a;
+  bool transpose_b;
+  bool complement_mask;
+  bool drop_zeros;
+  double drop_below;
+  Index keep_top;
+  bool deterministic;
+  std::size_t memory;
+};
+
+template <class Value>
+spgemm::Semiring<Value> semiring_named(SemiringName name) {
+  using Semiring = spgemm::Semiring<Value>;
+  if (name == SemiringName::min_plus) return Semiring::min_plus();
+  if (name == SemiringName::max_times) return Semiring::max_times();
+  return name == SemiringName::or_and ? Semiring::or_and() : Semiring::plus_times();
+}
+
+/// Runs `work(a, b, options)` with the library's own types.
+template <class Value, class Work>
+void with_operands(Site& site, nb::handle tick, const Matrix& a, const Matrix& b,
+                   const Matrix* mask, const ProductOptions& given, const Work& work) {
+  const auto run = [&](const ProgressCallback& progress) {
+    const Csr<Value> left = a.borrow<Value>(site.device());
+    const Csr<Value> right = b.borrow<Value>(site.device());
+    const Csr<Value> pattern = mask ? mask->pattern<Value>(site.device()) : Csr<Value>();
+    work(left, &a == &b ? left : right,
+         spgemm::Options<Value>{.semiring = semiring_named<Value>(given.semiring),
+                                .transpose_a = given.transpose_a,
+                                .transpose_b = given.transpose_b,
+                                .mask = mask ? &pattern : nullptr,
+                                .complement_mask = given.complement_mask,
+                                .drop_zeros = given.drop_zeros,
+                                .drop_below = given.drop_below,
+                                .keep_top = given.keep_top,
+                                .deterministic = given.deterministic,
+                                .progress = progress});
+  };
+  site.run(tick, run, given.memory);
+}
+
+Matrix product_of(Site& site, nb::handle tick, const Matrix& a, const Matrix& b, const Matrix* mask,
+                  const ProductOptions& options) {
+  return a.with_type([&]<class Value>(Value) {
+    const auto product = std::make_shared<Csr<Value>>();
+    with_operands<Value>(site, tick, a, b, mask, options, [&](const auto&... operands) {
+      *product = spgemm::multiply(operands...).matrix;
+    });
+    return Matrix::within(std::make_shared<Holding>(site, product), *product);
+  });
+}
+
+void check(const Matrix& matrix, Site& site, nb::handle tick) {
+  site.run(tick, [&](const ProgressCallback&) {
+    matrix.with_type(
+        [&]<class Value>(Value) { validate(matrix.borrow<Value>(matrix.offsets.device())); });
+  });
+}
+
+class Plan {
+ public:
+  Plan(Site& site, nb::handle tick, const Matrix& a, const Matrix& b, const Matrix* mask,
+       const ProductOptions& options)
+      : memory_(options.memory) {
+    a.with_type([&]<class Value>(Value) {
+      std::shared_ptr<spgemm::Plan<Value>> plan;
+      with_operands<Value>(site, tick, a, b, mask, options, [&](const auto&... operands) {
+        plan = std::make_shared<spgemm::Plan<Value>>(operands...);
+      });
+      matrix_ = Matrix::within(std::make_shared<Holding>(site, plan), plan->matrix());
+      plan_ = plan.get();
+    });
+  }
+
+  void update(nb::handle tick, const Matrix& a, const Matrix& b) const {
+    const Holding& holding = *matrix_.values.holding;
+    if (a.values.holding.get() == &holding || b.values.holding.get() == &holding) {
+      throw InputError("a plan's own product cannot be its operand; copy it with Matrix()");
+    }
+    const Device& device = holding.site.device();
+    const auto run = [&](const ProgressCallback&) {
+      if (holding.lent) holding.site.wait_for_other_streams();
+      std::visit(
+          [&]<class Value>(spgemm::Plan<Value>* plan) {
+            const Csr<Value> left = a.borrow<Value>(device);
+            const Csr<Value> right = b.borrow<Value>(device);
+            plan->update(left, &a == &b ? left : right);
+          },
+          plan_);
+    };
+    holding.site.run(tick, run, memory_);
+  }
+
+  [[nodiscard]] Matrix matrix() const { return matrix_; }
+
+ private:
+  std::size_t memory_;
+  Matrix matrix_{};  ///< Its arrays own the plan.
+  std::variant<spgemm::Plan<double>*, spgemm::Plan<float>*> plan_;
+};
+
+}  // namespace
+
+void bind_spgemm(nb::module_& module) {
+  using namespace nb::literals;
+  nb::enum_<SemiringName>(module, "Semiring")
+      .value("plus_times", SemiringName::plus_times)
+      .value("min_plus", SemiringName::min_plus)
+      .value("max_times", SemiringName::max_times)
+      .value("or_and", SemiringName::or_and);
+  nb::class_<ProductOptions>(module, "ProductOptions")
+      .def(nb::init<SemiringName, bool, bool, bool, bool, double, Index, bool, std::size_t>(),
+           "semiring"_a, "transpose_a"_a, "transpose_b"_a, "complement_mask"_a, "drop_zeros"_a,
+           "drop_below"_a, "keep_top"_a, "deterministic"_a, "memory"_a);
+  nb::class_<Matrix>(module, "Matrix")
+      .def(nb::init<Index, Index, Array, Array, Array>(), "rows"_a, "cols"_a, "offsets"_a,
+           "columns"_a, "values"_a)
+      .def_ro("rows", &Matrix::rows)
+      .def_ro("cols", &Matrix::cols)
+      .def_ro("offsets", &Matrix::offsets)
+      .def_ro("columns", &Matrix::columns)
+      .def_ro("values", &Matrix::values)
+      .def_prop_ro("gpu", [](const Matrix& self) { return self.offsets.device().cuda_ordinal(); })
+      .def_prop_ro("single", [](const Matrix& self) { return self.values.dtype.bits == 32; })
+      .def("validate", check, "site"_a, "tick"_a);
+  module.def("multiply", product_of, "site"_a, "tick"_a, "a"_a, "b"_a, "mask"_a.none(),
+             "options"_a);
+  nb::class_<Plan>(module, "Plan")
+      .def(nb::init<Site&, nb::handle, const Matrix&, const Matrix&, const Matrix*,
+                    const ProductOptions&>(),
+           "site"_a, "tick"_a, "a"_a, "b"_a, "mask"_a.none(), "options"_a)
+      .def("update", &Plan::update, "tick"_a, "a"_a, "b"_a)
+      .def_prop_ro("matrix", &Plan::matrix);
+}
+
+}  // namespace yoke::python

@@ -1,0 +1,69 @@
+"""Graph algorithms, sparse matrix products and geostatistics, on the CPU and on GPUs.
+
+`Graph` runs graph algorithms, `spgemm` multiplies sparse matrices, and `yoke.geo` fits and
+predicts spatial fields. These arguments mean the same wherever they appear:
+
+device
+    "cpu", "cuda", "cuda:N", or where several GPUs can work together, "cuda:0,1". None leaves data
+    that are on a GPU there, and otherwise chooses the first GPU if there is one.
+threads
+    CPU threads; None for every core that the process may use.
+memory
+    A cap on the device's working memory, in bytes.
+progress
+    None shows a bar on a terminal once a call has taken a second, True shows it anywhere, and
+    False never. A function is called with a `Progress` now and then, and can raise to stop the call.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from . import _core
+from ._array import Array
+from ._errors import (
+    DeviceError,
+    Error,
+    InputError,
+    NotPositiveDefiniteError,
+    OutOfMemoryError,
+    OutputError,
+    ResultWarning,
+)
+from ._graph import Graph
+from ._matrix import Matrix
+from ._progress import Progress
+from ._site import devices
+from ._spgemm import Plan, spgemm
+from ._vertex_values import VertexValues
+
+__version__: str = _core.version
+__all__ = [
+    "Array",
+    "DeviceError",
+    "Error",
+    "Graph",
+    "InputError",
+    "Matrix",
+    "NotPositiveDefiniteError",
+    "OutOfMemoryError",
+    "OutputError",
+    "Plan",
+    "Progress",
+    "ResultWarning",
+    "VertexValues",
+    "devices",
+    "spgemm",
+]
+
+# Tracebacks and pickles then give the public names.
+for _name in __all__:
+    globals()[_name].__module__ = __name__
+
+if TYPE_CHECKING:
+    from . import geo as geo
+else:
+
+    def __getattr__(name):
+        if name == "geo":  # On demand, as it imports scikit-learn if that is there.
+            return importlib.import_module(".geo", __name__)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,137 @@
+"""A sparse matrix that stays on its device."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _core, _sparse
+from ._array import Array, device_name
+from ._errors import InputError
+from ._site import Call, Site, site_for
+
+
+class Matrix:
+    """A sparse matrix by rows that is checked once and stays on a device, for repeated products.
+
+    It is made from a SciPy or CuPy matrix, or another `Matrix`, which it copies. `dtype` is float32
+    or float64; by default, the first for float32 values and the second for any other.
+    """
+
+    __slots__ = ("_native", "_site")
+    _native: _core.Matrix
+    _site: Site
+
+    def __init__(
+        self,
+        matrix: Any,
+        *,
+        dtype: DTypeLike | None = None,
+        device: str | None = None,
+        threads: int | None = None,
+    ) -> None:
+        self._site = one_site(device, threads, gpu_of_matrix("the matrix", matrix))
+        if matrix.dtype.kind == "c":
+            raise InputError("a Matrix holds real numbers; give complex ones to spgemm as they are")
+        chosen = np.dtype(working_type(matrix.dtype) if dtype is None else dtype)
+        if chosen not in (np.float32, np.float64):
+            raise InputError(f"dtype must be float32 or float64, not {chosen}")
+        self._native = place("the matrix", matrix, chosen, self._site, copy=True)
+
+    @classmethod
+    def _of(cls, native: _core.Matrix, site: Site) -> "Matrix":
+        matrix = cls.__new__(cls)
+        matrix._native = native
+        matrix._site = site
+        return matrix
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Rows and columns."""
+        return self._native.rows, self._native.cols
+
+    @property
+    def nnz(self) -> int:
+        """The number of entries, those that are zero included."""
+        return self._native.columns.size
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """float32 or float64."""
+        return _SINGLE if self._native.single else _DOUBLE
+
+    @property
+    def device(self) -> str:
+        """Where the entries are: "cpu" or "cuda:N"."""
+        return device_name(self._native.gpu)
+
+    @property
+    def data(self) -> Array:
+        """The entries' values, row by row."""
+        return Array(self._native.values, self._site)
+
+    @property
+    def indices(self) -> Array:
+        """The entries' columns, as int32. They must not be changed."""
+        return Array(self._native.columns, self._site)
+
+    @property
+    def indptr(self) -> Array:
+        """Where each row starts, and the last one ends, as int64. They must not be changed."""
+        return Array(self._native.offsets, self._site)
+
+    def to_scipy(self) -> Any:
+        """A copy, as a `scipy.sparse.csr_array`."""
+        return _sparse.to_scipy(self._native, self._site, copy=True)
+
+    def to_cupy(self) -> Any:
+        """A copy, as a `cupyx.scipy.sparse.csr_matrix` on the same GPU, or else on the first."""
+        return _sparse.to_cupy(self._native, self._site, max(self._site.gpu, 0), copy=True)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Matrix, (self.to_scipy(),)
+
+    def __repr__(self) -> str:
+        rows, cols = self.shape
+        return f"<yoke.Matrix of {rows:,} by {cols:,}, {self.nnz:,} {self.dtype} on {self.device}>"
+
+
+_SINGLE = np.dtype(np.float32)
+_DOUBLE = np.dtype(np.float64)
+
+
+def working_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """The type that arithmetic on such values is done in."""
+    if dtype.kind not in "biuf" or dtype.itemsize > _DOUBLE.itemsize:
+        raise InputError(f"there is no arithmetic in {dtype}; convert with astype(float)")
+    return _SINGLE if dtype.kind == "f" and dtype.itemsize <= _SINGLE.itemsize else _DOUBLE
+
+
+def one_site(device: str | None, threads: int | None, gpu: int) -> Site:
+    site = site_for(device, threads, gpu=gpu)
+    if site.parts > 1:
+        raise InputError(f"a product runs on one device, not on {site.name}")
+    return site
+
+
+def gpu_of_matrix(name: str, matrix: Any) -> int:
+    return matrix._site.gpu if isinstance(matrix, Matrix) else _sparse.gpu_of_sparse(name, matrix)
+
+
+def place(
+    name: str, matrix: Any, dtype: np.dtype[Any], site: Site, *, copy: bool = False
+) -> _core.Matrix:
+    """A matrix of any kind, on the site's device and in `dtype`, copied only if need be."""
+    if isinstance(matrix, Matrix) and matrix.dtype == dtype:
+        native = matrix._native
+    else:
+        sparse = matrix.to_scipy() if isinstance(matrix, Matrix) else matrix
+        native = _sparse.borrow(name, sparse, dtype, site)
+    if native.gpu == site.gpu and not copy:
+        return native
+    with Call(site, "copy") as call:
+        offsets, columns, values = (
+            array.copy(site.native, call, False)
+            for array in (native.offsets, native.columns, native.values)
+        )
+    return _core.Matrix(native.rows, native.cols, offsets, columns, values)

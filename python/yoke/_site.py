@@ -1,0 +1,159 @@
+"""The processors that calls run on, and whose turn it is: among threads, after a fork, at exit."""
+
+import atexit
+import functools
+import os
+import re
+import threading
+import time
+from collections.abc import Callable
+
+from . import _core
+from ._arguments import whole
+from ._errors import DeviceError, InputError
+from ._progress import Bar, Progress, ShowProgress, shows_bar
+
+_AFTER_FORK = "cannot be used in a forked process once its parent has; start processes with 'spawn'"
+
+
+class Turn:
+    """Lets one call at a time use something."""
+
+    def __init__(self, name: str, *, survives_fork: bool) -> None:
+        self.name = name
+        self.survives_fork = survives_fork
+        self.lock = threading.RLock()
+        self.used = False
+        self.refusal = ""
+        _turns.append(self)
+
+    def __enter__(self) -> None:
+        self.lock.acquire()
+        if refusal := self.refusal:
+            self.lock.release()
+            raise DeviceError(f"{self.name} {refusal}")
+        self.used = True
+        self.refusal = "is busy with the call whose progress is being reported"
+
+    def __exit__(self, *_: object) -> None:
+        self.refusal = ""
+        self.lock.release()
+
+
+class Site:
+    """Some processors, open for as long as the process lives."""
+
+    def __init__(self, gpus: tuple[int, ...], threads: int, parts: int) -> None:
+        self.native = _core.Site.open(gpus, threads, parts)
+        self.gpu = gpus[0] if gpus else -1
+        self.name = "cuda:" + ",".join(map(str, gpus)) if gpus else "cpu"
+        self.parts = len(gpus) or parts
+        self.threads = threads or None
+        self.turn = Turn(self.name, survives_fork=not gpus and parts == 1)
+        self.turn.used = True
+
+
+class Call:
+    """One call's turn on a site. The compiled module calls it with progress."""
+
+    __slots__ = ("_label", "_listener", "_progress", "_started", "_turn")
+
+    def __init__(self, site: Site, label: str, progress: ShowProgress = False) -> None:
+        if not (progress is None or isinstance(progress, bool) or callable(progress)):
+            raise TypeError(f"progress must be None, True, False or a function, not {progress!r}")
+        self._turn = site.turn
+        self._label = label
+        self._progress = progress
+        self._listener: Callable[[Progress], object] | None = None
+        self._started = time.monotonic()
+
+    def __enter__(self) -> "Call":
+        self._turn.__enter__()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._turn.__exit__()
+        if type(self._listener) is Bar:
+            self._listener.wipe()
+
+    def __call__(self, unit: str, done: int, total: int) -> None:
+        if _exiting.is_set() and threading.current_thread() is not threading.main_thread():
+            raise SystemExit
+        if self._listener is None:
+            if callable(self._progress):
+                self._listener = self._progress
+            elif shows_bar(self._progress):
+                self._listener = Bar(self._label, self._started)
+            else:
+                return
+        self._listener(Progress(unit, done, total or None))
+
+
+_turns: list[Turn] = []
+_sites: dict[tuple[tuple[int, ...], int, int], Site] = {}
+_exiting = threading.Event()
+
+geo_turn = Turn("geostatistics", survives_fork=False)
+"""StarPU is one runtime for the whole process."""
+
+
+def devices() -> list[str]:
+    """The names of the processors here: "cpu", then "cuda:0" and so on."""
+    return ["cpu", *(f"cuda:{gpu}" for gpu in range(_core.cuda_count()))]
+
+
+@functools.cache
+def _gpus_named(device: str) -> tuple[int, ...]:
+    if device in {"cpu", "cuda"}:
+        return () if device == "cpu" else (0,)
+    if not re.fullmatch(r"cuda:[0-9]{1,4}(,[0-9]{1,4})*", device):
+        raise InputError(f"device must be 'cpu', 'cuda', 'cuda:N' or 'cuda:N,M', not {device!r}")
+    return tuple(map(int, device.removeprefix("cuda:").split(",")))
+
+
+@functools.cache
+def _best_gpus() -> tuple[int, ...]:
+    try:
+        _open((0,), 0, 1)
+    except DeviceError:
+        return ()
+    return (0,)
+
+
+def _open(gpus: tuple[int, ...], threads: int, parts: int) -> Site:
+    key = (gpus, threads, parts)
+    return _sites.get(key) or _sites.setdefault(key, Site(*key))
+
+
+def site_for(device: str | None, threads: int | None, parts: int = 1, *, gpu: int = -1) -> Site:
+    """The site that the user's arguments name. `gpu` is where the data are, if on one."""
+    parts = whole("parts", parts, 1, 256)
+    if device is not None:
+        gpus = _gpus_named(str(device))
+        if gpus and parts not in {1, len(gpus)}:
+            raise InputError("parts divides the CPU; list a GPU for each part, as in 'cuda:0,1'")
+    elif parts > 1:
+        gpus = ()
+    else:
+        gpus = (gpu,) if gpu >= 0 else _best_gpus()
+    return _open(gpus, 0 if threads is None else whole("threads", threads, 1), 1 if gpus else parts)
+
+
+def _after_fork() -> None:
+    """The child has none of its parent's threads, and no use of its GPUs."""
+    for turn in _turns:
+        turn.lock = threading.RLock()
+        turn.refusal = _AFTER_FORK if turn.used and not turn.survives_fork else ""
+    if geo_turn.used:
+        _core.skip_exit_handlers()
+
+
+def _before_exit() -> None:
+    """Stops daemon threads' calls and lets no more begin, as the libraries are about to go."""
+    _exiting.set()
+    for turn in list(_turns):
+        turn.lock.acquire()
+
+
+os.register_at_fork(before=_core.end_idle_threads, after_in_child=_after_fork)
+atexit.register(_before_exit)

@@ -1,0 +1,139 @@
+"""SciPy's and CuPy's sparse matrices, going in and coming out. Neither is imported until needed."""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._arguments import MAX_32
+from ._array import Array, adopt
+from ._errors import InputError
+from ._site import Call, Site, site_for
+
+_MAX_INT32 = 2**31 - 1
+
+
+def is_scipy(matrix: object) -> bool:
+    sparse = sys.modules.get("scipy.sparse")
+    return sparse is not None and bool(sparse.issparse(matrix))
+
+
+def is_cupy(matrix: object) -> bool:
+    sparse = sys.modules.get("cupyx.scipy.sparse")
+    return sparse is not None and bool(sparse.issparse(matrix))
+
+
+def gpu_of_sparse(name: str, matrix: Any) -> int:
+    """Where a sparse matrix is: -1 for the host. Refuses anything else."""
+    if not is_scipy(matrix) and not is_cupy(matrix):
+        raise TypeError(
+            f"{name} must be a sparse matrix of SciPy's or CuPy's, not {type(matrix).__name__}; "
+            "scipy.sparse.csr_array() makes one"
+        )
+    if matrix.ndim != 2:
+        raise InputError(f"{name} must have two dimensions, not the shape {matrix.shape}")
+    if max(matrix.shape) >= MAX_32:
+        raise InputError(f"{name} is {matrix.shape}, but the most rows or columns is {MAX_32 - 1}")
+    return -1 if is_scipy(matrix) else int(matrix.data.device.id)
+
+
+def canonical(name: str, matrix: Any) -> Any:
+    """A SciPy matrix by rows, sorted and with repeats summed, in arrays of its own."""
+    try:
+        copy = matrix.copy()
+        if hasattr(copy, "check_format"):  # SciPy's own conversions trust the indices.
+            copy.check_format(full_check=True)
+        rows = copy.tocsr()
+    except ValueError as error:
+        raise InputError(f"{name} is malformed: {error}") from None
+    # Flags that say so may be out of date.
+    rows = type(rows)((rows.data, rows.indices, rows.indptr), shape=rows.shape)
+    rows.sum_duplicates()
+    return rows
+
+
+def _view(rows: Any, dtype: Any, site: Site, xp: Any) -> _core.Matrix:
+    """The arrays of a CSR matrix, copied only where their types differ from ours, and checked."""
+    indices = rows.indices
+    if indices.dtype != np.int32:
+        if indices.size and not 0 <= int(indices.min()) <= int(indices.max()) < rows.shape[1]:
+            raise InputError("a column is out of range")
+        indices = indices.astype(np.uint32)
+    arrays = (
+        xp.ascontiguousarray(rows.indptr, np.int64),
+        xp.ascontiguousarray(indices),
+        xp.ascontiguousarray(rows.data, dtype),
+    )
+    if arrays[1].shape != arrays[2].shape:
+        raise InputError("there are not as many values as columns")
+    offsets, columns, values = (adopt(array, site) for array in arrays)
+    matrix = _core.Matrix(rows.shape[0], rows.shape[1], offsets, columns, values)
+    with Call(site, "check") as call:
+        matrix.validate(site.native, call)
+    return matrix
+
+
+def borrow(name: str, matrix: Any, dtype: Any, site: Site) -> _core.Matrix:
+    """A sparse matrix where it is, sharing what memory it can."""
+    gpu = gpu_of_sparse(name, matrix)
+    if gpu < 0:
+        if matrix.format == "csr":
+            try:
+                return _view(matrix, dtype, site, np)
+            except InputError:
+                pass  # Mere disorder is put right below.
+        return _view(canonical(name, matrix), dtype, site, np)
+
+    cupy = sys.modules["cupy"]
+    home = site if site.gpu == gpu else site_for(None, site.threads, gpu=gpu)
+    with cupy.cuda.Device(gpu):
+        try:
+            return _view(matrix.tocsr(), dtype, home, cupy)
+        except InputError:
+            pass
+    # CuPy's kernels trust the indices, so the host checks and sorts them.
+    return _view(canonical(name, matrix.get()), dtype, site, np)
+
+
+def to_scipy(matrix: _core.Matrix, site: Site, *, copy: bool) -> Any:
+    import scipy.sparse  # noqa: PLC0415
+
+    arrays = (matrix.values, matrix.columns, matrix.offsets)
+    data, indices, indptr = (
+        np.array(Array(array, site)) if copy and array.gpu < 0 else _writable(array, site)
+        for array in arrays
+    )
+    index = np.int32 if max(matrix.rows, matrix.cols, len(data)) <= _MAX_INT32 else np.int64
+    if index is np.int64:
+        indices = indices.view(np.uint32).astype(index)
+    shape = (matrix.rows, matrix.cols)
+    result = scipy.sparse.csr_array((data, indices, indptr.astype(index)), shape=shape)
+    result.has_canonical_format = True
+    return result
+
+
+def _writable(array: _core.Array, site: Site) -> Any:
+    return np.asarray(array.lend() if array.gpu < 0 else Array(array, site))
+
+
+def to_cupy(matrix: _core.Matrix, site: Site, gpu: int, *, copy: bool) -> Any:
+    import cupy  # noqa: PLC0415
+    import cupyx.scipy.sparse  # noqa: PLC0415
+
+    if max(matrix.rows, matrix.cols, matrix.columns.size) > _MAX_INT32:
+        raise InputError("CuPy's indices have 32 bits, too few for this matrix; use yoke.Matrix")
+
+    def fetch(array: _core.Array) -> Any:
+        if array.size == 0:
+            return cupy.empty(0, array.dtype)
+        if array.gpu != gpu:
+            return cupy.asarray(_writable(array, site))
+        shared = cupy.from_dlpack(Array(array, site))
+        return shared.copy() if copy else shared
+
+    with cupy.cuda.Device(gpu):
+        arrays = fetch(matrix.values), fetch(matrix.columns), fetch(matrix.offsets).astype(np.int32)
+        result = cupyx.scipy.sparse.csr_matrix(arrays, shape=(matrix.rows, matrix.cols))
+    result.has_canonical_format = True
+    return result

@@ -1,0 +1,229 @@
+"""Sparse times sparse."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+import numpy as np
+
+from . import _core, _sparse
+from ._arguments import MAX_32, choice, memory_cap, number, whole
+from ._errors import InputError
+from ._matrix import Matrix, gpu_of_matrix, one_site, place, working_type
+from ._progress import ShowProgress
+from ._site import Call, Site
+
+Semiring = Literal["plus-times", "min-plus", "max-times", "or-and"]
+
+_EXACT = 2.0**53
+
+
+def spgemm(
+    a: Any,
+    b: Any,
+    *,
+    semiring: Semiring = "plus-times",
+    transpose_a: bool = False,
+    transpose_b: bool = False,
+    mask: Any = None,
+    complement_mask: bool = False,
+    drop_zeros: bool = False,
+    drop_below: float = 0.0,
+    keep_top: int | None = None,
+    deterministic: bool = False,
+    device: str | None = None,
+    threads: int | None = None,
+    memory: int | None = None,
+    progress: ShowProgress = None,
+) -> Any:
+    """The product of two sparse matrices: SciPy's or CuPy's in any format, or `Matrix`.
+
+    It is by rows, with sorted columns, and of the same kind as `a`. Its type of value is what NumPy
+    would give. The operands are never changed.
+
+    Parameters
+    ----------
+    semiring
+        What adding and multiplying mean.
+    transpose_a, transpose_b
+        Use the operand's transpose.
+    mask, complement_mask
+        Compute only where this matrix has an entry, whatever its value; or only where it has none.
+    drop_zeros
+        Drop entries that equal the semiring's zero. Unlike in SciPy, they otherwise stay.
+    drop_below
+        Drop entries of smaller magnitude.
+    keep_top
+        Keep so many entries of each row: those of largest magnitude, or for min-plus, the least.
+    deterministic
+        The same bits on every run on a GPU, as there always are on the CPU.
+    device, threads, memory, progress
+        See `help(yoke)`. A product too large for the GPU, or for `memory`, is made in batches.
+    """
+    top = 0 if keep_top is None else min(whole("keep_top", keep_top, 1, 2**63), MAX_32)
+    options = _core.ProductOptions(
+        choice("semiring", semiring, _core.Semiring),
+        bool(transpose_a),
+        bool(transpose_b),
+        _complements(mask, complement_mask),
+        bool(drop_zeros),
+        number("drop_below", drop_below),
+        top,
+        bool(deterministic),
+        memory_cap(memory),
+    )
+    site = _site_of(a, b, device, threads)
+    dtype = np.promote_types(a.dtype, b.dtype)
+    pattern = _pattern_of(mask, site)
+
+    def multiply(left: Any, right: Any, working: np.dtype[Any]) -> _core.Matrix:
+        operands = _operands(left, right, working, site)
+        with Call(site, "spgemm", progress) as call:
+            return _core.multiply(site.native, call, *operands, pattern, options)
+
+    if dtype.kind == "c":
+        if isinstance(a, Matrix) or isinstance(b, Matrix):
+            raise InputError("a Matrix holds real numbers, and cannot multiply complex ones")
+        if semiring.replace("_", "-") != "plus-times" or drop_zeros or drop_below or top:
+            raise InputError("complex matrices can only be multiplied by plus-times, unpruned")
+        working = working_type(np.finfo(dtype).dtype)
+        return _complex(a, b, dtype, lambda x, y: _like(a, multiply(x, y, working), site))
+
+    product = multiply(a, b, working_type(dtype))
+    if isinstance(a, Matrix):
+        return Matrix._of(product, site)
+    result = _like(a, product, site)
+    if dtype.kind in "iu" and semiring.replace("_", "-") != "or-and":
+        _require_exact(a, b)
+        result.data = result.data.astype(np.int64)  # From which narrow types wrap, as in SciPy.
+    result.data = result.data.astype(dtype, copy=False)
+    return result
+
+
+class Plan:
+    """A product that is computed again and again, with new values on the same patterns.
+
+    The arguments are those of `spgemm`, less pruning, which would make the pattern depend on the
+    values. The first product is computed at once. Operands that are `Matrix` are the quickest.
+    """
+
+    def __init__(
+        self,
+        a: Any,
+        b: Any,
+        *,
+        semiring: Semiring = "plus-times",
+        transpose_a: bool = False,
+        transpose_b: bool = False,
+        mask: Any = None,
+        complement_mask: bool = False,
+        deterministic: bool = False,
+        device: str | None = None,
+        threads: int | None = None,
+        memory: int | None = None,
+        progress: ShowProgress = None,
+    ) -> None:
+        options = _core.ProductOptions(
+            choice("semiring", semiring, _core.Semiring),
+            bool(transpose_a),
+            bool(transpose_b),
+            _complements(mask, complement_mask),
+            drop_zeros=False,
+            drop_below=0,
+            keep_top=0,
+            deterministic=bool(deterministic),
+            memory=memory_cap(memory),
+        )
+        self._site = site = _site_of(a, b, device, threads)
+        self._dtype = working_type(np.promote_types(a.dtype, b.dtype))
+        operands = _operands(a, b, self._dtype, site)
+        pattern = _pattern_of(mask, site)
+        with Call(site, "plan", progress) as call:
+            self._native = _core.Plan(site.native, call, *operands, pattern, options)
+        self._matrix = Matrix._of(self._native.matrix, site)
+
+    @property
+    def matrix(self) -> Matrix:
+        """The latest product. It is one object, whose values each `update` overwrites."""
+        return self._matrix
+
+    def update(self, a: Any, b: Any) -> Matrix:
+        """Multiplies matrices that have the planned patterns, and returns `matrix`."""
+        for name, operand in (("a", a), ("b", b)):
+            if not isinstance(operand, Matrix):
+                gpu_of_matrix(name, operand)
+                working_type(operand.dtype)
+        operands = _operands(a, b, self._dtype, self._site)
+        with Call(self._site, "plan") as call:
+            self._native.update(call, *operands)
+        return self._matrix
+
+
+def _complements(mask: Any, complement_mask: bool) -> bool:
+    if complement_mask and mask is None:
+        raise InputError("complement_mask needs a mask")
+    return bool(complement_mask)
+
+
+def _site_of(a: Any, b: Any, device: str | None, threads: int | None) -> Site:
+    """By default, that of a resident operand; else the GPU that an operand is on; else the best."""
+    gpus = gpu_of_matrix("a", a), gpu_of_matrix("b", b)
+    resident = a if isinstance(a, Matrix) else b
+    if device is None and isinstance(resident, Matrix):
+        if threads is None:
+            return resident._site
+        device = resident._site.name
+    return one_site(device, threads, gpus[0] if gpus[0] >= 0 else gpus[1])
+
+
+def _operands(a: Any, b: Any, dtype: np.dtype[Any], site: Site) -> tuple[_core.Matrix, _core.Matrix]:
+    left = place("a", a, dtype, site)
+    return left, left if b is a else place("b", b, dtype, site)
+
+
+def _pattern_of(mask: Any, site: Site) -> _core.Matrix | None:
+    if mask is None:
+        return None
+    gpu_of_matrix("mask", mask)
+    if mask.dtype.kind == "c":
+        mask = _part(mask, "real")
+    return place("mask", mask, mask.dtype if isinstance(mask, Matrix) else np.dtype(float), site)
+
+
+def _like(model: Any, product: _core.Matrix, site: Site) -> Any:
+    """The product as the same kind of matrix as `model`, which takes over its memory."""
+    if _sparse.is_cupy(model):
+        return _sparse.to_cupy(product, site, model.data.device.id, copy=False)
+    import scipy.sparse  # noqa: PLC0415
+
+    result = _sparse.to_scipy(product, site, copy=False)
+    return scipy.sparse.csr_matrix(result) if scipy.sparse.isspmatrix(model) else result
+
+
+def _part(matrix: Any, which: str) -> Any:
+    """The real or imaginary part, on the whole of the matrix's pattern."""
+    rows = _sparse.canonical("a matrix", matrix) if _sparse.is_scipy(matrix) else matrix.tocsr()
+    values = getattr(rows.data, which).copy()
+    return type(rows)((values, rows.indices, rows.indptr), shape=rows.shape)
+
+
+def _complex(a: Any, b: Any, dtype: np.dtype[Any], multiply: Callable[[Any, Any], Any]) -> Any:
+    """From four real products, which have one pattern, as entries that cancel stay."""
+    (a_real, a_imag), (b_real, b_imag) = ((_part(m, "real"), _part(m, "imag")) for m in (a, b))
+    result = multiply(a_real, b_real)
+    result.data = (result.data - multiply(a_imag, b_imag).data).astype(dtype)
+    result.data.imag = multiply(a_real, b_imag).data + multiply(a_imag, b_real).data
+    return result
+
+
+def _require_exact(a: Any, b: Any) -> None:
+    """Whole numbers are multiplied as doubles, which is exact while all sums stay below 2^53."""
+    left, right = (np.abs(_sparse.canonical("a matrix", m).data.astype(float)) for m in (a, b))
+    # Each entry of one operand is in a sum at most once, times some entry of the other.
+    largest = left.max(initial=0), right.max(initial=0)
+    terms = max(a.shape)
+    bound = min(left.sum() * largest[1], right.sum() * largest[0], terms * largest[0] * largest[1])
+    if max(bound, sum(largest)) >= _EXACT:
+        raise InputError(
+            "sums of these integers could pass 2^53, and would be rounded; "
+            "if that will do, convert with astype(float)"
+        )

@@ -1,0 +1,3 @@
+"""The NetworkX back end, as in `nx.pagerank(G, backend="yoke")`."""
+
+backend = object()

@@ -1,0 +1,13 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter)
+
+# python_test(NAME ARGUMENTS…): one run of pytest, on the package and command that this build made.
+function(python_test name)
+  add_test(NAME python.${name} COMMAND Python::Interpreter -B -m pytest ${ARGN}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(python.${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
+                       "PYTHONPATH=${PROJECT_BINARY_DIR}/python;YOKE_COMMAND=$<TARGET_FILE:yoke_command>")
+endfunction()
+
+python_test(cpu . -m "not cuda")
+python_test(cuda . -m cuda)
+set_tests_properties(python.cuda PROPERTIES SKIP_REGULAR_EXPRESSION "needs a GPU")
