@@ -102,7 +102,7 @@ std::pair<geo::Model, std::vector<std::string>> fit(
       ++evaluations;
       return report();
     };
-    result = geo::fit(data, options, device);
+    result = geo::fit(data, device, options);
   });
   return {std::move(result.model), std::move(result.warnings)};
 }
@@ -111,7 +111,7 @@ double loglik(const Setting& setting, nb::handle tick, const geo::Observations& 
               const geo::Model& model, const Four<double>& parameters) {
   double value = 0;
   setting.run(tick, [&](const geo::Execution& execution, const Device& device) {
-    geo::LikelihoodFunction likelihood(data, model.form, execution, device);
+    geo::LikelihoodFunction likelihood(data, device, {model.form, execution});
     value = likelihood(from_tuple<geo::Parameters>(parameters)).loglik;
   });
   return value;
@@ -122,7 +122,7 @@ std::tuple<Array, Array, Array> predict(const Setting& setting, nb::handle tick,
                                         const geo::Places& places) {
   geo::Prediction result;
   setting.run(tick, [&](const geo::Execution& execution, const Device& device) {
-    result = geo::predict(data, model, places, execution, device);
+    result = geo::predict(data, model, places, device, {execution});
   });
   Site& site = *setting.site;
   return {array_of(site, std::move(result.mean)), array_of(site, std::move(result.variance)),
@@ -137,7 +137,7 @@ Array simulate(const Setting& setting, nb::handle tick, const geo::Places& place
                                        .distance = distance,
                                        .seed = seed,
                                        .execution = execution};
-    result = geo::simulate(places, options, device);
+    result = geo::simulate(places, device, options);
   });
   return array_of(*setting.site, std::move(result.values));
 }
