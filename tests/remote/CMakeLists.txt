@@ -1,6 +1,6 @@
 add_executable(echo_worker echo_worker.cpp)
 target_link_libraries(echo_worker PRIVATE Yoke::remote)
-yoke_use_precompiled(test_headers echo_worker)
+yoke_use_precompiled(common_headers echo_worker)
 
 yoke_test(remote
   SOURCES broker_test.cpp jobs_test.cpp server_test.cpp simulator_test.cpp wire_test.cpp

@@ -1,7 +1,7 @@
 # The programs that tests/cli/test_remote_command.py runs as jobs.
 add_executable(pretend_job pretend_job.cpp)
 target_link_libraries(pretend_job PRIVATE Yoke::remote)
-yoke_use_precompiled(test_headers pretend_job)
+yoke_use_precompiled(common_headers pretend_job)
 
 # One program, linked in the two ways that would get it the real runtime.
 find_package(CUDAToolkit 13 REQUIRED)
