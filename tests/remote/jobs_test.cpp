@@ -24,6 +24,8 @@ namespace {
 
 namespace fs = std::filesystem;
 using detail::ControlSocket;
+using detail::JobOptions;
+using detail::Launch;
 using detail::prepare_job;
 using test::message_of;
 using testing::Contains;
