@@ -23,7 +23,7 @@ int binding_flag() {
   return dlsym(libc, "free") == dlsym(RTLD_DEFAULT, "free") ? RTLD_DEEPBIND : 0;
 }
 
-void check(int status) {
+void check_blas(int status) {
   if (status != CUBLAS_STATUS_SUCCESS) throw CallError(blas_errors + status);
 }
 
@@ -96,17 +96,17 @@ class Library {
 
 class Blas::State {
  public:
-  State() { check(library_.create(&handle_)); }
+  State() { check_blas(library_.create(&handle_)); }
   State(const State&) = delete;
   State& operator=(const State&) = delete;
   ~State() { library_.destroy(handle_); }
 
   /// Setting the stream also brings back the default workspace, so it comes first.
   void apply(CUstream_st* stream, const BlasSettings& settings) {
-    check(library_.set_stream(handle_, stream));
+    check_blas(library_.set_stream(handle_, stream));
     if (settings.has_workspace != 0) {
-      check(library_.set_workspace(handle_, std::bit_cast<void*>(settings.workspace),
-                                   settings.workspace_bytes));
+      check_blas(library_.set_workspace(handle_, std::bit_cast<void*>(settings.workspace),
+                                        settings.workspace_bytes));
     }
     update(library_.set_pointer_mode, applied_.pointer_mode, settings.pointer_mode);
     update(library_.set_math_mode, applied_.math_mode, settings.math_mode);
@@ -118,13 +118,13 @@ class Blas::State {
     const BlasRoutine& routine = blas_routines()[call.routine];
     void*& function = functions_[call.routine];
     if (function == nullptr) function = library_.routine(routine.name);
-    check(routine.invoke(function, handle_, call.arguments));
+    check_blas(routine.invoke(function, handle_, call.arguments));
   }
 
  private:
   void update(int (*set)(cublasContext*, int), int& applied, int wanted) {
     if (applied == wanted) return;
-    check(set(handle_, wanted));
+    check_blas(set(handle_, wanted));
     applied = wanted;
   }
 
