@@ -6,6 +6,7 @@
 
 #include <yoke/core/error.hpp>
 #include <yoke/io/sheet.hpp>
+#include <yoke/io/sheet/missing.hpp>
 
 #include "scratch.hpp"
 
@@ -22,7 +23,7 @@ using testing::ThrowsMessage;
 class Sheets : public WithFiles {
  protected:
   Sheet read(const std::string& bytes, const std::vector<std::string>& markers = {}) {
-    return {file("t.csv", bytes), {{"x", "y", "z"}, markers}, cpu};
+    return {file("t.csv", bytes), cpu, {{"x", "y", "z"}, markers}};
   }
 
   static std::vector<double> numbers(const Sheet& sheet, std::string_view name) {
@@ -104,7 +105,7 @@ TEST_F(Sheets, PreferAnExactNameAndDoNotGuessBetweenOthers) {
 }
 
 TEST_F(Sheets, WithoutAHeaderHaveNumberedColumns) {
-  const Sheet sheet(file("t.xyz", "1 2 3\n4 5 6\n"), {{"1", "2", "3"}}, cpu);
+  const Sheet sheet(file("t.xyz", "1 2 3\n4 5 6\n"), cpu, {{"1", "2", "3"}});
   EXPECT_THAT(numbers(sheet, "3"), ElementsAre(3, 6));
 }
 
@@ -156,13 +157,15 @@ TEST_F(Sheets, OfManyBlocksReadBackExactlyWhenCompressed) {
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = std::tan(static_cast<double>(i));
   io::OutputFile out(folder / "out.csv.zst");
   io::write_sheet(out, {{"x", values}, {"y", values}}, cpu);
-  const Sheet sheet(folder / "out.csv.zst", {}, cpu);
+  const Sheet sheet(folder / "out.csv.zst", cpu);
   EXPECT_EQ(numbers(sheet, "y"), values);
   EXPECT_EQ(sheet.lines().back(), values.size() + 1);
 }
 
 TEST(LikelyMarkers, AreRoundFillValuesFarFromTheRest) {
-  const auto markers = [](const std::vector<double>& values) { return io::likely_markers(values); };
+  const auto markers = [](const std::vector<double>& values) {
+    return io::detail::likely_markers(values);
+  };
   EXPECT_THAT(markers({3, -9999, NAN, 5, -9999, 9.96921e36}), ElementsAre(-9999, 9.96921e36));
   EXPECT_THAT(markers({113, 1839, -999}), ElementsAre(-999));
   EXPECT_THAT(markers({113, 1839, 999}), IsEmpty());
