@@ -10,8 +10,12 @@ include(cmake/Toolchain.cmake)
 
 add_subdirectory(yoke library)  # build/yoke is the command.
 add_subdirectory(cli)
+include(cmake/Install.cmake)
 if(YOKE_PYTHON)
   add_subdirectory(python)
+endif()
+if(SKBUILD)
+  add_subdirectory(python/wheel)
 endif()
 if(YOKE_TESTS)
   enable_testing()

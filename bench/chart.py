@@ -28,7 +28,9 @@ def row(table: list[Row], name: str) -> Row:
 
 
 def speedups(*rows: Row) -> list[float]:
-    return [float(found) for cells in rows for found in re.findall(r"([\d.]+)\xd7", " ".join(cells))]
+    return [
+        float(found) for cells in rows for found in re.findall(r"([\d.]+)\xd7", " ".join(cells))
+    ]
 
 
 def ratio(table: list[Row], peer: str, ours: str) -> list[float]:
@@ -45,7 +47,11 @@ def all_series(page: str) -> Iterator[Series]:
     yield "sparse products, beside the best of five", GPU, speedups(row(on_gpu, "speed-up"))
     yield "sparse products, beside GraphBLAS", CPU, speedups(row(on_cpu, "speed-up"))
     (table,) = tables(page, "double precision")
-    yield "a likelihood, beside cuSOLVER's Cholesky alone", GPU, ratio(table, "cuSOLVER", "the whole")
+    yield (
+        "a likelihood, beside cuSOLVER's Cholesky alone",
+        GPU,
+        ratio(table, "cuSOLVER", "the whole"),
+    )
     (table,) = tables(page, "| seconds | log-likelihood")
     yield "a fit, beside R's fields", CPU, ratio(table, "fields", "Yoke")
 
@@ -78,7 +84,11 @@ def chart(page: str) -> str:
     series = list(all_series(page))
     bottom = TOP + len(series) * STEP - STEP // 2
     size = f'width="{WIDTH}" height="{bottom + 28}" font-family="sans-serif" font-size="13"'
-    lines = [f'<svg xmlns="http://www.w3.org/2000/svg" {size}>', *shapes(series, bottom), "</svg>\n"]
+    lines = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" {size}>',
+        *shapes(series, bottom),
+        "</svg>\n",
+    ]
     return "\n".join(lines)
 
 

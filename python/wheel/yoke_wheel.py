@@ -42,7 +42,9 @@ NVIDIA_PACKAGES = {
 
 def find_toolkit() -> tuple[str, int] | None:
     """The path and major version of nvcc, if the GPU code is to be built."""
-    nvcc = shutil.which(os.environ.get("CUDACXX") or shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc")
+    nvcc = shutil.which(
+        os.environ.get("CUDACXX") or shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc"
+    )
     if nvcc is None or os.environ.get("YOKE_CUDA") == "OFF":
         return None
     banner = subprocess.run([nvcc, "--version"], capture_output=True, text=True, check=False).stdout

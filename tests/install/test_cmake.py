@@ -40,7 +40,9 @@ def test_the_manuals_project_runs_its_own_algorithm(prefix, tmp_path):
     headers = sorted((prefix / "include").glob("yoke/*/*.hpp"))
     includes = [f"#include <{header.relative_to(prefix / 'include')}>\n" for header in headers]
     (tmp_path / "all.cpp").write_text("".join(includes))
-    (tmp_path / "CMakeLists.txt").write_text(project + "target_sources(widest_path PRIVATE all.cpp)")
+    (tmp_path / "CMakeLists.txt").write_text(
+        project + "target_sources(widest_path PRIVATE all.cpp)"
+    )
     for source in ROOT.glob("examples/widest_path.*"):
         shutil.copy(source, tmp_path)
 
