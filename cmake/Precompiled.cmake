@@ -38,8 +38,9 @@ function(yoke_use_precompiled name)
   endforeach()
 endfunction()
 
-# yoke_compile_by_folder(TARGET [EXCEPT FILES…]). Names that are private to a file must then differ
-# within its folder. Not for kernels, where the size of a file changes what is inlined.
+# yoke_compile_by_folder(TARGET [EXCEPT FILES…]). A name that is private to a file is then seen by
+# the folder's later files, so it must neither repeat nor hide one that they use. Not for kernels,
+# where the size of a file changes what is inlined.
 function(yoke_compile_by_folder target)
   cmake_parse_arguments(arg "" "" EXCEPT ${ARGN})
   get_target_property(sources ${target} SOURCES)

@@ -18,7 +18,8 @@ progress
 import importlib
 from typing import TYPE_CHECKING
 
-from . import _runtime  # noqa: F401, I001: it must come before the module that needs it.
+import _yoke_launch.runtime  # noqa: F401
+
 from . import _core
 from ._array import Array
 from ._errors import (

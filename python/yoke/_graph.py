@@ -65,9 +65,7 @@ class Graph:
         if isinstance(matrix, Matrix):
             rows = matrix.to_scipy()
         else:
-            rows = _sparse.canonical(
-                "the matrix", matrix.get() if _sparse.is_cupy(matrix) else matrix
-            )
+            rows = _sparse.canonical("the matrix", matrix.get() if _sparse.is_cupy(matrix) else matrix)
         sources = np.repeat(np.arange(len(ids), dtype=np.uint32), np.diff(rows.indptr))
         weights = None if (rows.data == 1).all() else rows.data
         edges = sources, rows.indices.astype(np.uint32)
@@ -287,9 +285,7 @@ class Graph:
 
     def __repr__(self) -> str:
         kind = "directed" if self.directed else "undirected"
-        return (
-            f"<yoke.Graph, {kind}: {self.vertices:,} vertices, {self.arcs:,} arcs on {self.device}>"
-        )
+        return f"<yoke.Graph, {kind}: {self.vertices:,} vertices, {self.arcs:,} arcs on {self.device}>"
 
     @overload
     def bfs(
@@ -371,9 +367,7 @@ class Graph:
             )
         if not converged and iterations is None:
             doubt = f"PageRank did not converge in {max_iterations} iterations"
-            warnings.warn(
-                f"{doubt}; raise max_iterations or tolerance", ResultWarning, stacklevel=2
-            )
+            warnings.warn(f"{doubt}; raise max_iterations or tolerance", ResultWarning, stacklevel=2)
         return self._values(ranks, "rank")
 
     def betweenness(
@@ -394,9 +388,7 @@ class Graph:
         start = None if source is None else self._ids.position("source", source)
         count = 0 if samples is None else whole("samples", samples, 1)
         with Call(self._site, "betweenness", progress) as call:
-            centralities = self._native.betweenness(
-                call, start, count, whole("seed", seed, 0, MAX_64)
-            )
+            centralities = self._native.betweenness(call, start, count, whole("seed", seed, 0, MAX_64))
         return self._values(centralities, "centrality")
 
     def connected_components(self, *, progress: ShowProgress = None) -> VertexValues:

@@ -82,8 +82,10 @@ def test_the_command_does_too_with_the_wheels_libraries(venv, tmp_path):
 
 
 def test_the_command_joins_the_ranks_of_the_systems_mpirun(venv, tmp_path):
-    ranks = "mpirun --allow-run-as-root --oversubscribe --bind-to none -n 2".split()
+    ranks = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n", "2"]
     local = {"OMPI_MCA_btl": "self,vader", "OMPI_MCA_oob_tcp_if_include": "lo"}
-    draw = [venv / "bin/yoke", *"geo simulate --points 300 --device cpu --json -o f.csv".split()]
-    said = run(*ranks, *draw, cwd=tmp_path, HWLOC_COMPONENTS="-gl", **local)
-    assert len(json.loads(said)["ranks"]) == 2
+    draw = "geo simulate --points 300 --device cpu --json -o f.csv"
+    said = run(
+        *ranks, venv / "bin/yoke", *draw.split(), cwd=tmp_path, HWLOC_COMPONENTS="-gl", **local
+    )
+    assert json.loads(said)["ranks"] == 2
