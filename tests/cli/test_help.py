@@ -1,4 +1,4 @@
-"""The help of every command, the examples there and in the manual, and completion in a real bash."""
+"""Every command's help, the examples there and in the manual, and completion in a real bash."""
 
 import os
 import pty

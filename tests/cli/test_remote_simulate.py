@@ -239,3 +239,11 @@ def test_the_page_of_a_long_trace_is_small(yoke):
     assert "optimistic" in page
     assert "The losers alone" in page
     assert len(page) < 100_000
+
+
+def test_a_fall_has_the_same_minus_sign_in_the_summary_and_on_the_page(yoke):
+    yoke.write("t.csv", "job,submit,duration,gpus\na,0,100,1\nb,0,10,1\nc,0,100,1\nd,1,50,2\n")
+    summary = yoke.run("remote simulate t.csv --nodes 2 --gpus-per-node 2 --report p.html").stdout
+    for text in (summary, (yoke.folder / "p.html").read_text()):
+        assert "\N{MINUS SIGN}33.33%" in text
+        assert "-33.33%" not in text
