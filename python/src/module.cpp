@@ -1,5 +1,4 @@
-// yoke._core: the library's calls, as they are. The package around it checks and converts
-// arguments.
+// yoke._core: the library's calls, as they are. The package around it checks and converts arguments.
 
 #include <exception>
 #include <system_error>
