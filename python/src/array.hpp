@@ -43,8 +43,8 @@ struct Array {
   /// Unsigned numbers are shown as signed, which makes "none" -1 and suits SciPy's indices.
   template <class T>
   static Array within(std::shared_ptr<Holding> holding, const Buffer<T>& buffer) {
-    using Shown = std::conditional_t<std::is_unsigned_v<T>, std::make_signed<T>,
-                                     std::type_identity<T>>::type;
+    using Shown =
+        std::conditional_t<std::is_unsigned_v<T>, std::make_signed<T>, std::type_identity<T>>::type;
     return {std::move(holding), buffer.data(), buffer.size(), nb::dtype<Shown>(), false};
   }
 

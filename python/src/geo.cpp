@@ -57,7 +57,8 @@ geo::Places places_of(const std::vector<NamedValues>& coordinates,
 
 Array array_of(Site& site, std::vector<double> values) {
   const auto owner = std::make_shared<std::vector<double>>(std::move(values));
-  return {std::make_shared<Holding>(site, owner), owner->data(), owner->size(), nb::dtype<double>()};
+  return {std::make_shared<Holding>(site, owner), owner->data(), owner->size(),
+          nb::dtype<double>()};
 }
 
 /// Where and how a call does its work.
@@ -82,10 +83,12 @@ struct Setting {
   }
 };
 
-std::pair<geo::Model, std::vector<std::string>> fit(
-    const Setting& setting, nb::handle tick, const geo::Observations& data, geo::Distance distance,
-    geo::Trend trend, const Four<std::optional<double>>& fixed, bool standard_errors,
-    std::uint64_t max_evaluations) {
+std::pair<geo::Model, std::vector<std::string>> fit(const Setting& setting, nb::handle tick,
+                                                    const geo::Observations& data,
+                                                    geo::Distance distance, geo::Trend trend,
+                                                    const Four<std::optional<double>>& fixed,
+                                                    bool standard_errors,
+                                                    std::uint64_t max_evaluations) {
   geo::FitOptions options;
   options.form = {distance, trend};
   options.fixed = from_tuple<geo::SomeParameters>(fixed);

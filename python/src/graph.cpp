@@ -42,7 +42,8 @@ struct ResidentGraph {
   template <class Result, class Options>
   Result run(nb::handle tick, Result (*algorithm)(const graph::Graph&, const Options&),
              Options options = {}) const {
-    return run_with(tick, std::move(options), [&](const Options& all) { return algorithm(graph, all); });
+    return run_with(tick, std::move(options),
+                    [&](const Options& all) { return algorithm(graph, all); });
   }
 
   template <class Options, class Call>
@@ -155,9 +156,8 @@ void bind_graph_choices(nb::module_& module) {
 
 std::pair<Array, Array> bfs(const ResidentGraph& self, nb::handle tick, Vertex source,
                             bool parents) {
-  auto result = self.run_with(tick, graph::BfsOptions{.parents = parents}, [&](const auto& all) {
-    return graph::bfs(self.graph, source, all);
-  });
+  auto result = self.run_with(tick, graph::BfsOptions{.parents = parents},
+                              [&](const auto& all) { return graph::bfs(self.graph, source, all); });
   return {self.array(result.depths), self.array(result.parents)};
 }
 

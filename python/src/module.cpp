@@ -1,4 +1,5 @@
-// yoke._core: the library's calls, as they are. The package around it checks and converts arguments.
+// yoke._core: the library's calls, as they are. The package around it checks and converts
+// arguments.
 
 #include <exception>
 #include <system_error>

@@ -155,10 +155,12 @@ void bind_site(nb::module_& module) {
   module.def("end_idle_threads", [] { omp_pause_resource_all(omp_pause_soft); });
   // And at exit for StarPU's. Handlers run last first, so this one keeps the parent's from running.
   module.def("skip_exit_handlers", [] {
-    on_exit([](int status, void* /*unused*/) {
-      std::fflush(nullptr);
-      std::_Exit(status);
-    }, nullptr);
+    on_exit(
+        [](int status, void* /*unused*/) {
+          std::fflush(nullptr);
+          std::_Exit(status);
+        },
+        nullptr);
   });
 }
 

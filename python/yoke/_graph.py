@@ -355,6 +355,25 @@ class Graph:
             Run exactly so many, whatever the tolerance.
         """
         restarts = None if personalization is None else self._per_vertex(personalization)
+        ranks, converged = self._pagerank(
+            damping, weighted, restarts, tolerance, max_iterations, iterations, progress
+        )
+        if not converged and iterations is None:
+            doubt = f"PageRank did not converge in {max_iterations} iterations"
+            warnings.warn(f"{doubt}; raise max_iterations or tolerance", ResultWarning, stacklevel=2)
+        return ranks
+
+    def _pagerank(
+        self,
+        damping: float,
+        weighted: bool,
+        restarts: NDArray[np.float64] | None,
+        tolerance: float,
+        max_iterations: int,
+        iterations: int | None,
+        progress: ShowProgress,
+    ) -> tuple[VertexValues, bool]:
+        """Also says whether it converged."""
         with Call(self._site, "pagerank", progress) as call:
             ranks, converged = self._native.pagerank(
                 call,
@@ -365,10 +384,7 @@ class Graph:
                 bool(weighted),
                 restarts,
             )
-        if not converged and iterations is None:
-            doubt = f"PageRank did not converge in {max_iterations} iterations"
-            warnings.warn(f"{doubt}; raise max_iterations or tolerance", ResultWarning, stacklevel=2)
-        return self._values(ranks, "rank")
+        return self._values(ranks, "rank"), converged
 
     def betweenness(
         self,

@@ -75,7 +75,7 @@ def objects(items: Iterable[Any]) -> NDArray[np.object_]:
 
 def _is_missing(vertex: Any) -> bool:
     try:
-        return vertex is None or bool(vertex != vertex)  # noqa: PLR0124
+        return vertex is None or bool(vertex != vertex)
     except TypeError:  # pandas.NA
         return True
 

@@ -97,7 +97,7 @@ def borrow(name: str, matrix: Any, dtype: Any, site: Site) -> _core.Matrix:
 
 
 def to_scipy(matrix: _core.Matrix, site: Site, *, copy: bool) -> Any:
-    import scipy.sparse  # noqa: PLC0415
+    import scipy.sparse
 
     arrays = (matrix.values, matrix.columns, matrix.offsets)
     data, indices, indptr = (
@@ -118,8 +118,8 @@ def _writable(array: _core.Array, site: Site) -> Any:
 
 
 def to_cupy(matrix: _core.Matrix, site: Site, gpu: int, *, copy: bool) -> Any:
-    import cupy  # noqa: PLC0415
-    import cupyx.scipy.sparse  # noqa: PLC0415
+    import cupy
+    import cupyx.scipy.sparse
 
     if max(matrix.rows, matrix.cols, matrix.columns.size) > _MAX_INT32:
         raise InputError("CuPy's indices have 32 bits, too few for this matrix; use yoke.Matrix")

@@ -193,7 +193,7 @@ def _like(model: Any, product: _core.Matrix, site: Site) -> Any:
     """The product as the same kind of matrix as `model`, which takes over its memory."""
     if _sparse.is_cupy(model):
         return _sparse.to_cupy(product, site, model.data.device.id, copy=False)
-    import scipy.sparse  # noqa: PLC0415
+    import scipy.sparse
 
     result = _sparse.to_scipy(product, site, copy=False)
     return scipy.sparse.csr_matrix(result) if scipy.sparse.isspmatrix(model) else result

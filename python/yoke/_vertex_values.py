@@ -59,7 +59,7 @@ class VertexValues(Array, Mapping[Hashable, Any]):
 
     def to_pandas(self) -> Any:
         """A `pandas.Series` whose index is the ids."""
-        import pandas as pd  # noqa: PLC0415
+        import pandas as pd
 
         index = pd.Index(self._ids.all, name="vertex", tupleize_cols=False)
         return pd.Series(self._named(), index, name=self._name, copy=True)

@@ -108,7 +108,7 @@ class Kriging(_sklearn.Regressor):
         self.memory = memory
         self.progress = progress
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> "Kriging":  # noqa: N803
+    def fit(self, X: ArrayLike, y: ArrayLike) -> "Kriging":
         """Fits the values `y` at the places `X`. Doubts about the result are `ResultWarning`s."""
         site, setting = self._setting(X)
         distance = choice("distance", self.distance, _core.Distance)
@@ -141,18 +141,18 @@ class Kriging(_sklearn.Regressor):
         return self
 
     @overload
-    def predict(self, X: ArrayLike, return_std: Literal[False] = False) -> _Vector: ...  # noqa: N803
+    def predict(self, X: ArrayLike, return_std: Literal[False] = False) -> _Vector: ...
     @overload
     def predict(
         self,
-        X: ArrayLike,  # noqa: N803
+        X: ArrayLike,
         return_std: Literal[True],
         *,
         with_nugget: bool = True,
     ) -> tuple[_Vector, _Vector]: ...
     def predict(
         self,
-        X: ArrayLike,  # noqa: N803
+        X: ArrayLike,
         return_std: bool = False,
         *,
         with_nugget: bool = True,
@@ -194,7 +194,7 @@ class Kriging(_sklearn.Regressor):
         self._fitted()[0].write(path)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], X: ArrayLike, y: ArrayLike) -> "Kriging":  # noqa: N803
+    def load(cls, path: str | os.PathLike[str], X: ArrayLike, y: ArrayLike) -> "Kriging":
         """The model in a file of `save`'s or the command's, to predict from the data `X` and `y`.
 
         `X` has the model's coordinates and then its covariates. A frame's are found by name.
@@ -243,7 +243,7 @@ class Kriging(_sklearn.Regressor):
 
 
 def simulate(
-    X: ArrayLike,  # noqa: N803
+    X: ArrayLike,
     *,
     variance: float = 1.0,
     range: float = 1.0,

@@ -1,3 +1,0 @@
-"""The NetworkX back end, as in `nx.pagerank(G, backend="yoke")`."""
-
-backend = object()
