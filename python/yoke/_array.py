@@ -102,6 +102,8 @@ def adopt(array: Any, site: Site) -> _core.Array:
 
 def on_host(array: Any) -> Any:
     """A copy in NumPy of an array that is on a GPU. Anything else is returned as it is."""
+    if isinstance(array, np.ma.MaskedArray) and np.ma.is_masked(array):
+        raise InputError("an array has masked entries, which would count as values; leave them out")
     if gpu_of(array) < 0:
         return array
     if isinstance(array, Array):

@@ -459,8 +459,8 @@ def _numbers(name: str, given: Any, count: int) -> NDArray[np.float64]:
     values = np.asarray(on_host(given))
     if values.shape != (count,):
         raise InputError(f"{name} must have the shape ({count},), not {values.shape}")
-    if values.dtype.kind not in "biufO" or np.ma.is_masked(given):
-        raise InputError(f"{name} must all be real numbers, not {values.dtype} or masked")
+    if values.dtype.kind not in "biufO":
+        raise InputError(f"{name} must all be real numbers, not {values.dtype}")
     try:
         numbers = np.ascontiguousarray(values, np.float64)
     except (TypeError, ValueError, OverflowError) as error:

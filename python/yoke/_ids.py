@@ -86,8 +86,6 @@ def _column(name: str, given: Any) -> NDArray[Any]:
     if isinstance(given, str | bytes) or not isinstance(given, Iterable | np.ndarray):
         if not hasattr(given, "__array__"):
             raise TypeError(f"{name} must be a sequence of vertex ids, not {type(given).__name__}")
-    if np.ma.is_masked(given):
-        raise InputError(f"{name} has masked entries; leave those edges out")
     dtype = getattr(given, "dtype", None)
     # pandas' own types would come as floats if they had a gap.
     is_plain = hasattr(given, "__array__") and not hasattr(dtype, "na_value")

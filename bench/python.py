@@ -1,0 +1,159 @@
+"""Times calls from Python on resident data, beside the same calls from C++ through the command.
+
+Needs a build with YOKE_PYTHON. Without a GPU, or with --small, the inputs are small ones.
+"""
+
+import argparse
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+
+import yoke
+
+BUILD = Path(__file__).resolve().parent.parent / "build"
+LARGE = ["kron-22", "road-22", "er-20", "lap27-100"]
+SMALL = ["kron-14", "road-14", "er-14", "lap27-16"]
+FIELD = {"variance": 1.0, "range": 0.03, "smoothness": 0.8, "nugget": 0.01}
+
+
+@dataclass
+class Bench:
+    command: Path
+    device: str
+
+    def cpp(self, *words: object, repeats: int = 0) -> dict[str, Any]:
+        flags = ["--device", self.device, "--json", *(["--repeat", repeats] if repeats else [])]
+        line = [str(word) for word in (self.command, *words, *flags)]
+        return dict(json.loads(subprocess.run(line, stdout=subprocess.PIPE, check=True).stdout))
+
+    def compare(
+        self,
+        name: str,
+        cpp_seconds: float,
+        call: Callable[[], Any],
+        repeats: int,
+        agrees: Callable[[Any], object],
+    ) -> None:
+        """As the command does: the median after a first call, without freeing the result."""
+        times = []
+        for _ in range(repeats + 1):
+            result = None
+            start = time.perf_counter()
+            result = call()
+            times.append(time.perf_counter() - start)
+        if not agrees(result):
+            sys.exit(f"{name}: Python's answer is not the command's")
+        seconds = statistics.median(times[1:])
+        more = seconds / cpp_seconds - 1
+        print(f"| {name} | {cpp_seconds * 1e3:.4g} | {seconds * 1e3:.4g} | {more:+.1%} |", flush=True)
+
+    def search(self, graph: yoke.Graph, file: Path, name: str, column: str, repeats: int) -> None:
+        report = self.cpp("graph", name, file, repeats=repeats)
+
+        def agrees(result: yoke.VertexValues) -> object:
+            lengths = np.asarray(result)
+            lengths = lengths[np.isfinite(lengths) & (lengths >= 0)]
+            return (len(lengths), lengths.max()) == (report["reached"], report[f"max_{column}"])
+
+        call = partial(getattr(graph, name), int(report["source"]))
+        self.compare(f"{name}, {file.stem}", report["seconds"], call, repeats, agrees)
+
+    def skewed_graph(self, file: Path) -> None:
+        graph = yoke.Graph.read(file, device=self.device)
+        self.search(graph, file, "bfs", "depth", 1001)
+        self.search(graph, file, "sssp", "distance", 101)
+        report = self.cpp("graph", "cc", file, repeats=501)
+        self.compare(
+            f"components, {file.stem}",
+            report["seconds"],
+            graph.connected_components,
+            501,
+            lambda labels: len(np.unique(np.asarray(labels))) == report["components"],
+        )
+
+    def road_graph(self, file: Path) -> None:
+        graph = yoke.Graph.read(file, device=self.device)
+        self.search(graph, file, "bfs", "depth", 11)
+        report = self.cpp("graph", "pagerank", file, "--iterations", 20, repeats=101)
+        self.compare(
+            f"20 iterations of PageRank, {file.stem}",
+            report["seconds"],
+            partial(graph.pagerank, iterations=20),
+            101,
+            lambda ranks: all(
+                np.isclose(ranks[int(top["vertex"])], top["rank"], 1e-7, 0) for top in report["top"]
+            ),
+        )
+        report = self.cpp("graph", "triangles", file, repeats=1001)
+        self.compare(
+            f"triangles, {file.stem}",
+            report["seconds"],
+            graph.triangles,
+            1001,
+            lambda counts: np.asarray(counts).sum() == 3 * report["triangles"],
+        )
+
+    def product(self, file: Path) -> None:
+        report = self.cpp("spgemm", file, "--reuse", repeats=51)
+        a = yoke.Matrix(scipy.sparse.load_npz(file), device=self.device)
+
+        def agrees(c: yoke.Matrix) -> object:
+            return c.nnz == report["nnz"] and np.isclose(np.sum(c.data), report["sum"], 1e-10)
+
+        self.compare(f"product, {file.stem}", report["seconds"], partial(yoke.spgemm, a, a), 51, agrees)
+        update = partial(yoke.Plan(a, a).update, a, a)
+        self.compare(f"plan's update, {file.stem}", report["reuse_seconds"], update, 51, agrees)
+
+    def likelihood(self, file: Path, points: int) -> None:
+        field: dict[str, Any] = FIELD | {"device": self.device}
+        places = np.random.default_rng(1).random((points, 2))
+        values = yoke.geo.simulate(places, **field)
+        np.savetxt(file, np.c_[places, values], "%.17g", ",", header="x,y,value", comments="")
+        flags = [f"--{name}={value}" for name, value in FIELD.items()]
+        report = self.cpp("geo", "fit", file, *flags, repeats=5)
+        self.compare(
+            f"likelihood, {points:,} points",
+            report["seconds"],
+            partial(yoke.geo.Kriging(**field).fit, places, values),
+            5,
+            lambda model: np.isclose(model.loglik_, report["loglik"], 1e-9),
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--yoke", type=Path, default=BUILD / "yoke", help="the command")
+    parser.add_argument("--small", action="store_true")
+    arguments = parser.parse_args()
+    bench = Bench(arguments.yoke, yoke.devices()[:2][-1])
+    is_small = arguments.small or bench.device == "cpu"
+
+    with tempfile.TemporaryDirectory() as folder:
+        files = [Path(folder, f"{name}.npz") for name in (SMALL if is_small else LARGE)]
+        # Matrix Market says that a graph is undirected, and .npz cannot.
+        files[:2] = [file.with_suffix(".mtx") for file in files[:2]]
+        lines = [[arguments.yoke, "generate", file.stem, "-o", file] for file in files]
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(partial(subprocess.run, check=True, stdout=subprocess.DEVNULL), lines))
+        print(f"| ms on {bench.device} | C++ | Python | more |\n| --- | --- | --- | --- |")
+        bench.skewed_graph(files[0])
+        bench.road_graph(files[1])
+        for file in files[2:]:
+            bench.product(file)
+        bench.likelihood(Path(folder, "field.csv"), 2000 if is_small else 32768)
+
+
+if __name__ == "__main__":
+    main()

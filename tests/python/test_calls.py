@@ -1,0 +1,170 @@
+"""What all calls share: progress, Ctrl-C, threads, forks, exit, and what is imported."""
+
+import ast
+import enum
+import io
+import os
+import re
+import signal
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scipy.sparse
+
+import yoke
+from yoke import _core, _progress
+from yoke.geo import Kriging, simulate
+
+FOR_EVER = {"iterations": 2**32 - 1}
+
+
+def ring(**options):
+    return yoke.Graph.from_edges(np.arange(5000), np.roll(np.arange(5000), 1), **options)
+
+
+def test_a_callback_sees_progress_and_stops_the_call_by_raising(device):
+    graph, seen = ring(device=device), []
+
+    def follow(progress):
+        seen.append(progress.done)
+        if len(seen) == 3:
+            raise LookupError
+
+    with pytest.raises(LookupError):
+        graph.pagerank(progress=follow, **FOR_EVER)
+    assert seen[0] < seen[2]
+    assert graph.bfs(1)[0] == 1
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda device: ring(device=device).pagerank(**FOR_EVER),
+        lambda device: Kriging(device=device).fit(
+            np.random.default_rng(1).random((6000, 2)), np.sin(np.arange(6000))
+        ),
+    ],
+)
+def test_ctrl_c_stops_a_long_call(device, call):
+    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_REAL, 0.3)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            call(device)
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)
+    assert ring(device=device).bfs(1)[0] == 1
+    assert simulate([[0], [1]], device=device).shape == (2,)
+
+
+def test_a_terminal_gets_a_bar_that_is_wiped(monkeypatch):
+    class Terminal(io.StringIO):
+        def isatty(self):
+            return True
+
+        def flush(self):
+            if self.getvalue().count("\r") == 2:
+                os.kill(os.getpid(), signal.SIGINT)
+
+    monkeypatch.setattr(sys, "stderr", Terminal())
+    monkeypatch.setattr(_progress.Bar, "_DELAY", 0)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        ring().pagerank(**FOR_EVER)
+    signal.signal(signal.SIGINT, before)
+    assert re.fullmatch(r"(\rpagerank: [^\r]+)+\r +\r", sys.stderr.getvalue())
+
+
+def test_a_callback_cannot_use_the_device_that_it_reports_on():
+    graph = ring()
+    with pytest.raises(yoke.DeviceError, match="busy"):
+        graph.pagerank(progress=lambda _: graph.bfs(0), **FOR_EVER)
+
+
+def test_threads_can_call_at_once(device):
+    graph, shift = ring(device=device), scipy.sparse.eye_array(500, k=1)
+    places = np.random.default_rng(1).random((50, 2))
+    field = simulate(places, device=device)
+
+    def work(index):
+        where = {"device": device, "threads": 1 + index % 2}
+        assert graph.bfs(index + 1)[0] == index + 1
+        assert yoke.spgemm(shift, shift, **where).nnz == 498
+        np.testing.assert_allclose(simulate(places, **where), field)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, range(6)))
+
+
+def test_a_forked_child_works_or_says_why_not_and_exit_stops_other_threads(python):
+    script = """
+        import os, sys, threading
+        sys.modules.update(sklearn=None, pandas=None, networkx=None)
+        import numpy as np, yoke
+
+        ends = np.arange(300_000), np.arange(300_000) // 2
+        graph = yoke.Graph.from_edges(*ends, device="cpu", threads=2)
+        split = yoke.Graph.from_edges([0], [1], parts=2)
+        model = yoke.geo.Kriging(range=1, smoothness=0.5, nugget=0, device="cpu")
+        print(round(model.fit([[0], [1], [3], [4]], [1, 2, 0, 4]).predict([[1]])[0]))
+        print("scipy" in sys.modules, flush=True)
+
+        # This thread can go on only if the other has let go of the GIL.
+        began = threading.Event()
+        options = {"iterations": 2**32 - 1, "progress": lambda _: began.set()}
+        graph.kcore()
+        threading.Thread(target=graph.pagerank, kwargs=options, daemon=True).start()
+        began.wait()
+        if os.fork() == 0:
+            print(graph.bfs(8)[0])
+            for call in (split.kcore, lambda: model.predict([[1]])):
+                try:
+                    call()
+                except yoke.DeviceError as error:
+                    print("spawn" in str(error))
+            sys.exit(3)
+        print(os.waitstatus_to_exitcode(os.wait()[1]))
+    """
+    assert python(script) == ["2", "False", "4", "True", "True", "3"]
+
+
+def test_networkx_knows_the_back_end_without_loading_it(python):
+    script = "import sys, networkx; print(*networkx.pagerank.backends, 'yoke' in sys.modules)"
+    printed = python(script)
+    assert "yoke" in printed
+    assert printed[-1] == "False"
+
+
+def test_a_missing_gpu_is_a_device_error():
+    with pytest.raises(yoke.DeviceError):
+        ring(device="cuda:99")
+
+
+def assert_matches(body, compiled):
+    declared = {}
+    for node in body:
+        if isinstance(node, ast.ClassDef | ast.FunctionDef):
+            declared[node.name] = node
+        elif isinstance(node, ast.AnnAssign | ast.Assign):
+            declared[(node.targets[0] if isinstance(node, ast.Assign) else node.target).id] = node
+    members = compiled.__members__ if isinstance(compiled, enum.EnumMeta) else vars(compiled)
+    assert {name for name in declared if name[0] != "_"} == {n for n in members if n[0] != "_"}
+    for name, node in declared.items():
+        if isinstance(node, ast.ClassDef):
+            assert_matches(node.body, members[name])
+        elif isinstance(node, ast.FunctionDef):
+            is_property = any(decorator.id == "property" for decorator in node.decorator_list)
+            assert isinstance(members[name], property) == is_property, name
+            if not is_property:
+                signature = getattr(compiled, name).__nb_signature__[0][0]
+                names = re.findall(r"[( ](\w+): ", signature)
+                assert [arg.arg for arg in node.args.args if arg.arg != "self"] == names, name
+
+
+def test_the_stub_declares_what_the_compiled_module_has():
+    stub = Path(yoke.__file__).with_name("_core.pyi")
+    assert_matches(ast.parse(stub.read_text()).body, _core)
