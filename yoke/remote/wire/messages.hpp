@@ -7,7 +7,7 @@
 #include <tuple>
 #include <variant>
 
-#include <yoke/remote/server.hpp>
+#include <yoke/remote/loans.hpp>
 #include <yoke/remote/wire/channel.hpp>
 #include <yoke/remote/wire/link.hpp>
 
@@ -120,7 +120,7 @@ struct Lent : Loan {
 };
 
 struct Departed : Departure {
-  auto fields() { return std::tie(job, failure); }
+  auto fields() { return std::tie(job, trouble); }
 };
 
 struct Done {
