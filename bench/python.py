@@ -36,7 +36,10 @@ class Bench:
     def cpp(self, *words: object, repeats: int = 0) -> dict[str, Any]:
         flags = ["--device", self.device, "--json", *(["--repeat", repeats] if repeats else [])]
         line = [str(word) for word in (self.command, *words, *flags)]
-        return dict(json.loads(subprocess.run(line, stdout=subprocess.PIPE, check=True).stdout))
+        done = subprocess.run(line, capture_output=True, text=True, check=False)
+        if done.returncode != 0:
+            sys.exit(done.stderr)
+        return dict(json.loads(done.stdout))
 
     def compare(
         self,
@@ -57,7 +60,9 @@ class Bench:
             sys.exit(f"{name}: Python's answer is not the command's")
         seconds = statistics.median(times[1:])
         more = seconds / cpp_seconds - 1
-        print(f"| {name} | {cpp_seconds * 1e3:.4g} | {seconds * 1e3:.4g} | {more:+.1%} |", flush=True)
+        print(
+            f"| {name} | {cpp_seconds * 1e3:.4g} | {seconds * 1e3:.4g} | {more:+.1%} |", flush=True
+        )
 
     def search(self, graph: yoke.Graph, file: Path, name: str, column: str, repeats: int) -> None:
         report = self.cpp("graph", name, file, repeats=repeats)
@@ -112,7 +117,9 @@ class Bench:
         def agrees(c: yoke.Matrix) -> object:
             return c.nnz == report["nnz"] and np.isclose(np.sum(c.data), report["sum"], 1e-10)
 
-        self.compare(f"product, {file.stem}", report["seconds"], partial(yoke.spgemm, a, a), 51, agrees)
+        self.compare(
+            f"product, {file.stem}", report["seconds"], partial(yoke.spgemm, a, a), 51, agrees
+        )
         update = partial(yoke.Plan(a, a).update, a, a)
         self.compare(f"plan's update, {file.stem}", report["reuse_seconds"], update, 51, agrees)
 

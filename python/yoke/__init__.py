@@ -12,7 +12,7 @@ memory
     A cap on the device's working memory, in bytes.
 progress
     None shows a bar on a terminal once a call has taken a second, True shows it anywhere, and
-    False never. A function is called with a `Progress` now and then, and can raise to stop the call.
+    False never. A function is called with a `Progress` now and then; raising stops the call.
 """
 
 import importlib

@@ -69,7 +69,9 @@ class Array:
         native = self._native
         if dl_device is not None and tuple(dl_device) != self.__dlpack_device__():
             if dl_device[0] != _CPU or copy is False:
-                raise BufferError(f"the array is on {self.device}, and can only be copied to the CPU")
+                raise BufferError(
+                    f"the array is on {self.device}, and can only be copied to the CPU"
+                )
             native = self._copy(to_host=True)
         elif copy:
             native = self._copy(to_host=native.gpu < 0)

@@ -59,9 +59,31 @@ class GraphFormat(enum.Enum):
 
 class Graph:
     @staticmethod
-    def from_edges(site: Site, tick: _Tick, vertices: int, sources: NDArray[np.uint32], targets: NDArray[np.uint32], weights: _Doubles, directed: bool, repeats: Repeats, partitioner: Partitioner) -> Graph: ...
+    def from_edges(
+        site: Site,
+        tick: _Tick,
+        vertices: int,
+        sources: NDArray[np.uint32],
+        targets: NDArray[np.uint32],
+        weights: _Doubles,
+        directed: bool,
+        repeats: Repeats,
+        partitioner: Partitioner,
+    ) -> Graph: ...
     @staticmethod
-    def from_file(site: Site, tick: _Tick, path: _Path, format: GraphFormat, undirected: bool, vertices: _Path | None, header: bool | None, columns: Sequence[str], repeats: Repeats, weighted: bool, partitioner: Partitioner) -> tuple[Graph, Array | list[int | str], list[str]]: ...
+    def from_file(
+        site: Site,
+        tick: _Tick,
+        path: _Path,
+        format: GraphFormat,
+        undirected: bool,
+        vertices: _Path | None,
+        header: bool | None,
+        columns: Sequence[str],
+        repeats: Repeats,
+        weighted: bool,
+        partitioner: Partitioner,
+    ) -> tuple[Graph, Array | list[int | str], list[str]]: ...
     @property
     def vertices(self) -> int: ...
     @property
@@ -72,7 +94,16 @@ class Graph:
     def weighted(self) -> bool: ...
     def bfs(self, tick: _Tick, source: int, parents: bool) -> tuple[Array, Array]: ...
     def sssp(self, tick: _Tick, source: int, parents: bool) -> tuple[Array, Array]: ...
-    def pagerank(self, tick: _Tick, damping: float, tolerance: float, max_iterations: int, iterations: int | None, weighted: bool, personalization: _Doubles | None) -> tuple[Array, bool]: ...
+    def pagerank(
+        self,
+        tick: _Tick,
+        damping: float,
+        tolerance: float,
+        max_iterations: int,
+        iterations: int | None,
+        weighted: bool,
+        personalization: _Doubles | None,
+    ) -> tuple[Array, bool]: ...
     def betweenness(self, tick: _Tick, source: int | None, samples: int, seed: int) -> Array: ...
     def label_propagation(self, tick: _Tick, iterations: int) -> Array: ...
     def connected_components(self, tick: _Tick) -> Array: ...
@@ -88,10 +119,23 @@ class Semiring(enum.Enum):
     or_and = ...
 
 class ProductOptions:
-    def __init__(self, semiring: Semiring, transpose_a: bool, transpose_b: bool, complement_mask: bool, drop_zeros: bool, drop_below: float, keep_top: int, deterministic: bool, memory: int) -> None: ...
+    def __init__(
+        self,
+        semiring: Semiring,
+        transpose_a: bool,
+        transpose_b: bool,
+        complement_mask: bool,
+        drop_zeros: bool,
+        drop_below: float,
+        keep_top: int,
+        deterministic: bool,
+        memory: int,
+    ) -> None: ...
 
 class Matrix:
-    def __init__(self, rows: int, cols: int, offsets: Array, columns: Array, values: Array) -> None: ...
+    def __init__(
+        self, rows: int, cols: int, offsets: Array, columns: Array, values: Array
+    ) -> None: ...
     @property
     def rows(self) -> int: ...
     @property
@@ -108,10 +152,20 @@ class Matrix:
     def single(self) -> bool: ...
     def validate(self, site: Site, tick: _Tick) -> None: ...
 
-def multiply(site: Site, tick: _Tick, a: Matrix, b: Matrix, mask: Matrix | None, options: ProductOptions) -> Matrix: ...
+def multiply(
+    site: Site, tick: _Tick, a: Matrix, b: Matrix, mask: Matrix | None, options: ProductOptions
+) -> Matrix: ...
 
 class Plan:
-    def __init__(self, site: Site, tick: _Tick, a: Matrix, b: Matrix, mask: Matrix | None, options: ProductOptions) -> None: ...
+    def __init__(
+        self,
+        site: Site,
+        tick: _Tick,
+        a: Matrix,
+        b: Matrix,
+        mask: Matrix | None,
+        options: ProductOptions,
+    ) -> None: ...
     def update(self, tick: _Tick, a: Matrix, b: Matrix) -> None: ...
     @property
     def matrix(self) -> Matrix: ...
@@ -157,7 +211,27 @@ class Observations:
 
 class Setting:
     def __init__(self, site: Site, mixed: bool, accuracy: float, memory: int) -> None: ...
-    def fit(self, tick: _Tick, data: Observations, distance: Distance, trend: Trend, fixed: Sequence[float | None], standard_errors: bool, max_evaluations: int) -> tuple[Model, list[str]]: ...
-    def loglik(self, tick: _Tick, data: Observations, model: Model, parameters: Sequence[float]) -> float: ...
-    def predict(self, tick: _Tick, data: Observations, model: Model, places: Places) -> tuple[Array, Array, Array]: ...
-    def simulate(self, tick: _Tick, places: Places, parameters: Sequence[float], distance: Distance, seed: int) -> Array: ...
+    def fit(
+        self,
+        tick: _Tick,
+        data: Observations,
+        distance: Distance,
+        trend: Trend,
+        fixed: Sequence[float | None],
+        standard_errors: bool,
+        max_evaluations: int,
+    ) -> tuple[Model, list[str]]: ...
+    def loglik(
+        self, tick: _Tick, data: Observations, model: Model, parameters: Sequence[float]
+    ) -> float: ...
+    def predict(
+        self, tick: _Tick, data: Observations, model: Model, places: Places
+    ) -> tuple[Array, Array, Array]: ...
+    def simulate(
+        self,
+        tick: _Tick,
+        places: Places,
+        parameters: Sequence[float],
+        distance: Distance,
+        seed: int,
+    ) -> Array: ...

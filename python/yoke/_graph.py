@@ -65,7 +65,9 @@ class Graph:
         if isinstance(matrix, Matrix):
             rows = matrix.to_scipy()
         else:
-            rows = _sparse.canonical("the matrix", matrix.get() if _sparse.is_cupy(matrix) else matrix)
+            rows = _sparse.canonical(
+                "the matrix", matrix.get() if _sparse.is_cupy(matrix) else matrix
+            )
         sources = np.repeat(np.arange(len(ids), dtype=np.uint32), np.diff(rows.indptr))
         weights = None if (rows.data == 1).all() else rows.data
         edges = sources, rows.indices.astype(np.uint32)
@@ -285,7 +287,9 @@ class Graph:
 
     def __repr__(self) -> str:
         kind = "directed" if self.directed else "undirected"
-        return f"<yoke.Graph, {kind}: {self.vertices:,} vertices, {self.arcs:,} arcs on {self.device}>"
+        return (
+            f"<yoke.Graph, {kind}: {self.vertices:,} vertices, {self.arcs:,} arcs on {self.device}>"
+        )
 
     @overload
     def bfs(
@@ -360,7 +364,9 @@ class Graph:
         )
         if not converged and iterations is None:
             doubt = f"PageRank did not converge in {max_iterations} iterations"
-            warnings.warn(f"{doubt}; raise max_iterations or tolerance", ResultWarning, stacklevel=2)
+            warnings.warn(
+                f"{doubt}; raise max_iterations or tolerance", ResultWarning, stacklevel=2
+            )
         return ranks
 
     def _pagerank(
@@ -404,7 +410,9 @@ class Graph:
         start = None if source is None else self._ids.position("source", source)
         count = 0 if samples is None else whole("samples", samples, 1)
         with Call(self._site, "betweenness", progress) as call:
-            centralities = self._native.betweenness(call, start, count, whole("seed", seed, 0, MAX_64))
+            centralities = self._native.betweenness(
+                call, start, count, whole("seed", seed, 0, MAX_64)
+            )
         return self._values(centralities, "centrality")
 
     def connected_components(self, *, progress: ShowProgress = None) -> VertexValues:

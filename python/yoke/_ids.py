@@ -38,7 +38,7 @@ class Ids:
 
     def take(self, positions: NDArray[Any]) -> NDArray[Any]:
         if isinstance(self.all, range):
-            return positions.astype(np.int64) + self.all.start
+            return np.asarray(positions.astype(np.int64) + self.all.start)
         return self.all[positions]
 
     def find(self, vertex: Any) -> int | None:
@@ -83,13 +83,12 @@ def _is_missing(vertex: Any) -> bool:
 def _column(name: str, given: Any) -> NDArray[Any]:
     """Ids as int64 if they all fit, and otherwise as objects."""
     given = on_host(given)
-    if isinstance(given, str | bytes) or not isinstance(given, Iterable | np.ndarray):
-        if not hasattr(given, "__array__"):
-            raise TypeError(f"{name} must be a sequence of vertex ids, not {type(given).__name__}")
+    if isinstance(given, str | bytes):
+        raise TypeError(f"{name} must be a sequence of vertex ids, not one string")
     dtype = getattr(given, "dtype", None)
     # pandas' own types would come as floats if they had a gap.
     is_plain = hasattr(given, "__array__") and not hasattr(dtype, "na_value")
-    ids = np.asarray(given) if is_plain else objects(given)
+    ids: NDArray[Any] = np.asarray(given) if is_plain else objects(given)
     if ids.ndim != 1:
         raise InputError(f"{name} must have one dimension, not the shape {ids.shape}")
     if ids.dtype.kind == "f":

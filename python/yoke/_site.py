@@ -151,7 +151,7 @@ def _after_fork() -> None:
 def _before_exit() -> None:
     """Stops daemon threads' calls and lets no more begin, as the libraries are about to go."""
     _exiting.set()
-    for turn in list(_turns):
+    for turn in _turns:
         turn.lock.acquire()
 
 

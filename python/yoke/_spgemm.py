@@ -175,7 +175,9 @@ def _site_of(a: Any, b: Any, device: str | None, threads: int | None) -> Site:
     return one_site(device, threads, gpus[0] if gpus[0] >= 0 else gpus[1])
 
 
-def _operands(a: Any, b: Any, dtype: np.dtype[Any], site: Site) -> tuple[_core.Matrix, _core.Matrix]:
+def _operands(
+    a: Any, b: Any, dtype: np.dtype[Any], site: Site
+) -> tuple[_core.Matrix, _core.Matrix]:
     left = place("a", a, dtype, site)
     return left, left if b is a else place("b", b, dtype, site)
 

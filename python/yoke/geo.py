@@ -27,7 +27,9 @@ Precision = Literal["double", "mixed"]
 _Vector = NDArray[np.float64]
 
 _PARAMETERS = ("variance", "range", "smoothness", "nugget")
-_MODEL_FIELDS = [name for name in vars(_core.Model) if name[0] != "_" and name not in {"read", "write"}]
+_MODEL_FIELDS = [
+    name for name in vars(_core.Model) if name[0] != "_" and name not in {"read", "write"}
+]
 
 
 class Kriging(_sklearn.Regressor):
@@ -114,7 +116,9 @@ class Kriging(_sklearn.Regressor):
         distance = choice("distance", self.distance, _core.Distance)
         trend = choice("trend", self.trend, _core.Trend)
         held = [getattr(self, name) for name in _PARAMETERS]
-        fixed = [None if v is None else number(n, v) for n, v in zip(_PARAMETERS, held, strict=True)]
+        fixed = [
+            None if v is None else number(n, v) for n, v in zip(_PARAMETERS, held, strict=True)
+        ]
         evaluations = whole("max_evaluations", self.max_evaluations, 1, MAX_64)
 
         # A fit that fails or is stopped must not leave the old model beside the new features.
@@ -126,7 +130,9 @@ class Kriging(_sklearn.Regressor):
                 count = whole("coordinates", self.coordinates, 1, count)
             names = list(getattr(self, "feature_names_in_", _column_names(table)))
             value = name if isinstance(name := getattr(y, "name", None), str) else "value"
-            data = _core.Observations.of(_places(table, names[:count], names[count:]), (value, values))
+            data = _core.Observations.of(
+                _places(table, names[:count], names[count:]), (value, values)
+            )
             with geo_turn, Call(site, "fit", self.progress) as call:
                 model, doubts = setting.fit(
                     call, data, distance, trend, fixed, bool(self.standard_errors), evaluations
@@ -183,13 +189,15 @@ class Kriging(_sklearn.Regressor):
         _sklearn.require_fitted(self)
         site, setting = self._setting(None)
         model, data = self._fitted()
-        given = zip(_PARAMETERS, (variance, range, smoothness, nugget), model.parameters, strict=True)
+        given = zip(
+            _PARAMETERS, (variance, range, smoothness, nugget), model.parameters, strict=True
+        )
         parameters = [fitted if new is None else number(name, new) for name, new, fitted in given]
         with geo_turn, Call(site, "likelihood", self.progress) as call:
             return setting.loglik(call, data, model, parameters)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the model as `yoke geo fit -o` does. Unlike a pickle, it does not hold the data."""
+        """Writes the model as `yoke geo fit -o` does. Unlike a pickle, it holds no data."""
         _sklearn.require_fitted(self)
         self._fitted()[0].write(path)
 

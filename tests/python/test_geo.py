@@ -67,7 +67,9 @@ def test_models_pass_to_and_from_the_command(command, tmp_path, values):
 
     ours.save(tmp_path / "ours.json")
     command("geo predict soil.csv --model ours.json --at soil.csv -o map.csv")
-    np.testing.assert_allclose(pd.read_csv(tmp_path / "map.csv")["prediction"], ours.predict(places))
+    np.testing.assert_allclose(
+        pd.read_csv(tmp_path / "map.csv")["prediction"], ours.predict(places)
+    )
     with pytest.warns(yoke.ResultWarning, match="other data"):
         Kriging.load(tmp_path / "ours.json", PLACES, values + 1)
 

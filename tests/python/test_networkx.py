@@ -65,7 +65,9 @@ def odd_graph(kind, seed):
     for _ in range(rng.randrange(2 * len(nodes) + 1)):
         u, v = rng.choices(nodes, k=2)
         if u != v or seed % 2:
-            graph.add_edge(u, v, **rng.choice([{}, {"weight": 0}, {"weight": (3, 0.3)[seed % 3 > 0]}]))
+            graph.add_edge(
+                u, v, **rng.choice([{}, {"weight": 0}, {"weight": (3, 0.3)[seed % 3 > 0]}])
+            )
     return graph
 
 

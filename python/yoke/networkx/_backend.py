@@ -53,7 +53,9 @@ def single_source_shortest_path_length(
         raise nx.NodeNotFound(f"Source {source} is not in G")
     depths = np.asarray(G.pattern().bfs(G.position_of[source]))
     # NetworkX goes one level further for as long as the last is below the cutoff.
-    is_near = depths >= 0 if cutoff is None else (depths == 0) | (depths > 0) & (depths - 1 < cutoff)
+    is_near = (
+        depths >= 0 if cutoff is None else (depths == 0) | (depths > 0) & (depths - 1 < cutoff)
+    )
     return _nearest_first(G, depths, is_near)
 
 

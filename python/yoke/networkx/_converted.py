@@ -49,7 +49,9 @@ class Converted:
     def ends(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """The edges' sources and targets. An undirected edge is there once."""
         position_of = self.position_of
-        ends = np.fromiter((position_of[end] for edge in self.original.edges() for end in edge), int)
+        ends = np.fromiter(
+            (position_of[end] for edge in self.original.edges() for end in edge), int
+        )
         return ends[0::2], ends[1::2]
 
     def weights(self, attribute: Hashable | None) -> Weights:

@@ -51,7 +51,10 @@ def pagerank(
     for _ in range(max_iter):
         flow = np.zeros(count)
         flow[walk.is_reached] = plan.update(walk.inflows, _column(now)).data
-        last, now = now, alpha * (flow + now[walk.is_dead_end].sum() * exits) + (1 - alpha) * restarts
+        last, now = (
+            now,
+            alpha * (flow + now[walk.is_dead_end].sum() * exits) + (1 - alpha) * restarts,
+        )
         if np.abs(now - last).sum() < count * tol:
             return G.by_node(now)
     raise nx.PowerIterationFailedConvergence(max_iter)
