@@ -23,8 +23,8 @@ import scipy.sparse
 import yoke
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
-LARGE = ["kron-22", "road-22", "er-20", "lap27-100"]
-SMALL = ["kron-14", "road-14", "er-14", "lap27-16"]
+LARGE = "kron-22 urand-22 road-22", "lap7-160 lap27-100 fem-50 er-20 rmat-18"
+SMALL = "kron-14 road-14", "er-14 lap27-16"
 FIELD = {"variance": 1.0, "range": 0.03, "smoothness": 0.8, "nugget": 0.01}
 
 
@@ -75,22 +75,24 @@ class Bench:
         call = partial(getattr(graph, name), int(report["source"]))
         self.compare(f"{name}, {file.stem}", report["seconds"], call, repeats, agrees)
 
-    def skewed_graph(self, file: Path) -> None:
-        graph = yoke.Graph.read(file, device=self.device)
-        self.search(graph, file, "bfs", "depth", 1001)
-        self.search(graph, file, "sssp", "distance", 101)
-        report = self.cpp("graph", "cc", file, repeats=501)
+    def graph(self, file: Path) -> None:
+        is_road = file.name.startswith("road")
+        self.search(yoke.Graph.read(file, device=self.device), file, "sssp", "distance", 31)
+        # The command too leaves out weights that the algorithm does not use.
+        graph = yoke.Graph.read(file, weighted=False, device=self.device)
+        self.search(graph, file, "bfs", "depth", 11 if is_road else 501)
+        report = self.cpp("graph", "cc", file, repeats=301)
         self.compare(
             f"components, {file.stem}",
             report["seconds"],
             graph.connected_components,
-            501,
+            301,
             lambda labels: len(np.unique(np.asarray(labels))) == report["components"],
         )
+        if is_road:
+            self.quickest_on_roads(graph, file)
 
-    def road_graph(self, file: Path) -> None:
-        graph = yoke.Graph.read(file, device=self.device)
-        self.search(graph, file, "bfs", "depth", 11)
+    def quickest_on_roads(self, graph: yoke.Graph, file: Path) -> None:
         report = self.cpp("graph", "pagerank", file, "--iterations", 20, repeats=101)
         self.compare(
             f"20 iterations of PageRank, {file.stem}",
@@ -111,17 +113,17 @@ class Bench:
         )
 
     def product(self, file: Path) -> None:
-        report = self.cpp("spgemm", file, "--reuse", repeats=51)
+        report = self.cpp("spgemm", file, "--reuse", repeats=21)
         a = yoke.Matrix(scipy.sparse.load_npz(file), device=self.device)
 
         def agrees(c: yoke.Matrix) -> object:
             return c.nnz == report["nnz"] and np.isclose(np.sum(c.data), report["sum"], 1e-10)
 
         self.compare(
-            f"product, {file.stem}", report["seconds"], partial(yoke.spgemm, a, a), 51, agrees
+            f"product, {file.stem}", report["seconds"], partial(yoke.spgemm, a, a), 21, agrees
         )
         update = partial(yoke.Plan(a, a).update, a, a)
-        self.compare(f"plan's update, {file.stem}", report["reuse_seconds"], update, 51, agrees)
+        self.compare(f"plan's update, {file.stem}", report["reuse_seconds"], update, 21, agrees)
 
     def likelihood(self, file: Path, points: int) -> None:
         field: dict[str, Any] = FIELD | {"device": self.device}
@@ -148,16 +150,17 @@ def main() -> None:
     is_small = arguments.small or bench.device == "cpu"
 
     with tempfile.TemporaryDirectory() as folder:
-        files = [Path(folder, f"{name}.npz") for name in (SMALL if is_small else LARGE)]
-        # Matrix Market says that a graph is undirected, and .npz cannot.
-        files[:2] = [file.with_suffix(".mtx") for file in files[:2]]
-        lines = [[arguments.yoke, "generate", file.stem, "-o", file] for file in files]
+        graph_names, matrix_names = SMALL if is_small else LARGE
+        # Matrix Market can say that a graph is undirected.
+        graphs = [Path(folder, f"{name}.mtx") for name in graph_names.split()]
+        matrices = [Path(folder, f"{name}.npz") for name in matrix_names.split()]
+        lines = [[arguments.yoke, "generate", file.stem, "-o", file] for file in graphs + matrices]
         with ThreadPoolExecutor() as pool:
             list(pool.map(partial(subprocess.run, check=True, stdout=subprocess.DEVNULL), lines))
         print(f"| ms on {bench.device} | C++ | Python | more |\n| --- | --- | --- | --- |")
-        bench.skewed_graph(files[0])
-        bench.road_graph(files[1])
-        for file in files[2:]:
+        for file in graphs:
+            bench.graph(file)
+        for file in matrices:
             bench.product(file)
         bench.likelihood(Path(folder, "field.csv"), 2000 if is_small else 32768)
 

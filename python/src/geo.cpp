@@ -100,11 +100,13 @@ std::pair<geo::Model, std::vector<std::string>> fit(const Setting& setting, nb::
     std::uint64_t evaluations = 0;
     const auto report = [&] { return execution.progress({"evaluations", evaluations, 0}); };
     options.execution = execution;
-    options.execution.progress = [&](const Progress&) { return report(); };
-    options.on_step = [&](const geo::FitStep&) {
-      ++evaluations;
-      return report();
-    };
+    if (!std::apply([](const auto&... held) { return (held && ...); }, fixed)) {
+      options.execution.progress = [&](const Progress&) { return report(); };
+      options.on_step = [&](const geo::FitStep&) {
+        ++evaluations;
+        return report();
+      };
+    }
     result = geo::fit(data, device, options);
   });
   return {std::move(result.model), std::move(result.warnings)};

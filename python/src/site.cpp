@@ -55,18 +55,23 @@ class KeepCurrentGpu {
 /// Passes progress on to Python, seldom enough that waiting for the GIL costs little.
 class Ticker {
  public:
+  /// Whether this thread is in a progress callback or a signal handler, in the midst of a call.
+  static inline thread_local bool is_ticking = false;
+
   explicit Ticker(nb::handle tick) : tick_(tick) {}
 
   bool operator()(const Progress& progress) {
     if (failure_) return false;
     if (Clock::now() < due_) return true;
     const nb::gil_scoped_acquire gil;
+    is_ticking = true;
     try {
       if (PyErr_CheckSignals() != 0) throw nb::python_error();
       tick_(progress.unit, progress.done, progress.total);
     } catch (const nb::python_error&) {
       failure_ = std::current_exception();
     }
+    is_ticking = false;
     due_ = Clock::now() + interval;
     return !failure_;
   }
@@ -90,6 +95,7 @@ Site::Site(const std::vector<int>& gpus, int threads, int parts)
 
 void Site::run(nb::handle tick, const std::function<void(const ProgressCallback&)>& work,
                std::size_t memory) {
+  if (Ticker::is_ticking) throw DeviceError("Yoke is busy with the call that this has interrupted");
   Ticker ticker(tick);
   std::exception_ptr failure;
   {

@@ -7,7 +7,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _core
 from ._errors import InputError
-from ._site import Call, Site
+from ._progress import Ticker
+from ._site import Site
 
 # DLPack's numbers for kinds of device.
 _CPU = 1
@@ -78,8 +79,8 @@ class Array:
         return native.lend().__dlpack__(max_version=max_version)
 
     def _copy(self, *, to_host: bool) -> _core.Array:
-        with Call(self._site, "copy") as call:
-            return self._native.copy(self._site.native, call, to_host)
+        with self._site.turn(), Ticker() as tick:
+            return self._native.copy(self._site.native, tick, to_host)
 
 
 def device_name(gpu: int) -> str:
@@ -91,7 +92,10 @@ def gpu_of(array: object) -> int:
     locate = getattr(array, "__dlpack_device__", None)
     if locate is None or isinstance(array, np.ndarray):
         return -1
-    kind, ordinal = locate()
+    try:
+        kind, ordinal = locate()
+    except (TypeError, BufferError):  # Its elements are not DLPack's, such as Arrow's strings.
+        return -1
     return int(ordinal) if kind in {_CUDA, _CUDA_MANAGED} else -1
 
 

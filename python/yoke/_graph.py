@@ -15,8 +15,8 @@ from ._array import gpu_of, on_host
 from ._errors import InputError, ResultWarning
 from ._ids import Ids, number_edges, objects
 from ._matrix import Matrix, gpu_of_matrix
-from ._progress import ShowProgress
-from ._site import Call, Site, site_for
+from ._progress import ShowProgress, Ticker
+from ._site import Site, site_for
 from ._vertex_values import VertexValues
 
 Partitioner = Literal["block", "random", "metis"]
@@ -65,9 +65,7 @@ class Graph:
         if isinstance(matrix, Matrix):
             rows = matrix.to_scipy()
         else:
-            rows = _sparse.canonical(
-                "the matrix", matrix.get() if _sparse.is_cupy(matrix) else matrix
-            )
+            rows = _sparse.canonical("the matrix", matrix)
         sources = np.repeat(np.arange(len(ids), dtype=np.uint32), np.diff(rows.indptr))
         weights = None if (rows.data == 1).all() else rows.data
         edges = sources, rows.indices.astype(np.uint32)
@@ -203,10 +201,10 @@ class Graph:
         if isinstance(columns, str):
             columns = columns.split(",")
         graph = cls.__new__(cls)
-        with Call(site, "read", progress) as call:
+        with site.turn(), Ticker("read", progress) as tick:
             graph._native, ids, remarks = _core.Graph.from_file(
                 site.native,
-                call,
+                tick,
                 path,
                 choice("format", format, _core.GraphFormat),
                 bool(undirected),
@@ -235,10 +233,10 @@ class Graph:
         partitioner: str,
     ) -> None:
         values = np.empty(0) if weights is None else _numbers("weights", weights, len(sources))
-        with Call(site, "graph") as call:
+        with site.turn(), Ticker() as tick:
             self._native = _core.Graph.from_edges(
                 site.native,
-                call,
+                tick,
                 len(ids),
                 sources,
                 targets,
@@ -307,8 +305,8 @@ class Graph:
         With `parents`, also a vertex that is one hop nearer. The source is its own parent.
         """
         start = self._ids.position("source", source)
-        with Call(self._site, "bfs", progress) as call:
-            depths, tree = self._native.bfs(call, start, bool(parents))
+        with self._site.turn(), Ticker("bfs", progress) as tick:
+            depths, tree = self._native.bfs(tick, start, bool(parents))
         values = self._values(depths, "depth")
         return (values, self._values(tree, "parent", True)) if parents else values
 
@@ -328,8 +326,8 @@ class Graph:
         No weight may be negative. With `parents`, also a tree of those paths.
         """
         start = self._ids.position("source", source)
-        with Call(self._site, "sssp", progress) as call:
-            distances, tree = self._native.sssp(call, start, bool(parents))
+        with self._site.turn(), Ticker("sssp", progress) as tick:
+            distances, tree = self._native.sssp(tick, start, bool(parents))
         values = self._values(distances, "distance")
         return (values, self._values(tree, "parent", True)) if parents else values
 
@@ -380,9 +378,9 @@ class Graph:
         progress: ShowProgress,
     ) -> tuple[VertexValues, bool]:
         """Also says whether it converged."""
-        with Call(self._site, "pagerank", progress) as call:
+        with self._site.turn(), Ticker("pagerank", progress) as tick:
             ranks, converged = self._native.pagerank(
-                call,
+                tick,
                 number("damping", damping, 0, 1),
                 number("tolerance", tolerance),
                 whole("max_iterations", max_iterations, 1),
@@ -409,36 +407,36 @@ class Graph:
             raise InputError("give source or samples, not both")
         start = None if source is None else self._ids.position("source", source)
         count = 0 if samples is None else whole("samples", samples, 1)
-        with Call(self._site, "betweenness", progress) as call:
+        with self._site.turn(), Ticker("betweenness", progress) as tick:
             centralities = self._native.betweenness(
-                call, start, count, whole("seed", seed, 0, MAX_64)
+                tick, start, count, whole("seed", seed, 0, MAX_64)
             )
         return self._values(centralities, "centrality")
 
     def connected_components(self, *, progress: ShowProgress = None) -> VertexValues:
         """The first vertex of each vertex's component, ignoring directions."""
-        with Call(self._site, "connected_components", progress) as call:
-            return self._values(self._native.connected_components(call), "component", True)
+        with self._site.turn(), Ticker("connected_components", progress) as tick:
+            return self._values(self._native.connected_components(tick), "component", True)
 
     def strong_components(self, *, progress: ShowProgress = None) -> VertexValues:
         """The first of the vertices that each vertex can both reach and be reached from."""
-        with Call(self._site, "strong_components", progress) as call:
-            return self._values(self._native.strong_components(call), "component", True)
+        with self._site.turn(), Ticker("strong_components", progress) as tick:
+            return self._values(self._native.strong_components(tick), "component", True)
 
     def kcore(self, *, progress: ShowProgress = None) -> VertexValues:
         """Core numbers, ignoring directions and loops."""
-        with Call(self._site, "kcore", progress) as call:
-            return self._values(self._native.kcore(call), "core")
+        with self._site.turn(), Ticker("kcore", progress) as tick:
+            return self._values(self._native.kcore(tick), "core")
 
     def triangles(self, *, progress: ShowProgress = None) -> VertexValues:
         """The triangles at each vertex, ignoring directions and loops. Not for a graph in parts."""
-        with Call(self._site, "triangles", progress) as call:
-            return self._values(self._native.triangles(call), "triangles")
+        with self._site.turn(), Ticker("triangles", progress) as tick:
+            return self._values(self._native.triangles(tick), "triangles")
 
     def local_clustering(self, *, progress: ShowProgress = None) -> VertexValues:
         """The arcs among a vertex's k neighbours over k(k - 1). Not for a graph in parts."""
-        with Call(self._site, "local_clustering", progress) as call:
-            return self._values(self._native.local_clustering(call), "coefficient")
+        with self._site.turn(), Ticker("local_clustering", progress) as tick:
+            return self._values(self._native.local_clustering(tick), "coefficient")
 
     def label_propagation(
         self, *, iterations: int = 10, progress: ShowProgress = None
@@ -447,8 +445,8 @@ class Graph:
 
         All vertices at once take the first of their neighbours' most frequent labels.
         """
-        with Call(self._site, "label_propagation", progress) as call:
-            labels = self._native.label_propagation(call, whole("iterations", iterations))
+        with self._site.turn(), Ticker("label_propagation", progress) as tick:
+            labels = self._native.label_propagation(tick, whole("iterations", iterations))
         return self._values(labels, "label", True)
 
     def _values(self, native: _core.Array, name: str, are_vertices: bool = False) -> VertexValues:

@@ -8,7 +8,8 @@ from numpy.typing import DTypeLike
 from . import _core, _sparse
 from ._array import Array, device_name
 from ._errors import InputError
-from ._site import Call, Site, site_for
+from ._progress import Ticker
+from ._site import Site, site_for
 
 
 class Matrix:
@@ -129,9 +130,9 @@ def place(
         native = _sparse.borrow(name, sparse, dtype, site)
     if native.gpu == site.gpu and not copy:
         return native
-    with Call(site, "copy") as call:
+    with site.turn(), Ticker() as tick:
         offsets, columns, values = (
-            array.copy(site.native, call, False)
+            array.copy(site.native, tick, False)
             for array in (native.offsets, native.columns, native.values)
         )
     return _core.Matrix(native.rows, native.cols, offsets, columns, values)

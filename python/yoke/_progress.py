@@ -1,6 +1,7 @@
 """Showing how far a long call has come."""
 
 import sys
+import threading
 import time
 from collections.abc import Callable
 from typing import NamedTuple
@@ -19,7 +20,44 @@ class Progress(NamedTuple):
 ShowProgress = Callable[[Progress], object] | bool | None
 
 
-def shows_bar(progress: ShowProgress) -> bool:
+exiting = threading.Event()
+"""Once this is set, calls in other threads than the main one stop at their next tick."""
+
+
+class Ticker:
+    """What the compiled module calls now and then, for the length of one call."""
+
+    __slots__ = ("_label", "_listener", "_progress", "_started")
+
+    def __init__(self, label: str = "", progress: ShowProgress = False) -> None:
+        if not (progress is None or isinstance(progress, bool) or callable(progress)):
+            raise TypeError(f"progress must be None, True, False or a function, not {progress!r}")
+        self._label = label
+        self._progress = progress
+        self._listener: Callable[[Progress], object] | None = None
+        self._started = time.monotonic()
+
+    def __enter__(self) -> "Ticker":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if type(self._listener) is Bar:
+            self._listener.wipe()
+
+    def __call__(self, unit: str, done: int, total: int) -> None:
+        if exiting.is_set() and threading.current_thread() is not threading.main_thread():
+            raise SystemExit
+        if self._listener is None:
+            if callable(self._progress):
+                self._listener = self._progress
+            elif _shows_bar(self._progress):
+                self._listener = Bar(self._label, self._started)
+            else:
+                return
+        self._listener(Progress(unit, done, total or None))
+
+
+def _shows_bar(progress: ShowProgress) -> bool:
     if progress is not None:
         return bool(progress)
     is_terminal = getattr(sys.stderr, "isatty", None)

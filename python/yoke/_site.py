@@ -5,39 +5,33 @@ import functools
 import os
 import re
 import threading
-import time
-from collections.abc import Callable
 
 from . import _core
 from ._arguments import whole
 from ._errors import DeviceError, InputError
-from ._progress import Bar, Progress, ShowProgress, shows_bar
-
-_AFTER_FORK = "cannot be used in a forked process once its parent has; start processes with 'spawn'"
+from ._progress import exiting
 
 
 class Turn:
-    """Lets one call at a time use something."""
+    """`with turn():` lets one thread at a time use something."""
 
-    def __init__(self, name: str, *, survives_fork: bool) -> None:
+    def __init__(self, name: str, *, survives_fork: bool, used: bool = True) -> None:
         self.name = name
         self.survives_fork = survives_fork
+        self.used = used
+        self.is_lost = False
         self.lock = threading.RLock()
-        self.used = False
-        self.refusal = ""
         _turns.append(self)
 
-    def __enter__(self) -> None:
-        self.lock.acquire()
-        if refusal := self.refusal:
-            self.lock.release()
-            raise DeviceError(f"{self.name} {refusal}")
+    def __call__(self) -> "threading.RLock":
+        if self.is_lost:
+            raise DeviceError(
+                f"{self.name} cannot be used in a forked process once its parent has used it; "
+                "start processes with 'spawn'"
+            )
         self.used = True
-        self.refusal = "is busy with the call whose progress is being reported"
-
-    def __exit__(self, *_: object) -> None:
-        self.refusal = ""
-        self.lock.release()
+        # The bare lock, as Ctrl-C could cut short an `__exit__` that was written in Python.
+        return self.lock
 
 
 class Site:
@@ -49,51 +43,14 @@ class Site:
         self.name = "cuda:" + ",".join(map(str, gpus)) if gpus else "cpu"
         self.parts = len(gpus) or parts
         self.threads = threads or None
-        self.turn = Turn(self.name, survives_fork=not gpus and parts == 1)
-        self.turn.used = True
-
-
-class Call:
-    """One call's turn on a site. The compiled module calls it with progress."""
-
-    __slots__ = ("_label", "_listener", "_progress", "_started", "_turn")
-
-    def __init__(self, site: Site, label: str, progress: ShowProgress = False) -> None:
-        if not (progress is None or isinstance(progress, bool) or callable(progress)):
-            raise TypeError(f"progress must be None, True, False or a function, not {progress!r}")
-        self._turn = site.turn
-        self._label = label
-        self._progress = progress
-        self._listener: Callable[[Progress], object] | None = None
-        self._started = time.monotonic()
-
-    def __enter__(self) -> "Call":
-        self._turn.__enter__()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._turn.__exit__()
-        if type(self._listener) is Bar:
-            self._listener.wipe()
-
-    def __call__(self, unit: str, done: int, total: int) -> None:
-        if _exiting.is_set() and threading.current_thread() is not threading.main_thread():
-            raise SystemExit
-        if self._listener is None:
-            if callable(self._progress):
-                self._listener = self._progress
-            elif shows_bar(self._progress):
-                self._listener = Bar(self._label, self._started)
-            else:
-                return
-        self._listener(Progress(unit, done, total or None))
+        what = self.name if parts == 1 else "the CPU in parts"
+        self.turn = Turn(what, survives_fork=not gpus and parts == 1)
 
 
 _turns: list[Turn] = []
 _sites: dict[tuple[tuple[int, ...], int, int], Site] = {}
-_exiting = threading.Event()
 
-geo_turn = Turn("geostatistics", survives_fork=False)
+geo_turn = Turn("geostatistics", survives_fork=False, used=False)
 """StarPU is one runtime for the whole process."""
 
 
@@ -143,14 +100,14 @@ def _after_fork() -> None:
     """The child has none of its parent's threads, and no use of its GPUs."""
     for turn in _turns:
         turn.lock = threading.RLock()
-        turn.refusal = _AFTER_FORK if turn.used and not turn.survives_fork else ""
+        turn.is_lost = turn.used and not turn.survives_fork
     if geo_turn.used:
         _core.skip_exit_handlers()
 
 
 def _before_exit() -> None:
     """Stops daemon threads' calls and lets no more begin, as the libraries are about to go."""
-    _exiting.set()
+    exiting.set()
     for turn in _turns:
         turn.lock.acquire()
 

@@ -9,7 +9,8 @@ from . import _core
 from ._arguments import MAX_32
 from ._array import Array, adopt
 from ._errors import InputError
-from ._site import Call, Site, site_for
+from ._progress import Ticker
+from ._site import Site, site_for
 
 _MAX_INT32 = 2**31 - 1
 
@@ -39,9 +40,9 @@ def gpu_of_sparse(name: str, matrix: Any) -> int:
 
 
 def canonical(name: str, matrix: Any) -> Any:
-    """A SciPy matrix by rows, sorted and with repeats summed, in arrays of its own."""
+    """A copy in SciPy, by rows, sorted and with repeats summed."""
     try:
-        copy = matrix.copy()
+        copy = matrix.get() if is_cupy(matrix) else matrix.copy()
         if hasattr(copy, "check_format"):  # SciPy's own conversions trust the indices.
             copy.check_format(full_check=True)
         rows = copy.tocsr()
@@ -69,8 +70,8 @@ def _view(rows: Any, dtype: Any, site: Site, xp: Any) -> _core.Matrix:
         raise InputError("there are not as many values as columns")
     offsets, columns, values = (adopt(array, site) for array in arrays)
     matrix = _core.Matrix(rows.shape[0], rows.shape[1], offsets, columns, values)
-    with Call(site, "check") as call:
-        matrix.validate(site.native, call)
+    with site.turn(), Ticker() as tick:
+        matrix.validate(site.native, tick)
     return matrix
 
 
@@ -93,7 +94,7 @@ def borrow(name: str, matrix: Any, dtype: Any, site: Site) -> _core.Matrix:
         except InputError:
             pass
     # CuPy's kernels trust the indices, so the host checks and sorts them.
-    return _view(canonical(name, matrix.get()), dtype, site, np)
+    return _view(canonical(name, matrix), dtype, site, np)
 
 
 def to_scipy(matrix: _core.Matrix, site: Site, *, copy: bool) -> Any:

@@ -9,8 +9,8 @@ from . import _core, _sparse
 from ._arguments import MAX_32, choice, memory_cap, number, whole
 from ._errors import InputError
 from ._matrix import Matrix, gpu_of_matrix, one_site, place, working_type
-from ._progress import ShowProgress
-from ._site import Call, Site
+from ._progress import ShowProgress, Ticker
+from ._site import Site
 
 Semiring = Literal["plus-times", "min-plus", "max-times", "or-and"]
 
@@ -60,8 +60,9 @@ def spgemm(
         See `help(yoke)`. A product too large for the GPU, or for `memory`, is made in batches.
     """
     top = 0 if keep_top is None else min(whole("keep_top", keep_top, 1, 2**63), MAX_32)
+    arithmetic = choice("semiring", semiring, _core.Semiring)
     options = _core.ProductOptions(
-        choice("semiring", semiring, _core.Semiring),
+        arithmetic,
         bool(transpose_a),
         bool(transpose_b),
         _complements(mask, complement_mask),
@@ -77,23 +78,27 @@ def spgemm(
 
     def multiply(left: Any, right: Any, working: np.dtype[Any]) -> _core.Matrix:
         operands = _operands(left, right, working, site)
-        with Call(site, "spgemm", progress) as call:
-            return _core.multiply(site.native, call, *operands, pattern, options)
+        with site.turn(), Ticker("spgemm", progress) as tick:
+            return _core.multiply(site.native, tick, *operands, pattern, options)
 
     if dtype.kind == "c":
         if isinstance(a, Matrix) or isinstance(b, Matrix):
             raise InputError("a Matrix holds real numbers, and cannot multiply complex ones")
-        if semiring.replace("_", "-") != "plus-times" or drop_zeros or drop_below or top:
+        if arithmetic is not _core.Semiring.plus_times or drop_zeros or drop_below or top:
             raise InputError("complex matrices can only be multiplied by plus-times, unpruned")
         working = working_type(np.finfo(dtype).dtype)
         return _complex(a, b, dtype, lambda x, y: _like(a, multiply(x, y, working), site))
 
+    is_whole = dtype.kind in "iu"
+    if is_whole and arithmetic is not _core.Semiring.or_and:
+        _require_exact(a, b, 0 if transpose_a else 1)
     product = multiply(a, b, working_type(dtype))
     if isinstance(a, Matrix):
         return Matrix._of(product, site)
     result = _like(a, product, site)
-    if dtype.kind in "iu" and semiring.replace("_", "-") != "or-and":
-        _require_exact(a, b)
+    if is_whole:
+        if _sparse.is_cupy(result):  # Its matrices cannot hold integers.
+            return result
         result.data = result.data.astype(np.int64)  # From which narrow types wrap, as in SciPy.
     result.data = result.data.astype(dtype, copy=False)
     return result
@@ -137,8 +142,8 @@ class Plan:
         self._dtype = working_type(np.promote_types(a.dtype, b.dtype))
         operands = _operands(a, b, self._dtype, site)
         pattern = _pattern_of(mask, site)
-        with Call(site, "plan", progress) as call:
-            self._native = _core.Plan(site.native, call, *operands, pattern, options)
+        with site.turn(), Ticker("plan", progress) as tick:
+            self._native = _core.Plan(site.native, tick, *operands, pattern, options)
         self._matrix = Matrix._of(self._native.matrix, site)
 
     @property
@@ -153,8 +158,8 @@ class Plan:
                 gpu_of_matrix(name, operand)
                 working_type(operand.dtype)
         operands = _operands(a, b, self._dtype, self._site)
-        with Call(self._site, "plan") as call:
-            self._native.update(call, *operands)
+        with self._site.turn(), Ticker() as tick:
+            self._native.update(tick, *operands)
         return self._matrix
 
 
@@ -217,14 +222,12 @@ def _complex(a: Any, b: Any, dtype: np.dtype[Any], multiply: Callable[[Any, Any]
     return result
 
 
-def _require_exact(a: Any, b: Any) -> None:
+def _require_exact(a: Any, b: Any, inner_axis: int) -> None:
     """Whole numbers are multiplied as doubles, which is exact while all sums stay below 2^53."""
-    left, right = (np.abs(_sparse.canonical("a matrix", m).data.astype(float)) for m in (a, b))
-    # Each entry of one operand is in a sum at most once, times some entry of the other.
-    largest = left.max(initial=0), right.max(initial=0)
-    terms = max(a.shape)
-    bound = min(left.sum() * largest[1], right.sum() * largest[0], terms * largest[0] * largest[1])
-    if max(bound, sum(largest)) >= _EXACT:
+    left, right = (abs(_sparse.canonical(*named).astype(float)) for named in (("a", a), ("b", b)))
+    heaviest_row = np.asarray(left.sum(axis=inner_axis)).max(initial=0)
+    largest = right.data.max(initial=0)
+    if max(heaviest_row * largest, heaviest_row + largest) >= _EXACT:
         raise InputError(
             "sums of these integers could pass 2^53, and would be rounded; "
             "if that will do, convert with astype(float)"

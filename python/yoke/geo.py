@@ -16,8 +16,8 @@ from . import _core, _sklearn
 from ._arguments import MAX_64, choice, memory_cap, number, whole
 from ._array import gpu_of, on_host
 from ._errors import InputError, ResultWarning
-from ._progress import ShowProgress
-from ._site import Call, Site, geo_turn, site_for
+from ._progress import ShowProgress, Ticker
+from ._site import Site, geo_turn, site_for
 
 __all__ = ["Kriging", "simulate"]
 
@@ -133,9 +133,9 @@ class Kriging(_sklearn.Regressor):
             data = _core.Observations.of(
                 _places(table, names[:count], names[count:]), (value, values)
             )
-            with geo_turn, Call(site, "fit", self.progress) as call:
+            with geo_turn(), site.turn(), Ticker("fit", self.progress) as tick:
                 model, doubts = setting.fit(
-                    call, data, distance, trend, fixed, bool(self.standard_errors), evaluations
+                    tick, data, distance, trend, fixed, bool(self.standard_errors), evaluations
                 )
         except BaseException:
             vars(self).clear()
@@ -172,8 +172,8 @@ class Kriging(_sklearn.Regressor):
         site, setting = self._setting(X)
         model, data = self._fitted()
         places = _places(_sklearn.new_data(self, on_host(X)), model.coordinates, model.covariates)
-        with geo_turn, Call(site, "predict", self.progress) as call:
-            arrays = setting.predict(call, data, model, places)
+        with geo_turn(), site.turn(), Ticker("predict", self.progress) as tick:
+            arrays = setting.predict(tick, data, model, places)
         mean, variance, field_variance = (np.asarray(array.lend()) for array in arrays)
         return (mean, np.sqrt(variance if with_nugget else field_variance)) if return_std else mean
 
@@ -193,8 +193,8 @@ class Kriging(_sklearn.Regressor):
             _PARAMETERS, (variance, range, smoothness, nugget), model.parameters, strict=True
         )
         parameters = [fitted if new is None else number(name, new) for name, new, fitted in given]
-        with geo_turn, Call(site, "likelihood", self.progress) as call:
-            return setting.loglik(call, data, model, parameters)
+        with geo_turn(), site.turn(), Ticker("likelihood", self.progress) as tick:
+            return setting.loglik(tick, data, model, parameters)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the model as `yoke geo fit -o` does. Unlike a pickle, it holds no data."""
@@ -280,8 +280,8 @@ def simulate(
         choice("distance", distance, _core.Distance),
         whole("seed", seed, 0, MAX_64),
     )
-    with geo_turn, Call(site, "simulate", progress) as call:
-        return np.asarray(setting.simulate(call, *arguments).lend())
+    with geo_turn(), site.turn(), Ticker("simulate", progress) as tick:
+        return np.asarray(setting.simulate(tick, *arguments).lend())
 
 
 def _setting(site: Site, precision: str, accuracy: float, memory: int | None) -> _core.Setting:

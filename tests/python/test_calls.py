@@ -1,6 +1,7 @@
 """What all calls share: progress, Ctrl-C, threads, forks, exit, and what is imported."""
 
 import ast
+import contextlib
 import enum
 import io
 import os
@@ -79,7 +80,20 @@ def test_a_terminal_gets_a_bar_that_is_wiped(monkeypatch):
     assert re.fullmatch(r"(\rpagerank: [^\r]+)+\r +\r", sys.stderr.getvalue())
 
 
-def test_a_callback_cannot_use_the_device_that_it_reports_on():
+def test_ctrl_c_at_any_moment_of_a_short_call_leaves_the_device_free():
+    graph = yoke.Graph.from_edges([0], [1], device="cpu")
+    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    for attempt in range(200):
+        with contextlib.suppress(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_REAL, 1e-4 + attempt * 1e-6)
+            while True:
+                graph.bfs(0)
+    signal.signal(signal.SIGALRM, before)
+    with ThreadPoolExecutor(1) as other:
+        assert other.submit(graph.bfs, 0).result() == {0: 0, 1: 1}
+
+
+def test_a_callback_cannot_start_another_call():
     graph = ring()
     with pytest.raises(yoke.DeviceError, match="busy"):
         graph.pagerank(progress=lambda _: graph.bfs(0), **FOR_EVER)
