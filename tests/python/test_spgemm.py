@@ -109,6 +109,15 @@ def test_a_plan_follows_new_values_and_refuses_a_new_pattern(device):
         plan.update(plan.matrix, b)
 
 
+def test_a_long_product_on_the_cpu_is_filled_in_slices_that_make_the_whole():
+    column = np.arange(1.0, 701)[:, None]
+    a = sp.csr_array(column * np.ones(700))
+    seen = []
+    product = spgemm(a, a, device="cpu", threads=1, progress=seen.append)
+    np.testing.assert_array_equal(product.toarray(), column * np.full(700, column.sum()))
+    assert {(progress.unit, progress.total) for progress in seen} <= {("rows", 700)}
+
+
 def test_a_memory_cap_holds_for_its_own_call_only():
     a = sample(300, 300, 1)
     with pytest.raises(MemoryError) as raised:

@@ -37,6 +37,13 @@ auto with_halving(RowRange rows, Attempt attempt) {
   return attempt(rows);
 }
 
+/// The CPU fills a long product in slices of under a second, so that it can be followed and
+/// stopped.
+Offset slices_for(const Device& device, Offset products) {
+  constexpr Offset per_thread = Offset{1} << 28;
+  return device.is_cuda() ? 1 : products / (per_thread * device.threads()) + 1;
+}
+
 }  // namespace
 
 template <class Value>
@@ -54,8 +61,15 @@ Product<Value> Batches<Value>::all_at_once() {
   device.memory().require(counts.entries * entry_bytes<Value>);
   Csr<Value> c{rows.end, problem_->cols(), std::move(counts.offsets),
                Buffer<Index>(device, counts.entries), Buffer<Value>(device, counts.entries)};
-  if (counts.entries > 0) {
-    problem_->fill(*analysis_, {rows, c.offsets.data(), c.columns.data(), c.values.data()});
+  const Offset slices = progress_ ? slices_for(device, counts.products) : 1;
+  for (Index row = 0; counts.entries > 0 && row < rows.end;) {
+    if (row > 0) yoke::detail::report(progress_, {"rows", row, rows.end});
+    const auto end = static_cast<Index>(std::min<Offset>(row + rows.end / slices + 1, rows.end));
+    const Offset start = row == 0 ? 0 : c.offsets.get(row);
+    const RowsOut<Value> out{
+        {row, end}, c.offsets.data() + row, c.columns.data() + start, c.values.data() + start};
+    problem_->fill(*analysis_, out);
+    row = end;
   }
   yoke::detail::report(progress_, {"rows", rows.end, rows.end});
   return {std::move(c), counts.products, 1};
