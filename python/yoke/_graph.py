@@ -58,6 +58,11 @@ class Graph:
         parts: int = 1,
         partitioner: Partitioner = "block",
     ) -> None:
+        if not hasattr(matrix, "nnz"):
+            raise TypeError(
+                f"Graph() takes a sparse matrix, not {type(matrix).__name__}; "
+                "see Graph.from_edges, from_pandas, from_networkx and read"
+            )
         site = site_for(device, threads, parts, gpu=gpu_of_matrix("the matrix", matrix))
         if matrix.shape[0] != matrix.shape[1]:
             raise InputError(f"a graph's matrix must be square, not {matrix.shape}")
@@ -282,6 +287,12 @@ class Graph:
     def parts(self) -> int:
         """How many parts the graph is split into."""
         return self._site.parts
+
+    def __copy__(self) -> "Graph":
+        return self
+
+    def __deepcopy__(self, memo: object) -> "Graph":
+        return self
 
     def __repr__(self) -> str:
         kind = "directed" if self.directed else "undirected"

@@ -83,8 +83,8 @@ def _is_missing(vertex: Any) -> bool:
 def _column(name: str, given: Any) -> NDArray[Any]:
     """Ids as int64 if they all fit, and otherwise as objects."""
     given = on_host(given)
-    if isinstance(given, str | bytes):
-        raise TypeError(f"{name} must be a sequence of vertex ids, not one string")
+    if isinstance(given, str | bytes | numbers.Number):
+        raise TypeError(f"{name} must be a sequence of ids, such as range(n), not {given!r}")
     dtype = getattr(given, "dtype", None)
     # pandas' own types would come as floats if they had a gap.
     is_plain = hasattr(given, "__array__") and not hasattr(dtype, "na_value")

@@ -1,3 +1,4 @@
+import copy
 import math
 import pickle
 
@@ -131,6 +132,15 @@ def test_results_outlive_their_graph_and_are_shared_without_a_copy():
     assert not np.shares_memory(np.array(depths), np.asarray(depths))
     assert pickle.loads(pickle.dumps(depths)) == {0: 0, 1: 1, 2: 2}
     assert (depths[1.0], depths.get(-1), "1" in depths) == (1, None, False)
+
+
+def test_a_graph_is_its_own_copy_and_points_to_its_other_constructors():
+    graph = Graph.from_edges([0], [1])
+    assert copy.deepcopy(graph) is graph
+    with pytest.raises(TypeError, match="from_networkx"):
+        Graph(nx.path_graph(3))
+    with pytest.raises(TypeError, match=r"range\(n\)"):
+        Graph.from_edges([0], [1], vertices=5)
 
 
 def test_a_graph_without_vertices_has_empty_results(device):

@@ -31,7 +31,7 @@ THEIR_TESTS = [
 
 
 def test_networkxs_own_tests_pass_through_the_back_end(tmp_path):
-    # NetworkX runs what we do not offer or decline. It leaves those calls to no other back end.
+    # NetworkX itself runs what we decline, so the tally shows that calls do reach us.
     environment = os.environ | {
         "NETWORKX_TEST_BACKEND": "yoke",
         "NETWORKX_FALLBACK_TO_NX": "True",

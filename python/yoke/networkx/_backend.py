@@ -159,7 +159,7 @@ def strongly_connected_components(G: Converted) -> Iterator[set[Hashable]]:
     """Each after those that it leads to. NetworkX's method gives that, and callers rely on it."""
     labels = _labels(G, strong=True).astype(np.int64)
     groups = _groups(G, labels)
-    order = graphlib.TopologicalSorter[int](dict.fromkeys(groups, ()))
+    order: graphlib.TopologicalSorter[int] = graphlib.TopologicalSorter(dict.fromkeys(groups, ()))
     sources, targets = (labels[end] for end in G.ends)
     for link in np.unique((sources * len(labels) + targets)[sources != targets]).tolist():
         order.add(*divmod(link, len(labels)))
