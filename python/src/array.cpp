@@ -62,7 +62,6 @@ std::string dtype_of(const Array& array) {
 }  // namespace
 
 void bind_array(nb::module_& module) {
-  using namespace nb::literals;
   nb::class_<Array>(module, "Array")
       .def_static("adopt", adopt, "site"_a, "array"_a.noconvert())
       .def("copy", copy_of, "site"_a, "tick"_a, "to_host"_a)

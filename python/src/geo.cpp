@@ -148,7 +148,6 @@ Array simulate(const Setting& setting, nb::handle tick, const geo::Places& place
 }
 
 void bind_model(nb::module_& module) {
-  using namespace nb::literals;
   using geo::Model;
   // Every field can be set, which is how the package pickles a model.
   nb::class_<Model>(module, "Model")
@@ -207,7 +206,6 @@ void bind_model(nb::module_& module) {
 }  // namespace
 
 void bind_geo(nb::module_& module) {
-  using namespace nb::literals;
   nb::enum_<geo::Distance>(module, "Distance")
       .value("euclidean", geo::Distance::euclidean)
       .value("great_circle", geo::Distance::great_circle);

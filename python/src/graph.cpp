@@ -205,7 +205,6 @@ Array plain(const ResidentGraph& self, nb::handle tick) {
 }  // namespace
 
 void bind_graph(nb::module_& module) {
-  using namespace nb::literals;
   using Self = const ResidentGraph&;
   constexpr auto components = &graph::ComponentsResult::components;
   bind_graph_choices(module);

@@ -2,7 +2,7 @@
 // arguments.
 
 #include <exception>
-#include <system_error>
+#include <new>
 
 #include <yoke/core/error.hpp>
 #include <yoke/geo/likelihood.hpp>
@@ -39,11 +39,7 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   }
 }
 
-}  // namespace
-}  // namespace yoke::python
-
-NB_MODULE(_core, module) {  // NOLINT: the macro's names and casts are nanobind's.
-  using namespace yoke::python;
+void bind_all(nb::module_& module) {
   nb::set_leak_warnings(false);  // Objects that are alive at exit are no fault of the user's.
   nb::register_exception_translator(translate);
   module.attr("version") = YOKE_VERSION;
@@ -53,3 +49,9 @@ NB_MODULE(_core, module) {  // NOLINT: the macro's names and casts are nanobind'
   bind_spgemm(module);
   bind_geo(module);
 }
+
+}  // namespace
+}  // namespace yoke::python
+
+// NOLINTNEXTLINE: the macro's names and casts are nanobind's.
+NB_MODULE(_core, module) { yoke::python::bind_all(module); }

@@ -144,7 +144,6 @@ void Site::wait_for_other_streams() const {
 }
 
 void bind_site(nb::module_& module) {
-  using namespace nb::literals;
   nb::class_<Site>(module, "Site")
       .def_static(
           "open",

@@ -14,6 +14,7 @@
 namespace yoke::python {
 
 namespace nb = nanobind;
+using nb::literals::operator""_a;
 
 /// The processors that calls run on. A site is never destroyed, so its streams and threads are not
 /// torn down at exit or in a forked child. The package lets one call use it at a time.

@@ -158,7 +158,6 @@ class Plan {
 }  // namespace
 
 void bind_spgemm(nb::module_& module) {
-  using namespace nb::literals;
   nb::enum_<SemiringName>(module, "Semiring")
       .value("plus_times", SemiringName::plus_times)
       .value("min_plus", SemiringName::min_plus)

@@ -39,7 +39,7 @@ class Ids:
     def take(self, positions: NDArray[Any]) -> NDArray[Any]:
         if isinstance(self.all, range):
             return np.asarray(positions.astype(np.int64) + self.all.start)
-        return self.all[positions]
+        return np.asarray(self.all[positions])
 
     def find(self, vertex: Any) -> int | None:
         ids = self.all
