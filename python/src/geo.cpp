@@ -57,7 +57,8 @@ geo::Places places_of(const std::vector<NamedValues>& coordinates,
 
 Array array_of(Site& site, std::vector<double> values) {
   const auto owner = std::make_shared<std::vector<double>>(std::move(values));
-  return {std::make_shared<Holding>(site, owner), owner->data(), owner->size(), nb::dtype<double>()};
+  return {std::make_shared<Holding>(site, owner), owner->data(), owner->size(),
+          nb::dtype<double>()};
 }
 
 /// Where and how a call does its work.
@@ -82,10 +83,12 @@ struct Setting {
   }
 };
 
-std::pair<geo::Model, std::vector<std::string>> fit(
-    const Setting& setting, nb::handle tick, const geo::Observations& data, geo::Distance distance,
-    geo::Trend trend, const Four<std::optional<double>>& fixed, bool standard_errors,
-    std::uint64_t max_evaluations) {
+std::pair<geo::Model, std::vector<std::string>> fit(const Setting& setting, nb::handle tick,
+                                                    const geo::Observations& data,
+                                                    geo::Distance distance, geo::Trend trend,
+                                                    const Four<std::optional<double>>& fixed,
+                                                    bool standard_errors,
+                                                    std::uint64_t max_evaluations) {
   geo::FitOptions options;
   options.form = {distance, trend};
   options.fixed = from_tuple<geo::SomeParameters>(fixed);
@@ -97,11 +100,13 @@ std::pair<geo::Model, std::vector<std::string>> fit(
     std::uint64_t evaluations = 0;
     const auto report = [&] { return execution.progress({"evaluations", evaluations, 0}); };
     options.execution = execution;
-    options.execution.progress = [&](const Progress&) { return report(); };
-    options.on_step = [&](const geo::FitStep&) {
-      ++evaluations;
-      return report();
-    };
+    if (!std::apply([](const auto&... held) { return (held && ...); }, fixed)) {
+      options.execution.progress = [&](const Progress&) { return report(); };
+      options.on_step = [&](const geo::FitStep&) {
+        ++evaluations;
+        return report();
+      };
+    }
     result = geo::fit(data, device, options);
   });
   return {std::move(result.model), std::move(result.warnings)};
@@ -143,7 +148,6 @@ Array simulate(const Setting& setting, nb::handle tick, const geo::Places& place
 }
 
 void bind_model(nb::module_& module) {
-  using namespace nb::literals;
   using geo::Model;
   // Every field can be set, which is how the package pickles a model.
   nb::class_<Model>(module, "Model")
@@ -202,7 +206,6 @@ void bind_model(nb::module_& module) {
 }  // namespace
 
 void bind_geo(nb::module_& module) {
-  using namespace nb::literals;
   nb::enum_<geo::Distance>(module, "Distance")
       .value("euclidean", geo::Distance::euclidean)
       .value("great_circle", geo::Distance::great_circle);

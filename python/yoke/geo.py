@@ -16,8 +16,8 @@ from . import _core, _sklearn
 from ._arguments import MAX_64, choice, memory_cap, number, whole
 from ._array import gpu_of, on_host
 from ._errors import InputError, ResultWarning
-from ._progress import ShowProgress
-from ._site import Call, Site, geo_turn, site_for
+from ._progress import ShowProgress, Ticker
+from ._site import Site, geo_turn, site_for
 
 __all__ = ["Kriging", "simulate"]
 
@@ -27,7 +27,9 @@ Precision = Literal["double", "mixed"]
 _Vector = NDArray[np.float64]
 
 _PARAMETERS = ("variance", "range", "smoothness", "nugget")
-_MODEL_FIELDS = [name for name in vars(_core.Model) if name[0] != "_" and name not in {"read", "write"}]
+_MODEL_FIELDS = [
+    name for name in vars(_core.Model) if name[0] != "_" and name not in {"read", "write"}
+]
 
 
 class Kriging(_sklearn.Regressor):
@@ -108,13 +110,15 @@ class Kriging(_sklearn.Regressor):
         self.memory = memory
         self.progress = progress
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> "Kriging":  # noqa: N803
+    def fit(self, X: ArrayLike, y: ArrayLike) -> "Kriging":
         """Fits the values `y` at the places `X`. Doubts about the result are `ResultWarning`s."""
         site, setting = self._setting(X)
         distance = choice("distance", self.distance, _core.Distance)
         trend = choice("trend", self.trend, _core.Trend)
         held = [getattr(self, name) for name in _PARAMETERS]
-        fixed = [None if v is None else number(n, v) for n, v in zip(_PARAMETERS, held, strict=True)]
+        fixed = [
+            None if v is None else number(n, v) for n, v in zip(_PARAMETERS, held, strict=True)
+        ]
         evaluations = whole("max_evaluations", self.max_evaluations, 1, MAX_64)
 
         # A fit that fails or is stopped must not leave the old model beside the new features.
@@ -126,10 +130,12 @@ class Kriging(_sklearn.Regressor):
                 count = whole("coordinates", self.coordinates, 1, count)
             names = list(getattr(self, "feature_names_in_", _column_names(table)))
             value = name if isinstance(name := getattr(y, "name", None), str) else "value"
-            data = _core.Observations.of(_places(table, names[:count], names[count:]), (value, values))
-            with geo_turn, Call(site, "fit", self.progress) as call:
+            data = _core.Observations.of(
+                _places(table, names[:count], names[count:]), (value, values)
+            )
+            with geo_turn(), site.turn(), Ticker("fit", self.progress) as tick:
                 model, doubts = setting.fit(
-                    call, data, distance, trend, fixed, bool(self.standard_errors), evaluations
+                    tick, data, distance, trend, fixed, bool(self.standard_errors), evaluations
                 )
         except BaseException:
             vars(self).clear()
@@ -141,18 +147,18 @@ class Kriging(_sklearn.Regressor):
         return self
 
     @overload
-    def predict(self, X: ArrayLike, return_std: Literal[False] = False) -> _Vector: ...  # noqa: N803
+    def predict(self, X: ArrayLike, return_std: Literal[False] = False) -> _Vector: ...
     @overload
     def predict(
         self,
-        X: ArrayLike,  # noqa: N803
+        X: ArrayLike,
         return_std: Literal[True],
         *,
         with_nugget: bool = True,
     ) -> tuple[_Vector, _Vector]: ...
     def predict(
         self,
-        X: ArrayLike,  # noqa: N803
+        X: ArrayLike,
         return_std: bool = False,
         *,
         with_nugget: bool = True,
@@ -166,8 +172,8 @@ class Kriging(_sklearn.Regressor):
         site, setting = self._setting(X)
         model, data = self._fitted()
         places = _places(_sklearn.new_data(self, on_host(X)), model.coordinates, model.covariates)
-        with geo_turn, Call(site, "predict", self.progress) as call:
-            arrays = setting.predict(call, data, model, places)
+        with geo_turn(), site.turn(), Ticker("predict", self.progress) as tick:
+            arrays = setting.predict(tick, data, model, places)
         mean, variance, field_variance = (np.asarray(array.lend()) for array in arrays)
         return (mean, np.sqrt(variance if with_nugget else field_variance)) if return_std else mean
 
@@ -183,18 +189,20 @@ class Kriging(_sklearn.Regressor):
         _sklearn.require_fitted(self)
         site, setting = self._setting(None)
         model, data = self._fitted()
-        given = zip(_PARAMETERS, (variance, range, smoothness, nugget), model.parameters, strict=True)
+        given = zip(
+            _PARAMETERS, (variance, range, smoothness, nugget), model.parameters, strict=True
+        )
         parameters = [fitted if new is None else number(name, new) for name, new, fitted in given]
-        with geo_turn, Call(site, "likelihood", self.progress) as call:
-            return setting.loglik(call, data, model, parameters)
+        with geo_turn(), site.turn(), Ticker("likelihood", self.progress) as tick:
+            return setting.loglik(tick, data, model, parameters)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the model as `yoke geo fit -o` does. Unlike a pickle, it does not hold the data."""
+        """Writes the model as `yoke geo fit -o` does. Unlike a pickle, it holds no data."""
         _sklearn.require_fitted(self)
         self._fitted()[0].write(path)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], X: ArrayLike, y: ArrayLike) -> "Kriging":  # noqa: N803
+    def load(cls, path: str | os.PathLike[str], X: ArrayLike, y: ArrayLike) -> "Kriging":
         """The model in a file of `save`'s or the command's, to predict from the data `X` and `y`.
 
         `X` has the model's coordinates and then its covariates. A frame's are found by name.
@@ -243,7 +251,7 @@ class Kriging(_sklearn.Regressor):
 
 
 def simulate(
-    X: ArrayLike,  # noqa: N803
+    X: ArrayLike,
     *,
     variance: float = 1.0,
     range: float = 1.0,
@@ -272,8 +280,8 @@ def simulate(
         choice("distance", distance, _core.Distance),
         whole("seed", seed, 0, MAX_64),
     )
-    with geo_turn, Call(site, "simulate", progress) as call:
-        return np.asarray(setting.simulate(call, *arguments).lend())
+    with geo_turn(), site.turn(), Ticker("simulate", progress) as tick:
+        return np.asarray(setting.simulate(tick, *arguments).lend())
 
 
 def _setting(site: Site, precision: str, accuracy: float, memory: int | None) -> _core.Setting:
