@@ -17,7 +17,7 @@ from installed import ROOT, check_command, libraries_of, run
 THOROUGH = os.environ.get("YOKE_TEST_INSTALLS") == "all"
 HAS_CUDA = os.environ.get("YOKE_CUDA") == "ON"
 # All that a manylinux wheel may take from the system, and NVIDIA's runtime.
-NOT_CARRIED = ("libc.", "libm.", "libz.", "libgcc_s.", "libstdc++.", "libcudart.", "libpthread.")
+NOT_CARRIED = {"c", "cudart", "dl", "gcc_s", "m", "pthread", "rt", "stdc++", "util", "z"}
 
 PROGRAM = """
 import numpy as np, scipy.sparse as sp, yoke
@@ -78,7 +78,7 @@ def test_the_command_does_too_with_the_wheels_libraries(venv, tmp_path):
     check_command(venv / "bin/yoke", tmp_path)
     (command,) = venv.glob("lib/*/site-packages/yoke/bin/yoke")
     for name, library in libraries_of(command).items():
-        assert library.is_relative_to(venv) or name.startswith(NOT_CARRIED)
+        assert library.is_relative_to(venv) or name[3:].partition(".")[0] in NOT_CARRIED
 
 
 def test_the_command_joins_the_ranks_of_the_systems_mpirun(venv, tmp_path):
