@@ -54,6 +54,19 @@ TEST_P(Traps, PathCountsDoNotOverflowEvenALongDouble) {
   }
 }
 
+TEST_P(Traps, BetweennessIsRightAroundTheDepthAtWhichCountsWiden) {
+  for (Vertex depth = 28; depth <= 32; ++depth) {
+    // Layers of three, each joined to all of the next.
+    std::vector<Arc> arcs;
+    for (Vertex v = 0; v < 3 * depth; ++v) {
+      for (Vertex k = 3; k < 6; ++k) arcs.push_back({v, v - v % 3 + k});
+    }
+    const Sample sample = sample_of("", 3 * depth + 3, arcs, true);
+    const auto found = betweenness(load(sample), {.source = 0}).centralities.to_vector();
+    EXPECT_LT(reference::worst_error(found, reference::dependencies(sample.lists, 0), 1e-9), 1e-13);
+  }
+}
+
 TEST_P(Traps, ParentsAgreeWithDistancesHoweverTheRacesGo) {
   for (const double scale : {1.0, 0.1}) {
     Sample sample = generated("kron-13");
