@@ -144,7 +144,45 @@ __global__ void pack_halves_kernel(const double2* __restrict__ from, const doubl
   atomicAdd(&note->pivoted_norm, squares * pivot * pivot);
 }
 
+constexpr int solve_threads = 128;
+
+/// A thread for each row, which it holds in registers. A triangle of fewer columns is filled up
+/// with the identity.
+__global__ void __launch_bounds__(solve_threads)
+    solve_kernel(const double* __restrict__ lower, int lower_rows, double* __restrict__ b, int rows,
+                 int columns) {
+  __shared__ __align__(16) double by_column[narrow_solve][narrow_solve];
+  const int row = static_cast<int>(blockIdx.x * solve_threads + threadIdx.x);
+  double x[narrow_solve];
+#pragma unroll
+  for (int j = 0; j < narrow_solve; ++j) x[j] = row < rows && j < columns ? b[j * rows + row] : 0;
+#pragma unroll 8
+  for (int at = static_cast<int>(threadIdx.x); at < narrow_solve * narrow_solve;
+       at += solve_threads) {
+    const int i = at % narrow_solve;
+    const int j = at / narrow_solve;
+    const double identity = i == j ? 1 : 0;
+    by_column[j][i] = j <= i && i < columns ? lower[j * lower_rows + i] : identity;
+  }
+  __syncthreads();
+  if (const unsigned j = threadIdx.x; j < narrow_solve) by_column[j][j] = 1 / by_column[j][j];
+  __syncthreads();
+#pragma unroll
+  for (int j = 0; j < narrow_solve; ++j) {
+    x[j] *= by_column[j][j];
+#pragma unroll
+    for (int i = j + 1; i < narrow_solve; ++i) x[i] -= x[j] * by_column[j][i];
+    if (row < rows && j < columns) b[j * rows + row] = x[j];
+  }
+}
+
 }  // namespace
+
+void solve_narrow(const double* lower, int lower_rows, Matrix b, cudaStream_t stream) {
+  solve_kernel<<<blocks_for(b.rows, solve_threads), solve_threads, 0, stream>>>(
+      lower, lower_rows, b.doubles(), b.rows, b.columns);
+  check_launch();
+}
 
 void generate(const Source& source, Matrix to, cudaStream_t stream) {
   const dim3 blocks(blocks_for(to.rows, threads), blocks_for(to.columns, columns_each));

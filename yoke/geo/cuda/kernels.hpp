@@ -14,6 +14,10 @@ void generate(const Source& source, Matrix to, cudaStream_t stream);
 /// and adds the determinant and a stricter look at the pivots.
 void finish_factor(Matrix a, Note* note, cudaStream_t stream);
 
+inline constexpr int narrow_solve = 64;
+/// As `solve`, for at most `narrow_solve` columns. The triangle is part of a tile of `lower_rows`.
+void solve_narrow(const double* lower, int lower_rows, Matrix b, cudaStream_t stream);
+
 void add_row_squares(Matrix a, double* sums, cudaStream_t stream);
 void subtract_thin_product(Matrix a, Matrix b, Way way, Matrix c, cudaStream_t stream);
 void subtract_correlations(Matrix a, const Source& h, Matrix c, cudaStream_t stream);

@@ -61,6 +61,7 @@ class CudaProcessor final : public Processor {
   }
 
   void solve(Matrix lower, Matrix b) override {
+    if (b.rows >= 128) return solve_by_halves(lower.doubles(), lower.rows, b);
     check(cublas().dtrsm(blas_.get(), CUBLAS_SIDE_RIGHT, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_T,
                          CUBLAS_DIAG_NON_UNIT, b.rows, b.columns, &one, lower.doubles(), lower.rows,
                          b.doubles(), b.rows));
@@ -147,6 +148,20 @@ class CudaProcessor final : public Processor {
   }
 
  private:
+  /// Leaves nearly all the work to products, which cuBLAS does over twice as fast as it solves.
+  void solve_by_halves(const double* lower, int lower_rows, Matrix b) {
+    constexpr int narrow = kernels::narrow_solve;
+    if (b.columns <= narrow) return kernels::solve_narrow(lower, lower_rows, b, stream_);
+    const int half = (b.columns / 2 + narrow - 1) / narrow * narrow;
+    const Matrix left{b.bytes, b.rows, half};
+    const Matrix right{b.at(0, half), b.rows, b.columns - half};
+    solve_by_halves(lower, lower_rows, left);
+    check(cublas().dgemm(blas_.get(), CUBLAS_OP_N, CUBLAS_OP_T, b.rows, right.columns, half,
+                         &minus_one, left.doubles(), b.rows, lower + half, lower_rows, &one,
+                         right.doubles(), b.rows));
+    solve_by_halves(lower + static_cast<std::size_t>(half) * (lower_rows + 1), lower_rows, right);
+  }
+
   void prepare_solver(Matrix a) {
     if (!solver_) {
       solver_ = owned<cusolverDnHandle_t>([](auto* to) { check(cusolver().create(to)); },
