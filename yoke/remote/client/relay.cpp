@@ -49,7 +49,10 @@ void Relay::copy(const std::vector<Piece>& whole, bool may_vanish,
   // To pin a buffer takes as long as a few pieces gain by it.
   const bool pins = bytes > 4 * most_lanes * Executor::largest_piece;
   CudaExecutor* const gpu = !pins ? nullptr : to_.local() != nullptr ? to_.local() : from_.local();
-  share_out(pieces.size(), most_lanes, [&](std::size_t index, std::size_t thread) {
+  // A thread has a lane to one server at a time, so it takes twice as many to keep two busy.
+  const bool between_servers = to_.local() == nullptr && from_.local() == nullptr;
+  const std::size_t threads = between_servers ? 2 * most_lanes : most_lanes;
+  share_out(pieces.size(), threads, [&](std::size_t index, std::size_t thread) {
     if (stop) stop();
     const Piece& piece = pieces[index];
     std::optional<Staging>& staging = stagings_[thread];
