@@ -299,6 +299,23 @@ TEST_P(Gpu, ASemiringCompiledWithoutNvccIsRefused) {
               HasSubstr("compile it with nvcc"));
 }
 
+TEST_P(Gpu, RowsThatOnlyLookAlikeGetTheirOwnPattern) {
+  // Most rows of C have one pattern, moved along. Of the others, some differ in every column, and
+  // some in one.
+  constexpr Index rows = 100'001;
+  Matrix a{rows + 4};
+  Matrix b{rows + 200};
+  for (Index i = 0; i < a.cols; ++i) {
+    if (i < rows) a.rows.push_back({{i, 1}, {i + 2, 1}, {i + 4, 1}});
+    const Index first = i / 100 % 5 == 0 ? i + 5 : i;
+    auto& row = b.rows.emplace_back();
+    for (Index j = 0; j < 90; ++j) row.push_back({first + 2 * j, dice.value()});
+    if (i % 37 == 0) ++row.back().column;
+  }
+  a = dice.with_new_values(a);
+  EXPECT_TRUE(equals(product(a, b), multiply(a, b)));
+}
+
 TEST_P(Gpu, EachOfMoreThanTwoBillionEntriesIsRight) {
   constexpr Index size = 46'400;
   constexpr Offset entries = Offset{size} * size;

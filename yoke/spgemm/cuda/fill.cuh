@@ -77,34 +77,103 @@ __global__ void __launch_bounds__(most_threads)
   }
 }
 
-template <class Semiring, unsigned Lanes, class Value>
-__global__ void __launch_bounds__(most_threads)
-    fill_with_lanes(const __grid_constant__ GroupRows rows,
-                    const __grid_constant__ Filling<Value> job) {
-  const Problem& problem = job.problem;
-  const LaneRow<Lanes> row(rows);
-  const Span mine = row.span_in(job.out.offsets);
-  const Offset start = mine.begin - __ldg(job.out.offsets);
-  const TileTable table(row.memory(), rows.group.slots);
-  build_table<false>(row, problem, job.out.range.begin, table);
-  order_table(row, table, rows.group.most.tiles, job.out.columns + start, mine.size());
+/// Builds a row's pattern, and writes its columns.
+template <unsigned Lanes, class Value>
+__device__ void find_columns(const LaneRow<Lanes>& row, const Filling<Value>& job,
+                             const TileTable& table, Index most_tiles, Span mine) {
+  build_table<false>(row, job.problem, job.out.range.begin, table);
+  order_table(row, table, most_tiles, job.out.columns + mine.begin, mine.size());
+}
 
+/// Computes a row's values, if its pattern is the table's with `shift` added to each column. False
+/// in a lane that met a product with no place there.
+template <class Semiring, unsigned Lanes, class Value>
+__device__ bool find_values(const LaneRow<Lanes>& row, const Filling<Value>& job,
+                            const TileTable& table, Index shift, Span mine) {
+  const Problem& problem = job.problem;
   auto* const values = reinterpret_cast<Value*>(table.end());
   for (Index i = row.crew().rank; i < mine.size(); i += Lanes) values[i] = Semiring::zero();
+  bool all_placed = true;
   row.template walk<false>(
       problem.a.columns, job.factors.a, row.span_in(problem.a.offsets + job.out.range.begin),
       problem.b.offsets, [&](unsigned e, unsigned) { return entry_of(job, e); },
       [&](const Batch<Entry<Value>, Value>& entries) {
+        Index places[batch];
+#pragma unroll
+        for (unsigned k = 0; k < batch; ++k) places[k] = entries.items[k].column - shift;
+        table.place(places);
 #pragma unroll
         for (unsigned k = 0; k < batch && k < entries.size; ++k) {
-          const auto [column, value] = entries.items[k];
-          const Index place = entries.has[k] ? table.place_of(column) : nowhere;
+          const Value value = entries.items[k].value;
+          const Index place = entries.has[k] ? places[k] : nowhere;
+          all_placed &= !entries.has[k] || place != nowhere;
           add_in_turn<Semiring>(values, place != nowhere, place,
                                 Semiring::multiply(entries.scales[k], value), entries.turns);
         }
       });
   for (Index i = row.crew().rank; i < mine.size(); i += Lanes)
-    write_once(job.out.values + start + i, values[i]);
+    write_once(job.out.values + mine.begin + i, values[i]);
+  return all_placed;
+}
+
+/// Where a row is in the arrays of `out`.
+template <unsigned Lanes, class Value>
+__device__ Span span_in_result(const LaneRow<Lanes>& row, const RowsOut<Value>& out) {
+  const Span span = row.span_in(out.offsets);
+  const Offset first = __ldg(out.offsets);
+  return {span.begin - first, span.end - first};
+}
+
+template <class Semiring, unsigned Lanes, class Value>
+__global__ void __launch_bounds__(most_threads)
+    fill_with_lanes(const __grid_constant__ GroupRows rows,
+                    const __grid_constant__ Filling<Value> job) {
+  const LaneRow<Lanes> row(rows);
+  const Span mine = span_in_result(row, job.out);
+  const TileTable table(row.memory(), rows.group.slots);
+  find_columns(row, job, table, rows.group.most.tiles, mine);
+  find_values<Semiring>(row, job, table, 0, mine);
+}
+
+/// On a grid, most rows have one pattern, moved along. So a warp takes a run of rows, and one that
+/// looks like the *model*, whose pattern is in the table, is tried in that table. If it has as many
+/// entries and all its products find a place, it has that pattern. If not, it is done afresh.
+template <class Semiring, class Value>
+__global__ void __launch_bounds__(most_threads)
+    fill_with_runs(const __grid_constant__ GroupRows rows,
+                   const __grid_constant__ Filling<Value> job) {
+  const Pattern& a = job.problem.a;
+  const auto warp = static_cast<Index>(LaneRow<warp_size>::crew_number());
+  const Offset first_row =
+      Offset{warp / run_stride * rows.group.run} * run_stride + warp % run_stride;
+  Span model{};
+  Index model_first = 0;  // Of its columns in A.
+  Index model_reach = 0;
+  for (unsigned done = 0; done < rows.group.run;) {
+    const LaneRow<warp_size> row(rows, first_row + done * run_stride);
+    if (!row.exists()) return;
+    const Span mine = span_in_result(row, job.out);
+    const Span entries = row.span_in(a.offsets + job.out.range.begin);
+    const Index first = __ldg(a.columns + entries.begin);
+    const Index reach = __ldg(a.columns + entries.end - 1) - first;
+    const TileTable table(row.memory(), rows.group.slots);
+    const bool looks_alike = mine.size() == model.size() && reach == model_reach;
+    if (looks_alike) {
+      for (Index i = lane(); i < mine.size(); i += warp_size)
+        write_once(job.out.columns + mine.begin + i,
+                   job.out.columns[model.begin + i] + (first - model_first));
+    } else {
+      find_columns(row, job, table, rows.group.most.tiles, mine);
+      model = mine;
+      model_first = first;
+      model_reach = reach;
+    }
+    if (__all_sync(all_lanes, find_values<Semiring>(row, job, table, first - model_first, mine))) {
+      ++done;
+    } else {
+      model = {};
+    }
+  }
 }
 
 /// Computes `count` values of a row from the parts of B's rows that `span_of` gives.
@@ -163,6 +232,7 @@ template <class Semiring, class Value>
 auto fill_kernel(const Group& group) -> void (*)(GroupRows, Filling<Value>) {
   if (group.method == Method::bitmap) return fill_with_bitmap<Semiring, Value>;
   if (group.lanes == 0) return fill_with_hash<Semiring, Value>;
+  if (group.run > 1) return fill_with_runs<Semiring, Value>;
   if (group.method == Method::hash) {
     return group.lanes == 8 ? fill_with_lanes<Semiring, 8, Value>
                             : fill_with_lanes<Semiring, 32, Value>;

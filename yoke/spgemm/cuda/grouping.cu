@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <utility>
 
 #include <yoke/core/warp.cuh>
@@ -10,6 +11,8 @@ namespace warp = yoke::detail::warp;
 
 constexpr unsigned id_count = no_group + 1;
 constexpr unsigned threads = 1024;
+/// With fewer, the GPU would be half idle for too much of the time, as the last ones end.
+constexpr Index fewest_runs = 32768;
 
 /// Adds each row to its id's counter, if that is one of the `wanted` ids from `first_id`. With
 /// `order`, the counters are cursors, and each row is written where its own pointed.
@@ -61,7 +64,9 @@ Grouping::Grouping(const Device& device, const Groups& groups, const std::uint8_
   for (unsigned i = groups.count; i-- > 0;) {
     const unsigned id = groups.first_id + i;
     if (sizes[id] == 0) continue;
-    members_.push_back({groups.groups[i], nullptr, sizes[id]});
+    Group group = groups.groups[i];
+    group.run = std::clamp(sizes[id] / fewest_runs, 1U, group.run);
+    members_.push_back({group, nullptr, sizes[id]});
     cursors[id] = total;
     total += sizes[id];
   }

@@ -61,7 +61,9 @@ void launch_group(void (*kernel)(GroupRows, Parameters...), const GroupRows& row
                                     static_cast<int>(group.room)),
                "asking for shared memory");
   }
-  const unsigned blocks = blocks_for(rows.size, group.rows_per_block()) * group.slices;
+  const Index runs =
+      group.run == 1 ? rows.size : blocks_for(rows.size, group.run * run_stride) * run_stride;
+  const unsigned blocks = blocks_for(runs, group.rows_per_block()) * group.slices;
   kernel<<<blocks, group.threads, bytes, stream>>>(rows, arguments...);
   check_cuda(cudaGetLastError(), "starting a group of rows");
 }

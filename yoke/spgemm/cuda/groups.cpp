@@ -26,12 +26,13 @@ class Builder {
   }
 
   /// `bytes` is a row's shared memory, besides its sources.
-  void add_lanes(Method method, unsigned lanes, unsigned slots, RowSize most, unsigned bytes) {
+  void add_lanes(Method method, unsigned lanes, unsigned slots, RowSize most, unsigned bytes,
+                 unsigned run = 1) {
     if (operands_.b.entries > unlimited) return;  // Lanes keep 32-bit positions in B.
     bytes += lanes * source_bytes;
     // The rows of one warp start in different banks.
     if (lanes < 32) bytes = (bytes + 127) / 128 * 128 + lanes * word;
-    add({method, lanes, lane_block_threads, slots, most, bytes});
+    add({method, lanes, lane_block_threads, slots, most, bytes, 1, run});
     groups_.first_of_blocks = groups_.count;
   }
 
@@ -104,18 +105,21 @@ Groups counting_groups(const Operands& operands, bool packed, std::size_t shared
 // A slot also has its first entry's place. Lanes' values take over the room in which they sort.
 Groups filling_groups(const Operands& operands, std::size_t shared_bytes) {
   Builder builder(operands, shared_bytes, Groups::capacity);
-  const auto add_table = [&](unsigned lanes, unsigned slots, Index entries, Index work) {
+  const auto add_table = [&](unsigned lanes, unsigned slots, Index entries, Index work,
+                             unsigned run = 1) {
     const Index tiles = slots / 4 * 3;
     const unsigned sorting = (tiles + 4 + entries) * word;
     builder.add_lanes(Method::hash, lanes, slots, {tiles, entries, work},
-                      3 * word * slots + std::max(sorting, entries * widest_value));
+                      3 * word * slots + std::max(sorting, entries * widest_value), run);
   };
   builder.add_sort(8, true);
   add_table(8, 32, 32, octet_work);
   builder.add_sort(16, true);
   add_table(8, 64, 64, octet_work);
   builder.add_sort(32, true);
-  add_table(32, 128, 128, warp_work);
+  // Runs pay where the table is much of a row's work. They cannot tell a product that a mask keeps
+  // out from one that has no place.
+  add_table(32, 128, 128, warp_work, operands.masking == Masking::none ? 16 : 1);
   add_table(32, 128, 384, warp_work);
   add_table(32, 256, 256, warp_work);
   add_table(32, 256, 1024, warp_work);

@@ -20,6 +20,9 @@ inline constexpr unsigned block_sources = 128;
 /// than the extra warps gain.
 inline constexpr unsigned most_threads = 1024;
 inline constexpr unsigned keys_per_lane = 8;
+/// The rows of a run are this far apart, so that neighbours are at work together and share what
+/// they read of B.
+inline constexpr unsigned run_stride = 512;
 inline constexpr Index unlimited = 0xFFFFFFFF;
 
 /// How a row's products are brought together.
@@ -43,6 +46,7 @@ struct Group {
   RowSize most;
   unsigned row_bytes = 0;  ///< Of shared memory.
   unsigned slices = 1;     ///< How many blocks share a row.
+  unsigned run = 1;        ///< How many rows a warp takes, one after another.
   unsigned room = 0;       ///< The most shared memory that any group's block asks for.
 
   [[nodiscard]] YOKE_FN unsigned rows_per_block() const { return lanes > 0 ? threads / lanes : 1; }

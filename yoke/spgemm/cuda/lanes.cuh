@@ -44,9 +44,11 @@ struct Batch {
 template <unsigned Lanes>
 class LaneRow {
  public:
-  __device__ explicit LaneRow(const GroupRows& rows)
+  __device__ explicit LaneRow(const GroupRows& rows) : LaneRow(rows, crew_number()) {}
+
+  /// The group's row `i`.
+  __device__ LaneRow(const GroupRows& rows, Offset i)
       : memory_(shared_memory() + threadIdx.x / Lanes * rows.group.row_bytes) {
-    const Offset i = (Offset{blockIdx.x} * blockDim.x + threadIdx.x) / Lanes;
     exists_ = i < rows.size;
     number_ = exists_ ? rows[static_cast<Index>(i)] : 0;
   }
@@ -62,6 +64,9 @@ class LaneRow {
     return memory_ + Lanes * sizeof(Source<double>);
   }
 
+  __device__ static Offset crew_number() {
+    return (Offset{blockIdx.x} * blockDim.x + threadIdx.x) / Lanes;
+  }
   __device__ static Crew crew() { return {threadIdx.x % Lanes, Lanes}; }
   __device__ static unsigned vote(bool yes) {
     return ballot(yes) & all_lanes >> (warp_size - Lanes) << (lane() - crew().rank);

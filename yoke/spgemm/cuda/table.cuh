@@ -125,14 +125,38 @@ class TileTable {
 
   /// Where a column is in its row of C, once the first places are known.
   [[nodiscard]] __device__ Index place_of(Index column) const {
+    return place_in(find(tile_of(column).key), column);
+  }
+
+  /// Turns several columns into their places, with their reads of the table side by side.
+  template <unsigned Count>
+  __device__ void place(Index (&columns)[Count]) const {
+    unsigned slots[Count];
+    Index found[Count];
+#pragma unroll
+    for (unsigned k = 0; k < Count; ++k) {
+      slots[k] = home(tile_of(columns[k]).key);
+      found[k] = keys_[slots[k]];
+    }
+#pragma unroll
+    for (unsigned k = 0; k < Count; ++k) {
+      while (found[k] != tile_of(columns[k]).key && found[k] != no_key) {
+        slots[k] = (slots[k] + 1) & (slots_ - 1);
+        found[k] = keys_[slots[k]];
+      }
+    }
+#pragma unroll
+    for (unsigned k = 0; k < Count; ++k) columns[k] = place_in(slots[k], columns[k]);
+  }
+
+ private:
+  [[nodiscard]] __device__ Index place_in(unsigned slot, Index column) const {
     const Tile tile = tile_of(column);
-    const unsigned slot = find(tile.key);
     const Bits present = bits(slot);
     const Index place = first_place(slot) + __popc(present & (tile.bits - 1));
     return (present & tile.bits) != 0 ? place : nowhere;
   }
 
- private:
   /// Whether a slot is a key's, which it becomes if it is empty.
   [[nodiscard]] __device__ bool claim(unsigned slot, Index key) const {
     const Index found = atomicCAS(keys_ + slot, no_key, key);
