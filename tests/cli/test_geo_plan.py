@@ -188,7 +188,6 @@ def test_names_stay_text(yoke):
         (cluster_of(CPU_NODES | {"cuont": 2}), "unknown key 'nodes[0].cuont'"),
         (cluster_of(CPU_NODES | {"count": 10**12}), '"nodes[0].count" must be a whole number'),
         (cluster_of(CPU_NODES | {"memory": 0}), '"nodes[0].memory" must be a size'),
-        (cluster_of(CPU_NODES | {"memory": "100M"}), "memory"),
         (cluster_of({"workers": [{"seconds": CORE | {"gemm": -1}}]}), "seconds.gemm"),
         (cluster_of({"workers": [{"seconds": GPU | {"generate": 1}}]}), "potrf"),
     ],
@@ -220,3 +219,10 @@ def test_bad_usage_is_refused(yoke, words, cause):
 def test_a_plan_is_not_taken_for_a_cluster(yoke):
     yoke.run("geo plan c.json --points 3000 -o plan.json")
     assert "plan.json: is not a cluster file" in yoke.refusal("geo plan plan.json --points 3000")
+
+
+@pytest.mark.parametrize("distribution", ["planned", "block-cyclic"])
+def test_a_cluster_with_too_little_memory_fails_as_any_lack_of_memory_does(yoke, distribution):
+    yoke.write("c.json", json.dumps(cluster_of(CPU_NODES | {"memory": "100M"})))
+    words = f"geo plan c.json --points 30000 --distribution {distribution}"
+    assert "of memory" in yoke.refusal(words, status=1)

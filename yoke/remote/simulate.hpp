@@ -77,17 +77,23 @@ struct Simulation {
   double makespan = 0;       ///< From the first submission.
   double gpu_occupancy = 0;  ///< GPU-seconds held, over all that there were in the makespan.
   /// Whether the policy was told some job's true duration, for want of a limit.
-  bool is_optimistic = false;
+  bool optimistic = false;
 };
 
 /// Throws InputError for options or jobs that make no sense, and for more than 1,000,000 nodes,
 /// 1,024 GPUs on each or 10,000,000 in all.
 Simulation simulate(const JobTrace& trace, const SimulateOptions& options);
 
-/// Writes and commits an HTML page that sets a simulation beside that of `fcfs` with the same
-/// options.
-void write_report(io::OutputFile& file, const std::string& title, const JobTrace& trace,
-                  const SimulateOptions& options, const Simulation& result,
-                  const Simulation& under_fcfs);
+/// What a report shows. It refers to the caller's objects.
+struct ReportContents {
+  std::string title;
+  const JobTrace& trace;
+  const SimulateOptions& options;
+  const Simulation& result;
+  const Simulation& under_fcfs;  ///< With the same options but for the policy.
+};
+
+/// Writes and commits an HTML page that sets a simulation beside that of `fcfs`.
+void write_report(io::OutputFile& file, const ReportContents& contents);
 
 }  // namespace yoke::remote
