@@ -135,6 +135,18 @@ __global__ void __launch_bounds__(most_threads)
   find_values<Semiring>(row, job, table, 0, mine);
 }
 
+/// The start of a row of A: its first column, and a hash of how far the next lie from that.
+struct Outline {
+  Index first;
+  Index shape;
+};
+
+__device__ inline Outline outline_of(const Index* columns, Span row) {
+  const Index column = __ldg(columns + std::min(row.begin + lane(), row.end - 1));
+  const Index first = shuffle(column, 0);
+  return {first, __reduce_add_sync(all_lanes, (column - first) * (column - first))};
+}
+
 /// On a grid, most rows have one pattern, moved along. So a warp takes a run of rows, and one that
 /// looks like the *model*, whose pattern is in the table, is tried in that table. If it has as many
 /// entries and all its products find a place, it has that pattern. If not, it is done afresh.
@@ -147,28 +159,24 @@ __global__ void __launch_bounds__(most_threads)
   const Offset first_row =
       Offset{warp / run_stride * rows.group.run} * run_stride + warp % run_stride;
   Span model{};
-  Index model_first = 0;  // Of its columns in A.
-  Index model_reach = 0;
+  Outline model_outline{};
   for (unsigned done = 0; done < rows.group.run;) {
     const LaneRow<warp_size> row(rows, first_row + done * run_stride);
     if (!row.exists()) return;
     const Span mine = span_in_result(row, job.out);
-    const Span entries = row.span_in(a.offsets + job.out.range.begin);
-    const Index first = __ldg(a.columns + entries.begin);
-    const Index reach = __ldg(a.columns + entries.end - 1) - first;
+    const Outline outline = outline_of(a.columns, row.span_in(a.offsets + job.out.range.begin));
     const TileTable table(row.memory(), rows.group.slots);
-    const bool looks_alike = mine.size() == model.size() && reach == model_reach;
-    if (looks_alike) {
+    Index shift = 0;
+    if (mine.size() == model.size() && outline.shape == model_outline.shape) {
+      shift = outline.first - model_outline.first;
       for (Index i = lane(); i < mine.size(); i += warp_size)
-        write_once(job.out.columns + mine.begin + i,
-                   job.out.columns[model.begin + i] + (first - model_first));
+        write_once(job.out.columns + mine.begin + i, job.out.columns[model.begin + i] + shift);
     } else {
       find_columns(row, job, table, rows.group.most.tiles, mine);
       model = mine;
-      model_first = first;
-      model_reach = reach;
+      model_outline = outline;
     }
-    if (__all_sync(all_lanes, find_values<Semiring>(row, job, table, first - model_first, mine))) {
+    if (__all_sync(all_lanes, find_values<Semiring>(row, job, table, shift, mine))) {
       ++done;
     } else {
       model = {};
