@@ -3,12 +3,12 @@ find_package(nlohmann_json 3.10 REQUIRED)
 
 add_executable(yoke_command
   generate.cpp geo.cpp graph.cpp main.cpp remote.cpp spgemm.cpp
-  common/command.cpp common/devices.cpp common/flags.cpp common/job.cpp common/ranks.cpp
+  common/command.cpp common/devices.cpp common/ending.cpp common/flags.cpp common/job.cpp common/ranks.cpp
   common/report.cpp common/terminal.cpp common/values.cpp
   geo/checkpoint.cpp geo/columns.cpp geo/fit.cpp geo/flags.cpp geo/geo_job.cpp geo/grid.cpp
   geo/input.cpp geo/plan.cpp geo/predict.cpp geo/probe.cpp geo/simulate.cpp geo/summary.cpp
   geo/targets.cpp
-  graph/algorithms.cpp graph/flags.cpp graph/load.cpp graph/partition_file.cpp graph/task.cpp
+  graph/algorithms.cpp graph/flags.cpp graph/load.cpp graph/task.cpp
   remote/broker.cpp remote/costs.cpp remote/run.cpp remote/serve.cpp remote/show.cpp
   remote/simulate.cpp
   spgemm/flags.cpp spgemm/operands.cpp spgemm/product.cpp spgemm/shared_task.cpp spgemm/task.cpp)

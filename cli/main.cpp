@@ -1,17 +1,10 @@
-#include <exception>
-#include <new>
 #include <string_view>
 
-#include <yoke/core/error.hpp>
-
 #include "commands.hpp"
+#include "common/ending.hpp"
 #include "common/ranks.hpp"
-#include "common/terminal.hpp"
 
 namespace {
-
-constexpr int failure = 1;
-constexpr int bad_usage_or_input = 2;
 
 void add_commands(const yoke::cli::Command& program) {
   yoke::cli::add_graph_command(program);
@@ -24,23 +17,19 @@ void add_commands(const yoke::cli::Command& program) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  using yoke::cli::note;
+  const auto is_word = [&](int i, std::string_view word) { return argc > i && argv[i] == word; };
+  // The other remote commands are services, or start a program, and have their own use for signals.
+  if (!is_word(1, "remote") || is_word(2, "simulate")) yoke::cli::prepare_for_sudden_ends();
   try {
     const auto run = [&] { yoke::cli::run_command_line(argc, argv, add_commands); };
     // A rank can start MPI only once, and under `yoke remote run` that is for its program to do.
-    if (argc > 1 && argv[1] == std::string_view("remote")) {
+    if (is_word(1, "remote")) {
       run();
     } else {
       yoke::cli::with_all_ranks(run);
     }
     return 0;
-  } catch (const yoke::InputError& error) {
-    note(error.what());
-    return bad_usage_or_input;
-  } catch (const std::bad_alloc&) {
-    note("the system has no more memory to give");
-  } catch (const std::exception& error) {
-    note(error.what());
+  } catch (...) {
+    return yoke::cli::report_failure();
   }
-  return failure;
 }

@@ -53,6 +53,22 @@ Group open_for(Job::Sharing sharing, const CommonFlags& flags) {
   return open_own_devices(flags).front();
 }
 
+/// What loading may take under --memory. An input does not count against the cap, as far as the
+/// size of its file explains it; what a tiny file merely declares does. 0 is no limit.
+std::size_t room_to_load(std::size_t cap, const std::vector<fs::path>& inputs) {
+  constexpr std::size_t least = std::size_t{1} << 30;
+  constexpr std::size_t most_growth = 1024;  // Of a file's byte, when it is unpacked and parsed.
+  if (cap == 0) return 0;
+  std::size_t room = std::max(cap, least);
+  for (const fs::path& input : inputs) {
+    if (input.empty()) continue;
+    std::error_code unknown;  // As of a pipe.
+    room += most_growth * fs::file_size(input == "-" ? "/dev/stdin" : input, unknown);
+    if (unknown) return 0;
+  }
+  return room;
+}
+
 double median(std::vector<double> values) {
   std::ranges::sort(values);
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
@@ -144,7 +160,10 @@ double Job::time_further(const std::function<void()>& prepare, const std::functi
 
 void Job::time_loading(const Work& work) {
   ProgressBar bar("loading");
+  MemoryBudget& memory = group_.host().memory();
+  memory.begin_work(room_to_load(flags_.memory, inputs_));
   load_seconds_ += seconds_of(work, bar.callback());
+  memory.begin_work(0);
 }
 
 void Job::time_computing(const Work& work, const std::function<void()>& free_result) {

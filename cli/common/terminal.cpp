@@ -17,7 +17,7 @@
 namespace yoke::cli {
 namespace {
 
-using namespace std::chrono_literals;
+using namespace std::literals;
 using Clock = std::chrono::steady_clock;
 
 constexpr const char* erase_line = "\r\033[K";
@@ -55,6 +55,14 @@ void note(std::string_view message) noexcept {
   if (silent) return;
   // In one piece, as other processes may be writing to the same place.
   std::fprintf(stderr, "yoke: %.*s\n", static_cast<int>(message.size()), message.data());
+}
+
+void note_from_signal_handler(std::string_view message) noexcept {
+  if (silent) return;
+  const std::string_view start = isatty(STDERR_FILENO) != 0 ? erase_line : "";
+  for (const std::string_view piece : {start, "yoke: "sv, message, "\n"sv}) {
+    if (write(STDERR_FILENO, piece.data(), piece.size()) < 0) return;
+  }
 }
 
 void warn(const std::string& message) { note("warning: " + message); }

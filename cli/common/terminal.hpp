@@ -16,6 +16,8 @@ void print(std::string_view text);
 
 /// Writes a line to standard error, under the program's name.
 void note(std::string_view message) noexcept;
+/// The same by system calls alone, in place of any progress bar.
+void note_from_signal_handler(std::string_view message) noexcept;
 /// A note that casts doubt on the result.
 void warn(const std::string& message);
 

@@ -4,11 +4,11 @@
 #include <fmt/format.h>
 
 #include <yoke/io/shares.hpp>
+#include <yoke/io/vertex_values.hpp>
 
 #include "../common/ranks.hpp"
 #include "../common/terminal.hpp"
 #include "algorithms.hpp"
-#include "partition_file.hpp"
 #include "task.hpp"
 
 namespace yoke::cli {
@@ -83,7 +83,7 @@ graph::Graph build(io::GraphShare& share, const GraphFlags& flags, const Group& 
   graph::GraphOptions options{.directed = share.file.directed, .partitioner = flags.partitioner};
   Buffer<int> owners;
   if (!flags.partition.empty()) {
-    owners = read_partition(flags.partition, share.file.ids, group.size(), group.host());
+    owners = io::read_partition(flags.partition, share.file.ids, group.size(), group.host());
     refuse_differing_file(flags.partition, std::as_bytes(owners.span()));
     options.partitioner = [owner = owners.span()](graph::Vertex vertex) { return owner[vertex]; };
   }

@@ -8,7 +8,7 @@ function(command_test name)
                        ENVIRONMENT YOKE_COMMAND=$<TARGET_FILE:yoke_command> TIMEOUT 600)
 endfunction()
 
-foreach(topic algorithms examples generate geo_fit geo_input geo_plan geo_predict geo_ranks geo_reference geo_simulate input output parts ranks reference refusals remote remote_command remote_simulate shares spgemm spgemm_parts
+foreach(topic algorithms endings examples generate geo_fit geo_input geo_plan geo_predict geo_ranks geo_reference geo_simulate huge_claims input output parts ranks reference refusals remote remote_command remote_simulate shares spgemm spgemm_parts
               spgemm_reference)
   command_test(${topic} test_${topic}.py -m "not cuda")
 endforeach()

@@ -13,14 +13,3 @@ add_custom_command(OUTPUT ${fake_job} DEPENDS job/job.cu job/kernels.hpp VERBATI
                            -Xcompiler=-Wall -Xlinker=-rpath,${CUDAToolkit_LIBRARY_DIR}
                            ${CMAKE_CURRENT_SOURCE_DIR}/job/job.cu -o ${fake_job})
 add_custom_target(fake_job_program ALL DEPENDS ${fake_job})
-
-# The code under test is compiled again here, with the sanitizers, in place of the library's.
-set(sanitized_sources client/heap.cpp place.cpp wire/blas_call.cpp wire/calls.cpp wire/messages.cpp)
-list(TRANSFORM sanitized_sources PREPEND ${PROJECT_SOURCE_DIR}/yoke/remote/)
-yoke_test(remote_sanitized SOURCES sanitized/fuzz_test.cpp sanitized/heap_test.cpp ${sanitized_sources}
-                           LIBRARIES yoke_remote_base)
-set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
-target_include_directories(remote_sanitized_test SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-target_compile_options(remote_sanitized_test PRIVATE ${sanitizers})
-set_target_properties(remote_sanitized_test PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
-target_link_options(remote_sanitized_test PRIVATE ${sanitizers})

@@ -49,6 +49,8 @@ class Trail {
     return true;
   }
 
+  [[nodiscard]] std::size_t keys() const { return levels_.empty() ? 0 : levels_.back().keys.size(); }
+
   [[nodiscard]] std::string path() const {
     std::string path;
     for (const Level& level : levels_) {
@@ -279,7 +281,10 @@ Document::Document(const std::filesystem::path& path, const FileKind& kind) : ki
 }
 
 void Document::parse(const std::filesystem::path& path) {
-  const io::detail::Text text(io::detail::Bytes(path, Device::cpu(1)));
+  // No such file is near this size, though a compressed one may claim to be.
+  const Device host = Device::cpu(1);
+  host.memory().begin_work(std::size_t{1} << 30);
+  const io::detail::Text text(io::detail::Bytes(path, host));
   name_ = text.name();
   const std::string_view all = text.all();
   if (all.empty()) refuse("is empty");
@@ -292,13 +297,20 @@ void Document::parse(const std::filesystem::path& path) {
     if (!trail.follow(event, parsed)) {
       refuse(fmt::format("has the key {} twice", io::detail::shown(trail.path())));
     }
-    return true;
+    constexpr std::size_t most_keys = 100;
+    if (trail.keys() > most_keys) {
+      refuse(fmt::format("is not a {}: an object has over {} keys", kind_.noun, most_keys));
+    }
+    // A parser that is watched searches a list after each object in it, so this pass keeps none.
+    using enum Json::parse_event_t;
+    return event == key || event == object_start || event == array_start;
   };
   const auto invalid = [&](const Json::exception& error) {
     return fmt::format("is not valid JSON, as a {} must be: {}", kind_.noun, cause_of(error));
   };
   try {
     json_ = Json::parse(all, watch);
+    json_ = Json::parse(all);
   } catch (const Json::parse_error& error) {
     const std::size_t place = std::clamp<std::size_t>(error.byte, 1, all.size()) - 1;
     text.fail(all.data() + place, invalid(error).append(kind_.way_out));

@@ -14,12 +14,12 @@ yoke_library(io
     formats/edge_list.cpp formats/id_keys.cpp formats/listing.cpp formats/matrix_market.cpp
     formats/matrix_market_writer.cpp formats/metis.cpp formats/named_graph.cpp
     formats/npy_archive.cpp formats/npz.cpp formats/npz_writer.cpp formats/numbering.cpp
-    formats/shared_ids.cpp formats/teamwork.cpp formats/zip_writer.cpp
+    formats/shared_ids.cpp formats/teamwork.cpp formats/whole_ids.cpp formats/zip_writer.cpp
     page/axis.cpp page/chart.cpp page/colour.cpp page/markup.cpp page/numbers.cpp page/page.cpp
     page/png.cpp page/stack.cpp page/timeline.cpp
     sheet/header.cpp sheet/layout.cpp sheet/missing.cpp sheet/write.cpp
-    text/encoding.cpp text/rows.cpp text/table_head.cpp text/text.cpp text/words.cpp
-    text/write_blocks.cpp
+    text/encoding.cpp text/rows.cpp text/table_head.cpp text/text.cpp text/vertex_table.cpp
+    text/words.cpp text/write_blocks.cpp
   HEADERS
     graph_file.hpp matrix_file.hpp output_file.hpp shares.hpp sheet.hpp table.hpp vertex_ids.hpp
     vertex_values.hpp)

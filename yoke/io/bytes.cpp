@@ -13,6 +13,10 @@
 namespace yoke::io::detail {
 namespace {
 
+/// A file below this size is copied to memory of its exact size, where a sanitizer sees a read past
+/// its end. Mapping it would be no faster.
+constexpr std::size_t small_file = 1 << 16;
+
 struct CloseFile {
   void operator()(std::FILE* file) const { std::fclose(file); }
 };
@@ -23,6 +27,10 @@ Bytes::Bytes(const std::filesystem::path& path, const Device& host)
     : name_(path == "-" ? "standard input" : path.string()), host_(host.host()) {
   if (path == "-") {
     load(STDIN_FILENO);
+    if (view_.empty()) {
+      throw InputError(name_, "is empty, or has been read already; only one input can be -");
+    }
+    lseek(STDIN_FILENO, 0, SEEK_END);  // A mapped file is used up too.
   } else {
     const std::unique_ptr<std::FILE, CloseFile> file(std::fopen(path.c_str(), "re"));
     if (!file) throw InputError(name_, "cannot be opened: " + system_error_text());
@@ -32,14 +40,14 @@ Bytes::Bytes(const std::filesystem::path& path, const Device& host)
 }
 
 void Bytes::replace(Buffer<char> bytes) {
-  buffer_ = std::move(bytes);
+  buffer_ = bytes.size() < small_file ? bytes.copy_to(host_) : std::move(bytes);
   view_ = {buffer_.data(), buffer_.size()};
   mapping_.reset();
 }
 
 void Bytes::load(int descriptor) {
   struct stat status{};
-  if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) &&
+  if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) && std::cmp_greater_equal(status.st_size, small_file) &&
       lseek(descriptor, 0, SEEK_CUR) == 0) {
     const auto size = static_cast<std::size_t>(status.st_size);
     void* const start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);

@@ -18,7 +18,7 @@ using yoke::detail::task_starts;
 using yoke::detail::touched_buffer;
 using yoke::detail::worker;
 
-/// All of an input file in memory, uncompressed. A plain file is mapped and not copied.
+/// All of an input file in memory, uncompressed. A large plain file is mapped and not copied.
 class Bytes {
  public:
   /// The path "-" is standard input. Throws InputError if the file cannot be read whole.

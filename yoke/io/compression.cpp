@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include <yoke/io/compression.hpp>
 #include <yoke/io/text/words.hpp>
@@ -79,8 +80,14 @@ Buffer<char> inflate_gzip(const Bytes& file) {
 
 Buffer<char> inflate_zstd(const Bytes& file) {
   ZSTD_inBuffer input{file.view().data(), file.view().size(), 0};
-  GrowingBytes output(file.host(),
-                      likely_size(ZSTD_getFrameContentSize(input.src, input.size), input.size));
+  const std::uint64_t claimed = ZSTD_getFrameContentSize(input.src, input.size);
+  const std::size_t available = file.host().memory().available();
+  if (claimed < ZSTD_CONTENTSIZE_ERROR && claimed > available) {
+    throw InputError(file.name(),
+                     fmt::format("declares that it unpacks to {}, but {} of memory is available",
+                                 format_bytes(claimed), format_bytes(available)));
+  }
+  GrowingBytes output(file.host(), likely_size(claimed, input.size));
   const std::unique_ptr<ZSTD_DCtx, std::size_t (*)(ZSTD_DCtx*)> stream(ZSTD_createDCtx(),
                                                                        ZSTD_freeDCtx);
   if (!stream) throw std::bad_alloc();
@@ -91,6 +98,7 @@ Buffer<char> inflate_zstd(const Bytes& file) {
     const std::span<char> room = output.room();
     ZSTD_outBuffer piece{room.data(), room.size(), 0};
     const std::size_t wanted = ZSTD_decompressStream(stream.get(), &piece, &input);
+    if (ZSTD_getErrorCode(wanted) == ZSTD_error_memory_allocation) throw std::bad_alloc();
     if (ZSTD_isError(wanted) != 0) {
       refuse(file, output,
              fmt::format("the zstd stream is damaged: {}", ZSTD_getErrorName(wanted)));

@@ -1,4 +1,7 @@
+#include <array>
 #include <cerrno>
+#include <charconv>
+#include <climits>
 #include <random>
 #include <string>
 #include <system_error>
@@ -22,6 +25,9 @@ namespace fs = std::filesystem;
 
 /// What a new file gets, less the umask.
 constexpr mode_t open_to_all = 0666;
+
+constexpr std::string_view temporary_prefix = ".yoke-";
+constexpr std::string_view temporary_suffix = ".tmp";
 
 /// Where a chain of symbolic links ends, even if nothing is there yet.
 fs::path follow_links(fs::path path) {
@@ -109,9 +115,10 @@ class OutputFile::State {
     // Some file systems report that they are full only now.
     if (replaces && fdatasync(descriptor_) != 0 && errno != EINVAL) abandon();
     if (replaces && !name_temporary()) abandon();
-    if (close(std::exchange(descriptor_, -1)) != 0) abandon();
+    // While it is open, so that discard_unfinished_files() can find it for as long as it is there.
     if (replaces && rename(temporary_.c_str(), target_.c_str()) != 0) abandon();
     temporary_.clear();
+    if (close(std::exchange(descriptor_, -1)) != 0) abandon();
     is_over_ = true;
   }
 
@@ -153,7 +160,7 @@ class OutputFile::State {
 
   [[nodiscard]] fs::path unused_name() const {
     std::random_device random;
-    return target_.parent_path() / fmt::format(".yoke-{:08x}{:08x}.tmp", random(), random());
+    return target_.parent_path() / fmt::format("{}{:08x}{:08x}{}", temporary_prefix, random(), random(), temporary_suffix);
   }
 
   /// Where the system can, the file has no name, so that even a killed process leaves nothing.
@@ -214,5 +221,18 @@ bool OutputFile::is_standard_output() const { return state_->is_standard_output(
 fs::path OutputFile::scratch_folder() const { return state_->scratch_folder(); }
 void OutputFile::write(std::string_view bytes) { state_->write(bytes); }
 void OutputFile::commit() { state_->commit(); }
+
+void discard_unfinished_files() noexcept {
+  constexpr int most_descriptors = 1024;
+  for (int descriptor = 0; descriptor < most_descriptors; ++descriptor) {
+    std::array<char, 32> link{"/proc/self/fd/"};
+    std::to_chars(link.data() + std::string_view(link.data()).size(), &link.back(), descriptor);
+    std::array<char, PATH_MAX> target{};
+    if (readlink(link.data(), target.data(), target.size() - 1) < 0) continue;
+    const std::string_view path = target.data();
+    const std::string_view name = path.substr(path.rfind('/') + 1);
+    if (name.starts_with(temporary_prefix) && name.ends_with(temporary_suffix)) unlink(target.data());
+  }
+}
 
 }  // namespace yoke::io

@@ -36,4 +36,8 @@ class OutputFile {
   std::unique_ptr<State> state_;
 };
 
+/// For a process that is about to end without its destructors; safe in a signal handler. It removes
+/// the temporary files of open OutputFiles, which have names on file systems such as NFS.
+void discard_unfinished_files() noexcept;
+
 }  // namespace yoke::io

@@ -11,21 +11,11 @@ namespace {
 
 using detail::shown;
 
-/// Whether text that is no number would be one without the marks between its digits.
-bool has_grouped_digits(std::string_view text) {
-  std::string digits(text);
-  // With the bytes of the no-break spaces and the apostrophe that locales group with.
-  std::erase_if(digits,
-                [](char c) { return detail::contains(",.' _\xc2\xa0\xe2\x80\xaf\x99", c); });
-  return detail::is_number(digits);
-}
-
 [[noreturn]] void refuse_text(const detail::Rows& row, std::string_view cell,
                               std::string_view name) {
+  const std::string_view advice = detail::advice_on_number(cell);
   row.fail(fmt::format("{} in the column {} is not a number; {}", shown(cell), shown(name),
-                       has_grouped_digits(cell)
-                           ? "write numbers with one decimal mark, and without grouping thousands"
-                           : "if it stands for a missing value, give it to --na"));
+                       advice.empty() ? "if it stands for a missing value, give it to --na" : advice));
 }
 
 void refuse_mixed_marks(const detail::SheetLayout& layout, std::size_t column) {
@@ -53,9 +43,12 @@ std::string Sheet::columns_in_words() const {
     return fmt::format("the file has no header, so its columns are named 1 to {}",
                        column_names().size());
   }
+  constexpr std::size_t most_named = 50;
   std::vector<std::string> names;
   for (const std::string& column_name : column_names()) {
-    if (!column_name.empty()) names.push_back(shown(column_name));
+    if (column_name.empty()) continue;
+    names.push_back(names.size() < most_named ? shown(column_name) : "and more");
+    if (names.size() > most_named) break;
   }
   return fmt::format("the header has {}", fmt::join(names, ", "));
 }

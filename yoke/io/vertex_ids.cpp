@@ -29,7 +29,12 @@ VertexIds VertexIds::listed(Buffer<char> characters, Buffer<Offset> starts, Orde
 }
 
 std::optional<Index> VertexIds::find(std::string_view id) const {
-  if (are_integers() && !detail::is_plain_integer(id)) return std::nullopt;
+  std::string respelled;
+  if (are_integers() && !detail::is_plain_integer(id)) {
+    const auto value = detail::parse_whole(id);
+    if (!value) return std::nullopt;
+    id = respelled = std::to_string(*value);
+  }
   if (starts_.empty()) {
     const auto value = detail::parse_unsigned(id);
     if (!value || *value < first_ || *value - first_ >= size_) return std::nullopt;

@@ -32,7 +32,7 @@ class VertexIds {
   [[nodiscard]] Index size() const { return size_; }
   [[nodiscard]] bool are_integers() const { return order_ == Order::numeric; }
 
-  /// The vertex whose id is spelled exactly so.
+  /// The vertex whose id is spelled exactly so. Among integers, `12.0` finds 12 too.
   [[nodiscard]] std::optional<Index> find(std::string_view id) const;
 
   /// The id of a vertex. Throws InputError unless the vertex is below size().

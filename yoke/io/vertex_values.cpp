@@ -1,53 +1,42 @@
 #include <algorithm>
 #include <cmath>
-#include <optional>
-#include <vector>
+#include <cstdint>
+#include <span>
 
 #include <fmt/format.h>
 
-#include <yoke/io/text/table_head.hpp>
+#include <yoke/io/text/vertex_table.hpp>
 #include <yoke/io/vertex_values.hpp>
 
 namespace yoke::io {
 namespace {
 
-struct ValueColumns {
-  std::size_t id = 0;
-  std::optional<std::size_t> value;
-  std::size_t width = 1;
-};
+using detail::Rows;
+using detail::VertexTable;
 
-/// Of several columns beside the ids, the values are in the one that is named like them.
-ValueColumns columns_named(const detail::Text& text, const detail::HeadRow& header,
-                           std::size_t id) {
-  ValueColumns columns{.id = id, .width = header.fields.size()};
-  std::vector<std::size_t> others;
-  for (std::size_t i = 0; i < columns.width; ++i) {
-    if (i == id || header[i].empty()) continue;
-    if (detail::is_one_of(detail::lower_case(header[i]), {"value", "weight"})) columns.value = i;
-    others.push_back(i);
-  }
-  if (others.size() == 1) columns.value = others.front();
-  if (!columns.value && !others.empty()) {
-    text.fail(header.start, "several columns could hold the values; name one `value`");
-  }
-  return columns;
+constexpr int no_part = -1;
+
+int part_in(const Rows& row, std::size_t column, int parts) {
+  const std::uint64_t part = row.whole_number(column, "part");
+  if (part < static_cast<std::uint64_t>(parts)) return static_cast<int>(part);
+  row.fail(
+      fmt::format("there is no part {}: this run has {} part{}, numbered from 0; --parts, "
+                  "--device or mpirun says how many",
+                  part, parts, parts == 1 ? "" : "s"));
 }
 
-/// Also drops titles and a header. A first row that starts with a vertex is data, so that a bad
-/// value in it is refused and not skipped.
-ValueColumns find_columns(const detail::Text& text, detail::TableHead& head, const VertexIds& ids) {
-  const auto may_be_header = [&] { return !head.rows().empty() && !ids.find(head.rows()[0][0]); };
-  if (may_be_header()) head.drop_titles();
-  if (may_be_header()) {
-    if (const auto header = head.take_vertex_header()) {
-      return columns_named(text, header->first, header->second);
-    }
-    if (head.starts_with_text_above_numbers()) head.drop(1);
+void read_parts_in_order(const detail::Text& text, const VertexTable& table, int parts,
+                         std::span<int> owners) {
+  const std::string expected = fmt::format("the graph has {} vertices", owners.size());
+  std::size_t listed = 0;
+  for (Rows row = table.rows(); row.next();) {
+    row.refuse_more_than(table.width(), "part");
+    if (listed == owners.size()) row.fail("there are too many lines: " + expected);
+    owners[listed++] = part_in(row, table.first_column(), parts);
   }
-  const auto has_value = [](const detail::HeadRow& row) { return row.fields.size() > 1; };
-  if (std::none_of(head.rows().begin(), head.rows().end(), has_value)) return {};
-  return {.value = 1, .width = 2};
+  if (listed == owners.size()) return;
+  text.fail_at_end(fmt::format("the file ends after {} line{}, but {}", listed,
+                               listed == 1 ? "" : "s", expected));
 }
 
 }  // namespace
@@ -55,26 +44,44 @@ ValueColumns find_columns(const detail::Text& text, detail::TableHead& head, con
 Buffer<double> read_vertex_values(const std::filesystem::path& path, const VertexIds& ids,
                                   const Device& host) {
   const detail::Text text({path, host});
-  detail::TableHead head(text);
-  const ValueColumns columns = find_columns(text, head, ids);
-  if (columns.value) head.learn_decimal_mark(*columns.value);
-  head.learn_marked_rows(0, columns.width);
-
+  const VertexTable table(text, ids, {"value", "weight"});
+  const auto column = table.value_column();
   Buffer<double> values(text.host(), ids.size(), 0.0);
   double total = 0;
-  for (detail::Rows rows(text, head.body(), head.dialect()); rows.next();) {
-    const std::string id = rows.required(columns.id, "id").text();
-    const auto vertex = ids.find(id);
-    if (!vertex) rows.fail(fmt::format("the graph has no vertex {}", detail::shown(id)));
-    rows.refuse_more_than(columns.width, columns.value ? "id value" : "id");
-    const double value = columns.value ? rows.finite_number(*columns.value, "value") : 1;
-    if (value < 0) rows.fail(fmt::format("the value {} is negative", value));
-    values.span()[*vertex] += value;
+  for (Rows row = table.rows(); row.next();) {
+    const Index vertex = table.vertex_in(row);
+    row.refuse_more_than(table.width(), column ? "id value" : "id");
+    const double value = column ? row.finite_number(*column, "value") : 1;
+    if (value < 0) row.fail(fmt::format("the value {} is negative", value));
+    values.span()[vertex] += value;
     total += value;
-    if (!std::isfinite(total)) rows.fail("the values add up to more than a double can hold");
+    if (!std::isfinite(total)) row.fail("the values add up to more than a double can hold");
   }
   if (total == 0) text.fail_at_end("no vertex has a value above 0");
   return values;
+}
+
+Buffer<int> read_partition(const std::filesystem::path& path, const VertexIds& ids, int parts,
+                           const Device& host) {
+  const detail::Text text({path, host});
+  const VertexTable table(text, ids, {"part", "partition"});
+  const auto column = table.value_column();
+  Buffer<int> buffer(text.host(), ids.size(), no_part);
+  const std::span<int> owners = buffer.span();
+  if (!column) {
+    read_parts_in_order(text, table, parts, owners);
+    return buffer;
+  }
+  const auto name = [&](Index vertex) { return "vertex " + detail::shown(ids.text(vertex)); };
+  for (Rows row = table.rows(); row.next();) {
+    row.refuse_more_than(table.width(), "id part");
+    const Index vertex = table.vertex_in(row);
+    if (owners[vertex] != no_part) row.fail(name(vertex) + " has a part already");
+    owners[vertex] = part_in(row, *column, parts);
+  }
+  const auto missing = static_cast<Index>(std::ranges::find(owners, no_part) - owners.begin());
+  if (missing < owners.size()) text.fail_at_end(name(missing) + " has no part; list every vertex");
+  return buffer;
 }
 
 }  // namespace yoke::io

@@ -15,4 +15,9 @@ namespace yoke::io {
 Buffer<double> read_vertex_values(const std::filesystem::path& path, const VertexIds& ids,
                                   const Device& host);
 
+/// Reads each vertex's part, from 0 and below `parts`: one a line in the order of the ids, as METIS
+/// writes them, or rows of `id part`, perhaps under a header. Throws InputError with the line.
+Buffer<int> read_partition(const std::filesystem::path& path, const VertexIds& ids, int parts,
+                           const Device& host);
+
 }  // namespace yoke::io

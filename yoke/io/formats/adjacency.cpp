@@ -6,6 +6,22 @@
 #include <yoke/io/text/table_head.hpp>
 
 namespace yoke::io::detail {
+namespace {
+
+/// Takes from a row's first field what follows the vertex's colon. That is the first neighbour in
+/// `a: b, c`, where commas are the separator.
+Field cut_at_colon(Field& first) {
+  const std::string_view field = first.raw;
+  const std::size_t colon = field.ends_with(':') ? field.size() - 1 : field.find(':');
+  if (colon == 0 || colon == std::string_view::npos) return {};
+  const std::string_view before = trim(field.substr(0, colon));
+  const std::string_view after = field.substr(colon + 1);
+  if (before.empty() || (!after.empty() && !is_blank(after.front()))) return {};
+  first.raw = before;
+  return {trim(after), first.has_doubled_quotes};
+}
+
+}  // namespace
 
 Listing read_adjacency(const Text& text, const ReadGraphOptions& options) {
   TableHead head(text);
@@ -26,12 +42,16 @@ Listing read_adjacency(const Text& text, const ReadGraphOptions& options) {
     Offset found = 0;
     for (Rows rows(text, chunks.parts[chunk], dialect); rows.next();) {
       Field first = rows.required(0, "vertex");
-      if (first.raw.size() > 1 && first.raw.ends_with(':')) first.raw.remove_suffix(1);
+      // A quoted id, and any in a table of tabs, is whole whatever colons it has within.
+      const bool is_whole = *rows.start() == '"' || dialect.separator == '\t';
+      const Field nearest = is_whole && !first.raw.ends_with(':') ? Field{} : cut_at_colon(first);
       const Key vertex = graph.keys().key(rows, first);
-      if (rows.size() == 1) loners.data()[lines.starts[chunk] + found++] = vertex;
-      for (std::size_t i = 1; i < rows.size(); ++i) {
+      const Offset earlier = sink.next;
+      if (!nearest.raw.empty()) sink.add(vertex, graph.keys().key(rows, nearest), 1);
+      for (std::size_t i = rows[1].raw == ":" ? 2 : 1; i < rows.size(); ++i) {
         sink.add(vertex, graph.keys().key(rows, rows.required(i, "neighbour")), 1);
       }
+      if (sink.next == earlier) loners.data()[lines.starts[chunk] + found++] = vertex;
     }
     loners_before[chunk + 1] = found;
   });

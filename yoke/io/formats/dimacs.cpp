@@ -13,7 +13,7 @@ namespace yoke::io::detail {
 namespace {
 
 /// Lines of `n` mark the sources and sinks of a flow problem, which are no part of its graph.
-constexpr Dialect dimacs_dialect{.comment_marks = "cn#%"};
+constexpr Dialect dimacs_dialect{.comment_marks = "cn#%", .decimal_mark = DecimalMark::either};
 
 struct Problem {
   Index vertices = 0;

@@ -140,9 +140,10 @@ Names take_header(const Text& text, TableHead& head, const ReadGraphOptions& opt
   if (!options.header.value_or(is_named || head.starts_with_text_above_numbers())) {
     return options.header.has_value() ? Names{} : names_in_comment(text, head);
   }
-  Names names = head.rows().front().fields;
-  head.drop(1);
-  return names;
+  Names names = head.take_header().fields;
+  // A row of counts, such as `VERTICES EDGES`, says nothing of the columns. A data frame's 0,1 does.
+  const bool has_counts = std::ranges::all_of(names, is_plain_integer) && names.front() != "0";
+  return has_counts ? Names{} : names;
 }
 
 std::size_t chosen_column(const Text& text, const EdgeColumns& columns, const std::string& choice) {
@@ -207,14 +208,52 @@ void use_names(const Text& text, Weights weights, EdgeColumns& columns) {
   }
 }
 
-/// A spreadsheet's table need not start in its first column.
-void use_positions(const TableHead& head, EdgeColumns& columns) {
+/// A spreadsheet's table need not start in its first column, and an arrow is no id.
+void use_positions(const Text& text, const TableHead& head, EdgeColumns& columns) {
   const auto is_unused = [&](const HeadRow& row) { return row[columns.source].empty(); };
   while (columns.source + 2 < columns.width &&
          std::all_of(head.rows().begin(), head.rows().end(), is_unused)) {
     columns.target = ++columns.source + 1;
   }
+  const auto has_arrow = [&](const HeadRow& row) {
+    return is_one_of(row[columns.target], {"->", "-->", "=>", "\u2192"});
+  };
+  if (columns.target + 1 < columns.width && std::ranges::all_of(head.rows(), has_arrow)) {
+    ++columns.target;
+  }
   if (columns.target + 1 < columns.width) columns.weight = columns.target + 1;
+  // KONECT has a fourth column, of times.
+  if (columns.target + 3 < columns.width) {
+    columns.warnings.push_back(fmt::format(
+        "{}: of {} columns, the first three are read as source, target and weight; --columns "
+        "chooses others, and --format adjacency reads lists of neighbours",
+        text.name(), columns.width - columns.source));
+  }
+}
+
+void refuse_one_column(const Text& text, const TableHead& head) {
+  const auto is_single = [](const HeadRow& row) { return row.fields.size() == 1; };
+  if (head.rows().size() < 2 || !std::ranges::all_of(head.rows(), is_single)) return;
+  text.fail(head.rows().front().start,
+            fmt::format("the rows have one field, such as {}; set source and target apart by blanks, "
+                        "a tab, or one of , ; |",
+                        shown(head.rows().front()[0])));
+}
+
+/// Semicolons come from the countries where a point groups thousands.
+void doubt_points(const Text& text, const TableHead& head, std::size_t column, Names& warnings) {
+  if (head.dialect().separator != ';' || head.dialect().decimal_mark == DecimalMark::comma) return;
+  const HeadRow* doubtful = nullptr;
+  for (const HeadRow& row : head.rows()) {
+    if (!contains(row[column], '.')) continue;
+    if (!may_group_thousands(row[column], '.')) return;
+    if (doubtful == nullptr) doubtful = &row;
+  }
+  if (doubtful == nullptr) return;
+  warnings.push_back(text.note(doubtful->start,
+                               fmt::format("the point in {} is taken to mark decimals, and not "
+                                           "thousands",
+                                           shown((*doubtful)[column]))));
 }
 
 }  // namespace
@@ -222,6 +261,7 @@ void use_positions(const TableHead& head, EdgeColumns& columns) {
 bool names_both_ends(const Names& names) { return find_ends(names, sure_names).has_value(); }
 
 EdgeColumns find_edge_columns(const Text& text, TableHead& head, const ReadGraphOptions& options) {
+  refuse_one_column(text, head);
   EdgeColumns columns;
   columns.names = take_header(text, head, options, columns.warnings);
   if (!columns.names.empty()) {
@@ -234,9 +274,12 @@ EdgeColumns find_edge_columns(const Text& text, TableHead& head, const ReadGraph
   } else if (!columns.names.empty()) {
     use_names(text, options.weights, columns);
   } else {
-    use_positions(head, columns);
+    use_positions(text, head, columns);
   }
   if (columns.weight) head.learn_decimal_mark(*columns.weight);
+  if (columns.weight && options.weights != Weights::ignore) {
+    doubt_points(text, head, *columns.weight, columns.warnings);
+  }
   if (!head.rows().empty()) head.learn_marked_rows(0, columns.width);
   return columns;
 }

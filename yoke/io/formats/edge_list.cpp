@@ -45,6 +45,11 @@ class EdgeReader {
         target.raw == columns_.names[columns_.target]) {
       return;
     }
+    if (!is_chosen_ && (rows[2].raw.starts_with("{'") || rows[2].raw == "{}") && columns_.names.empty()) {
+      rows.fail(
+          "this row ends in NetworkX's attributes; save the graph with write_weighted_edgelist, or "
+          "give --columns 1,2 to do without them");
+    }
     check_width(rows);
     sink.add(keys_.key(rows, source), keys_.key(rows, target), columns_.weight ? weight(rows) : 1);
   }
@@ -99,6 +104,39 @@ void check_declared_edges(const Text& text, const TableHead& head, Listing& list
   }
 }
 
+/// Whether the first row is `VERTICES EDGES`, or Matrix Market's `ROWS COLUMNS ENTRIES`.
+bool counts_the_rest(const HeadRow& first, const Listing& listing) {
+  constexpr Offset fewest_beyond_chance = 5;
+  const Offset vertices = parse_unsigned(first[0]).value_or(0);
+  const Offset edges = parse_unsigned(first[first[0] == first[1] ? first.fields.size() - 1 : 1]).value_or(0);
+  return edges >= fewest_beyond_chance && edges + 1 == listing.listed && vertices + 2 >= listing.ids.size();
+}
+
+/// Whether no other edge has either of the first row's ids, as none would have a header's names.
+bool stands_apart(const Text& text, const HeadRow& first, const EdgeColumns& columns,
+                  const Listing& listing) {
+  if (listing.listed < 3 || is_number(first[columns.source])) return false;
+  const Index source = listing.ids.find(first[columns.source]).value_or(0);
+  const Index target = listing.ids.find(first[columns.target]).value_or(0);
+  const Index* const from = listing.entries.row_of.data();
+  const Index* const to = listing.entries.column_of.data();
+  const auto touches = [=](std::size_t i) {
+    return from[i] == source || from[i] == target || to[i] == source || to[i] == target;
+  };
+  return text.team().sum(sum_over(text.host(), listing.entries.row_of.size(), touches)) == 1;
+}
+
+void doubt_first_edge(const Text& text, const HeadRow& first, const EdgeColumns& columns,
+                      Listing& listing) {
+  const char* doubt = nullptr;
+  if (counts_the_rest(first, listing)) doubt = "it could be the counts of vertices and edges";
+  if (stands_apart(text, first, columns, listing)) doubt = "no other edge has either of its ids";
+  if (doubt == nullptr) return;
+  listing.warnings.push_back(text.note(
+      first.start,
+      fmt::format("this row is read as an edge, though {}; --header yes or no settles it", doubt)));
+}
+
 }  // namespace
 
 Listing read_edge_list(const Text& text, const ReadGraphOptions& options) {
@@ -115,6 +153,9 @@ Listing read_edge_list(const Text& text, const ReadGraphOptions& options) {
       }));
   listing.warnings.insert(listing.warnings.begin(), columns.warnings.begin(),
                           columns.warnings.end());
+  if (!options.header && columns.names.empty() && !head.rows().empty()) {
+    doubt_first_edge(text, head.rows().front(), columns, listing);
+  }
   check_declared_edges(text, head, listing);
   return listing;
 }

@@ -13,7 +13,7 @@
 namespace yoke::io::detail {
 namespace {
 
-constexpr Dialect market_dialect;
+constexpr Dialect market_dialect{.decimal_mark = DecimalMark::either};
 
 enum class Storage : std::uint8_t { general, symmetric, skew };
 

@@ -13,7 +13,7 @@
 namespace yoke::io::detail {
 namespace {
 
-constexpr Dialect metis_dialect;
+constexpr Dialect metis_dialect{.decimal_mark = DecimalMark::either};
 
 struct MetisHeader {
   const char* line = nullptr;

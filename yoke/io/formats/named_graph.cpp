@@ -5,6 +5,7 @@
 
 #include <yoke/io/formats/named_graph.hpp>
 #include <yoke/io/formats/shared_ids.hpp>
+#include <yoke/io/formats/whole_ids.hpp>
 #include <yoke/io/text/table_head.hpp>
 
 namespace yoke::io::detail {
@@ -19,14 +20,16 @@ std::optional<Text> open_in_first_part(const std::filesystem::path& path, const 
 }
 
 /// Drops titles and a header if there are any, and returns the column of the ids.
-std::size_t find_id_column(TableHead& head) {
+std::size_t find_id_column(const Text& text, TableHead& head) {
   head.drop_titles();
   if (const auto header = head.take_vertex_header()) return header->second;
-  if (head.starts_with_text_above_numbers()) head.drop(1);
+  if (head.rows().size() == 1 && head.rows().front().fields.size() > 2) {
+    text.fail(head.rows().front().start, "this one row has many fields; list one id a row");
+  }
   return 0;
 }
 
-/// If most ids are numbers, those that make them all text ("n/a", "7.0") may well be slips.
+/// If most ids are numbers, those that make them all text ("n/a", "007") may well be slips.
 void warn_of_stray_text(const Text& text, Listing& listing) {
   const VertexIds& ids = listing.ids;
   if (ids.are_integers()) return;
@@ -34,8 +37,9 @@ void warn_of_stray_text(const Text& text, Listing& listing) {
     return is_number(ids.text(static_cast<Index>(vertex)));
   });
   if (2 * numbers <= ids.size()) return;
+  const auto is_whole = [](const std::string& id) { return is_plain_integer(id) || parse_whole(id); };
   Index stray = 0;
-  while (is_plain_integer(ids.text(stray))) ++stray;
+  while (stray + 1 < ids.size() && is_whole(ids.text(stray))) ++stray;
   listing.warnings.push_back(
       fmt::format("{}: the id {} is not a plain integer, so all ids are compared as exact text",
                   text.name(), shown(ids.text(stray))));
@@ -55,7 +59,7 @@ Buffer<Key> NamedGraph::read_vertex_list() const {
   const Text& text = *vertex_list_;
   // If the graph's ids can hold spaces, so can these.
   TableHead head(text, separator_);
-  const std::size_t column = find_id_column(head);
+  const std::size_t column = find_id_column(text, head);
   if (!head.rows().empty()) head.learn_marked_rows(column, head.rows().front().fields.size());
   const Chunks chunks(text, text.chunks(head.body(), true), count_lines);
   const auto read_chunk = [&](std::size_t i, EntrySink<Key>& sink) {
@@ -79,6 +83,7 @@ Listing NamedGraph::finish(EntryList<Key> edges, std::span<const Key> others) co
   edges = {};  // Uniting needs the room.
   listing.ids = unite_ids(std::move(numbering.ids), listing.entries, team);
   if (listing.ids.size() == 0) text_.fail_at_end("the file lists no edges");
+  respell_whole_ids(text_, listing);
   warn_of_stray_text(text_, listing);
   const std::string empty_list =
       team.join(vertex_list_ && listed.empty() ? vertex_list_->name() : "");

@@ -1,30 +1,13 @@
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include <fmt/format.h>
 
 #include <yoke/io/page/markup.hpp>
+#include <yoke/io/text/words.hpp>
 
 namespace yoke::io::detail::page {
 namespace {
-
-/// The bytes in the first character, or 0 if it is ill-formed or has no place in HTML.
-std::size_t character_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return (lead >= ' ' && lead != 0x7F) || lead == '\n' || lead == '\t' ? 1 : 0;
-
-  const auto length = static_cast<std::size_t>(std::countl_one(lead));
-  if (length < 2 || length > 4 || length > text.size()) return 0;
-  unsigned code = lead & (0x7FU >> length);
-  for (const char byte : text.substr(1, length - 1)) {
-    if ((byte & 0xC0) != 0x80) return 0;
-    code = code << 6 | (byte & 0x3F);
-  }
-  constexpr unsigned least[] = {0xA0, 0x800, 0x10000};  // Lower is a control, or an overlong form.
-  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-  return code >= least[length - 2] && code <= 0x10FFFF && !surrogate ? length : 0;
-}
 
 std::string_view spelling_of(std::string_view character) {
   if (character.empty()) return "\uFFFD";

@@ -36,13 +36,20 @@ void survey_row(const Rows& row, std::uint64_t line, SheetLayout& layout) {
         "this row has {} fields, but the table has {} columns{}", row.size(), layout.names.size(),
         layout.dialect.separator == ',' ? "; a field that holds a comma must be in quotes" : ""));
   }
-  for (std::size_t i = 0; i < layout.surveys.size(); ++i) {
-    if (i < row.written_size()) {
-      survey_cell(trim(row[i].raw), line, layout.markers, layout.surveys[i]);
-    } else {
-      keep_first(layout.surveys[i].short_line, line);
-    }
+  const std::size_t written = std::min(row.written_size(), layout.surveys.size());
+  for (std::size_t i = 0; i < written; ++i) {
+    survey_cell(trim(row[i].raw), line, layout.markers, layout.surveys[i]);
   }
+  if (written < layout.surveys.size()) keep_first(layout.surveys[written].short_line, line);
+}
+
+/// Files that were joined end to end repeat their header.
+bool repeats_header(const Rows& row, const SheetLayout& layout) {
+  if (layout.header_start == nullptr || row.size() == 0) return false;
+  for (std::size_t i = 0; i < layout.names.size(); ++i) {
+    if (trim(row[i].raw) != layout.names[i]) return false;
+  }
+  return row.size() <= layout.names.size();
 }
 
 /// A blank line is no row. A line of separators alone is one whose values are all missing, unless
@@ -57,6 +64,7 @@ void find_rows(std::string_view body, SheetLayout& layout) {
   for (Rows row(text, body, layout.dialect); row.next_line(); last_end = row.rest().data()) {
     if (row.start() != last_end && first_comment == nullptr) first_comment = last_end;
     if (row.size() == 0 && row.written_size() < layout.names.size()) continue;
+    if (repeats_header(row, layout)) continue;
     line += count_lines({std::exchange(counted_to, row.start()), row.start()});
     survey_row(row, line, layout);
     layout.starts.push_back(row.start());
@@ -78,11 +86,14 @@ void find_rows(std::string_view body, SheetLayout& layout) {
 void refuse_short_rows(const SheetLayout& layout) {
   std::uint64_t line = 0;
   std::size_t lacking = 0;
+  std::uint64_t first_short = 0;  // Of the lines that end before this column.
   for (std::size_t i = 0; i < layout.names.size(); ++i) {
     const ColumnSurvey& survey = layout.surveys[i];
-    if (!survey.is_numeric() || survey.short_line == 0 || layout.names[i].empty()) continue;
-    if (line != 0 && line <= survey.short_line) continue;
-    line = survey.short_line;
+    if (survey.short_line != 0 && (first_short == 0 || survey.short_line < first_short)) {
+      first_short = survey.short_line;
+    }
+    if (!survey.is_numeric() || layout.names[i].empty() || first_short == line) continue;
+    line = first_short;
     lacking = i;
   }
   if (line == 0) return;

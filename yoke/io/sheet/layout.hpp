@@ -19,7 +19,7 @@ struct ColumnSurvey {
   std::uint64_t point_line = 0;  ///< With a point that can only mark decimals.
   std::uint64_t comma_line = 0;
   std::uint64_t doubtful_point_line = 0;  ///< With one that could group thousands, as in 1.234.
-  std::uint64_t short_line = 0;           ///< That ends before this column.
+  std::uint64_t short_line = 0;           ///< That ends just before this column.
 
   [[nodiscard]] bool is_numeric() const { return has_numbers && !has_text; }
 };

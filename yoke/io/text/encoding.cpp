@@ -8,6 +8,7 @@
 #include <iconv.h>
 
 #include <yoke/io/text/encoding.hpp>
+#include <yoke/io/text/words.hpp>
 
 namespace yoke::io::detail {
 namespace {
@@ -16,7 +17,6 @@ using namespace std::string_view_literals;
 
 /// How much of a file is looked at to learn how it was saved.
 constexpr std::size_t head_size = std::size_t{1} << 16;
-constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 
 /// The name of a wide encoding, known by its mark or by the zeros in ASCII; null for any other.
 const char* wide_encoding(std::string_view bytes) {

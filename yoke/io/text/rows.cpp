@@ -24,6 +24,8 @@ bool Rows::next() {
 bool Rows::next_line() {
   while (!rest_.empty()) {
     start_ = rest_.data();
+    // Files that were joined end to end each bring their mark.
+    if (rest_.starts_with(byte_order_mark)) rest_.remove_prefix(byte_order_mark.size());
     skip_blanks();
     if (!at_comment()) {
       split();
@@ -113,6 +115,7 @@ Field Rows::required(std::size_t i, std::string_view what) const {
 std::uint64_t Rows::whole_number(std::size_t i, std::string_view what) const {
   const std::string_view field = required(i, what).raw;
   if (const auto value = parse_unsigned(field)) return *value;
+  if (const auto value = parse_whole(field); value && *value >= 0) return *value;
   const char* cause = "is not a whole number";
   if (is_plain_integer(field)) cause = field.starts_with('-') ? "is negative" : "is too large";
   fail(fmt::format("the {} {} {}", what, shown(field), cause));
@@ -129,7 +132,11 @@ double Rows::finite_number(std::size_t i, std::string_view what) const {
                     what, shown(field), mark));
   }
   const auto value = parse_double(field, mark);
-  if (!value) fail(fmt::format("the {} {} is not a number", what, shown(field)));
+  if (!value) {
+    const std::string_view advice = advice_on_number(field);
+    fail(fmt::format("the {} {} is not a number{}{}", what, shown(field),
+                     advice.empty() ? "" : "; ", advice));
+  }
   if (!std::isfinite(*value)) {
     fail(fmt::format("the {} {} is not a finite number in double precision", what, shown(field)));
   }

@@ -18,6 +18,7 @@ bool has_outside_quotes(std::string_view line, char wanted) {
 
 /// Whether a line speaks for `separator`. In "a b 0,5" and "gi|1 gi|2" the words do better.
 bool supports(std::string_view line, char separator) {
+  line = line.substr(0, line.find(" {'"));  // NetworkX ends a row with a dictionary.
   if (!has_outside_quotes(line, separator)) return false;
   const auto words = split_words(line);
   if (words.size() < 2) return true;
@@ -140,6 +141,21 @@ void TableHead::drop(std::size_t count) {
   if (count > 0) after_dropped_ = text_.from(row_ends_[dropped_ - 1]);
 }
 
+HeadRow TableHead::take_header() {
+  HeadRow header = rows().front();
+  drop(1);
+  // R's write.table numbers its rows, in quotes, and gives those numbers no field in the header.
+  std::size_t number = 0;
+  const auto is_numbered = [&](const HeadRow& row) {
+    return row.fields.size() == header.fields.size() + 1 && *row.start == '"' &&
+           row[0] == std::to_string(++number);
+  };
+  if (!rows().empty() && std::ranges::all_of(rows(), is_numbered)) {
+    header.fields.insert(header.fields.begin(), "");
+  }
+  return header;
+}
+
 std::size_t TableHead::drop_titles() {
   if (rows().empty()) return 0;
   const HeadRow& typical = rows()[rows().size() * 3 / 4];
@@ -178,10 +194,16 @@ std::optional<std::pair<HeadRow, std::size_t>> TableHead::take_vertex_header() {
       column = std::find_if(row.fields.begin(), row.fields.end(), is_vertex_name);
     }
     if (column == row.fields.end()) continue;
-    drop(i + 1);
-    return std::pair(row, column - row.fields.begin());
+    const std::size_t place = column - row.fields.begin();
+    drop(i);
+    const HeadRow header = take_header();
+    return std::pair(header, place + header.fields.size() - row.fields.size());
   }
-  return std::nullopt;
+  if (!starts_with_text_above_numbers()) return std::nullopt;
+  // A column without a name is a data frame's row numbers.
+  const HeadRow header = take_header();
+  const auto named = std::ranges::find_if_not(header.fields, &std::string::empty);
+  return std::pair(header, named - header.fields.begin());
 }
 
 void TableHead::learn_decimal_mark(std::size_t column) {

@@ -41,14 +41,16 @@ class TableHead {
   [[nodiscard]] const std::vector<std::string_view>& comments() const { return comments_; }
 
   void drop(std::size_t count);
+  /// Drops the first row, and returns it with a field for each column below it.
+  HeadRow take_header();
   /// Drops the first rows if they are words alone, and do not have the shape of the rows below.
   /// Returns how many.
   std::size_t drop_titles();
   /// Whether the first row has no number, though some column holds only numbers below it.
   [[nodiscard]] bool starts_with_text_above_numbers() const;
 
-  /// Drops all down to the header, if one of the first rows is one by naming a column of vertices.
-  /// Returns that row and column.
+  /// Drops all down to the header, if one of the first rows is one by naming a column of vertices,
+  /// or by being text above numbers. Returns that row, and the column of the vertices.
   std::optional<std::pair<HeadRow, std::size_t>> take_vertex_header();
 
   /// Learns from a column of numbers whether the decimal mark is a comma.

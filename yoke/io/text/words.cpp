@@ -1,6 +1,9 @@
+#include <bit>
 #include <charconv>
+#include <cmath>
 
 #include <fast_float/fast_float.h>
+#include <fmt/format.h>
 
 #include <yoke/io/text/words.hpp>
 
@@ -67,12 +70,36 @@ std::vector<std::string_view> split_words(std::string_view line) {
   return words;
 }
 
+std::size_t character_length(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text[0]);
+  if (lead < 0x80) return (lead >= ' ' && lead != 0x7F) || lead == '\n' || lead == '\t' ? 1 : 0;
+
+  const auto length = static_cast<std::size_t>(std::countl_one(lead));
+  if (length < 2 || length > 4 || length > text.size()) return 0;
+  unsigned code = lead & (0x7FU >> length);
+  for (const char byte : text.substr(1, length - 1)) {
+    if ((byte & 0xC0) != 0x80) return 0;
+    code = code << 6 | (byte & 0x3F);
+  }
+  constexpr unsigned least[] = {0xA0, 0x800, 0x10000};  // Lower is a control, or an overlong form.
+  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
+  return code >= least[length - 2] && code <= 0x10FFFF && !surrogate ? length : 0;
+}
+
 std::string shown(std::string_view text) {
   constexpr std::size_t longest = 60;
-  std::string safe(text.substr(0, longest));
-  std::replace_if(
-      safe.begin(), safe.end(), [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
-  return "'" + safe + (text.size() > longest ? "...'" : "'");
+  std::string safe;
+  while (!text.empty() && safe.size() < longest) {
+    const auto lead = static_cast<unsigned char>(text[0]);
+    const std::size_t length = character_length(text);
+    if (lead < ' ' || lead == 0x7f) {
+      safe += '?';
+    } else {
+      safe += length == 0 ? fmt::format("\\x{:02X}", lead) : std::string(text.substr(0, length));
+    }
+    text.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return "'" + safe + (text.empty() ? "'" : "...'");
 }
 
 bool is_plain_integer(std::string_view text) {
@@ -113,6 +140,44 @@ std::optional<double> parse_double(std::string_view text, char decimal_mark) {
 
 std::optional<double> parse_any_double(std::string_view text) {
   return parse_double(text, contains(text, ',') ? ',' : '.');
+}
+
+std::optional<std::int64_t> parse_whole(std::string_view text) {
+  if (is_plain_integer(text)) {
+    std::int64_t value = 0;
+    const auto error = std::from_chars(text.data(), text.data() + text.size(), value).ec;
+    return error == std::errc() ? std::optional(value) : std::nullopt;
+  }
+  const auto number = parse_any_double(text);
+  // Beyond 15 digits, the program that wrote it may have rounded it.
+  if (!number || *number != std::floor(*number) || std::abs(*number) >= 1e15) return std::nullopt;
+  if (may_group_thousands(text, '.') || may_group_thousands(text, ',')) return std::nullopt;
+  const auto value = static_cast<std::int64_t>(*number);
+
+  if (text.starts_with('-')) text.remove_prefix(1);
+  const std::size_t exponent = std::min({text.find("e+"), text.find("E+"), text.size()});
+  std::string digits(text.substr(0, exponent));
+  const std::size_t mark = std::min(digits.find_first_of(".,"), digits.size());
+  if (!is_plain_integer(std::string_view(digits).substr(0, mark))) return std::nullopt;
+  digits.erase(mark, 1);
+  // 1e+05 is R's way to write 100000, but 1.23457e+11 has lost its last digits.
+  constexpr std::size_t most_before_implied_zeros = 4;
+  std::string exact = std::to_string(std::abs(value));
+  if (digits.size() < exact.size() && digits.size() > most_before_implied_zeros) return std::nullopt;
+  const std::size_t length = std::max(digits.size(), exact.size());
+  digits.resize(length, '0');
+  exact.resize(length, '0');
+  return digits == exact ? std::optional(value) : std::nullopt;
+}
+
+std::string_view advice_on_number(std::string_view text) {
+  std::string digits(text);
+  // With the bytes of the no-break spaces and the apostrophe that locales group with.
+  std::erase_if(digits, [](char c) { return contains(",.' _\xc2\xa0\xe2\x80\xaf\x99", c); });
+  if (is_number(digits)) return "write numbers with one decimal mark, and without grouping thousands";
+  const bool is_in_other_script = std::ranges::none_of(text, is_digit) &&
+                                  std::ranges::any_of(text, [](char c) { return (c & 0x80) != 0; });
+  return is_in_other_script ? "write numbers with the digits 0 to 9" : "";
 }
 
 bool may_group_thousands(std::string_view number, char mark) {

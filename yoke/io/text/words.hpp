@@ -11,6 +11,8 @@
 /// Small questions about small pieces of text, none of which depends on the locale.
 namespace yoke::io::detail {
 
+inline constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 inline bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\f'; }
 inline bool contains(std::string_view text, char c) {
@@ -29,7 +31,10 @@ bool are_alike(std::string_view one, std::string_view other);
 std::string_view take_line(std::string_view& text);
 /// The runs of characters between blanks.
 std::vector<std::string_view> split_words(std::string_view line);
-/// A piece of a file as a message can show it: in quotes, short, and without control characters.
+/// The bytes in the first character of UTF-8 text, which is not empty. It is 0 if that is ill-formed,
+/// or a control character other than a tab or a line feed.
+std::size_t character_length(std::string_view text);
+/// A piece of a file as a message can show it: in quotes, short, UTF-8 and without control characters.
 std::string shown(std::string_view text);
 
 /// Whether the text is an integer's one spelling: digits, perhaps a minus, and no leading zero.
@@ -45,6 +50,11 @@ std::optional<double> parse_double(std::string_view text, char decimal_mark = '.
 /// The same with either decimal mark.
 std::optional<double> parse_any_double(std::string_view text);
 inline bool is_number(std::string_view text) { return parse_any_double(text).has_value(); }
+/// A plain integer, or a floating-point spelling that surely has all of one's digits: `12.0`,
+/// `12,0`, `1e+05`, `1.200000e+01`. Not `007`, `+7`, `1E5`, `1.000` or `1.23457E+11`.
+std::optional<std::int64_t> parse_whole(std::string_view text);
+/// How to mend text that is no number, if it seems meant for one; else empty.
+std::string_view advice_on_number(std::string_view text);
 /// Whether `mark` could as well group thousands as start a fraction, as in "1,234".
 bool may_group_thousands(std::string_view number, char mark);
 

@@ -106,6 +106,13 @@ bool has_static_runtime(std::string_view constants) {
          has_literal(constants, "libcuda.so.1");
 }
 
+bool is_program(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0;
+}
+
+}  // namespace
+
 Linkage linkage_of(std::string_view file) {
   const auto header = records<Elf64_Ehdr>(file, 0, 1);
   if (header.empty() || !file.starts_with(ELFMAG) || file[EI_CLASS] != ELFCLASS64) return {};
@@ -124,13 +131,6 @@ Linkage linkage_of(std::string_view file) {
   }
   return linkage;
 }
-
-bool is_program(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0;
-}
-
-}  // namespace
 
 fs::path find_program(const std::string& name) {
   if (name.empty()) throw InputError("the program's name is empty");

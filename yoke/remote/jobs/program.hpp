@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace yoke::remote::detail {
@@ -18,5 +19,7 @@ struct Linkage {
 
 /// Takes any file. Of one that is no sound 64-bit ELF file, it tells what it can: perhaps nothing.
 Linkage read_linkage(const std::filesystem::path& program);
+/// The same, from the file's bytes.
+Linkage linkage_of(std::string_view file);
 
 }  // namespace yoke::remote::detail

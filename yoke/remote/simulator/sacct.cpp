@@ -42,8 +42,9 @@ std::optional<double> parse_span(std::string_view text) {
 }
 
 std::optional<double> parse_whole(std::string_view text) {
-  const auto value = parse_unsigned(text);
-  return value ? std::optional(static_cast<double>(*value)) : std::nullopt;
+  if (const auto value = parse_unsigned(text)) return static_cast<double>(*value);
+  const auto value = io::detail::parse_whole(text);
+  return value && *value >= 0 ? std::optional(static_cast<double>(*value)) : std::nullopt;
 }
 
 /// YYYY-MM-DDTHH:MM:SS, or what SLURM_TIME_FORMAT=%s gives, in seconds since 1970.
@@ -136,8 +137,10 @@ class SacctReader {
           fmt::format("sacct cuts fields short unless it has --parsable2; make the file with: {}",
                       sacct_command));
     }
-    // Steps are a part of their job. The header recurs where several outputs were joined.
-    if (contains(id, '.') || id.starts_with("JobID")) return;
+    if (contains(id, '.')) {
+      ++steps_;  // They are a part of their job.
+      return;
+    }
     if (row.written_size() < sheet_.column_names().size()) {
       row.fail(fmt::format("this row has {} fields, but the header has {}", row.written_size(),
                            sheet_.column_names().size()));
@@ -161,6 +164,11 @@ class SacctReader {
   }
 
   JobTrace finish() && {
+    if (trace_.jobs.empty() && steps_ > 0 && unstarted_ + unfinished_ == 0) {
+      throw InputError(sheet_.name(),
+                       "every JobID has a point, which marks a step of a job; write 12.0 as 12 if it "
+                       "is a job");
+    }
     if (trace_.jobs.empty()) {
       throw InputError(sheet_.name(), "no job in this output of sacct has both started and ended");
     }
@@ -251,6 +259,7 @@ class SacctReader {
   Column state_ = sheet_.find("State");
 
   JobTrace trace_;
+  std::uint64_t steps_ = 0;
   std::uint64_t unstarted_ = 0;
   std::uint64_t unfinished_ = 0;
   std::uint64_t uneven_ = 0;

@@ -1,0 +1,45 @@
+# build/tests/fuzz_test: the parsers, compiled again with the address and undefined-behaviour
+# sanitizers. The libraries give it the rest; of two definitions, the linker keeps the first.
+add_executable(fuzz_test)
+
+# Each call makes one unit, as a unit costs seconds before its first line.
+function(sanitize_together group folder)
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/${folder}/ OUTPUT_VARIABLE sources)
+  target_sources(fuzz_test PRIVATE ${sources})
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
+endfunction()
+
+get_target_property(readers yoke_io SOURCES)
+list(FILTER readers INCLUDE REGEX "\\.cpp$")
+list(FILTER readers EXCLUDE REGEX "page/|write|output_file|spool|share|team|^table")
+sanitize_together(io yoke/io ${readers})
+sanitize_together(io yoke/core size.cpp)
+sanitize_together(geo yoke/geo json.cpp model_file.cpp fit/checkpoint.cpp planner/cluster_file.cpp
+                  planner/plan_file.cpp)
+sanitize_together(remote yoke/remote place.cpp broker/record.cpp broker/request.cpp jobs/program.cpp
+                  simulator/sacct.cpp simulator/trace_file.cpp wire/token.cpp)
+sanitize_together(client yoke/remote/client image.cpp image_cubin.cpp image_findings.cpp
+                  image_ptx.cpp)
+sanitize_together(tests tests/fuzz fuzzer.cpp files_test.cpp remote_test.cpp)
+if(YOKE_REMOTE)
+  find_package(CUDAToolkit 13 REQUIRED)
+  target_include_directories(fuzz_test SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  sanitize_together(client yoke/remote client/heap.cpp wire/blas_call.cpp wire/calls.cpp
+                    wire/messages.cpp)
+  sanitize_together(tests tests/fuzz heap_test.cpp wire_test.cpp)
+endif()
+
+set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+# The checks that are left out are two fifths of the compiler's work, and the hardware or the address
+# sanitizer finds the same faults.
+target_compile_options(fuzz_test PRIVATE ${sanitizers} -fno-sanitize=null,alignment,vptr -O0 -g0
+                       $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+target_compile_definitions(fuzz_test PRIVATE _GLIBCXX_ASSERTIONS)
+target_include_directories(fuzz_test SYSTEM PRIVATE ${YOKE_FAST_FLOAT_INCLUDE} ${YOKE_JSON_INCLUDE}
+                                                    ${YOKE_ZIP_INCLUDE} ${YOKE_ZSTD_INCLUDE})
+target_link_options(fuzz_test PRIVATE ${sanitizers} LINKER:--allow-multiple-definition)
+target_link_libraries(fuzz_test PRIVATE Yoke::geo Yoke::remote fmt::fmt GTest::gtest_main)
+set_target_properties(fuzz_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP
+                      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+add_test(NAME fuzz COMMAND fuzz_test)
+set_tests_properties(fuzz PROPERTIES TIMEOUT 300)
