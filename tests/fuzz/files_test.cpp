@@ -52,7 +52,8 @@ TEST_F(Parsers, EdgeListsSurviveDamage) {
       "4 3\n2 3 4\n1\n1\n1\n"};
   fuzz_file(samples, [&](const Path& path) { read_sound_graph(path, cpu, {}); });
   fuzz_file({samples[2], "weight;source_id;x\n1;a;b\n"}, [&](const Path& path) {
-    read_sound_graph(path, cpu, {.undirected = true, .header = true, .columns = {"2", "3", "weight"}});
+    read_sound_graph(path, cpu,
+                     {.undirected = true, .header = true, .columns = {"2", "3", "weight"}});
   });
 }
 
@@ -74,8 +75,9 @@ TEST_F(Parsers, NeighbourListsSurviveDamage) {
 }
 
 TEST_F(Parsers, DimacsSurvivesDamage) {
-  fuzz_file({"c roads\np sp 3 3\na 1 3 5\na 3 2 6\na 2 2 1\n", "p edge 3 2\ne 1 3\ne 2 3\n"},
-            [&](const Path& path) { read_sound_graph(path, cpu, {.format = GraphFormat::dimacs}); });
+  fuzz_file(
+      {"c roads\np sp 3 3\na 1 3 5\na 3 2 6\na 2 2 1\n", "p edge 3 2\ne 1 3\ne 2 3\n"},
+      [&](const Path& path) { read_sound_graph(path, cpu, {.format = GraphFormat::dimacs}); });
 }
 
 TEST_F(Parsers, MetisSurvivesDamage) {
@@ -119,12 +121,14 @@ void zip_members(std::string_view members, const Path& path) {
 }
 
 TEST_F(Parsers, NpzSurvivesDamage) {
-  const std::string common = npy("shape", "|u1", "2,", "\3\3") + npy("data", ">i2", "2,", "\1\2\3\4");
+  const std::string common =
+      npy("shape", "|u1", "2,", "\3\3") + npy("data", ">i2", "2,", "\1\2\3\4");
   const std::string compressed =
       npy("indices", "|i1", "2,", "\1\2") + npy("indptr", "|u1", "4,", {0, 1, 1, 2});
-  const Samples samples{npy("format", "|S3", "", "csr") + common + compressed,
-                        npy("format", "|S3", "", "csc") + common + compressed,
-                        npy("format", "|S3", "", "coo") + common + npy("coords", "|u1", "2, 2", "\1\2\2\1")};
+  const Samples samples{
+      npy("format", "|S3", "", "csr") + common + compressed,
+      npy("format", "|S3", "", "csc") + common + compressed,
+      npy("format", "|S3", "", "coo") + common + npy("coords", "|u1", "2, 2", "\1\2\2\1")};
   const Path archive = folder / "archive";
   zip_members(samples[0], archive);
   fuzz_file({content(archive)}, [&](const Path& path) { read_sound_graph(path, cpu, {}); });
@@ -146,13 +150,14 @@ TEST_F(Parsers, TablesOfVerticesSurviveDamage) {
 }
 
 TEST_F(Parsers, SheetsSurviveDamage) {
-  fuzz_file({"Title\n\nx,y,z\n1,2.5,NA\n# c\n,,\n\"4\",5,-9999\n7,8,9\n", "x;y;z\n1,5;2;3\n1,234;5;\n",
-             "\"x\" \"y\"\n\"1\" 2 3\n\"2\" 4 5\n", "# x y z\n1 2 3\n4 5 6\n"},
-            [&](const Path& path) {
-              const io::Sheet sheet(path, cpu, {{"x", "y", "z"}, {"-9999", "nd"}});
-              EXPECT_EQ(sheet.numbers(sheet.column("x")).size(), sheet.rows());
-              io::likely_markers(sheet.numbers(sheet.column_names().size() - 1));
-            });
+  fuzz_file(
+      {"Title\n\nx,y,z\n1,2.5,NA\n# c\n,,\n\"4\",5,-9999\n7,8,9\n", "x;y;z\n1,5;2;3\n1,234;5;\n",
+       "\"x\" \"y\"\n\"1\" 2 3\n\"2\" 4 5\n", "# x y z\n1 2 3\n4 5 6\n"},
+      [&](const Path& path) {
+        const io::Sheet sheet(path, cpu, {{"x", "y", "z"}, {"-9999", "nd"}});
+        EXPECT_EQ(sheet.numbers(sheet.column("x")).size(), sheet.rows());
+        io::likely_markers(sheet.numbers(sheet.column_names().size() - 1));
+      });
 }
 
 TEST_F(Parsers, ModelsSurviveDamage) {

@@ -72,8 +72,8 @@ void damage(std::string& bytes, const std::string& other, Draws& draw) {
       break;
     case 7: {
       const std::size_t size = 1U << draw() % 4;
-      bytes.replace(at / size * size, size,
-                    reinterpret_cast<const char*>(&any_of(odd_words, draw)), size);
+      bytes.replace(at / size * size, size, reinterpret_cast<const char*>(&any_of(odd_words, draw)),
+                    size);
       break;
     }
     default: {
@@ -121,7 +121,8 @@ void Parsers::fuzz_bytes(const Samples& samples,
   std::uint64_t refused = 0;
   for (std::uint64_t round = 0; round < rounds && !HasFailure(); ++round) {
     std::string bytes = any_of(samples, draw);
-    for (auto blows = 1U << draw() % 3; blows > 0; --blows) damage(bytes, any_of(samples, draw), draw);
+    for (auto blows = 1U << draw() % 3; blows > 0; --blows)
+      damage(bytes, any_of(samples, draw), draw);
     try {
       give(bytes);
     } catch (const Error& error) {

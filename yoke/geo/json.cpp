@@ -49,7 +49,9 @@ class Trail {
     return true;
   }
 
-  [[nodiscard]] std::size_t keys() const { return levels_.empty() ? 0 : levels_.back().keys.size(); }
+  [[nodiscard]] std::size_t keys() const {
+    return levels_.empty() ? 0 : levels_.back().keys.size();
+  }
 
   [[nodiscard]] std::string path() const {
     std::string path;

@@ -47,8 +47,8 @@ void Bytes::replace(Buffer<char> bytes) {
 
 void Bytes::load(int descriptor) {
   struct stat status{};
-  if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) && std::cmp_greater_equal(status.st_size, small_file) &&
-      lseek(descriptor, 0, SEEK_CUR) == 0) {
+  if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) &&
+      std::cmp_greater_equal(status.st_size, small_file) && lseek(descriptor, 0, SEEK_CUR) == 0) {
     const auto size = static_cast<std::size_t>(status.st_size);
     void* const start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
     if (start != MAP_FAILED) {

@@ -160,7 +160,8 @@ class OutputFile::State {
 
   [[nodiscard]] fs::path unused_name() const {
     std::random_device random;
-    return target_.parent_path() / fmt::format("{}{:08x}{:08x}{}", temporary_prefix, random(), random(), temporary_suffix);
+    return target_.parent_path() /
+           fmt::format("{}{:08x}{:08x}{}", temporary_prefix, random(), random(), temporary_suffix);
   }
 
   /// Where the system can, the file has no name, so that even a killed process leaves nothing.
@@ -231,7 +232,8 @@ void discard_unfinished_files() noexcept {
     if (readlink(link.data(), target.data(), target.size() - 1) < 0) continue;
     const std::string_view path = target.data();
     const std::string_view name = path.substr(path.rfind('/') + 1);
-    if (name.starts_with(temporary_prefix) && name.ends_with(temporary_suffix)) unlink(target.data());
+    if (name.starts_with(temporary_prefix) && name.ends_with(temporary_suffix))
+      unlink(target.data());
   }
 }
 

@@ -14,8 +14,9 @@ using detail::shown;
 [[noreturn]] void refuse_text(const detail::Rows& row, std::string_view cell,
                               std::string_view name) {
   const std::string_view advice = detail::advice_on_number(cell);
-  row.fail(fmt::format("{} in the column {} is not a number; {}", shown(cell), shown(name),
-                       advice.empty() ? "if it stands for a missing value, give it to --na" : advice));
+  row.fail(
+      fmt::format("{} in the column {} is not a number; {}", shown(cell), shown(name),
+                  advice.empty() ? "if it stands for a missing value, give it to --na" : advice));
 }
 
 void refuse_mixed_marks(const detail::SheetLayout& layout, std::size_t column) {

@@ -141,7 +141,8 @@ Names take_header(const Text& text, TableHead& head, const ReadGraphOptions& opt
     return options.header.has_value() ? Names{} : names_in_comment(text, head);
   }
   Names names = head.take_header().fields;
-  // A row of counts, such as `VERTICES EDGES`, says nothing of the columns. A data frame's 0,1 does.
+  // A row of counts, such as `VERTICES EDGES`, says nothing of the columns. A data frame's 0,1
+  // does.
   const bool has_counts = std::ranges::all_of(names, is_plain_integer) && names.front() != "0";
   return has_counts ? Names{} : names;
 }
@@ -234,10 +235,11 @@ void use_positions(const Text& text, const TableHead& head, EdgeColumns& columns
 void refuse_one_column(const Text& text, const TableHead& head) {
   const auto is_single = [](const HeadRow& row) { return row.fields.size() == 1; };
   if (head.rows().size() < 2 || !std::ranges::all_of(head.rows(), is_single)) return;
-  text.fail(head.rows().front().start,
-            fmt::format("the rows have one field, such as {}; set source and target apart by blanks, "
-                        "a tab, or one of , ; |",
-                        shown(head.rows().front()[0])));
+  text.fail(
+      head.rows().front().start,
+      fmt::format("the rows have one field, such as {}; set source and target apart by blanks, "
+                  "a tab, or one of , ; |",
+                  shown(head.rows().front()[0])));
 }
 
 /// Semicolons come from the countries where a point groups thousands.
@@ -250,10 +252,10 @@ void doubt_points(const Text& text, const TableHead& head, std::size_t column, N
     if (doubtful == nullptr) doubtful = &row;
   }
   if (doubtful == nullptr) return;
-  warnings.push_back(text.note(doubtful->start,
-                               fmt::format("the point in {} is taken to mark decimals, and not "
-                                           "thousands",
-                                           shown((*doubtful)[column]))));
+  warnings.push_back(
+      text.note(doubtful->start, fmt::format("the point in {} is taken to mark decimals, and not "
+                                             "thousands",
+                                             shown((*doubtful)[column]))));
 }
 
 }  // namespace

@@ -45,7 +45,8 @@ class EdgeReader {
         target.raw == columns_.names[columns_.target]) {
       return;
     }
-    if (!is_chosen_ && (rows[2].raw.starts_with("{'") || rows[2].raw == "{}") && columns_.names.empty()) {
+    if (!is_chosen_ && (rows[2].raw.starts_with("{'") || rows[2].raw == "{}") &&
+        columns_.names.empty()) {
       rows.fail(
           "this row ends in NetworkX's attributes; save the graph with write_weighted_edgelist, or "
           "give --columns 1,2 to do without them");
@@ -108,8 +109,10 @@ void check_declared_edges(const Text& text, const TableHead& head, Listing& list
 bool counts_the_rest(const HeadRow& first, const Listing& listing) {
   constexpr Offset fewest_beyond_chance = 5;
   const Offset vertices = parse_unsigned(first[0]).value_or(0);
-  const Offset edges = parse_unsigned(first[first[0] == first[1] ? first.fields.size() - 1 : 1]).value_or(0);
-  return edges >= fewest_beyond_chance && edges + 1 == listing.listed && vertices + 2 >= listing.ids.size();
+  const Offset edges =
+      parse_unsigned(first[first[0] == first[1] ? first.fields.size() - 1 : 1]).value_or(0);
+  return edges >= fewest_beyond_chance && edges + 1 == listing.listed &&
+         vertices + 2 >= listing.ids.size();
 }
 
 /// Whether no other edge has either of the first row's ids, as none would have a header's names.

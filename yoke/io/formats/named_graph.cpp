@@ -37,7 +37,9 @@ void warn_of_stray_text(const Text& text, Listing& listing) {
     return is_number(ids.text(static_cast<Index>(vertex)));
   });
   if (2 * numbers <= ids.size()) return;
-  const auto is_whole = [](const std::string& id) { return is_plain_integer(id) || parse_whole(id); };
+  const auto is_whole = [](const std::string& id) {
+    return is_plain_integer(id) || parse_whole(id);
+  };
   Index stray = 0;
   while (stray + 1 < ids.size() && is_whole(ids.text(stray))) ++stray;
   listing.warnings.push_back(

@@ -163,7 +163,8 @@ std::optional<std::int64_t> parse_whole(std::string_view text) {
   // 1e+05 is R's way to write 100000, but 1.23457e+11 has lost its last digits.
   constexpr std::size_t most_before_implied_zeros = 4;
   std::string exact = std::to_string(std::abs(value));
-  if (digits.size() < exact.size() && digits.size() > most_before_implied_zeros) return std::nullopt;
+  if (digits.size() < exact.size() && digits.size() > most_before_implied_zeros)
+    return std::nullopt;
   const std::size_t length = std::max(digits.size(), exact.size());
   digits.resize(length, '0');
   exact.resize(length, '0');
@@ -174,7 +175,8 @@ std::string_view advice_on_number(std::string_view text) {
   std::string digits(text);
   // With the bytes of the no-break spaces and the apostrophe that locales group with.
   std::erase_if(digits, [](char c) { return contains(",.' _\xc2\xa0\xe2\x80\xaf\x99", c); });
-  if (is_number(digits)) return "write numbers with one decimal mark, and without grouping thousands";
+  if (is_number(digits))
+    return "write numbers with one decimal mark, and without grouping thousands";
   const bool is_in_other_script = std::ranges::none_of(text, is_digit) &&
                                   std::ranges::any_of(text, [](char c) { return (c & 0x80) != 0; });
   return is_in_other_script ? "write numbers with the digits 0 to 9" : "";

@@ -31,10 +31,11 @@ bool are_alike(std::string_view one, std::string_view other);
 std::string_view take_line(std::string_view& text);
 /// The runs of characters between blanks.
 std::vector<std::string_view> split_words(std::string_view line);
-/// The bytes in the first character of UTF-8 text, which is not empty. It is 0 if that is ill-formed,
-/// or a control character other than a tab or a line feed.
+/// The bytes in the first character of UTF-8 text, which is not empty. It is 0 if that is
+/// ill-formed, or a control character other than a tab or a line feed.
 std::size_t character_length(std::string_view text);
-/// A piece of a file as a message can show it: in quotes, short, UTF-8 and without control characters.
+/// A piece of a file as a message can show it: in quotes, short, UTF-8 and without control
+/// characters.
 std::string shown(std::string_view text);
 
 /// Whether the text is an integer's one spelling: digits, perhaps a minus, and no leading zero.

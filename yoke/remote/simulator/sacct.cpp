@@ -165,9 +165,10 @@ class SacctReader {
 
   JobTrace finish() && {
     if (trace_.jobs.empty() && steps_ > 0 && unstarted_ + unfinished_ == 0) {
-      throw InputError(sheet_.name(),
-                       "every JobID has a point, which marks a step of a job; write 12.0 as 12 if it "
-                       "is a job");
+      throw InputError(
+          sheet_.name(),
+          "every JobID has a point, which marks a step of a job; write 12.0 as 12 if it "
+          "is a job");
     }
     if (trace_.jobs.empty()) {
       throw InputError(sheet_.name(), "no job in this output of sacct has both started and ended");
