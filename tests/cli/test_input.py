@@ -154,3 +154,15 @@ def test_a_date_in_the_place_of_a_weight_gets_the_way_out(yoke):
 def test_a_metis_file_without_its_last_lines_gets_a_warning(yoke):
     yoke.write("short.graph", "5 1\n2\n1\n")
     assert "no lines" in yoke.run("graph cc short.graph").stderr
+
+
+def test_standard_input_cannot_serve_for_two_inputs(yoke):
+    with (yoke.folder / "g.txt").open() as file:
+        assert "only one input can be -" in yoke.refusal("graph cc - --vertices -", stdin=file)
+
+
+def test_ranks_agree_on_ids_that_are_written_with_a_point(yoke):
+    yoke.write("a.csv", "".join(f"{i},{i + 1}.0\n" for i in range(90_000)))
+    assert yoke.on_ranks(2).json("graph cc a.csv")["top"] == [
+        {"component": "0", "vertices": 90_001}
+    ]

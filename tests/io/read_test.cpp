@@ -181,6 +181,45 @@ TEST_F(EdgeList, OtherIdsAreExactText) {
               ElementsAre("#tag", "a, \"b\"", "x\"y"));
 }
 
+TEST_F(EdgeList, IdsThatAreAllWholeNumbersAreIntegersHoweverTheyAreSpelled) {
+  const GraphFile read = graph("2 12.0\n12 1e+05\n-3.00 2.000000000000000000e+00\n0.0 100000\n");
+  EXPECT_EQ(arcs_of(read), "-3>2 0>100000 2>12 12>100000");
+  EXPECT_THAT(read.warnings, ElementsAre(HasSubstr("'-3.00' is read as -3")));
+  EXPECT_EQ(read.ids.find("12.0"), 3);
+  EXPECT_EQ(arcs("1;2,0\n2;1\n"), "1>2 2>1");
+  EXPECT_THAT(ids_of(graph("1 2\n", {.vertices = file("v", "1.0\n5.0\n")})),
+              ElementsAre("1", "2", "5"));
+}
+
+TEST_F(EdgeList, AnIdThatMayHaveLostDigitsOrMeanMoreKeepsAllAsText) {
+  for (const std::string id : {"1.5", "1.000", "1E5", "+7", "07.0", "1.23457E+11",
+                               "1.0000000000000000001", "9007199254740993.0", "１２", "١٢"}) {
+    const GraphFile read = graph("2 2.0\n2 3\n2 " + id + "\n");
+    EXPECT_THAT(ids_of(read), testing::UnorderedElementsAre("2", "2.0", "3", id));
+    EXPECT_THAT(read.warnings, ElementsAre(HasSubstr("'" + id + "' is not a plain integer")));
+  }
+}
+
+TEST_F(EdgeList, IdsInAnyScriptAreKeptAndAMessageIsAlwaysUtf8) {
+  EXPECT_EQ(arcs("from,to\nМосква,東京\n東京,القاهرة\n"), "Москва>東京 東京>القاهرة");
+  EXPECT_THAT(refusal("1 2 caf\xe9\n"), HasSubstr("'caf\\xE9'"));
+  EXPECT_THAT(refusal("1 2 " + std::string(59, 'a') + "東京\n"), HasSubstr("a東...'"));
+}
+
+TEST_F(EdgeList, WhatMayBeMisreadIsNamedInAWarning) {
+  const std::pair<std::string, std::string> cases[] = {
+      {"Quelle,Ziel\na,b\nb,c\n", "g:1: this row is read as an edge, though no other edge has"},
+      {"4 5\n1 2\n2 3\n3 4\n4 1\n1 3\n", "g:1: this row is read as an edge, though it could be"},
+      {"1;2;800\n2;3;1.200\n", "g:2: the point in '1.200' is taken to mark decimals"},
+      {"0,1,0,1,1\n1,0,1,0,0\n", "of 5 columns, the first three are read"},
+  };
+  for (const auto& [bytes, warning] : cases) {
+    EXPECT_THAT(graph(bytes).warnings, ElementsAre(HasSubstr(warning)));
+  }
+  EXPECT_THAT(graph(cases[0].first, {.header = false}).warnings, IsEmpty());
+  EXPECT_EQ(arcs("3 2\n1 2 7\n2 3 8\n", {.header = true}), "1>2:7 2>3:8");
+}
+
 TEST_F(EdgeList, OneGraphReadsAlikeHoweverItWasSaved) {
   std::string wide = "\xff\xfe";
   for (const char c : std::string("1\t2\t0.5\r\n2\t3\t4\r\n")) wide += {c, '\0'};
@@ -196,6 +235,12 @@ TEST_F(EdgeList, OneGraphReadsAlikeHoweverItWasSaved) {
       ",weight,target_id,source_id\n0,0.5,2,1\n1,4,3,2\n",
       "u|v|w\n1|2|0.5\n2|3|4\n",
       "from,to,note,weight\n1,2,\"two\nlines\",0.5\nfrom,to,note,weight\n2,3,,4\n",
+      "\"from\" \"to\" \"cost\"\n\"1\" 1 2 0.5\n\"2\" 2 3 4\n",
+      "\xef\xbb\xbf"
+      "from,to,w\n1,2,0.5\n\xef\xbb\xbf"
+      "from,to,w\n2,3,4\n",
+      "1.000000000000000000e+00 2.000000000000000000e+00 5.000000000000000000e-01\n2 3 4\n",
+      "1 -> 2 0.5\n2 -> 3 4\n",
       wide,
       gzipped("1 2 0.5\n2 ") + gzipped("3 4\n"),
   };
@@ -240,6 +285,10 @@ TEST_F(EdgeList, AListOfVerticesAddsThoseInNoEdge) {
   EXPECT_THAT(ids_of(graph("1 2\n", {.vertices = file("v", "5\n1")})), ElementsAre("1", "2", "5"));
   EXPECT_THAT(ids_of(graph("a,b\n", {.vertices = file("v", "label,id\nx,New York\ny,a\n")})),
               ElementsAre("New York", "a", "b"));
+  for (const char* frame : {",gene\n0,a\n1,c\n", "\"x\"\n\"1\" \"a\"\n\"2\" \"c\"\n"}) {
+    EXPECT_THAT(ids_of(graph("a b\n", {.vertices = file("v", frame)})), ElementsAre("a", "b", "c"));
+  }
+  EXPECT_THAT(refusal("1 2\n", {.vertices = file("v", "1,2,3,4\n")}), HasSubstr("one id a row"));
 }
 
 TEST_F(EdgeList, EachFaultIsRefusedWithItsLineAndCause) {
@@ -257,6 +306,10 @@ TEST_F(EdgeList, EachFaultIsRefusedWithItsLineAndCause) {
       {"# Nodes: 3 Edges: 5\n1 2\n2 3", "g:3: the file ends after 2 of the 5 edges"},
       {"<?xml version=\"1.0\"?>\n", "g:1: this is XML"},
       {"", "g:1: the file lists no edges"},
+      {"1::2\n2::3\n", "g:1: the rows have one field, such as '1::2'"},
+      {"a b {'weight': 3, 'kind': 'x'}\n", "g:1: this row ends in NetworkX's attributes"},
+      {"from;to;w\n1;2;1.200,5\n", "without grouping thousands"},
+      {"from;to;w\n1;2;１５\n", "with the digits 0 to 9"},
       {whole.substr(0, whole.size() - 1), "the gzip stream is cut off"},
       {whole + "rubbish", "the gzip stream is damaged"},
   };
@@ -328,6 +381,22 @@ TEST_F(OtherFormats, NeighbourListsKeepVerticesWithoutNeighbours) {
   EXPECT_THAT(ids_of(read), ElementsAre("1", "2", "4", "9"));
 }
 
+TEST_F(OtherFormats, NeighboursMayFollowAColonAndBeSetApartByCommas) {
+  const ReadGraphOptions lists{.format = io::GraphFormat::adjacency};
+  EXPECT_EQ(arcs("1: 2, 4\n9:\n2: 1\n4: 1,2\n", lists), "1>2 1>4 2>1 4>1 4>2");
+  EXPECT_EQ(arcs("1 : 2 4\n2 : 1\n", lists), "1>2 1>4 2>1");
+  EXPECT_EQ(arcs("go:1 go:2\n", lists), "go:1>go:2");
+}
+
+TEST_F(OtherFormats, AllTakeDecimalCommasAndIndicesWithAPoint) {
+  EXPECT_EQ(arcs(market("coordinate real general", "2 2 1\n1.0 2.0e+00 0,5\n")), "1>2:0.5");
+  EXPECT_EQ(arcs("p sp 2 1\na 1.0 2.0 0,5\n"), "1>2:0.5");
+  EXPECT_EQ(arcs("2 1 1\n2.0 0,5\n1.0 0,5\n", {.format = io::GraphFormat::metis}),
+            "1>2:0.5 2>1:0.5");
+  EXPECT_THAT(refusal("p sp 2 1\na 1 2 1,234\n"), HasSubstr("decimals or thousands"));
+  EXPECT_THAT(refusal("p sp 2 1\na 1 1.5 1\n"), HasSubstr("'1.5' is not a whole number"));
+}
+
 TEST_F(OtherFormats, RaggedRowsAreRecognisedWithAWarning) {
   EXPECT_THAT(graph("1 2 4\n9\n2 1\n").warnings, ElementsAre(HasSubstr("lists of neighbours")));
   EXPECT_THAT(graph("4 3\n2 3 4\n1\n1\n1\n").warnings, ElementsAre(HasSubstr("METIS")));
@@ -351,6 +420,30 @@ TEST_F(VertexValues, AreFoundByIdAndAreZeroElsewhere) {
   for (const auto& each : cases) {
     EXPECT_THAT(message_of([&] { values(each.first); }), HasSubstr(each.second));
   }
+}
+
+TEST_F(VertexValues, AndPartsAreReadFromTablesOfTheSameForms) {
+  const GraphFile read = graph("10 20\n20 30\n");
+  for (const char* form :
+       {"10 1\n20 0\n30 2\n", "10.0,1.0\n20.0,0.0\n30.0,2.0\n",
+        "Of March\n\nid;n\n10;1\n20;0\n30;2\n", "n,Node\n1,10\n0,20\n2,30\n",
+        ",gene,n\n0,10,1\n1,20,0\n2,30,2\n", "value,part,id\n1,1,10\n0,0,20\n2,2,30\n"}) {
+    const fs::path path = file("p", form);
+    EXPECT_THAT(io::read_vertex_values(path, read.ids, cpu).to_vector(), ElementsAre(1, 0, 2))
+        << form;
+    EXPECT_THAT(io::read_partition(path, read.ids, 3, cpu).to_vector(), ElementsAre(1, 0, 2))
+        << form;
+  }
+  for (const char* list : {"1.000000000000000000e+00\n0.0e+00\n2\n", "part\n1\n0\n2\n"}) {
+    EXPECT_THAT(io::read_partition(file("p", list), read.ids, 3, cpu).to_vector(),
+                ElementsAre(1, 0, 2));
+  }
+}
+
+TEST_F(VertexValues, AListOfIdsMayHaveBlanksInThem) {
+  const GraphFile read = graph("from,to\nBoston,New York\nNew York,Salem\n");
+  EXPECT_THAT(io::read_vertex_values(file("p", "New York\nSalem\n"), read.ids, cpu).to_vector(),
+              ElementsAre(0, 1, 1));
 }
 
 /// The rows of a table of expected values, each split at its tabs.

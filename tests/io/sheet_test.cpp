@@ -170,5 +170,11 @@ TEST(LikelyMarkers, AreRoundFillValuesFarFromTheRest) {
   EXPECT_THAT(markers({1e20, 2e20}), IsEmpty());
 }
 
+TEST_F(Sheets, FilesThatWereJoinedMayRepeatTheirHeader) {
+  const Sheet sheet = read("\xef\xbb\xbfx,y\n1,2\n\xef\xbb\xbfx,y\n3,4\n");
+  EXPECT_THAT(numbers(sheet, "x"), ElementsAre(1, 3));
+  EXPECT_THAT(sheet.lines(), ElementsAre(2, 4));
+}
+
 }  // namespace
 }  // namespace yoke::test

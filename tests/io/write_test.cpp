@@ -245,5 +245,17 @@ TEST_F(MatrixFile, NoCutOrDamagedBinaryFileIsTakenForAnotherMatrix) {
   }
 }
 
+using UnfinishedFiles = WithFiles;
+
+TEST_F(UnfinishedFiles, OnlyTemporaryOnesThatThisProcessHasOpenAreDiscarded) {
+  const std::ifstream own(file(".yoke-1.tmp", ""));
+  const std::ifstream result(file("result.tmp", ""));
+  const std::filesystem::path anothers = file(".yoke-2.tmp", "");
+  io::discard_unfinished_files();
+  EXPECT_FALSE(exists(folder / ".yoke-1.tmp"));
+  EXPECT_TRUE(exists(folder / "result.tmp"));
+  EXPECT_TRUE(exists(anothers));
+}
+
 }  // namespace
 }  // namespace yoke::test
