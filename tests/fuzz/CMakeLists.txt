@@ -13,7 +13,7 @@ get_target_property(readers yoke_io SOURCES)
 list(FILTER readers INCLUDE REGEX "\\.cpp$")
 list(FILTER readers EXCLUDE REGEX "page/|write|output_file|spool|share|team|^table")
 sanitize_together(io yoke/io ${readers})
-sanitize_together(io yoke/core size.cpp)
+sanitize_together(core yoke/core cpu_backend.cpp csr.cpp row_sort.cpp size.cpp)
 sanitize_together(geo yoke/geo json.cpp model_file.cpp fit/checkpoint.cpp planner/cluster_file.cpp
                   planner/plan_file.cpp)
 sanitize_together(remote yoke/remote place.cpp broker/record.cpp broker/request.cpp jobs/program.cpp
@@ -30,9 +30,7 @@ if(YOKE_REMOTE)
 endif()
 
 set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
-# The checks that are left out are two fifths of the compiler's work, and the hardware or the address
-# sanitizer finds the same faults.
-target_compile_options(fuzz_test PRIVATE ${sanitizers} -fno-sanitize=null,alignment,vptr -O0 -g0
+target_compile_options(fuzz_test PRIVATE ${sanitizers} -O0 -g0
                        $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 target_compile_definitions(fuzz_test PRIVATE _GLIBCXX_ASSERTIONS)
 target_include_directories(fuzz_test SYSTEM PRIVATE ${YOKE_FAST_FLOAT_INCLUDE} ${YOKE_JSON_INCLUDE}

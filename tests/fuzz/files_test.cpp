@@ -156,7 +156,7 @@ TEST_F(Parsers, SheetsSurviveDamage) {
       [&](const Path& path) {
         const io::Sheet sheet(path, cpu, {{"x", "y", "z"}, {"-9999", "nd"}});
         EXPECT_EQ(sheet.numbers(sheet.column("x")).size(), sheet.rows());
-        io::likely_markers(sheet.numbers(sheet.column_names().size() - 1));
+        std::ignore = sheet.numbers(sheet.column_names().size() - 1);
       });
 }
 

@@ -121,7 +121,7 @@ void Parsers::fuzz_bytes(const Samples& samples,
   std::uint64_t refused = 0;
   for (std::uint64_t round = 0; round < rounds && !HasFailure(); ++round) {
     std::string bytes = any_of(samples, draw);
-    for (auto blows = 1U << draw() % 3; blows > 0; --blows)
+    for (auto blows = draw() % 2 == 0 ? 1 : 2 + draw() % 4; blows > 0; --blows)
       damage(bytes, any_of(samples, draw), draw);
     try {
       give(bytes);

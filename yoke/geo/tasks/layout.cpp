@@ -43,15 +43,17 @@ std::size_t gpu_room(const Crew& crew) {
 int workers_within_address_limit(int workers, std::size_t tile_bytes) {
   constexpr std::size_t program_bytes = std::size_t{256} << 20;
   constexpr std::size_t worker_bytes = std::size_t{288} << 20;
-  rlimit limit{};
-  if (workers == 0 || getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) {
-    return workers;
-  }
   const std::size_t least = tile_bytes + program_bytes + worker_bytes;
-  if (limit.rlim_cur < least)
-    throw OutOfMemory("the address space (ulimit -v)", least, limit.rlim_cur);
-  return static_cast<int>(
-      std::min<std::size_t>(workers, 1 + (limit.rlim_cur - least) / worker_bytes));
+  for (const auto& [resource, name] : {std::pair(RLIMIT_AS, "the address space (ulimit -v)"),
+                                       std::pair(RLIMIT_DATA, "the data segment (ulimit -d)")}) {
+    rlimit limit{};
+    if (workers == 0 || getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+      continue;
+    if (limit.rlim_cur < least) throw OutOfMemory(name, least, limit.rlim_cur);
+    workers = static_cast<int>(
+        std::min<std::size_t>(workers, 1 + (limit.rlim_cur - least) / worker_bytes));
+  }
+  return workers;
 }
 
 void check(const Demand& demand, const Execution& execution) {

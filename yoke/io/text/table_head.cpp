@@ -81,6 +81,15 @@ char separator_between(std::span<const std::string> names,
   return likeliest;
 }
 
+/// R's write.table numbers its rows, in quotes, and gives those numbers no field in the header.
+bool is_above_numbered_rows(const HeadRow& header, std::span<const HeadRow> below) {
+  std::size_t number = 0;
+  return !below.empty() && std::ranges::all_of(below, [&](const HeadRow& row) {
+    return row.fields.size() == header.fields.size() + 1 && *row.start == '"' &&
+           row[0] == std::to_string(++number);
+  });
+}
+
 }  // namespace
 
 std::size_t HeadRow::filled_fields() const {
@@ -144,15 +153,7 @@ void TableHead::drop(std::size_t count) {
 HeadRow TableHead::take_header() {
   HeadRow header = rows().front();
   drop(1);
-  // R's write.table numbers its rows, in quotes, and gives those numbers no field in the header.
-  std::size_t number = 0;
-  const auto is_numbered = [&](const HeadRow& row) {
-    return row.fields.size() == header.fields.size() + 1 && *row.start == '"' &&
-           row[0] == std::to_string(++number);
-  };
-  if (!rows().empty() && std::ranges::all_of(rows(), is_numbered)) {
-    header.fields.insert(header.fields.begin(), "");
-  }
+  if (is_above_numbered_rows(header, rows())) header.fields.insert(header.fields.begin(), "");
   return header;
 }
 
@@ -161,6 +162,9 @@ std::size_t TableHead::drop_titles() {
   const HeadRow& typical = rows()[rows().size() * 3 / 4];
   const auto is_title = [&](const HeadRow& row) {
     if (is_number(row[0])) return false;
+    // A data frame's header has no name for the row numbers.
+    if (row[0].empty() && row.fields.size() == typical.fields.size()) return false;
+    if (is_above_numbered_rows(row, rows().subspan(&row - rows().data() + 1))) return false;
     if (dialect_.separator != Dialect::blanks) {
       return row.filled_fields() == 1 && !row.has_number() && typical.filled_fields() > 1;
     }
