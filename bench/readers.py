@@ -7,7 +7,6 @@ that is no vertex. Its message is checked, so a reader that gave up early cannot
 import argparse
 import gzip
 import io
-import os
 import resource
 import struct
 import subprocess
@@ -16,6 +15,7 @@ import time
 import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
@@ -70,7 +70,7 @@ READERS = [
     Reader("edge list", "@# @! 0.#\n"),
     Reader("edge list, gzip", "@# @! 0.#\n", suffix=".gz"),
     Reader("edge list, UTF-16", "@# @! 0.#\r\n"),
-    Reader("edge list, ids as `12.0`", "@#.0,@!.0\n", thousands=50),
+    Reader("edge list, ids as `12.0`", "@#.0,@!.0\n", thousands=100),
     Reader("edge list, ids of 200 bytes", f"{'a' * 193}@#,{'a' * 193}@!\n", thousands=10),
     Reader("edge list, mostly comments", "% one\n% two\n% three\n@# @!\n"),
     Reader("edge list, very many columns", " @#", "1 2 3", "\n", thousands=50),
@@ -192,32 +192,35 @@ class Cost:
 
 
 def refusal(
-    yoke: Path, words: str, file: Path, message: str, prepare: Callable[[], None] | None = None
-) -> Cost:
-    """Runs a command that must fail with this message."""
-    line = [yoke, *words.replace("FILE", file.name).split(), "--device", "cpu", "--threads", "1"]
-    start = time.perf_counter()
-    with subprocess.Popen(
-        line,
-        cwd=file.parent,
-        stderr=subprocess.PIPE,
-        text=True,
-        preexec_fn=prepare,  # noqa: PLW1509
-    ) as process:
-        assert process.stderr
-        said = process.stderr.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in (1, 2) or message not in said:
-        raise RuntimeError(f"`{words}` should have failed with '{message}', but said: {said}")
-    return Cost(
-        time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    launcher: list[str],
+    words: str,
+    file: Path,
+    message: str,
+    prepare: Callable[[], None] | None = None,
+) -> str:
+    """What a command says that must fail with this message."""
+    line = [*launcher, *words.replace("FILE", file.name).split(), "--device=cpu", "--threads=1"]
+    done = subprocess.run(
+        line, cwd=file.parent, capture_output=True, text=True, preexec_fn=prepare, check=False
     )
+    if done.returncode not in (1, 2) or message not in done.stderr:
+        raise RuntimeError(f"`{words}` should have failed with '{message}', but: {done.stderr}")
+    return done.stderr
 
 
-def refuse_claim(yoke: Path, claim: Claim, cap: str, folder: Path) -> Cost:
+def refuse_claim(launcher: list[str], claim: Claim, cap: str, folder: Path) -> str:
     (folder / "claim").write_bytes(claim.content)
     flag, prepare = CAPS[cap]
-    return refusal(yoke, claim.command + flag, folder / "claim", claim.message, prepare)
+    return refusal(launcher, claim.command + flag, folder / "claim", claim.message, prepare)
+
+
+def cost_of(yoke: Path, run: Callable[[list[str]], str]) -> Cost:
+    """The peak is from GNU time, as that of a child of Python counts Python's own."""
+    start, before = time.perf_counter(), resource.getrusage(resource.RUSAGE_CHILDREN)
+    kilobytes = int(run(["time", "--format=%M", str(yoke)]).split()[-1])
+    seconds, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+    cpu_seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return Cost(seconds, cpu_seconds, kilobytes / 1024)
 
 
 def measure(yoke: Path, reader: Reader, folder: Path, thousands: int) -> tuple[float, Cost]:
@@ -226,7 +229,8 @@ def measure(yoke: Path, reader: Reader, folder: Path, thousands: int) -> tuple[f
     if reader.suffix == ".npz":
         text = file.rename(file.with_suffix(".mtx"))
         subprocess.run([yoke, "spgemm", text, "-o", file], capture_output=True, check=True)
-    costs = [refusal(yoke, reader.command, file, reader.message) for _ in range(3)]
+    run = partial(refusal, words=reader.command, file=file, message=reader.message)
+    costs = [cost_of(yoke, run) for _ in range(3)]
     return file.stat().st_size / 2**20, min(costs, key=lambda cost: cost.cpu_seconds)
 
 
@@ -250,7 +254,10 @@ def print_growth(yoke: Path, folder: Path) -> None:
 def print_claims(yoke: Path, folder: Path) -> None:
     print("| under | files refused | slowest, ms | largest peak, MiB |\n| --- | --- | --- | --- |")
     for cap in CAPS:
-        costs = [refuse_claim(yoke, claim, cap, folder) for claim in CLAIMS]
+        costs = [
+            cost_of(yoke, partial(refuse_claim, claim=claim, cap=cap, folder=folder))
+            for claim in CLAIMS
+        ]
         slowest = 1000 * max(cost.seconds for cost in costs)
         peak = max(cost.megabytes for cost in costs)
         print(f"| `{cap}` | {len(costs)} | {slowest:.0f} | {peak:.0f} |")

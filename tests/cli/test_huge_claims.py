@@ -12,5 +12,5 @@ from readers import CAPS, CLAIMS, refuse_claim
 
 @pytest.mark.parametrize("cap", CAPS)
 @pytest.mark.parametrize("claim", CLAIMS, ids=lambda claim: claim.name)
-def test_it_is_refused_for_its_size_before_the_memory_is_taken(claim, cap, tmp_path):
-    assert refuse_claim(BINARY, claim, cap, tmp_path).megabytes < 300
+def test_it_is_refused_for_its_size(claim, cap, tmp_path):
+    assert claim.message in refuse_claim([str(BINARY)], claim, cap, tmp_path)

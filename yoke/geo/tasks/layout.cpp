@@ -90,7 +90,7 @@ Crew crew_of(const Execution& execution, const Device& device) {
   crew.gpu_workers_sleep = crew.cpu_matters || gpu_workers > yoke::detail::usable_cores();
   const int gpu_cores = crew.gpu_workers_sleep ? gpus : gpu_workers;
   const int least = gpus == 0 || execution.generate_on == GenerateOn::cpu ? 1 : 0;
-  crew.cpu_workers = std::max(device.threads() - gpu_cores, least);
+  crew.cpu_workers = workers_within_address_limit(std::max(device.threads() - gpu_cores, least), 0);
   return crew;
 }
 
