@@ -73,16 +73,16 @@ READERS = [
     Reader("edge list, ids as `12.0`", "@#.0,@!.0\n", thousands=100),
     Reader("edge list, ids of 200 bytes", f"{'a' * 193}@#,{'a' * 193}@!\n", thousands=10),
     Reader("edge list, mostly comments", "% one\n% two\n% three\n@# @!\n"),
-    Reader("edge list, very many columns", " @#", "1 2 3", "\n", thousands=50),
+    Reader("edge list, very many columns", " @#", "1 2 3", "\n", thousands=200),
     Reader("neighbours, one long line", " @#", "1", "\n", suffix=".adj", thousands=100),
     MATRIX,
     Reader("`.npz`", MATRIX.item, MATRIX.head, suffix=".npz"),
     Reader("DIMACS", "a @# @! 7\n", "p sp {N} {M}\n"),
     Reader("METIS", "@!\n", "{N} {HALF}\n" + "\n" * 999, suffix=".graph"),
     Reader("`--vertices`", "@#\n", command="graph bfs tiny.txt --source none --vertices FILE"),
-    faulty("`--personalize`", "1 0.#\n", "", "oops 1\n", VALUES, 200),
+    faulty("`--personalize`", "1 0.#\n", "", "oops 1\n", VALUES, 600),
     faulty("geo data", "@.#1,0.!1,#\n", "x,y,z\n", "1,2,oops\n", FIT, 100),
-    faulty("geo data, many columns", ",c@#", "x,y,z", "\n" + "1,2,3\n" * 999 + "1,2,oops", FIT, 20),
+    faulty("geo data, many columns", ",c@#", "x,y,z", "\n" + "1,2,3\n" * 999 + "1,2,oops", FIT, 80),
     faulty("job trace", "@#,@#,1#,1\n", "job,submit,duration,gpus\n", "a,oops,1,1\n", TRACE, 100),
     faulty(
         "sacct",
@@ -98,7 +98,7 @@ READERS = [
         '{{"version": 1, "oops": [',
         "0]}",
         "geo plan FILE --points 9",
-        20,
+        50,
     ),
 ]
 
@@ -236,19 +236,18 @@ def measure(yoke: Path, reader: Reader, folder: Path, thousands: int) -> tuple[f
 
 def print_growth(yoke: Path, folder: Path) -> None:
     (folder / "tiny.txt").write_text("1 2\n")
-    print("| reader | larger file, MiB | CPU ms | growth | peak MiB | growth |")
+    print("| reader | file, MiB | CPU ms | growth | peak MiB | growth |")
     print("| --- | --- | --- | --- | --- | --- |")
     for reader in READERS:
-        (_, least), (_, small), (size, large) = (
+        (_, least), (small_size, small), (size, large) = (
             measure(yoke, reader, folder, thousands)
             for thousands in (1, reader.thousands, 10 * reader.thousands)
         )
-        # What the first thousand cost is mostly the command's start.
-        scale = 10 * (reader.thousands - 1) / (10 * reader.thousands - 1)
+        # What the first thousand cost is the command's start.
         times = [1000 * (cost.cpu_seconds - least.cpu_seconds) for cost in (small, large)]
         peaks = [cost.megabytes - least.megabytes for cost in (small, large)]
-        cells = [f"{a:.0f}, {b:.0f} | {scale * b / a:.1f}" for a, b in (times, peaks)]
-        print(f"| {reader.name} | {size:.0f} | {' | '.join(cells)} |", flush=True)
+        cells = [f"{a:.0f}, {b:.0f} | {b / a:.0f}\u00d7" for a, b in (times, peaks)]
+        print(f"| {reader.name} | {small_size:.1f}, {size:.0f} | {' | '.join(cells)} |", flush=True)
 
 
 def print_claims(yoke: Path, folder: Path) -> None:

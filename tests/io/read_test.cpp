@@ -309,6 +309,7 @@ TEST_F(EdgeList, EachFaultIsRefusedWithItsLineAndCause) {
       {"1::2\n2::3\n", "g:1: the rows have one field, such as '1::2'"},
       {"a b {'weight': 3, 'kind': 'x'}\n", "g:1: this row ends in NetworkX's attributes"},
       {"from;to;w\n1;2;1.200,5\n", "without grouping thousands"},
+      {"from;to;w\n1;2;(1.5)\n", "with a minus before it"},
       {"from;to;w\n1;2;１５\n", "with the digits 0 to 9"},
       {whole.substr(0, whole.size() - 1), "the gzip stream is cut off"},
       {whole + "rubbish", "the gzip stream is damaged"},

@@ -177,6 +177,10 @@ std::string_view advice_on_number(std::string_view text) {
   std::erase_if(digits, [](char c) { return contains(",.' _\xc2\xa0\xe2\x80\xaf\x99", c); });
   if (is_number(digits))
     return "write numbers with one decimal mark, and without grouping thousands";
+  std::erase_if(digits, [](char c) { return contains("()-", c); });
+  if (is_number(digits) && (text.ends_with(')') || text.ends_with('-'))) {
+    return "write a negative number with a minus before it";
+  }
   const bool is_in_other_script = std::ranges::none_of(text, is_digit) &&
                                   std::ranges::any_of(text, [](char c) { return (c & 0x80) != 0; });
   return is_in_other_script ? "write numbers with the digits 0 to 9" : "";
