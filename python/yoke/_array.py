@@ -7,7 +7,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _core
 from ._errors import InputError
-from ._site import Call, Site
+from ._progress import Ticker
+from ._site import Site
 
 # DLPack's numbers for kinds of device.
 _CPU = 1
@@ -69,15 +70,17 @@ class Array:
         native = self._native
         if dl_device is not None and tuple(dl_device) != self.__dlpack_device__():
             if dl_device[0] != _CPU or copy is False:
-                raise BufferError(f"the array is on {self.device}, and can only be copied to the CPU")
+                raise BufferError(
+                    f"the array is on {self.device}, and can only be copied to the CPU"
+                )
             native = self._copy(to_host=True)
         elif copy:
             native = self._copy(to_host=native.gpu < 0)
         return native.lend().__dlpack__(max_version=max_version)
 
     def _copy(self, *, to_host: bool) -> _core.Array:
-        with Call(self._site, "copy") as call:
-            return self._native.copy(self._site.native, call, to_host)
+        with self._site.turn(), Ticker() as tick:
+            return self._native.copy(self._site.native, tick, to_host)
 
 
 def device_name(gpu: int) -> str:
@@ -89,7 +92,10 @@ def gpu_of(array: object) -> int:
     locate = getattr(array, "__dlpack_device__", None)
     if locate is None or isinstance(array, np.ndarray):
         return -1
-    kind, ordinal = locate()
+    try:
+        kind, ordinal = locate()
+    except (TypeError, BufferError):  # Its elements are not DLPack's, such as Arrow's strings.
+        return -1
     return int(ordinal) if kind in {_CUDA, _CUDA_MANAGED} else -1
 
 
@@ -102,6 +108,8 @@ def adopt(array: Any, site: Site) -> _core.Array:
 
 def on_host(array: Any) -> Any:
     """A copy in NumPy of an array that is on a GPU. Anything else is returned as it is."""
+    if isinstance(array, np.ma.MaskedArray) and np.ma.is_masked(array):
+        raise InputError("an array has masked entries, which would count as values; leave them out")
     if gpu_of(array) < 0:
         return array
     if isinstance(array, Array):

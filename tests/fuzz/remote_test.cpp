@@ -7,6 +7,7 @@
 
 #include <elf.h>
 
+#include <yoke/core/error.hpp>
 #include <yoke/io/compression.hpp>
 #include <yoke/remote/broker/record.hpp>
 #include <yoke/remote/broker/request.hpp>
@@ -36,6 +37,7 @@ TEST_F(Parsers, JobTracesSurviveDamage) {
 }
 
 TEST_F(Parsers, PlacesSurviveDamage) {
+  EXPECT_THROW(remote::parse_place("[fe80%eth0]:80"), InputError);
   fuzz_bytes({"local/1", "gpu-7.example:7463/2", "[fe80::1%eth0]:80"}, [](std::string_view text) {
     const remote::Place place = remote::parse_place(text);
     EXPECT_NO_THROW(EXPECT_EQ(remote::parse_place(to_string(place)), place));
