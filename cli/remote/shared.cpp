@@ -14,6 +14,8 @@ void on_remote_run(const Command& command, std::function<void()> action) {
       action();
     } catch (const InputError& error) {
       throw InputError(printable(error.what()));
+    } catch (const OutputError& error) {
+      throw OutputError(printable(error.what()));
     } catch (const Error& error) {
       throw Error(printable(error.what()));
     }

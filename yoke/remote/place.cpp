@@ -56,7 +56,8 @@ Place parse_place(std::string_view text) {
     place.host = rest.substr(0, end);
     rest.remove_prefix(end);
   }
-  require(is_host(place.host, bracketed ? ":.%-_" : ".-_"), "it has no host's name or address");
+  const bool is_ipv6 = place.host.find(':') != std::string::npos;  // Only that has a %zone.
+  require(is_host(place.host, is_ipv6 ? ":.%-_" : ".-_"), "it has no host's name or address");
 
   place.port = default_port;
   require(rest.empty() || (rest.front() == ':' && read_number(rest.substr(1), place.port)),

@@ -43,15 +43,17 @@ std::size_t gpu_room(const Crew& crew) {
 int workers_within_address_limit(int workers, std::size_t tile_bytes) {
   constexpr std::size_t program_bytes = std::size_t{256} << 20;
   constexpr std::size_t worker_bytes = std::size_t{288} << 20;
-  rlimit limit{};
-  if (workers == 0 || getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) {
-    return workers;
-  }
   const std::size_t least = tile_bytes + program_bytes + worker_bytes;
-  if (limit.rlim_cur < least)
-    throw OutOfMemory("the address space (ulimit -v)", least, limit.rlim_cur);
-  return static_cast<int>(
-      std::min<std::size_t>(workers, 1 + (limit.rlim_cur - least) / worker_bytes));
+  for (const auto& [resource, name] : {std::pair(RLIMIT_AS, "the address space (ulimit -v)"),
+                                       std::pair(RLIMIT_DATA, "the data segment (ulimit -d)")}) {
+    rlimit limit{};
+    if (workers == 0 || getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+      continue;
+    if (limit.rlim_cur < least) throw OutOfMemory(name, least, limit.rlim_cur);
+    workers = static_cast<int>(
+        std::min<std::size_t>(workers, 1 + (limit.rlim_cur - least) / worker_bytes));
+  }
+  return workers;
 }
 
 void check(const Demand& demand, const Execution& execution) {
@@ -88,7 +90,7 @@ Crew crew_of(const Execution& execution, const Device& device) {
   crew.gpu_workers_sleep = crew.cpu_matters || gpu_workers > yoke::detail::usable_cores();
   const int gpu_cores = crew.gpu_workers_sleep ? gpus : gpu_workers;
   const int least = gpus == 0 || execution.generate_on == GenerateOn::cpu ? 1 : 0;
-  crew.cpu_workers = std::max(device.threads() - gpu_cores, least);
+  crew.cpu_workers = workers_within_address_limit(std::max(device.threads() - gpu_cores, least), 0);
   return crew;
 }
 
