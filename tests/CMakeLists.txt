@@ -47,5 +47,6 @@ foreach(layer core io graph spgemm geo remote)
     list(APPEND installed_headers ${header})
   endforeach()
 endforeach()
+add_test(NAME chart COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/bench/chart.py --check)
 add_test(NAME structure
          COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/structure.py ${installed_headers})
