@@ -27,7 +27,7 @@ using Milliseconds = std::chrono::duration<double, std::milli>;
 constexpr std::uint32_t pagerank_iterations = 20;
 /// A cell is run until it has had this long or this many runs, and at least three times.
 constexpr Milliseconds time_for_a_cell{300};
-constexpr std::size_t most_runs = 21;
+constexpr std::size_t max_runs = 21;
 
 /// Times `call` from its start, allocation included, until its result is ready on the device.
 template <class Call, class Check>
@@ -44,7 +44,7 @@ Measurement measure(const Workload& workload, const char* what, Call call, Check
     const auto result = call();
     device.synchronize();
     total += times.emplace_back(std::chrono::steady_clock::now() - start);
-    if (times.size() < 3 || (times.size() < most_runs && total < time_for_a_cell)) continue;
+    if (times.size() < 3 || (times.size() < max_runs && total < time_for_a_cell)) continue;
     check(result);
     std::ranges::sort(times);
     return {times[times.size() / 2].count(), device.memory().peak()};

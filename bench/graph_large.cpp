@@ -33,10 +33,10 @@ BfsResult search_from(const Graph& graph, Vertex source) {
 /// The first `count` vertices in a seeded order whose depth in `search` is wanted.
 template <class Wanted>
 std::vector<Vertex> pick(const BfsResult& search, std::size_t count, Wanted is_wanted) {
-  constexpr std::uint64_t most_draws = 100'000;
+  constexpr std::uint64_t max_draws = 100'000;
   std::vector<Vertex> picked;
   for (std::uint64_t draw = 0; picked.size() < count; ++draw) {
-    if (draw == most_draws) throw Error("the search reached too little or too much to choose from");
+    if (draw == max_draws) throw Error("the search reached too little or too much to choose from");
     const auto v = static_cast<Vertex>(detail::mix(draw, /*salt=*/500) % search.depths.size());
     if (is_wanted(search.depths.get(v)) && std::ranges::count(picked, v) == 0) picked.push_back(v);
   }

@@ -92,8 +92,8 @@ std::vector<Algorithm> algorithms() {
 }
 
 Csr<double> kronecker(unsigned scale, Offset edges_each, const Device& host) {
-  Csr<double> arcs = compress(detail::draws::kronecker(scale, edges_each << scale, host),
-                              {Repeats::min, true}, host);
+  Csr<double> arcs = compress(detail::draws::kronecker(scale, edges_each << scale, host), host,
+                              {Repeats::min, true});
   detail::draws::give_values(arcs, host, [](Offset from, Offset to) {
     return static_cast<double>(1 + detail::mix(std::min(from, to), std::max(from, to)) % 255);
   });

@@ -19,12 +19,12 @@ double median_milliseconds(const Device& device, Call call) {
   using Milliseconds = std::chrono::duration<double, std::milli>;
   constexpr Milliseconds enough_time{250};
   constexpr std::size_t fewest_runs = 5;
-  constexpr std::size_t most_runs = 21;
+  constexpr std::size_t max_runs = 21;
 
   call();
   std::vector<Milliseconds> times;
   Milliseconds total{0};
-  while (times.size() < fewest_runs || (times.size() < most_runs && total < enough_time)) {
+  while (times.size() < fewest_runs || (times.size() < max_runs && total < enough_time)) {
     device.synchronize();
     const auto start = std::chrono::steady_clock::now();
     [[maybe_unused]] const auto result = call();

@@ -23,10 +23,10 @@ using yoke::Index;
 using yoke::Offset;
 using Matrix = yoke::Csr<double>;
 
-constexpr Index most_steps_from_a_vertex = 200;
+constexpr Index max_steps_from_a_vertex = 200;
 constexpr double least_chance = 1e-4;
 constexpr double settled = 1e-6;
-constexpr int most_rounds = 200;
+constexpr int max_rounds = 200;
 
 std::span<double> row_of(Matrix& matrix, Index row) {
   const auto starts = matrix.offsets.span();
@@ -58,7 +58,7 @@ Matrix first_walk(Matrix similar, const yoke::Device& host) {
     }
     add(from, from, best > 0 ? best : 1);
   }
-  Matrix walk = yoke::compress(std::move(steps), {.repeats = yoke::Repeats::max}, host);
+  Matrix walk = yoke::compress(std::move(steps), host, {.repeats = yoke::Repeats::max});
   for (Index from = 0; from < walk.rows; ++from) normalise(row_of(walk, from));
   return walk;
 }
@@ -67,7 +67,7 @@ Matrix expand(Matrix walk, const yoke::Device& device) {
   walk = std::move(walk).move_to(device);
   // A row's largest chance is at least 1 / cols, so none is left empty.
   const yoke::spgemm::Options<double> pruned{.drop_below = std::min(least_chance, 0.5 / walk.cols),
-                                             .keep_top = most_steps_from_a_vertex,
+                                             .keep_top = max_steps_from_a_vertex,
                                              .deterministic = true};
   return yoke::spgemm::multiply(walk, walk, pruned).matrix.move_to(device.host());
 }
@@ -107,7 +107,7 @@ int main(int argc, char** argv) try {
 
   Matrix walk = first_walk(std::move(file.arcs), device.host());
   for (int round = 0;; ++round) {
-    if (round == most_rounds) throw yoke::Error("the clusters did not settle");
+    if (round == max_rounds) throw yoke::Error("the clusters did not settle");
     walk = expand(std::move(walk), device);
     if (inflate(walk) < settled) break;
   }

@@ -6,7 +6,7 @@
 namespace yoke::cli {
 namespace {
 
-constexpr int most_threads = 4096;
+constexpr int max_threads = 4096;
 
 DeviceChoice parse_device(const std::string& text) {
   using enum DeviceChoice::Kind;
@@ -35,7 +35,7 @@ void add_common_flags(const Command& command, CommonFlags& flags, const std::str
   command.option("-o,--output", {"FILE", text(flags.output, "").store}, output_help);
   add_json_flag(command, flags.json);
   command.option("--device", device, "Where to compute; auto is a GPU if there is one");
-  command.option("--threads", whole_number(flags.threads, 1, most_threads),
+  command.option("--threads", whole_number(flags.threads, 1, max_threads),
                  "CPU threads; by default, all that this process may use");
   command.option("--memory", byte_size(flags.memory),
                  "A cap on working memory, such as 300M or 2G");

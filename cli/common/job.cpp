@@ -57,13 +57,13 @@ Group open_for(Job::Sharing sharing, const CommonFlags& flags) {
 /// size of its file explains it; what a tiny file merely declares does. 0 is no limit.
 std::size_t room_to_load(std::size_t cap, const std::vector<fs::path>& inputs) {
   constexpr std::size_t least = std::size_t{1} << 30;
-  constexpr std::size_t most_growth = 1024;  // Of a file's byte, when it is unpacked and parsed.
+  constexpr std::size_t max_growth = 1024;  // Of a file's byte, when it is unpacked and parsed.
   if (cap == 0) return 0;
   std::size_t room = std::max(cap, least);
   for (const fs::path& input : inputs) {
     if (input.empty()) continue;
     std::error_code unknown;  // As of a pipe.
-    room += most_growth * fs::file_size(input == "-" ? "/dev/stdin" : input, unknown);
+    room += max_growth * fs::file_size(input == "-" ? "/dev/stdin" : input, unknown);
     if (unknown) return 0;
   }
   return room;

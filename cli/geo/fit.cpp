@@ -147,11 +147,11 @@ void describe_model(const geo::Model& model, const FitFlags& flags, Report& repo
 /// Enough places for a map: a grid, or some of the data's own if a grid would lack covariates.
 geo::Places places_to_map(const geo::Places& data, geo::Distance distance) {
   constexpr std::size_t grid_nodes = 10'000;
-  constexpr std::size_t most_own_places = 5'000;
+  constexpr std::size_t max_own_places = 5'000;
   if (data.covariates.empty()) {
     return grid_over(data, grid_shape_for(grid_nodes, data, distance), distance);
   }
-  const std::size_t count = std::min(data.size(), most_own_places);
+  const std::size_t count = std::min(data.size(), max_own_places);
   geo::Places some = data;
   for (auto* columns : {&some.coordinates, &some.covariates}) {
     for (auto& [name, values] : *columns) {

@@ -93,8 +93,8 @@ void record(const geo::Plan& plan, Report& report) {
 }
 
 std::string shares_in_words(const geo::Plan& plan) {
-  constexpr std::size_t most_kinds = 12;
-  return in_columns(geo::detail::table_of(geo::detail::shares_by_kind(plan, most_kinds)));
+  constexpr std::size_t max_kinds = 12;
+  return in_columns(geo::detail::table_of(geo::detail::shares_by_kind(plan, max_kinds)));
 }
 
 std::string predictions_in_words(const geo::Plan& plan) {
@@ -112,9 +112,9 @@ std::string predictions_in_words(const geo::Plan& plan) {
 /// Both maps side by side, with a character for each node; nothing if they would not fit a screen.
 std::string maps_in_characters(const geo::Plan& plan) {
   constexpr std::string_view digits = "0123456789";
-  constexpr std::size_t most_rows = 20;
+  constexpr std::size_t max_rows = 20;
   const std::size_t side = plan.factorisation.side;
-  if (side > most_rows || plan.nodes.size() > digits.size() || plan.nodes.size() < 2) return "";
+  if (side > max_rows || plan.nodes.size() > digits.size() || plan.nodes.size() < 2) return "";
   const auto line = [&](std::string_view left, std::string_view right) {
     return fmt::format("  {:<{}}{}\n", left, std::max<std::size_t>(side, 10) + 4, right);
   };

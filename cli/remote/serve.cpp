@@ -25,7 +25,7 @@ Examples:
   yoke remote serve
   yoke remote serve --listen 0.0.0.0:7463 --max-jobs 4 --job-memory 20G)";
 
-constexpr std::size_t most_of_a_limit = 1 << 16;
+constexpr std::size_t max_limit = 1 << 16;
 
 struct ServeFlags {
   remote::detail::ServerOptions options;
@@ -95,9 +95,9 @@ void add_serve_command(const Command& parent) {
   command.flag("--json", flags->json, "Print the address as one JSON object");
 
   const Command limits = command.section("Limits");
-  limits.option("--max-jobs", whole_number(options.max_jobs, 1, most_of_a_limit),
+  limits.option("--max-jobs", whole_number(options.max_jobs, 1, max_limit),
                 fmt::format("Jobs at a time; by default, {}", options.max_jobs));
-  limits.option("--max-connections", whole_number(options.max_connections, 1, most_of_a_limit),
+  limits.option("--max-connections", whole_number(options.max_connections, 1, max_limit),
                 fmt::format("Connections at a time; by default, {}", options.max_connections));
   limits.option("--job-memory", byte_size(options.job_memory),
                 "The GPU memory that each job may allocate, such as 20G");

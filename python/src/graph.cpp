@@ -76,7 +76,7 @@ ResidentGraph from_edges(Site& site, nb::handle tick, Vertex vertices,
     const Device host = site.group().host();
     Coo edges{vertices, vertices, Buffer<Index>(host, span_of(sources)),
               Buffer<Index>(host, span_of(targets)), Buffer<double>(host, span_of(weights))};
-    Csr<double> arcs = compress(std::move(edges), {.repeats = repeats, .mirror = !directed}, host);
+    Csr<double> arcs = compress(std::move(edges), host, {.repeats = repeats, .mirror = !directed});
     if (!progress({"steps", 1, 2})) throw Cancelled();
     made.emplace(std::move(arcs), site.group(),
                  graph::GraphOptions{.directed = directed, .partitioner = partitioner});

@@ -43,7 +43,7 @@ Entries plain_compress(const Entries& entries, const CompressOptions& options) {
 
 TEST(Compress, SortsEntriesIntoRowsAndKeepsEmptyOnes) {
   const Device cpu = Device::cpu();
-  const auto matrix = compress(coo_of(4, 3, {{2, 1, 5}, {0, 2, 7}, {2, 0, 6}}, cpu), {}, cpu);
+  const auto matrix = compress(coo_of(4, 3, {{2, 1, 5}, {0, 2, 7}, {2, 0, 6}}, cpu), cpu);
   EXPECT_THAT(matrix.offsets.to_vector(), ElementsAre(0, 1, 1, 3, 3));
   EXPECT_THAT(matrix.columns.to_vector(), ElementsAre(2, 0, 1));
   EXPECT_THAT(matrix.values.to_vector(), ElementsAre(7, 6, 5));
@@ -56,7 +56,7 @@ TEST(Compress, MatchesAMapToTheBitForEveryRuleAndNumberOfThreads) {
     Entries entries = random_entries(size, size, seed % 3 == 1 ? 80'000 : 500, seed);
     if (seed % 7 == 0) std::sort(entries.begin(), entries.end());
     const CompressOptions options{static_cast<Repeats>(seed % 4), seed >= 8};
-    const auto matrix = compress(coo_of(size, size, entries, cpu), options, cpu);
+    const auto matrix = compress(coo_of(size, size, entries, cpu), cpu, options);
     validate(matrix);
     EXPECT_TRUE(entries_of(matrix) == plain_compress(entries, options)) << "seed " << seed;
   }
@@ -67,7 +67,7 @@ TEST(Compress, GivesAPatternValuesOnlyToCountItsEntries) {
   const auto values = [&](const Entries& entries, Repeats repeats) {
     Coo pattern = coo_of(2, 2, entries, cpu);
     pattern.values = {};
-    return compress(std::move(pattern), {repeats}, cpu).values.to_vector();
+    return compress(std::move(pattern), cpu, {repeats}).values.to_vector();
   };
   const Entries once{{0, 1, 0}, {1, 0, 0}};
   const Entries twice{{0, 1, 0}, {1, 0, 0}, {0, 1, 0}};
@@ -80,7 +80,7 @@ TEST(Compress, GivesAPatternValuesOnlyToCountItsEntries) {
 TEST(Compress, SortsColumnsThatUseAllThirtyTwoBits) {
   const Device cpu = Device::cpu();
   const Entries entries = random_entries(3, max_dimension, 1000, 1);
-  EXPECT_EQ(entries_of(compress(coo_of(3, max_dimension, entries, cpu), {}, cpu)),
+  EXPECT_EQ(entries_of(compress(coo_of(3, max_dimension, entries, cpu), cpu)),
             plain_compress(entries, {}));
 }
 
@@ -88,7 +88,7 @@ TEST(Compress, TakesMatricesWithNoEntriesOrNoRows) {
   const Device cpu = Device::cpu();
   for (const Index size : {0, 5}) {
     for (const bool mirror : {false, true}) {
-      const auto matrix = compress({size, size}, {.mirror = mirror}, cpu);
+      const auto matrix = compress({size, size}, cpu, {.mirror = mirror});
       EXPECT_EQ(transpose(matrix).offsets.to_vector(), std::vector<Offset>(size + 1));
     }
   }
@@ -96,16 +96,16 @@ TEST(Compress, TakesMatricesWithNoEntriesOrNoRows) {
 
 TEST(Compress, RefusesAnEntryOutsideTheMatrix) {
   const Device cpu = Device::cpu();
-  EXPECT_THAT([&] { compress(coo_of(2, 3, {{1, 3, 1}}, cpu), {}, cpu); },
+  EXPECT_THAT([&] { compress(coo_of(2, 3, {{1, 3, 1}}, cpu), cpu); },
               ThrowsMessage<InputError>(HasSubstr("(1, 3) is outside")));
-  EXPECT_THROW(compress(coo_of(2, 3, {{2, 0, 1}}, cpu), {}, cpu), InputError);
-  EXPECT_THROW(compress(coo_of(2, 3, {{0, 2, 1}}, cpu), {.mirror = true}, cpu), InputError);
+  EXPECT_THROW(compress(coo_of(2, 3, {{2, 0, 1}}, cpu), cpu), InputError);
+  EXPECT_THROW(compress(coo_of(2, 3, {{0, 2, 1}}, cpu), cpu, {.mirror = true}), InputError);
 }
 
 TEST(Transpose, SwapsTheRowsAndColumnsOfARectangle) {
   const Device cpu = Device::cpu(3);
   Entries entries = random_entries(300, 7000, 100'000, 2);
-  const auto transposed = transpose(compress(coo_of(300, 7000, entries, cpu), {}, cpu));
+  const auto transposed = transpose(compress(coo_of(300, 7000, entries, cpu), cpu));
   for (auto& [row, column, value] : entries) std::swap(row, column);
   validate(transposed);
   EXPECT_EQ(transposed.rows, 7000);

@@ -53,7 +53,7 @@ TEST_P(RowBlocks, HaveTheBitsOfTheWholeMatrixHoweverRepeatsMerge) {
         const Blocks blocks = in_each_part([&](Communicator& link) {
           return compress_shared(share_of(size, size, entries, link), {repeats, mirror}, link);
         });
-        expect_blocks_of(compress(coo_of(size, size, entries, cpu), {repeats, mirror}, cpu),
+        expect_blocks_of(compress(coo_of(size, size, entries, cpu), cpu, {repeats, mirror}),
                          blocks);
       }
     }
@@ -68,7 +68,7 @@ TEST_P(RowBlocks, AllGetValuesIfAPatternHasOneRepeat) {
     pattern.values = {};
     return compress_shared(std::move(pattern), {Repeats::sum}, link);
   });
-  expect_blocks_of(compress(coo_of(30, 1, entries, cpu), {Repeats::sum}, cpu), blocks);
+  expect_blocks_of(compress(coo_of(30, 1, entries, cpu), cpu, {Repeats::sum}), blocks);
 }
 
 TEST_P(RowBlocks, BalanceRowsAndEntriesTogether) {
@@ -77,7 +77,7 @@ TEST_P(RowBlocks, BalanceRowsAndEntriesTogether) {
   const Blocks blocks = in_each_part([&](Communicator& link) {
     return compress_shared(share_of(rows, rows, crowded, link), {}, link);
   });
-  expect_blocks_of(compress(coo_of(rows, rows, crowded, cpu), {}, cpu), blocks);
+  expect_blocks_of(compress(coo_of(rows, rows, crowded, cpu), cpu), blocks);
   for (const RowBlock<double>& block : blocks) {
     EXPECT_NEAR(static_cast<double>(block.rows.rows + block.rows.entries()), 400000.0 / parts, 200);
   }
@@ -89,7 +89,7 @@ TEST_P(RowBlocks, CanBeTransposedAndDividedElsewhere) {
     const auto own = [&](Communicator& link) {
       return compress_shared(share_of(50, 31, entries, link), {}, link);
     };
-    const Csr<double> whole = compress(coo_of(50, 31, entries, cpu), {}, cpu);
+    const Csr<double> whole = compress(coo_of(50, 31, entries, cpu), cpu);
     const Blocks transposed = in_each_part(
         [&](Communicator& link) { return transpose_shared(own(link), link, uneven_starts(31)); });
     expect_blocks_of(transpose(whole), transposed);

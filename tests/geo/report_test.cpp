@@ -84,7 +84,7 @@ void expect_variogram_of_all_pairs(std::size_t rows, double reach, double tolera
 }
 
 TEST(Variogram, OfFewSitesIsThatOfAllPairs) {
-  expect_variogram_of_all_pairs(most_sites_unsampled, 0.7, 1e-10);
+  expect_variogram_of_all_pairs(max_sites_unsampled, 0.7, 1e-10);
 }
 
 TEST(Variogram, OfManySitesIsCloseToThatOfAllPairsEvenAtShortDistances) {

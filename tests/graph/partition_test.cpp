@@ -55,8 +55,7 @@ struct Plain {
       columns.push_back(ends.second);
       if (weighted) values.push_back(weight);
     }
-    return compress({vertices, vertices, {cpu(), rows}, {cpu(), columns}, {cpu(), values}}, {},
-                    cpu());
+    return compress({vertices, vertices, {cpu(), rows}, {cpu(), columns}, {cpu(), values}}, cpu());
   }
 };
 

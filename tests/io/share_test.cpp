@@ -215,7 +215,7 @@ TEST_F(Shares, OfPackedFilesAreDealtByTheFirstPart) {
   expect_same("g.zst", compress_member("b a\nc a\n", Compression::zstd));
   expect_same("gaps.zst", compress_member("5 9\n9 70\n", Compression::zstd));
   io::OutputFile archive(folder / "m.npz");
-  io::write_matrix(archive, compress(coo_of(9, 9, random_entries(9, 9, 30, 1), cpu), {}, cpu));
+  io::write_matrix(archive, compress(coo_of(9, 9, random_entries(9, 9, 30, 1), cpu), cpu));
   expect_same("g.npz", content(folder / "m.npz"));
   expect_refused(file("bad.gz", compress_member("1 2\n3\n", Compression::gzip)), "bad.gz:2:");
 }

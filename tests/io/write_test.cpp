@@ -153,7 +153,7 @@ TEST_F(Table, NumbersReadBackExactlyAcrossBlocks) {
 }
 
 TEST_F(MatrixFile, ReadsBackExactlyInEveryFormat) {
-  const auto matrix = compress(coo_of(900, 700, random_entries(900, 700, 80'000, 1), cpu), {}, cpu);
+  const auto matrix = compress(coo_of(900, 700, random_entries(900, 700, 80'000, 1), cpu), cpu);
   for (const char* name : {"m.mtx", "m.mtx.gz", "m.mtx.zst", "m.npz"}) {
     const auto read = io::read_matrix(save(name, matrix), cpu).matrix;
     EXPECT_EQ(read.cols, 700);
@@ -167,7 +167,7 @@ TEST_F(MatrixFile, BatchesOfRowsMakeTheSameFileAsTheWhole) {
   Entries all = top;
   for (const auto& [row, column, value] : bottom) all.emplace_back(row + 605, column, value);
   const auto matrix_of = [&](Index rows, const Entries& entries) {
-    return compress(coo_of(rows, 700, entries, cpu), {}, cpu);
+    return compress(coo_of(rows, 700, entries, cpu), cpu);
   };
   for (const std::string name : {"m.mtx", "m.mtx.zst", "m.npz", "m.npz.gz"}) {
     OutputFile out(folder / name);
@@ -183,7 +183,7 @@ TEST_F(MatrixFile, BatchesOfRowsMakeTheSameFileAsTheWhole) {
 }
 
 TEST_F(MatrixFile, AfterABatchFailsNothingCanBeCommitted) {
-  const auto batch = compress(coo_of(90, 70, random_entries(90, 70, 900, 5), cpu), {}, cpu);
+  const auto batch = compress(coo_of(90, 70, random_entries(90, 70, 900, 5), cpu), cpu);
   OutputFile out(file("m.mtx", "earlier"));
   io::MatrixWriter<double> writer(out, 70, cpu);
   writer.append(batch);
@@ -211,7 +211,7 @@ TEST_F(MatrixFile, FloatsReadBackExactlyAsDoubles) {
 
 TEST_F(MatrixFile, ASymmetricOneReadsBackAsAnUndirectedGraph) {
   const Entries edges{{1, 0, 2.5}, {2, 2, 1}};
-  const auto matrix = compress(coo_of(4, 4, edges, cpu), {.mirror = true}, cpu);
+  const auto matrix = compress(coo_of(4, 4, edges, cpu), cpu, {.mirror = true});
   for (const char* name : {"m.mtx", "m.npz"}) {
     const auto graph = io::read_graph(save(name, matrix, io::Symmetry::symmetric), cpu);
     EXPECT_FALSE(graph.directed) << name;
@@ -219,14 +219,13 @@ TEST_F(MatrixFile, ASymmetricOneReadsBackAsAnUndirectedGraph) {
   }
   EXPECT_EQ(content(folder / "m.mtx"),
             "%%MatrixMarket matrix coordinate real symmetric\n4 4 2\n2 1 2.5\n3 3 1\n");
-  const auto one_way =
-      io::read_graph(save("d.npz", compress(coo_of(4, 4, edges, cpu), {}, cpu)), cpu);
+  const auto one_way = io::read_graph(save("d.npz", compress(coo_of(4, 4, edges, cpu), cpu)), cpu);
   EXPECT_TRUE(one_way.directed);
   EXPECT_EQ(one_way.ids.text(0), "0");
 }
 
 TEST_F(MatrixFile, NoCutOrDamagedBinaryFileIsTakenForAnotherMatrix) {
-  const auto matrix = compress(coo_of(5, 5, random_entries(5, 5, 8, 2), cpu), {}, cpu);
+  const auto matrix = compress(coo_of(5, 5, random_entries(5, 5, 8, 2), cpu), cpu);
   for (const char* name : {"m.npz", "m.mtx.gz", "m.mtx.zst"}) {
     const std::string whole = content(save(name, matrix));
     for (std::size_t at = 0; at < whole.size(); at += 3) {

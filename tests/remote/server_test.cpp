@@ -175,7 +175,7 @@ TEST_P(ServingEitherWay, CarriesBytesOnAllOfAJobsChannelsAtOnce) {
   start();
   const auto tether = borrow();
   std::vector<std::jthread> users;
-  for (unsigned index = 0; index <= most_lanes; ++index) {
+  for (unsigned index = 0; index <= max_lanes; ++index) {
     users.emplace_back([&, index] {
       const auto channel = tether->connect(index == 0 ? Role::calls : Role::lane);
       for (const std::size_t size : {1, 16384, 600'001}) {
@@ -359,7 +359,7 @@ TEST_F(Serving, LimitsAJobsChannels) {
   start();
   const auto tether = borrow();
   std::vector channels{tether->connect(Role::calls)};
-  while (channels.size() <= most_lanes) channels.push_back(tether->connect(Role::lane));
+  while (channels.size() <= max_lanes) channels.push_back(tether->connect(Role::lane));
   const auto one_more = [&](Role role) { return failure_of([&] { tether->connect(role); }); };
   auto lane = std::async(std::launch::async, one_more, Role::lane);
   EXPECT_THAT(one_more(Role::calls), HasSubstr("too many connections"));

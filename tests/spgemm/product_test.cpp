@@ -126,15 +126,15 @@ TEST_P(RandomProducts, ArePrunedByEachRuleAndByAllAtOnce) {
 
 TEST_P(RandomProducts, AreTheSameInBatchesUnderACap) {
   constexpr std::size_t cap = 400 << 10;
-  std::size_t most_batches = 0;
+  std::size_t max_batches = 0;
   in_both_precisions(300, [&](const auto& a, const auto& b, auto& options, const auto& expected) {
     device().memory().begin_work(cap);
     const Streamed streamed = stream(a, b, options);
     EXPECT_TRUE(equals(streamed.matrix, expected.matrix));
     EXPECT_EQ(streamed.totals.products, expected.products);
-    most_batches = std::max(most_batches, streamed.totals.batches);
+    max_batches = std::max(max_batches, streamed.totals.batches);
   });
-  EXPECT_GT(most_batches, 2);
+  EXPECT_GT(max_batches, 2);
 }
 
 TEST_P(RandomProducts, AreUpdatedByAPlan) {

@@ -158,7 +158,7 @@ void validate_any(const Csr<Value>& matrix) {
 
 }  // namespace
 
-Csr<double> compress(Coo entries, const CompressOptions& options, const Device& host) {
+Csr<double> compress(Coo entries, const Device& host, const CompressOptions& options) {
   if (host.is_cuda()) throw InputError("entries are sorted into rows on the CPU, not on a GPU");
   check_shape(entries.rows, entries.cols, entries.row_of.size(), entries.values.size());
   if (entries.row_of.size() != entries.column_of.size()) {

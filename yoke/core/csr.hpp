@@ -46,7 +46,7 @@ struct CompressOptions {
 
 /// Sorts entries into rows on `host`, with the same result for any number of threads.
 /// Throws InputError if an index is out of range.
-Csr<double> compress(Coo entries, const CompressOptions& options, const Device& host);
+Csr<double> compress(Coo entries, const Device& host, const CompressOptions& options = {});
 
 /// The transpose of a matrix that is on the CPU.
 Csr<double> transpose(const Csr<double>& matrix);

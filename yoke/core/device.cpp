@@ -42,9 +42,9 @@ Device::Device(std::shared_ptr<detail::Backend> backend, std::shared_ptr<detail:
     : backend_(std::move(backend)), host_(std::move(host)), threads_(threads) {}
 
 Device Device::cpu(int threads) {
-  constexpr int most_threads = 4096;
-  if (threads < 0 || threads > most_threads) {
-    throw InputError(fmt::format("{} threads were asked for; give 1 to {}", threads, most_threads));
+  constexpr int max_threads = 4096;
+  if (threads < 0 || threads > max_threads) {
+    throw InputError(fmt::format("{} threads were asked for; give 1 to {}", threads, max_threads));
   }
   if (threads == 0) threads = detail::usable_cores();
   const auto backend = detail::make_cpu_backend(threads);

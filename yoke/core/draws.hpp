@@ -81,7 +81,7 @@ inline Buffer<Index> shuffled_ids(unsigned scale, const Device& host) {
   Coo entries = list_entries(size, size, host, [&](Offset id) {
     return Position{static_cast<Index>(key(id) >> 32 << scale >> 32), static_cast<Index>(id)};
   });
-  Csr<double> buckets = compress(std::move(entries), {}, host);
+  Csr<double> buckets = compress(std::move(entries), host);
   const Offset* const starts = buckets.offsets.data();
   for_each_index(host, size, [&, order = buckets.columns.data()](Offset bucket) {
     std::ranges::sort(order + starts[bucket], order + starts[bucket + 1], {}, key);

@@ -191,10 +191,10 @@ Coo fetch_slab(const Listed& listed, const Slabs& slabs,
 /// A part's rows, which grow by a slab at a time. Room that is not yet filled is not yet resident.
 class RowStack {
  public:
-  RowStack(Index rows, Index cols, Offset most_entries, const Device& host)
+  RowStack(Index rows, Index cols, Offset max_entries, const Device& host)
       : host_(host),
-        all_{0, cols, Buffer<Offset>(host, Offset{rows} + 1, 0),
-             Buffer<Index>(host, most_entries)} {}
+        all_{0, cols, Buffer<Offset>(host, Offset{rows} + 1, 0), Buffer<Index>(host, max_entries)} {
+  }
 
   void push(const Csr<double>& slab) {
     const Offset before = entries();
@@ -258,7 +258,7 @@ RowBlock<double> sort_into_block(const EntriesView& entries, const CompressOptio
   RowStack stack(starts[link.rank() + 1] - starts[link.rank()], entries.cols,
                  std::reduce(sizes.begin(), sizes.end()), host);
   for (std::size_t round = 0; round < rounds; ++round) {
-    stack.push(compress(fetch_slab(listed, slabs, counts, round, link), {options.repeats}, host));
+    stack.push(compress(fetch_slab(listed, slabs, counts, round, link), host, {options.repeats}));
   }
   return {std::move(starts), std::move(stack).finish(link)};
 }
@@ -295,7 +295,7 @@ Buffer<Index> rows_of_entries(const RowBlock<double>& block, int part) {
 RowBlock<double> compress_shared(Coo entries, const CompressOptions& options, Communicator& link,
                                  std::span<const Index> starts) {
   const Device host = link.device().host();
-  if (link.size() == 1) return {{0, entries.rows}, compress(std::move(entries), options, host)};
+  if (link.size() == 1) return {{0, entries.rows}, compress(std::move(entries), host, options)};
   check_fit(entries, options.mirror, host);
   return sort_into_block({entries.rows, entries.cols, entries.row_of.span(),
                           entries.column_of.span(), entries.values.span()},

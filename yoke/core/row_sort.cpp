@@ -18,8 +18,8 @@ namespace {
 /// A bucket of this many entries fits a core's second-level cache.
 constexpr std::size_t bucket_entries = std::size_t{1} << 15;
 /// With more buckets than this, dealing misses that cache on every write.
-constexpr std::size_t most_buckets = 2048;
-constexpr int most_digit_bits = 11;
+constexpr std::size_t max_buckets = 2048;
+constexpr int max_digit_bits = 11;
 
 struct Entry {
   Index row;
@@ -30,11 +30,11 @@ struct Entry {
 /// Orders entries by column, with a radix sort that swaps the two spans after each pass.
 void sort_by_column(std::span<Entry>& entries, std::span<Entry>& spare, Index cols) {
   const auto bits = static_cast<int>(std::bit_width(cols));
-  const int passes = (bits + most_digit_bits - 1) / most_digit_bits;
+  const int passes = (bits + max_digit_bits - 1) / max_digit_bits;
   const int digit_bits = (bits + passes - 1) / passes;
   const Index mask = (Index{1} << digit_bits) - 1;
   for (int shift = 0; shift < bits; shift += digit_bits) {
-    std::array<Offset, std::size_t{1} << most_digit_bits> next{};
+    std::array<Offset, std::size_t{1} << max_digit_bits> next{};
     for (const Entry& entry : entries) ++next[(entry.column >> shift) & mask];
     std::exclusive_scan(next.begin(), next.end(), next.begin(), Offset{0});
     for (const Entry& entry : entries) spare[next[(entry.column >> shift) & mask]++] = entry;
@@ -48,7 +48,7 @@ class RowSorter {
       : entries_(entries), mirror_(mirror), host_(host) {
     const std::size_t listed = entries.row_of.size();
     const std::size_t wanted =
-        std::clamp<std::size_t>(listed * (mirror ? 2 : 1) / bucket_entries, 1, most_buckets);
+        std::clamp<std::size_t>(listed * (mirror ? 2 : 1) / bucket_entries, 1, max_buckets);
     shift_ =
         static_cast<int>(std::bit_width((std::max<std::size_t>(entries.rows, 1) - 1) / wanted));
     buckets_ = {entries.rows, std::size_t{1} << shift_};

@@ -52,8 +52,7 @@ double cusp_of(double smoothness) {
 std::vector<double> fit_pieces(double smoothness) {
   const GaussianMixture correlation(smoothness, start_of(0));
   constexpr std::size_t octave = std::size_t{1} << piece_bits;
-  const std::vector<double> at_starts =
-      correlation.doublings(start_of(0), most_pieces / octave - 1);
+  const std::vector<double> at_starts = correlation.doublings(start_of(0), max_pieces / octave - 1);
   const auto octaves = std::ranges::count_if(at_starts, [](double value) { return value > 1e-18; });
 
   const Terms arguments = nodes();

@@ -57,7 +57,7 @@ double cusp_of(double smoothness);
 /// `terms` coefficients for each piece, the highest power first.
 std::vector<double> fit_pieces(double smoothness);
 /// The most pieces that any smoothness has.
-inline constexpr std::size_t most_pieces = std::size_t{20 - least_exponent} << piece_bits;
+inline constexpr std::size_t max_pieces = std::size_t{20 - least_exponent} << piece_bits;
 
 }  // namespace yoke::geo::detail::table
 

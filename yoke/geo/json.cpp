@@ -299,9 +299,9 @@ void Document::parse(const std::filesystem::path& path) {
     if (!trail.follow(event, parsed)) {
       refuse(fmt::format("has the key {} twice", io::detail::shown(trail.path())));
     }
-    constexpr std::size_t most_keys = 100;
-    if (trail.keys() > most_keys) {
-      refuse(fmt::format("is not a {}: an object has over {} keys", kind_.noun, most_keys));
+    constexpr std::size_t max_keys = 100;
+    if (trail.keys() > max_keys) {
+      refuse(fmt::format("is not a {}: an object has over {} keys", kind_.noun, max_keys));
     }
     // A parser that is watched searches a list after each object in it, so this pass keeps none.
     using enum Json::parse_event_t;

@@ -32,7 +32,7 @@ void check_memory(const Workload& work, const Forecast& maps, Distribution distr
 
 /// Notes, kind by kind, the nodes that have tiles in just the given phases but could do more.
 void note_absent(const Workload& work, bool generates, bool factorises, Plan& plan) {
-  constexpr std::size_t most_named = 6;
+  constexpr std::size_t max_named = 6;
   std::vector<std::string> kinds;
   std::size_t node = 0;
   for (const NodeKind& kind : work.scaled.nodes) {
@@ -50,9 +50,9 @@ void note_absent(const Workload& work, bool generates, bool factorises, Plan& pl
                         : fmt::format("{} of the {} '{}' nodes", count, kind.count, kind.name));
   }
   if (kinds.empty()) return;
-  if (kinds.size() > most_named + 1) {
-    kinds[most_named] = fmt::format("and nodes of {} more kinds", kinds.size() - most_named);
-    kinds.resize(most_named + 1);
+  if (kinds.size() > max_named + 1) {
+    kinds[max_named] = fmt::format("and nodes of {} more kinds", kinds.size() - max_named);
+    kinds.resize(max_named + 1);
   }
   const char* const phase = generates    ? " of the factorisation"
                             : factorises ? " of the generation"

@@ -10,7 +10,7 @@ namespace {
 
 /// The sites along the curve that stand for a site's neighbours.
 constexpr std::size_t run = 16;
-constexpr double most_stiffness = 1e16;
+constexpr double max_stiffness = 1e16;
 
 void invert_run(std::span<const Point> points, const Correlation& correlation,
                 std::span<double> diagonal) {
@@ -22,14 +22,14 @@ void invert_run(std::span<const Point> points, const Correlation& correlation,
     factor(i, i) = 1;
   }
   if (!factor.factorise()) {
-    std::ranges::fill(diagonal, most_stiffness);
+    std::ranges::fill(diagonal, max_stiffness);
     return;
   }
   for (std::size_t i = 0; i < points.size(); ++i) {
     std::array<double, run> column{};
     column[i] = 1;
     factor.solve(column);
-    diagonal[i] = std::clamp(dot(column, column), 1.0, most_stiffness);
+    diagonal[i] = std::clamp(dot(column, column), 1.0, max_stiffness);
   }
 }
 

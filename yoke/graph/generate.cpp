@@ -76,7 +76,7 @@ std::pair<Family, unsigned> family_and_scale(std::string_view name) {
 Csr<double> pattern_of(const Family& family, unsigned scale, const Device& cpu) {
   Coo edges = family.draw(scale, family.draws_per_vertex << scale, cpu);
   drop_loops(edges);
-  return compress(std::move(edges), {.repeats = Repeats::min, .mirror = true}, cpu);
+  return compress(std::move(edges), cpu, {.repeats = Repeats::min, .mirror = true});
 }
 
 }  // namespace

@@ -224,8 +224,8 @@ void OutputFile::write(std::string_view bytes) { state_->write(bytes); }
 void OutputFile::commit() { state_->commit(); }
 
 void discard_unfinished_files() noexcept {
-  constexpr int most_descriptors = 1024;
-  for (int descriptor = 0; descriptor < most_descriptors; ++descriptor) {
+  constexpr int max_descriptors = 1024;
+  for (int descriptor = 0; descriptor < max_descriptors; ++descriptor) {
     std::array<char, 32> link{"/proc/self/fd/"};
     std::to_chars(link.data() + std::string_view(link.data()).size(), &link.back(), descriptor);
     std::array<char, PATH_MAX> target{};

@@ -45,12 +45,12 @@ std::string detail::columns_in_words(const Sheet& sheet) {
     return fmt::format("the file has no header, so its columns are named 1 to {}",
                        sheet.column_names().size());
   }
-  constexpr std::size_t most_named = 50;
+  constexpr std::size_t max_named = 50;
   std::vector<std::string> names;
   for (const std::string& column_name : sheet.column_names()) {
     if (column_name.empty()) continue;
-    names.push_back(names.size() < most_named ? shown(column_name) : "and more");
-    if (names.size() > most_named) break;
+    names.push_back(names.size() < max_named ? shown(column_name) : "and more");
+    if (names.size() > max_named) break;
   }
   return fmt::format("the header has {}", fmt::join(names, ", "));
 }

@@ -48,7 +48,7 @@ void Team::attempt(const std::function<void()>& work) const {
 
 RowBlock<double> Team::compress(Coo entries, const CompressOptions& options) const {
   if (!is_alone()) return yoke::detail::compress_shared(std::move(entries), options, *link_);
-  return {{0, entries.rows}, yoke::compress(std::move(entries), options, host_)};
+  return {{0, entries.rows}, yoke::compress(std::move(entries), host_, options)};
 }
 
 }  // namespace yoke::io::detail

@@ -54,7 +54,7 @@ void require_new(const Map& map, Id id) {
 /// These are addresses that neither Linux nor CUDA gives out unasked.
 inline constexpr Address first_arena = Address{0x2000} << 32;
 inline constexpr std::uint64_t arena_bytes = std::uint64_t{1} << 40;
-inline constexpr int most_devices = 32;
+inline constexpr int max_devices = 32;
 /// Memory is mapped in multiples of this.
 inline constexpr std::uint64_t slab_unit = 2 << 20;
 /// A migration compares memory in pieces of this size.
@@ -75,9 +75,9 @@ struct Range {
 
 /// Calls `visit` with each run of at most so many bytes.
 template <class Visit>
-void for_each_part(Range range, std::uint64_t most_bytes, Visit visit) {
-  for (std::uint64_t done = 0; done < range.bytes; done += most_bytes) {
-    visit(Range{range.address + done, std::min(most_bytes, range.bytes - done)});
+void for_each_part(Range range, std::uint64_t max_bytes, Visit visit) {
+  for (std::uint64_t done = 0; done < range.bytes; done += max_bytes) {
+    visit(Range{range.address + done, std::min(max_bytes, range.bytes - done)});
   }
 }
 
@@ -130,7 +130,7 @@ struct LaunchAttribute {
 };
 
 struct KernelLaunch {
-  static constexpr std::size_t most_attributes = 4;
+  static constexpr std::size_t max_attributes = 4;
 
   Id kernel = 0;
   Id stream = 0;
@@ -138,7 +138,7 @@ struct KernelLaunch {
   std::array<std::uint32_t, 3> block{};
   std::uint32_t shared_bytes = 0;
   std::uint32_t attribute_count = 0;
-  std::array<LaunchAttribute, most_attributes> attributes{};
+  std::array<LaunchAttribute, max_attributes> attributes{};
 };
 
 /// The questions about a KernelLaunch. The first two take a number: flags, and a count of blocks.

@@ -76,13 +76,13 @@ Product<Value> Batches<Value>::all_at_once() {
 }
 
 template <class Value>
-void Batches<Value>::count_strip(Index first_row, Index most_rows) {
+void Batches<Value>::count_strip(Index first_row, Index max_rows) {
   const Device& device = problem_->device();
   counts_ = {};
   offsets_on_host_ = {};
   const std::size_t affordable = device.memory().available() / 4 / Analysis::bytes_per_row + 1;
   const auto size = static_cast<Index>(
-      std::min<std::size_t>({affordable, most_rows, problem_->rows() - first_row}));
+      std::min<std::size_t>({affordable, max_rows, problem_->rows() - first_row}));
   with_halving({first_row, first_row + size}, [&](RowRange rows) {
     counts_ = analysis_->count(rows);
     strip_ = rows;
@@ -148,8 +148,8 @@ Csr<Value> Batches<Value>::fill(RowRange rows) {
 template <class Value>
 Csr<Value> Batches<Value>::next_batch(Index first_row) {
   const Device& device = problem_->device();
-  const auto start_strip = [&](Index most_rows) {
-    count_strip(first_row, most_rows);
+  const auto start_strip = [&](Index max_rows) {
+    count_strip(first_row, max_rows);
     if (device.is_cuda()) offsets_on_host_ = counts_.offsets.copy_to(device.host());
   };
   if (first_row == strip_.end) start_strip(all_rows);

@@ -38,7 +38,7 @@ class Batches {
   void fill_again(Csr<Value>& product);
 
  private:
-  void count_strip(Index first_row, Index most_rows);
+  void count_strip(Index first_row, Index max_rows);
   [[nodiscard]] Offset start_of(Index row) const;
   [[nodiscard]] RowRange plan_batch(Index first_row) const;
   Csr<Value> next_batch(Index first_row);

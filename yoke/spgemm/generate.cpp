@@ -81,7 +81,7 @@ template <auto draw, Offset draws_per_row>
 Csr<double> drawn_pattern(unsigned scale, const Device& host) {
   const Offset count = draws_per_row << scale;
   host.memory().require(count * bytes_per_entry);
-  return compress(draw(scale, count, host), {.repeats = Repeats::min}, host);
+  return compress(draw(scale, count, host), host, {.repeats = Repeats::min});
 }
 
 struct Family {

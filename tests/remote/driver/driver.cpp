@@ -32,9 +32,9 @@ using namespace fake;  // NOLINT(google-build-using-namespace): the calls must b
 constexpr int multiprocessors = 4;
 constexpr int threads_per_multiprocessor = 2048;
 constexpr int shared_bytes_per_multiprocessor = 164 << 10;
-constexpr int most_shared_bytes = 163 << 10;
-constexpr unsigned most_grid_rows = 65535;
-constexpr unsigned most_block_depth = 64;
+constexpr int max_shared_bytes = 163 << 10;
+constexpr unsigned max_grid_rows = 65535;
+constexpr unsigned max_block_depth = 64;
 
 struct Primary {
   Context* context = nullptr;
@@ -83,19 +83,19 @@ int attribute(CUdevice_attribute which) {
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
     case CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X:
     case CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y:
-      return Module::most_threads;
+      return Module::max_threads;
     case CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z:
-      return most_block_depth;
+      return max_block_depth;
     case CU_DEVICE_ATTRIBUTE_MAX_PITCH:
     case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X:
       return std::numeric_limits<int>::max();
     case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y:
     case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z:
-      return most_grid_rows;
+      return max_grid_rows;
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK:
       return Module::default_shared_bytes;
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN:
-      return most_shared_bytes;
+      return max_shared_bytes;
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR:
       return shared_bytes_per_multiprocessor;
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR:
@@ -204,7 +204,7 @@ Side side_of(CUmemorytype type, const void* host, CUdeviceptr device, std::size_
 
 int active_blocks(int threads, std::size_t shared_bytes) {
   require(threads > 0);
-  if (threads > Module::most_threads) return 0;
+  if (threads > Module::max_threads) return 0;
   const auto by_memory = shared_bytes_per_multiprocessor / std::max<std::size_t>(shared_bytes, 1);
   return std::min({32, threads_per_multiprocessor / threads, static_cast<int>(by_memory)});
 }
@@ -212,9 +212,8 @@ int active_blocks(int threads, std::size_t shared_bytes) {
 void validate(const CUlaunchConfig& c, const Function& function) {
   const double blocks = 1.0 * c.gridDimX * c.gridDimY * c.gridDimZ;
   const double threads = 1.0 * c.blockDimX * c.blockDimY * c.blockDimZ;
-  require(blocks > 0 && c.gridDimX < 1U << 31 &&
-          std::max(c.gridDimY, c.gridDimZ) <= most_grid_rows);
-  require(threads > 0 && threads <= Module::most_threads && c.blockDimZ <= most_block_depth);
+  require(blocks > 0 && c.gridDimX < 1U << 31 && std::max(c.gridDimY, c.gridDimZ) <= max_grid_rows);
+  require(threads > 0 && threads <= Module::max_threads && c.blockDimZ <= max_block_depth);
   const unsigned allowed = function.attributes[CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES];
   require(c.sharedMemBytes <= allowed);
   const int resident = multiprocessors * active_blocks(static_cast<int>(threads), c.sharedMemBytes);
@@ -561,7 +560,7 @@ CUresult cuFuncGetAttribute(int* value, CUfunction_attribute which, CUfunction f
 CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute which, int value) {
   return in_context([&](Context& c) {
     require(which == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
-                ? value >= 0 && value <= most_shared_bytes
+                ? value >= 0 && value <= max_shared_bytes
                 : which == CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT && value >= -1 &&
                       value <= 100);
     function_of(c, function).attributes[which] = value;

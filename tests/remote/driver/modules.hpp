@@ -134,7 +134,7 @@ struct Function {
 
 class Module {
  public:
-  static constexpr int most_threads = 1024;
+  static constexpr int max_threads = 1024;
   static constexpr int default_shared_bytes = 48 << 10;
 
   explicit Module(const void* image) {
@@ -144,7 +144,7 @@ class Module {
     variables_ = {{"the_list", place(List{})}, {"the_salt", place(Salt{first_salt})}};
     for (const auto& [name, kernel] : kernels::all()) {
       Function& function = *(functions_[name] = std::make_shared<Function>(this, kernel));
-      function.attributes[CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = most_threads;
+      function.attributes[CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = max_threads;
       function.attributes[CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES] = default_shared_bytes;
       function.attributes[CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT] = -1;
       function.attributes[CU_FUNC_ATTRIBUTE_NUM_REGS] = 16;

@@ -12,7 +12,7 @@ using Clock = std::chrono::steady_clock;
 constexpr std::chrono::microseconds longest_spin{100};
 /// When other programs have the cores, spinning keeps the awaited part from running. So after a few
 /// spins in vain, only one meeting in many tries it.
-constexpr int most_vain_spins = 4;
+constexpr int max_vain_spins = 4;
 constexpr std::uint64_t meetings_per_trial = 32;
 
 }  // namespace
@@ -30,7 +30,7 @@ void MeetingPlace::wait_for_all() {
     return;
   }
   const bool is_trial = before / stalls_.size() % meetings_per_trial == 0;
-  if (!crowded_ && (vain_spins_ < most_vain_spins || is_trial) && spin_until(all_here)) return;
+  if (!crowded_ && (vain_spins_ < max_vain_spins || is_trial) && spin_until(all_here)) return;
   std::unique_lock lock(mutex_);
   ++sleepers_;
   changed_.wait(lock, [&] { return arrivals_ >= all_here || deserted_; });

@@ -125,10 +125,10 @@ void approach(Objective& objective, Peak& peak) {
 }
 
 void climb(Objective& objective, Peak& peak, double tolerance) {
-  constexpr int most_rounds = 12;
+  constexpr int max_rounds = 12;
   bool was_blocked = false;
   peak.outcome = Outcome::unfinished;
-  for (int round = 0; round < most_rounds; ++round) {
+  for (int round = 0; round < max_rounds; ++round) {
     const double before = peak.trial.loglik;
     const std::uint64_t failures = objective.failures();
     const Frame frame =

@@ -15,7 +15,7 @@ namespace {
 /// Below, the field is all but noise; above, all but the limit that the Gaussian covariance is.
 constexpr Interval smoothness_bounds{0.05, 50};
 /// Here the field adds nothing to the likelihood of a million points.
-constexpr double most_ratio = 1e10;
+constexpr double max_ratio = 1e10;
 
 [[noreturn]] void refuse(const Observations& data, const std::string& cause) {
   if (data.file.empty()) throw InputError(cause);
@@ -83,10 +83,10 @@ Interval ratio_bounds(const Domain& domain) {
   const SomeParameters& fixed = domain.fixed;
   if (domain.has_fixed_noise()) {
     const double typical = *fixed.nugget / domain.spread;
-    return {std::min(typical, 1.0) * 1e-14, std::max(typical, 1.0) * most_ratio};
+    return {std::min(typical, 1.0) * 1e-14, std::max(typical, 1.0) * max_ratio};
   }
   const double typical = fixed.variance ? domain.spread / *fixed.variance : 1;
-  return {domain.has_repeats ? domain.safe_ratio : 0, std::max(typical, 1.0) * most_ratio};
+  return {domain.has_repeats ? domain.safe_ratio : 0, std::max(typical, 1.0) * max_ratio};
 }
 
 bool is_at(double value, double bound) { return std::abs(value - bound) <= 1e-9 * bound; }

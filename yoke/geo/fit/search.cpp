@@ -16,7 +16,7 @@ constexpr double clear_evidence = 10;
 constexpr double exact_tolerance = 2e-4;
 /// A subset's maximum is off by about 1 anyway.
 constexpr double subset_tolerance = 0.02;
-constexpr std::uint64_t most_subset_evaluations = 500;
+constexpr std::uint64_t max_subset_evaluations = 500;
 
 double tolerance_of(const Execution& execution) {
   if (execution.precision == Precision::full) return exact_tolerance;
@@ -89,10 +89,10 @@ std::optional<Trial> uncorrelated(Objective& objective, const Domain& domain) {
 /// The local maxima over lengths, from below the spacing to the extent, of one kind of field.
 void scan_lengths(Objective& objective, const Domain& domain, double smoothness, double noise,
                   std::vector<Peak>& peaks) {
-  constexpr int most_lengths = 10;
+  constexpr int max_lengths = 10;
   // A field with little noise can show in the closest pairs alone.
   const double shortest = domain.spacing / (noise < 0.1 ? 12 : 3);
-  const double step = std::max(2.5, std::pow(domain.extent / shortest, 1.0 / most_lengths));
+  const double step = std::max(2.5, std::pow(domain.extent / shortest, 1.0 / max_lengths));
   double previous = -std::numeric_limits<double>::infinity();
   bool was_rising = false;
   for (int i = 0; shortest * std::pow(step, i - 1) < domain.extent; ++i) {
@@ -124,21 +124,21 @@ std::vector<Peak> survey(Objective& objective, const Domain& domain) {
   }
   keep_rivals(peaks, 3 * rival_margin);
   // Many points are surveyed only if their subsets were all but noise, whose peaks are accidents.
-  const std::size_t most_starts = subset_sizes(objective.points()).size() > 1 ? 1 : 3;
-  improve(objective, peaks, most_starts, [&](Peak& peak) { approach(objective, peak); });
+  const std::size_t max_starts = subset_sizes(objective.points()).size() > 1 ? 1 : 3;
+  improve(objective, peaks, max_starts, [&](Peak& peak) { approach(objective, peak); });
   return peaks;
 }
 
 /// A subset's peaks on more data. More points make a matrix more singular, so a start may have to
 /// retreat to more noise or a shorter range.
 std::vector<Peak> carried_over(Objective& objective, const std::vector<Peak>& starts) {
-  constexpr int most_retreats = 8;
+  constexpr int max_retreats = 8;
   std::vector<Peak> peaks;
   for (Peak peak : starts) {
     const Domain& domain = peak.domain;
     Shape shape = peak.trial.shape;
     std::optional<Trial> trial = objective(shape);
-    for (int retreat = 0; !trial && retreat < most_retreats; ++retreat) {
+    for (int retreat = 0; !trial && retreat < max_retreats; ++retreat) {
       peak.frame.reset();
       if (domain.has_free_ratio()) {
         shape.ratio = std::max(10 * shape.ratio, domain.safe_ratio);
@@ -184,7 +184,7 @@ Starts find_starts(FitContext& context, const Observations& data, const Sites& s
     const std::optional<Observations> subset =
         subset_of(data, sites, size, context.options, context.device);
     if (!subset) continue;
-    Objective objective(context, *subset, most_subset_evaluations);
+    Objective objective(context, *subset, max_subset_evaluations);
     // A subset that cannot be fitted costs only the start; the data speak for themselves.
     try {
       starts.peaks = fit_subset(objective, context.domain, starts.peaks);

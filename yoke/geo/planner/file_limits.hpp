@@ -7,7 +7,7 @@
 /// What cluster and plan files may hold, so that a slip of some digits is refused at once.
 namespace yoke::geo::detail::file_limits {
 
-inline constexpr std::size_t nodes = most_nodes;
+inline constexpr std::size_t nodes = max_nodes;
 /// Of one sort, in one node.
 inline constexpr std::size_t workers = 100'000;
 inline constexpr std::size_t sorts_of_worker = 64;

@@ -28,7 +28,7 @@ class Traffic {
   }
 
   /// The most copies that a node holds at once.
-  [[nodiscard]] std::vector<int> most_copies() const {
+  [[nodiscard]] std::vector<int> max_copies() const {
     std::vector<int> held(nodes_);
     std::vector<int> most(nodes_);
     for (std::size_t column = 0; column < received_.size() / nodes_; ++column) {
@@ -220,7 +220,7 @@ std::vector<std::uint64_t> peak_bytes(const Workload& work, const Forecast& maps
     const std::uint32_t generator = maps.generation.nodes[tile];
     if (generator != maps.factorisation.nodes[tile]) ++given[generator];
   }
-  const std::vector<int> copies = traffic.most_copies();
+  const std::vector<int> copies = traffic.max_copies();
   for (std::size_t node = 0; node < bytes.size(); ++node) {
     bytes[node] += copies[node] + std::min<std::uint64_t>(given[node], work.nodes[node].workers);
     bytes[node] *= work.tile_bytes;

@@ -18,10 +18,10 @@ using detail::KindShare;
 using detail::report::counted;
 
 /// More would not be told apart by their colours.
-constexpr std::size_t most_kinds = 12;
-constexpr std::ptrdiff_t most_keys = 12;
+constexpr std::size_t max_kinds = 12;
+constexpr std::ptrdiff_t max_keys = 12;
 /// The most tiles a side that a chart shows as sharp cells.
-constexpr std::size_t most_cells = 124;
+constexpr std::size_t max_cells = 124;
 constexpr std::size_t close_up_cells = 48;
 
 std::string whole(std::uint64_t count) { return page::to_place(static_cast<double>(count), 0); }
@@ -67,7 +67,7 @@ class Painter {
 
  private:
   [[nodiscard]] page::Image image(const TileMap& map, std::size_t tiles) const {
-    const std::size_t size = std::min(tiles, most_cells);
+    const std::size_t size = std::min(tiles, max_cells);
     const std::size_t first_row = map.side - tiles;
     // A pixel has the mean of its tiles, as a sample of them would beat against a cyclic map.
     std::vector<std::size_t> sums(size * size);
@@ -89,7 +89,7 @@ class Painter {
 
   /// A key for each node if they are few, and else for each kind.
   void add_legend(page::Chart& chart) const {
-    const bool few = std::ranges::count_if(plan_.nodes, detail::is_used) <= most_keys;
+    const bool few = std::ranges::count_if(plan_.nodes, detail::is_used) <= max_keys;
     const auto key = [&](page::Shade shade, const std::string& meaning) {
       chart.key(page::colour_of(shade, page::Palette::viridis), meaning);
     };
@@ -133,7 +133,7 @@ void add_maps(page::Page& out, const Plan& plan, const std::vector<KindShare>& k
     figures.push_back({"Generation" + suffix, note, painter.chart(plan.generation, tiles)});
     figures.push_back({"Factorisation" + suffix, note, painter.chart(plan.factorisation, tiles)});
   };
-  if (side <= most_cells) {
+  if (side <= max_cells) {
     add_both(side, "", "A cell is a tile.");
   } else {
     add_both(close_up_cells, ", close up", "The lower left corner. A cell is a tile.");
@@ -150,7 +150,7 @@ void add_maps(page::Page& out, const Plan& plan, const std::vector<KindShare>& k
 }  // namespace
 
 void write_report(io::OutputFile& file, const Plan& plan) {
-  const std::vector<KindShare> kinds = detail::shares_by_kind(plan, most_kinds);
+  const std::vector<KindShare> kinds = detail::shares_by_kind(plan, max_kinds);
   page::Page out("A plan for " + counted(plan.points, "point"),
                  fmt::format("The {} distribution of {} of side {}, on {} of {}.",
                              detail::name_of(plan.distribution),

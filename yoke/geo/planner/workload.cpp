@@ -41,11 +41,11 @@ bool can_run(const Cluster& cluster, Kernel kernel) {
 std::size_t checked_side(std::size_t points, std::size_t tile) {
   if (points == 0) throw InputError("a plan needs at least one point");
   const std::size_t side = (points - 1) / tile + 1;
-  if (side > most_tiles_a_side) {
+  if (side > max_tiles_a_side) {
     throw InputError(fmt::format(
         "{} points in tiles of {} make {} tiles a side, and a plan can have at most {}; use tiles "
         "of {} or more",
-        points, tile, side, most_tiles_a_side, (points - 1) / most_tiles_a_side + 1));
+        points, tile, side, max_tiles_a_side, (points - 1) / max_tiles_a_side + 1));
   }
   return side;
 }
@@ -106,9 +106,9 @@ void check_nodes(const Cluster& cluster, std::size_t side) {
   std::size_t nodes = 0;
   for (const NodeKind& kind : cluster.nodes) {
     check_kind(kind);
-    if (kind.count > most_nodes - nodes) {
+    if (kind.count > max_nodes - nodes) {
       throw InputError(fmt::format(
-          "the cluster has more than {} nodes, the most that a plan can have", most_nodes));
+          "the cluster has more than {} nodes, the most that a plan can have", max_nodes));
     }
     nodes += kind.count;
   }
@@ -122,7 +122,7 @@ void check_nodes(const Cluster& cluster, std::size_t side) {
 
 Workload::Workload(const Cluster& cluster, std::size_t points, std::size_t tile_side)
     : tile(tile_side == 0 ? cluster.tile : tile_side) {
-  check_nodes(cluster, most_tiles_a_side);
+  check_nodes(cluster, max_tiles_a_side);
   if (cluster.tile == 0) throw InputError("the cluster's tile is 0; give the side that was timed");
   if (tile > largest_tile) {
     throw InputError(fmt::format("a tile's side can be at most {}, not {}", largest_tile, tile));

@@ -14,8 +14,8 @@
 namespace yoke::geo::detail {
 
 /// The planner keeps a few numbers for each tile, and for each node in each tile column.
-inline constexpr std::size_t most_tiles_a_side = 5'000;
-inline constexpr std::size_t most_nodes = 10'000;
+inline constexpr std::size_t max_tiles_a_side = 5'000;
+inline constexpr std::size_t max_nodes = 10'000;
 
 inline constexpr double never = std::numeric_limits<double>::infinity();
 

@@ -15,7 +15,7 @@ constexpr double least_filled_share = 0.15;
 /// Of a cell: how far from its centre a coordinate may be, as files round them.
 constexpr double tolerance = 0.15;
 /// Some browsers refuse an image with a side of 2^15.
-constexpr std::size_t most_in_line = 4096;
+constexpr std::size_t max_in_line = 4096;
 
 std::optional<Cells> cells_along(std::span<const Sample> samples, double Sample::* coordinate) {
   std::vector<double> values;
@@ -61,8 +61,8 @@ std::optional<Grid> grid_of(std::span<const Sample> samples) {
 
   for (std::size_t factor = 1;; ++factor) {
     const Grid grid{merged(*columns, factor), merged(*rows, factor)};
-    if (grid.columns.count * grid.rows.count <= most_cells &&
-        std::max(grid.columns.count, grid.rows.count) <= most_in_line) {
+    if (grid.columns.count * grid.rows.count <= max_cells &&
+        std::max(grid.columns.count, grid.rows.count) <= max_in_line) {
       return grid;
     }
   }

@@ -10,7 +10,7 @@
 namespace yoke::geo::detail::report {
 
 /// The most cells in an image of a map. Four such, of pure noise, make a page of a megabyte.
-inline constexpr std::size_t most_cells = 200'000;
+inline constexpr std::size_t max_cells = 200'000;
 
 /// Equal cells side by side.
 struct Cells {
@@ -29,7 +29,7 @@ struct Grid {
 };
 
 /// The regular grid at whose centres the samples lie, if there is one and they fill a fair share of
-/// it. If it has over `most_cells`, whole numbers of them are merged, which leaves no moiré.
+/// it. If it has over `max_cells`, whole numbers of them are merged, which leaves no moiré.
 std::optional<Grid> grid_of(std::span<const Sample> samples);
 
 }  // namespace yoke::geo::detail::report

@@ -9,7 +9,7 @@ namespace yoke::geo::detail::report {
 namespace {
 
 /// Each takes some 55 bytes.
-constexpr std::size_t most_dots = 3000;
+constexpr std::size_t max_dots = 3000;
 
 /// A weighted mean that cannot overflow.
 class Mean {
@@ -80,7 +80,7 @@ double spacing_in(const Frame& frame, std::size_t count) {
 }
 
 Raster discs_of(const std::vector<Sample>& samples, const Frame& frame) {
-  const double pixel = spacing_in(frame, most_cells);
+  const double pixel = spacing_in(frame, max_cells);
   Raster raster({{frame.x.span, static_cast<std::size_t>(page::Chart::width / pixel)},
                  {frame.y.span, static_cast<std::size_t>(frame.height / pixel)}});
   // Discs of 0.71 spacings would just cover a square grid that was turned.
@@ -94,7 +94,7 @@ Raster discs_of(const std::vector<Sample>& samples, const Frame& frame) {
 Layer::Layer(std::vector<Sample> samples)
     : samples_(std::move(samples)), grid_(grid_of(samples_)) {}
 
-bool Layer::is_small() const { return samples_.size() <= most_dots; }
+bool Layer::is_small() const { return samples_.size() <= max_dots; }
 
 void Layer::extend(page::Interval& x, page::Interval& y) const {
   const auto include = [&](double across, double up) {

@@ -18,7 +18,7 @@ using Layers = std::initializer_list<const Layer*>;
 /// room beside it rather than a frame of its own shape.
 Frame frame_around(Layers layers, const Projection& projection, const ReportContents& contents) {
   constexpr double least_aspect = 0.4;
-  constexpr double most_aspect = 1.15;
+  constexpr double max_aspect = 1.15;
   page::Interval x;
   page::Interval y;
   for (const Layer* layer : layers) layer->extend(x, y);
@@ -27,7 +27,7 @@ Frame frame_around(Layers layers, const Projection& projection, const ReportCont
   const bool sphere = contents.model.form.distance == Distance::great_circle;
   const double latitude = std::clamp(y.middle(), -85.0, 85.0);
   const double x_unit = sphere ? std::cos(latitude * std::numbers::pi / 180) : 1;
-  double half_width = 1.06 * std::max(x.radius() * x_unit, y.radius() / most_aspect);
+  double half_width = 1.06 * std::max(x.radius() * x_unit, y.radius() / max_aspect);
   if (half_width == 0) half_width = 1;
   const double aspect = std::max(1.06 * (y.radius() / half_width), least_aspect);
 

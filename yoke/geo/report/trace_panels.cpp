@@ -29,9 +29,9 @@ using tracing::Load;
 
 // These bound the size of the panels, whatever that of the trace.
 constexpr std::size_t time_bins = 345;
-constexpr std::size_t most_bars = 300;
-constexpr std::size_t most_groups = 16;
-constexpr std::size_t most_strips = 2 * most_groups;
+constexpr std::size_t max_bars = 300;
+constexpr std::size_t max_groups = 16;
+constexpr std::size_t max_strips = 2 * max_groups;
 
 /// Mostly Okabe and Ito's colours, which the colour-blind can tell apart.
 constexpr ByActivity<page::Colour> colours{{{0xf0, 0xb4, 0x29},
@@ -101,7 +101,7 @@ class Panels {
         time_(time_of(trace)),
         bins_{time_.high, time_bins},
         until_(tracing::known_until(trace)),
-        groups_(tracing::groups_of(trace, most_groups)),
+        groups_(tracing::groups_of(trace, max_groups)),
         timeline_({"Seconds", {0, std::max(time_.high, summary.lp_seconds.value_or(0))}}) {
     survey();
   }
@@ -135,7 +135,7 @@ class Panels {
     for (const Trace::Node& node : trace_.nodes) {
       strips += std::max<std::size_t>(lanes_of(node).size(), 1);
     }
-    sums_gpus_ = is_grouped() || strips > most_strips;
+    sums_gpus_ = is_grouped() || strips > max_strips;
   }
 
   [[nodiscard]] bool is_grouped() const { return groups_.size() < trace_.nodes.size(); }
@@ -164,7 +164,7 @@ class Panels {
   }
 
   void add_spans() {
-    const std::size_t bars = std::min(iterations_, most_bars);
+    const std::size_t bars = std::min(iterations_, max_bars);
     std::vector<Timeline::Bar> spans(bars);
     std::vector<Timeline::Bar> potrfs(bars);
     for_each_task([&](const Trace::Task& task) {

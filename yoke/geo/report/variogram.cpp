@@ -47,7 +47,7 @@ std::vector<double> residuals_of(const Observations& data, const Sites& sites, c
 std::vector<Lag> empirical_variogram(const Sites& sites, std::span<const double> residuals,
                                      double reach, std::size_t classes, const Device& host) {
   if (sites.size() < 2) return {};
-  constexpr std::size_t budget = most_sites_unsampled * most_sites_unsampled / 2;
+  constexpr std::size_t budget = max_sites_unsampled * max_sites_unsampled / 2;
   const std::size_t quota = std::max<std::size_t>(std::bit_floor(budget / sites.size()), 16);
   const double classes_per_unit = static_cast<double>(classes) / reach;
 

@@ -22,7 +22,7 @@ struct Lag {
 };
 
 /// Up to this many sites, every pair is used. Of more, each pair in a sample stands for several.
-inline constexpr std::size_t most_sites_unsampled = 4096;
+inline constexpr std::size_t max_sites_unsampled = 4096;
 
 /// Matheron's estimate in `classes` equal classes of distance, from 0 to just under `reach`. Empty
 /// classes are left out. It takes n log n time, and is the same with any number of threads.

@@ -102,7 +102,7 @@ void add_variogram(page::Page& out, const ReportContents& contents, const Device
       "residuals are from an ordinary least squares fit of the trend. The model is fitted by "
       "likelihood, not to these dots: expect it to follow them at short distances, which matter "
       "most for prediction, and less at long ones.",
-      sites.size() > most_sites_unsampled ? ", estimated from a sample of the pairs" : ""));
+      sites.size() > max_sites_unsampled ? ", estimated from a sample of the pairs" : ""));
 
   const auto figure = [&](std::string title, double up_to, std::size_t classes) {
     const std::vector<Lag> lags = empirical_variogram(sites, residuals, up_to, classes, host);

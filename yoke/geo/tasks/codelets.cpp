@@ -36,7 +36,7 @@ constexpr std::array all_operations{Operation{"generate", operations::generate, 
 struct Arguments {
   Order order;  ///< Its tiles may be gone by the time it runs.
   Ledger* ledger;
-  std::array<Operand, most_operands> operands;  ///< Without their addresses.
+  std::array<Operand, max_operands> operands;  ///< Without their addresses.
 };
 
 const Operation& operation_of(Kind kind) { return all_operations[static_cast<std::size_t>(kind)]; }
@@ -143,13 +143,13 @@ double expected_microseconds(starpu_task* task, unsigned id, unsigned /*implemen
 /// Which buffers are notes is a property of a codelet, so each kind has one for each count of them.
 class Codelets {
  public:
-  static constexpr int most_notes = 2;
+  static constexpr int max_notes = 2;
 
   Codelets() {
     model_.type = STARPU_PER_WORKER;
     model_.worker_cost_function = expected_microseconds;
     for (std::size_t kind = 0; kind < all_operations.size(); ++kind) {
-      for (int notes = 0; notes <= most_notes; ++notes) {
+      for (int notes = 0; notes <= max_notes; ++notes) {
         describe(all_operations[kind], notes, codelets_[kind][notes]);
       }
     }
@@ -174,7 +174,7 @@ class Codelets {
   }
 
   starpu_perfmodel model_{};
-  std::array<std::array<starpu_codelet, most_notes + 1>, all_operations.size()> codelets_{};
+  std::array<std::array<starpu_codelet, max_notes + 1>, all_operations.size()> codelets_{};
 };
 
 /// StarPU frees them.

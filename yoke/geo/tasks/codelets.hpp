@@ -37,7 +37,7 @@ struct Turn {
 struct Order {
   Kind kind{};
   /// As its operation takes them, in the formats that they have before it; then null.
-  std::array<const Tile*, most_operands> tiles{};
+  std::array<const Tile*, max_operands> tiles{};
   /// How many of the tiles come with their notes, counted from `first_noted`.
   int first_noted = 0;
   int noted = 0;

@@ -11,7 +11,7 @@ namespace yoke::geo::detail {
 namespace {
 
 /// A task takes over a kilobyte until it is done, so submission stays only this far ahead.
-constexpr std::uint64_t most_waiting = 100'000;
+constexpr std::uint64_t max_waiting = 100'000;
 
 /// An entry of the correlation takes about as long as this many operations of a product.
 constexpr double flops_per_entry = 200;
@@ -36,7 +36,7 @@ Engine::Engine(const Demand& demand, const Execution& execution, const Device& d
       execution_(execution),
       layout_(demand, execution, device),
       runtime_(Runtime::with(layout_.crew)),
-      coefficients_(make_tile(table::terms, table::most_pieces, Tile::everywhere)),
+      coefficients_(make_tile(table::terms, table::max_pieces, Tile::everywhere)),
       scratch_(make_tile(layout_.largest_tile_size(), scratch_tiles, Tile::everywhere)) {
   if (has_ranks()) runtime_->join_ranks();
 }
@@ -165,7 +165,7 @@ void Engine::run(std::uint64_t tasks, const std::function<void()>& submit_graph)
 }
 
 void Engine::keep_pace() {
-  wait_until_left(most_waiting);
+  wait_until_left(max_waiting);
   if (!may_stop()) return;
   const std::scoped_lock lock(ledger_.mutex);
   if (ledger_.failure) std::rethrow_exception(ledger_.failure);

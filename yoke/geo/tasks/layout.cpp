@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t largest_tile = 16384;
 /// So that sizes in bytes cannot wrap.
-constexpr std::size_t most_sites = 1'000'000'000;
+constexpr std::size_t max_sites = 1'000'000'000;
 
 /// Its site, and its three results.
 constexpr std::size_t bytes_per_place = 7 * sizeof(double);
@@ -58,7 +58,7 @@ int workers_within_address_limit(int workers, std::size_t tile_bytes) {
 
 void check(const Demand& demand, const Execution& execution) {
   if (!(execution.accuracy > 0)) throw InputError("the accuracy must be more than 0");
-  if (demand.sites > most_sites) {
+  if (demand.sites > max_sites) {
     throw InputError(fmt::format("{} points are more than any memory can take", demand.sites));
   }
   const std::size_t least = least_tile(demand.sites);
@@ -144,7 +144,7 @@ Layout::~Layout() {
   for (const Hold& held : holds_) held.device.memory().give_back(held.bytes);
 }
 
-std::size_t Layout::most_bytes() const { return std::ranges::max(holds_, {}, &Hold::bytes).bytes; }
+std::size_t Layout::max_bytes() const { return std::ranges::max(holds_, {}, &Hold::bytes).bytes; }
 
 /// The lower triangle, the strips, its diagonal tiles' inverses, the points and the correlation's
 /// table.
@@ -159,7 +159,7 @@ std::size_t Layout::shared_bytes() const {
   const std::size_t rows = (2 * demand_.thin_rows + batches * batch) * times;
   const std::size_t strips = side * (rows + 3 + (mixed_ ? padded(tile) : 0));
   return demand_.share_bytes.value_or(triangle * sizeof(double)) +
-         (strips + table::most_pieces * table::terms) * sizeof(double);
+         (strips + table::max_pieces * table::terms) * sizeof(double);
 }
 
 std::size_t Layout::largest_tile_size() const {

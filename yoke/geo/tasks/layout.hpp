@@ -24,8 +24,8 @@ struct Demand {
 
 /// The tasks grow as the cube of the tiles on a side, so there is a limit to those.
 inline std::size_t least_tile(std::size_t sites) {
-  constexpr std::size_t most_a_side = 512;
-  return (sites + most_a_side - 1) / most_a_side;
+  constexpr std::size_t max_a_side = 512;
+  return (sites + max_a_side - 1) / max_a_side;
 }
 
 /// The workers that a call has in this process.
@@ -48,7 +48,7 @@ class Layout {
   [[nodiscard]] std::size_t largest_tile_size() const;
 
   /// The most that is held on any one device.
-  [[nodiscard]] std::size_t most_bytes() const;
+  [[nodiscard]] std::size_t max_bytes() const;
 
   Crew crew;
   std::size_t tile = 0;

@@ -61,7 +61,7 @@ struct Operand {
   Stiffness stiffness;
 };
 
-inline constexpr std::size_t most_operands = 5;
+inline constexpr std::size_t max_operands = 5;
 /// Enough to unpack all operands of a product.
 inline constexpr std::size_t scratch_tiles = 3;
 
@@ -69,7 +69,7 @@ struct Task {
   Processor& processor;
   Ledger& ledger;
   /// The first is the one that is written.
-  std::array<Operand, most_operands> operands;
+  std::array<Operand, max_operands> operands;
   Way way;
   /// Room for `scratch_tiles`, if the task was submitted with it.
   double* scratch;

@@ -11,7 +11,7 @@ namespace yoke::geo::detail {
 namespace {
 
 /// Some 100 MB.
-constexpr std::size_t most_tasks = 4'000'000;
+constexpr std::size_t max_tasks = 4'000'000;
 
 std::string device_of(int worker) {
   if (starpu_worker_get_type(worker) == STARPU_CPU_WORKER) return "cpu";
@@ -41,7 +41,7 @@ Trace::MemoryUse Recorder::memory_now() const {
 
 void Recorder::add(const Trace::Task& task) {
   Lists& own = workers_[task.worker];
-  own.complete = own.tasks.size() < most_tasks / workers_.size();
+  own.complete = own.tasks.size() < max_tasks / workers_.size();
   if (!own.complete) return;
   own.tasks.push_back(task);
   const Trace::MemoryUse use = memory_now();

@@ -14,7 +14,7 @@ constexpr double improvements_in_a_narrow_pile = 4;
 
 /// A GPU gathers this many arcs in a few times as long as it takes to start on them.
 constexpr Offset least_slice = 32 << 20;
-constexpr int most_slices = 4;
+constexpr int max_slices = 4;
 
 }  // namespace
 
@@ -53,9 +53,9 @@ int Session::slices_for(const Adjacency& lists) const {
   const Edges own = part->edges();
   const bool are_own = lists.offsets == own.in.offsets || lists.offsets == own.out.offsets;
   if (!are_own || options.tuning.overlap == Choice::off || !exchange->has_mirrors()) return 1;
-  if (options.tuning.overlap == Choice::on) return most_slices;
+  if (options.tuning.overlap == Choice::on) return max_slices;
   const Offset slices = device.is_cuda() ? graph.arcs() / graph.parts() / least_slice : 1;
-  return static_cast<int>(std::clamp<Offset>(slices, 1, most_slices));
+  return static_cast<int>(std::clamp<Offset>(slices, 1, max_slices));
 }
 
 void Session::require_one_part(std::string_view algorithm) const {

@@ -19,9 +19,9 @@ namespace {
 
 Buffer<Owner> choose_owners(const RowBlock<double>& block, const Summary& graph,
                             const GraphOptions& options, Communicator& link) {
-  constexpr int most_parts = std::numeric_limits<Owner>::max();
-  if (link.size() > most_parts) {
-    throw InputError(fmt::format("a graph has at most {} parts, not {}", most_parts, link.size()));
+  constexpr int max_parts = std::numeric_limits<Owner>::max();
+  if (link.size() > max_parts) {
+    throw InputError(fmt::format("a graph has at most {} parts, not {}", max_parts, link.size()));
   }
   if (const auto* owner_of = std::get_if<OwnerOf>(&options.partitioner)) {
     return given_owners(graph.vertices, *owner_of, link);

@@ -21,7 +21,7 @@ namespace atomic = yoke::detail::atomic;
 using KeyLists = std::vector<std::span<const Key>>;
 
 constexpr Key vacant = std::numeric_limits<Key>::max();
-constexpr std::size_t most_slots = std::size_t{1} << 32;
+constexpr std::size_t max_slots = std::size_t{1} << 32;
 
 struct Slots {
   Buffer<Key> table;
@@ -71,8 +71,8 @@ void place_by_value(const KeyLists& lists, KeyRange range, Slots& slots, const D
 
 /// Linear probing without locks. False if a long search shows the table to be too full.
 bool insert(const IdKeys& keys, Key key, std::uint64_t hash, std::span<Key> table, Index& slot) {
-  const std::size_t most_probes = table.size() < most_slots ? 48 : most_slots;
-  for (std::size_t probe = 0; probe < most_probes; ++probe) {
+  const std::size_t max_probes = table.size() < max_slots ? 48 : max_slots;
+  for (std::size_t probe = 0; probe < max_probes; ++probe) {
     slot = static_cast<Index>((hash + probe) & (table.size() - 1));
     Key held = atomic::peek(&table[slot]);
     if (held == vacant) held = atomic::compare_and_swap(&table[slot], vacant, key);
@@ -102,7 +102,7 @@ void place_by_hash(const IdKeys& keys, const KeyLists& lists, std::size_t mentio
                    const Device& host) {
   for (std::size_t size = std::bit_ceil(mentions / 8 + 1024);; size *= 4) {
     slots.table = {};
-    slots.table = Buffer<Key>(host, std::min(size, most_slots), vacant);
+    slots.table = Buffer<Key>(host, std::min(size, max_slots), vacant);
     std::atomic<bool> fits = true;
     for (std::size_t list = 0; list < lists.size(); ++list) {
       const Blocks blocks{lists[list].size()};
@@ -116,7 +116,7 @@ void place_by_hash(const IdKeys& keys, const KeyLists& lists, std::size_t mentio
       });
     }
     if (fits) return;
-    if (size >= most_slots) throw InputError("the graph has more vertices than can be numbered");
+    if (size >= max_slots) throw InputError("the graph has more vertices than can be numbered");
   }
 }
 
@@ -203,7 +203,7 @@ Numbering number_ids(const IdKeys& keys, const KeyLists& lists, const Device& ho
   }
   const KeyRange range = range_of(lists, host);
   const bool is_dense = mentions > 0 && is_own_key(range.largest) &&
-                        range.largest - range.least < std::min(mentions + 4096, most_slots);
+                        range.largest - range.least < std::min(mentions + 4096, max_slots);
   if (is_dense) {
     place_by_value(lists, range, slots, host);
   } else {

@@ -69,8 +69,8 @@ Interval Interval::from_zero() const {
   return span.has_width() ? span : Interval{0, 1};
 }
 
-std::vector<Tick> ticks_of(const Axis& axis, double most_steps) {
-  const double least = std::min(axis.span.radius() / most_steps * 2, 1e308);
+std::vector<Tick> ticks_of(const Axis& axis, double max_steps) {
+  const double least = std::min(axis.span.radius() / max_steps * 2, 1e308);
   const Step step = step_of_at_least(least, axis.notation);
   const auto first = static_cast<std::int64_t>(std::ceil(axis.span.low / step.size - slack));
   const auto last = static_cast<std::int64_t>(std::floor(axis.span.high / step.size + slack));

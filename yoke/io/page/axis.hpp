@@ -44,7 +44,7 @@ struct Tick {
   std::string label;
 };
 
-/// The round values on an axis, by the finest step that cuts it into at most `most_steps`.
-std::vector<Tick> ticks_of(const Axis& axis, double most_steps);
+/// The round values on an axis, by the finest step that cuts it into at most `max_steps`.
+std::vector<Tick> ticks_of(const Axis& axis, double max_steps);
 
 }  // namespace yoke::io::detail::page

@@ -59,8 +59,8 @@ std::vector<double> detail::likely_markers(std::span<const double> values) {
     return !is_far && !is_lone_negative;
   });
   // A mark is one or two values. Many are the tail of data that span orders of magnitude.
-  constexpr std::size_t most_markers = 4;
-  if (suspects.size() > most_markers) return {};
+  constexpr std::size_t max_markers = 4;
+  if (suspects.size() > max_markers) return {};
   return {suspects.begin(), suspects.end()};
 }
 

@@ -47,13 +47,13 @@ inline auto add_counted_from_one(EntrySink<Index>& sink) {
 
 /// Chunks of a text, each with its own stretch of the entry arrays, so that threads need not meet.
 struct Chunks {
-  /// `most_entries(chunk)` may be too high, at the price of one copy of the entries.
+  /// `max_entries(chunk)` may be too high, at the price of one copy of the entries.
   template <class Bound>
-  Chunks(const Text& text, std::vector<std::string_view> chunks, Bound most_entries)
+  Chunks(const Text& text, std::vector<std::string_view> chunks, Bound max_entries)
       : parts(std::move(chunks)) {
     text.team().attempt([&] {
       starts = task_starts(text.host(), parts.size(),
-                           [&](std::size_t i) { return most_entries(parts[i]); });
+                           [&](std::size_t i) { return max_entries(parts[i]); });
     });
     in_team = text.team().tally(starts.back());
   }

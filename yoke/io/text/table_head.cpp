@@ -6,7 +6,7 @@ namespace yoke::io::detail {
 namespace {
 
 constexpr std::size_t sampled_rows = 100;
-constexpr std::size_t most_titles = 10;
+constexpr std::size_t max_titles = 10;
 
 bool has_outside_quotes(std::string_view line, char wanted) {
   bool is_quoted = false;
@@ -170,7 +170,7 @@ std::size_t TableHead::drop_titles() {
     }
     return is_number(typical[0]) && row.fields.size() != typical.fields.size();
   };
-  const auto first = rows().first(std::min(rows().size() - 1, most_titles));
+  const auto first = rows().first(std::min(rows().size() - 1, max_titles));
   const std::size_t titles = std::find_if_not(first.begin(), first.end(), is_title) - first.begin();
   drop(titles);
   return titles;
@@ -190,7 +190,7 @@ std::optional<std::pair<HeadRow, std::size_t>> TableHead::take_vertex_header() {
   const auto is_id = [](const std::string& name) { return lower_case(name) == "id"; };
   // Only a wider table can show that the rows above the header are not its own.
   const bool is_wide = !rows().empty() && rows().back().fields.size() > 1;
-  for (std::size_t i = 0; i < std::min(rows().size(), is_wide ? most_titles : 1); ++i) {
+  for (std::size_t i = 0; i < std::min(rows().size(), is_wide ? max_titles : 1); ++i) {
     const HeadRow& row = rows()[i];
     if (row.has_number()) break;
     auto column = std::find_if(row.fields.begin(), row.fields.end(), is_id);

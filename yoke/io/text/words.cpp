@@ -161,10 +161,9 @@ std::optional<std::int64_t> parse_whole(std::string_view text) {
   if (!is_plain_integer(std::string_view(digits).substr(0, mark))) return std::nullopt;
   digits.erase(mark, 1);
   // 1e+05 is R's way to write 100000, but 1.23457e+11 has lost its last digits.
-  constexpr std::size_t most_before_implied_zeros = 4;
+  constexpr std::size_t max_before_implied_zeros = 4;
   std::string exact = std::to_string(std::abs(value));
-  if (digits.size() < exact.size() && digits.size() > most_before_implied_zeros)
-    return std::nullopt;
+  if (digits.size() < exact.size() && digits.size() > max_before_implied_zeros) return std::nullopt;
   const std::size_t length = std::max(digits.size(), exact.size());
   digits.resize(length, '0');
   exact.resize(length, '0');

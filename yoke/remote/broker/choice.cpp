@@ -17,7 +17,7 @@ namespace yoke::remote::detail::broker {
 namespace {
 
 constexpr double year = 365 * 24 * 3600;
-constexpr std::int64_t most_doublings = 10;
+constexpr std::int64_t max_doublings = 10;
 
 double seconds_of(Minutes limit) {
   return limit == unlimited ? year : 60 * static_cast<double>(limit);
@@ -62,7 +62,7 @@ std::string obstacle_in_past(const SlurmJob& job, UnixTime now, std::int64_t pat
     const auto record = record_of(job);
     if (record && record->stage == Stage::spent) return "it was requeued while it borrowed";
     if (!record || record->tries == 0) return "";
-    const UnixTime next = record->since + (patience << std::min(record->tries, most_doublings));
+    const UnixTime next = record->since + (patience << std::min(record->tries, max_doublings));
     return now < next ? fmt::format("its last try failed, and the next is in {} s", next - now)
                       : "";
   } catch (const Error& error) {

@@ -8,9 +8,9 @@ namespace yoke::remote::detail::broker {
 namespace {
 
 /// Users write these, so counts are cut to what no sum or product of ours can overflow with.
-constexpr std::int64_t most_gpus = 1'000'000'000;
+constexpr std::int64_t max_gpus = 1'000'000'000;
 /// Of parentheses in a constraint, each of which takes room on the stack.
-constexpr std::ptrdiff_t most_groups = 100;
+constexpr std::ptrdiff_t max_groups = 100;
 
 /// Nodes tell of sockets and indices in parentheses, which may have commas and colons.
 std::string without_remarks(std::string text) {
@@ -27,7 +27,7 @@ std::optional<Gpus> gpus_of(std::string item) {
   if (parts.empty() || parts.front() != "gpu") return std::nullopt;
   const auto count = to_number(parts.back());
   if (count) parts.pop_back();
-  return Gpus{parts.size() > 1 ? parts[1] : "", std::min(count.value_or(1), most_gpus)};
+  return Gpus{parts.size() > 1 ? parts[1] : "", std::min(count.value_or(1), max_gpus)};
 }
 
 /// Takes terms off `rest` up to a closing parenthesis. As in Slurm, operators apply from left to
@@ -82,7 +82,7 @@ std::vector<Gpus> gpus_in(const std::string& resources) {
 std::int64_t count_gpus(const std::string& resources) {
   std::int64_t count = 0;
   for (const Gpus& gpus : gpus_in(resources)) count += gpus.count;
-  return std::min(count, most_gpus);
+  return std::min(count, max_gpus);
 }
 
 std::string with_gpus(const std::string& resources, std::int64_t count) {
@@ -139,7 +139,7 @@ std::string obstacle_for(const SlurmJob& job) {
 }
 
 bool is_plain_constraint(const std::string& constraint) {
-  return is_made_of(constraint, "_-.:=&|,()") && std::ranges::count(constraint, '(') <= most_groups;
+  return is_made_of(constraint, "_-.:=&|,()") && std::ranges::count(constraint, '(') <= max_groups;
 }
 
 bool meets(const std::vector<std::string>& features, const std::string& constraint) {

@@ -14,7 +14,7 @@ using namespace std::chrono_literals;
 constexpr auto longest_batch = 40us;
 constexpr std::size_t largest_batch = 32 << 10;
 /// About as many launches as a GPU's own queue holds. A move has to wait for them all.
-constexpr int most_unanswered = 1024;
+constexpr int max_unanswered = 1024;
 
 }  // namespace
 
@@ -36,7 +36,7 @@ Caller::~Caller() {
 }
 
 void Caller::post() {
-  if (++unanswered_ == most_unanswered) {
+  if (++unanswered_ == max_unanswered) {
     encode_call<&Executor::confirm>(outbox_);
     await_reply();
   } else if (unanswered_ == 1 || outbox_.size() >= largest_batch ||

@@ -32,8 +32,8 @@ void copy_rows(HostRows to, HostRows from, Extent extent) {
 
 /// Calls `visit(first_row, extent)` for each run of rows that has at most so many bytes.
 template <class Visit>
-void for_each_band(Extent extent, std::uint64_t most_bytes, Visit visit) {
-  for_each_part({0, extent.height}, most_bytes / extent.width,
+void for_each_band(Extent extent, std::uint64_t max_bytes, Visit visit) {
+  for_each_part({0, extent.height}, max_bytes / extent.width,
                 [&](Range rows) { visit(rows.address, Extent{extent.width, rows.bytes}); });
 }
 

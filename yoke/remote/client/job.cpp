@@ -22,7 +22,7 @@ JobOptions options_with_places() {
   try {
     JobOptions options = options_of_this_job();
     const int local_gpus = options.places.empty() ? CudaExecutor::count_gpus() : 0;
-    for (int gpu = 0; gpu < std::min(local_gpus, most_devices); ++gpu) {
+    for (int gpu = 0; gpu < std::min(local_gpus, max_devices); ++gpu) {
       options.places.push_back({.gpu = gpu});
     }
     if (options.places.empty()) throw CallError(cudaErrorNoDevice);

@@ -19,7 +19,7 @@ using Clock = std::chrono::steady_clock;
 
 /// This takes a few milliseconds to send, so another round would not shorten the pause.
 constexpr std::uint64_t little = 16 << 20;
-constexpr int most_rounds = 6;
+constexpr int max_rounds = 6;
 /// A kernel may be waiting for a call that the pause holds up. After this long, the program runs on
 /// for a moment. But the next wait is twice as long, in case it is only slow.
 constexpr auto first_patience = 5s;
@@ -67,7 +67,7 @@ class Migration {
 
   void copy_ahead(Move& move) {
     std::uint64_t previous = ~std::uint64_t{0};
-    for (int round = 0; round < most_rounds && previous > little; ++round) {
+    for (int round = 0; round < max_rounds && previous > little; ++round) {
       State state = device_.use([](Resident& resident) { return survey(resident); });
       prepare_target(state);
       find_variables(state,

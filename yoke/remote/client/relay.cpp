@@ -12,13 +12,13 @@ namespace {
 constexpr std::size_t smallest_piece = 512 << 10;
 
 std::size_t piece_size(std::size_t bytes) {
-  return std::clamp(bytes / most_lanes + 1, smallest_piece, Executor::largest_piece / 2);
+  return std::clamp(bytes / max_lanes + 1, smallest_piece, Executor::largest_piece / 2);
 }
 
 template <class Byte, class Move>
 void in_pieces(std::span<Byte> bytes, Move move) {
   const std::size_t size = piece_size(bytes.size());
-  share_out((bytes.size() + size - 1) / size, most_lanes, [&](std::size_t piece, std::size_t) {
+  share_out((bytes.size() + size - 1) / size, max_lanes, [&](std::size_t piece, std::size_t) {
     const std::size_t offset = piece * size;
     move(offset, bytes.subspan(offset, std::min(size, bytes.size() - offset)));
   });
@@ -47,11 +47,11 @@ void Relay::copy(const std::vector<Piece>& whole, bool may_vanish,
     });
   }
   // To pin a buffer takes as long as a few pieces gain by it.
-  const bool pins = bytes > 4 * most_lanes * Executor::largest_piece;
+  const bool pins = bytes > 4 * max_lanes * Executor::largest_piece;
   CudaExecutor* const gpu = !pins ? nullptr : to_.local() != nullptr ? to_.local() : from_.local();
   // A thread has a lane to one server at a time, so it takes twice as many to keep two busy.
   const bool between_servers = to_.local() == nullptr && from_.local() == nullptr;
-  const std::size_t threads = between_servers ? 2 * most_lanes : most_lanes;
+  const std::size_t threads = between_servers ? 2 * max_lanes : max_lanes;
   share_out(pieces.size(), threads, [&](std::size_t index, std::size_t thread) {
     if (stop) stop();
     const Piece& piece = pieces[index];

@@ -32,7 +32,7 @@ class Relay {
  private:
   const Site& to_;
   const Site& from_;
-  std::array<std::optional<Staging>, 2 * most_lanes> stagings_;
+  std::array<std::optional<Staging>, 2 * max_lanes> stagings_;
 };
 
 }  // namespace yoke::remote::detail

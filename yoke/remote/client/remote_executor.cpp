@@ -147,7 +147,7 @@ class RemoteExecutor final : public Executor {
 
   Tether tether_;
   Caller caller_;
-  std::array<Lane, most_lanes> lanes_;
+  std::array<Lane, max_lanes> lanes_;
   std::atomic<std::size_t> turns_ = 0;
 };
 

@@ -12,7 +12,7 @@ namespace yoke::remote::detail {
 namespace {
 
 /// Of launches and of questions about them, so many are remembered.
-constexpr std::size_t most_shapes = 4096;
+constexpr std::size_t max_shapes = 4096;
 
 /// If this throws, the call has not happened: an earlier call's error is not taken for its own.
 template <class Call>
@@ -243,7 +243,7 @@ void Resident::launch(Kernel& kernel, const KernelLaunch& launch, ByteView param
   const std::size_t shape = shape_of(launch);
   if (sound.contains(shape)) return;
   site()->confirm();
-  if (sound.size() == most_shapes) sound.clear();
+  if (sound.size() == max_shapes) sound.clear();
   sound.insert(shape);
 }
 
@@ -254,7 +254,7 @@ std::uint64_t Resident::occupancy(Occupancy question, const KernelLaunch& launch
   const std::string key(reinterpret_cast<const char*>(bytes.data()), bytes.size());
   if (const auto known = occupancies_.find(key); known != occupancies_.end()) return known->second;
   const std::uint64_t answer = site()->occupancy(question, launch, number);
-  if (occupancies_.size() == most_shapes) occupancies_.clear();
+  if (occupancies_.size() == max_shapes) occupancies_.clear();
   return occupancies_[key] = answer;
 }
 

@@ -16,7 +16,7 @@ namespace yoke::remote::detail {
 /// Calls `work(item, thread)` for each of so many items, on at most so many threads, of which this
 /// is one. After a failure no more are begun, and it is thrown here.
 template <class Work>
-void share_out(std::size_t items, std::size_t most_threads, Work work) {
+void share_out(std::size_t items, std::size_t max_threads, Work work) {
   std::atomic<std::size_t> next = 0;
   std::once_flag failed;
   std::exception_ptr failure;
@@ -29,9 +29,9 @@ void share_out(std::size_t items, std::size_t most_threads, Work work) {
     }
   };
   std::vector<std::thread> others;
-  others.reserve(most_threads);
+  others.reserve(max_threads);
   try {
-    for (std::size_t thread = 1; thread < std::min(items, most_threads); ++thread) {
+    for (std::size_t thread = 1; thread < std::min(items, max_threads); ++thread) {
       others.push_back(start_quiet_thread([=] { take_items(thread); }));
     }
   } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer will do.

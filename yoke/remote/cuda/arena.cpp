@@ -16,13 +16,13 @@ namespace yoke::remote::detail {
 namespace {
 
 constexpr std::size_t pages_at_once = 1 << 15;
-constexpr std::size_t most_watched = 1 << 15;
+constexpr std::size_t max_watched = 1 << 15;
 
 /// What the digest's kernel reads and writes.
 struct Scratch {
   std::array<Range, pages_at_once> pages;
   std::array<std::array<std::uint64_t, 2>, pages_at_once> digests;
-  std::array<Range, most_watched> watched;
+  std::array<Range, max_watched> watched;
   Address found;
 };
 
@@ -34,7 +34,7 @@ void require(bool condition) {
 
 Arena::Arena(const Context& context, Address address, std::uint64_t limit)
     : cuda_(context), range_{address, arena_bytes}, limit_(limit) {
-  require(Range{first_arena, most_devices * arena_bytes}.holds(range_));
+  require(Range{first_arena, max_devices * arena_bytes}.holds(range_));
   CUdeviceptr reserved = 0;
   check(cuda_->reserve_addresses(&reserved, arena_bytes, slab_unit, address, 0));
   const CUresult result = cuda_->allocate(&scratch_, sizeof(Scratch));
@@ -163,7 +163,7 @@ std::vector<Range> Arena::pages_of(const std::vector<Range>& ranges) const {
 
 Digests Arena::digest(const std::vector<Range>& ranges, const std::vector<Range>& watched,
                       std::uint64_t key) {
-  require(watched.size() <= most_watched);
+  require(watched.size() <= max_watched);
   const std::vector<Range> pages = pages_of(ranges);
   if (digest_kernel_ == nullptr)
     throw CallError(CUDA_ERROR_NO_BINARY_FOR_GPU,

@@ -30,7 +30,7 @@ class Configuration {
   [[nodiscard]] const CUlaunchConfig* get() const { return &config_; }
 
  private:
-  std::array<CUlaunchAttribute, KernelLaunch::most_attributes> attributes_;
+  std::array<CUlaunchAttribute, KernelLaunch::max_attributes> attributes_;
   CUlaunchConfig config_;
 };
 

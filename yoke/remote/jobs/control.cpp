@@ -30,8 +30,8 @@ std::vector<Place> parse_places(const std::string& list) {
   std::vector<Place> places;
   std::istringstream items(list);
   for (std::string item; std::getline(items, item, ',');) places.push_back(parse_place(item));
-  if (places.size() > most_devices) {
-    throw InputError(fmt::format("a job can have at most {} devices", most_devices));
+  if (places.size() > max_devices) {
+    throw InputError(fmt::format("a job can have at most {} devices", max_devices));
   }
   return places;
 }

@@ -143,8 +143,8 @@ std::string list_of(const std::vector<Place>& places) {
 
 Launch prepare_job(const std::string& program, const JobOptions& options) {
   if (!options.name.empty()) check_job_name(options.name);
-  if (options.places.size() > most_devices) {
-    throw InputError(fmt::format("a job can have at most {} devices, not {}", most_devices,
+  if (options.places.size() > max_devices) {
+    throw InputError(fmt::format("a job can have at most {} devices, not {}", max_devices,
                                  options.places.size()));
   }
   Launch launch{.program = find_program(program)};

@@ -22,7 +22,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t longest_soname = 255;
-constexpr std::size_t most_dynamic_tags = 1 << 16;
+constexpr std::size_t max_dynamic_tags = 1 << 16;
 
 /// As much of that range as there is.
 std::string_view slice(std::string_view bytes, std::uint64_t start, std::uint64_t size) {
@@ -55,7 +55,7 @@ class Elf {
   [[nodiscard]] std::vector<Elf64_Dyn> dynamic_tags() const {
     const auto segment = std::ranges::find(segments_, Elf64_Word{PT_DYNAMIC}, &Elf64_Phdr::p_type);
     if (segment == segments_.end()) return {};
-    auto tags = records<Elf64_Dyn>(contents(*segment), 0, most_dynamic_tags);
+    auto tags = records<Elf64_Dyn>(contents(*segment), 0, max_dynamic_tags);
     tags.erase(std::ranges::find(tags, DT_NULL, &Elf64_Dyn::d_tag), tags.end());
     return tags;
   }

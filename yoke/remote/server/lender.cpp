@@ -167,7 +167,7 @@ void Lender::pass_on_order(Link& tether, Job& job) {
 
 void Lender::join(const Caller& caller, bool tls, const std::function<Descriptor()>& release) {
   const Role role = caller.purpose == Purpose::calls ? Role::calls : Role::lane;
-  const std::size_t most = role == Role::calls ? 1 : most_lanes;
+  const std::size_t most = role == Role::calls ? 1 : max_lanes;
 
   std::unique_lock lock(mutex_);
   const auto found = jobs_.find(caller.route);
@@ -176,7 +176,7 @@ void Lender::join(const Caller& caller, bool tls, const std::function<Descriptor
   std::size_t& count = job->channels[role];
   if (!changed_.wait_for(lock, longest_wait_for_room, [&] { return count < most; })) {
     throw LinkError(fmt::format("too many connections: a job has one for calls, and up to {} lanes",
-                                most_lanes));
+                                max_lanes));
   }
   ++count;
   lock.unlock();

@@ -18,21 +18,21 @@ namespace {
 using Fate = JobOutcome::Fate;
 using Stage = Holding::Loan::Stage;
 
-constexpr std::uint32_t most_nodes = 1'000'000;
-constexpr std::uint32_t most_gpus_per_node = 1024;
-constexpr std::uint64_t most_gpus = 10'000'000;
+constexpr std::uint32_t max_nodes = 1'000'000;
+constexpr std::uint32_t max_gpus_per_node = 1024;
+constexpr std::uint64_t max_gpus = 10'000'000;
 /// Of a time or a cost: so that no sum of their products is infinite.
-constexpr double most_amount = 1e15;
+constexpr double max_amount = 1e15;
 
-bool is_from(double least, double value) { return value >= least && value <= most_amount; }
+bool is_from(double least, double value) { return value >= least && value <= max_amount; }
 
 void check(const SimulateOptions& options) {
   const std::uint64_t gpus = std::uint64_t{options.nodes} * options.gpus_per_node;
-  if (gpus == 0 || gpus > most_gpus || options.nodes > most_nodes ||
-      options.gpus_per_node > most_gpus_per_node) {
+  if (gpus == 0 || gpus > max_gpus || options.nodes > max_nodes ||
+      options.gpus_per_node > max_gpus_per_node) {
     throw InputError(fmt::format(
         "cannot simulate {} nodes of {} GPUs; give 1 to {} nodes of 1 to {}, and at most {} in all",
-        options.nodes, options.gpus_per_node, most_nodes, most_gpus_per_node, most_gpus));
+        options.nodes, options.gpus_per_node, max_nodes, max_gpus_per_node, max_gpus));
   }
   if (!(options.opt_in >= 0 && options.opt_in <= 1)) {
     throw InputError(fmt::format("opt_in is {}; give a fraction from 0 to 1", options.opt_in));
@@ -41,7 +41,7 @@ void check(const SimulateOptions& options) {
   if (!is_from(1, costs.remote_slowdown) || !is_from(1, costs.home_slowdown) ||
       !is_from(0, costs.migration_seconds)) {
     throw InputError(
-        fmt::format("slowdowns must be from 1, and the pause from 0, to {:g}", most_amount));
+        fmt::format("slowdowns must be from 1, and the pause from 0, to {:g}", max_amount));
   }
 }
 
@@ -53,7 +53,7 @@ void check(const JobTrace& trace) {
     }
     throw InputError(fmt::format(
         "job {} of the trace: its submit time, duration and limit must be from 0 to {:g}",
-        index + 1, most_amount));
+        index + 1, max_amount));
   }
 }
 

@@ -140,11 +140,11 @@ void add_occupancy(Page& page, const JobTrace& trace, double gpus, std::span<con
 
 /// Of sorted changes, none of them 0. No bar holds both gains and losses.
 Chart histogram_of(std::span<const double> changes) {
-  constexpr double most_bars = 48;
+  constexpr double max_bars = 48;
   const double low = std::min(changes.front(), 0.0);
   const double high = std::max(changes.back(), 0.0);
   const TimeUnit unit = unit_for(std::max(-low, high));
-  const double width = (high - low) / most_bars;
+  const double width = (high - low) / max_bars;
   const double below = std::ceil(-low / width);
   const double above = std::ceil(high / width);
 

@@ -81,9 +81,9 @@ std::uint32_t count_of(const Rows& row, std::string_view text, std::string_view 
   const auto count = text.ends_with('K') ? io::detail::parse_double(text.substr(0, text.size() - 1))
                                          : parse_whole(text);
   const double value = std::round(count.value_or(-1) * (text.ends_with('K') ? 1024 : 1));
-  if (value >= 0 && value <= most_trace_count) return static_cast<std::uint32_t>(value);
+  if (value >= 0 && value <= max_trace_count) return static_cast<std::uint32_t>(value);
   row.fail(fmt::format("the {} {} is not a whole number from 0 to {}", what, shown(text),
-                       most_trace_count));
+                       max_trace_count));
 }
 
 /// Of a Start or an End. An empty cell, or a column that is not there, says nothing.
@@ -109,7 +109,7 @@ Resources resources_in(const Rows& row, std::string_view list) {
     if (name == "node") found.nodes = count_of(row, value, "node count");
     if (name == "gres/gpu") found.gpus = count_of(row, value, "GPU count");
     if (name.starts_with("gres/gpu:")) {
-      of_models = std::min(of_models + count_of(row, value, "GPU count"), most_trace_count);
+      of_models = std::min(of_models + count_of(row, value, "GPU count"), max_trace_count);
     }
   }
   found.gpus = std::max(found.gpus, of_models);
@@ -208,7 +208,7 @@ class SacctReader {
     const std::string_view text = cell(row, column);
     if (!column || is_unset(text)) return std::nullopt;
     const auto value = form.parse(text);
-    if (value && *value * form.unit <= most_trace_seconds) return *value * form.unit;
+    if (value && *value * form.unit <= max_trace_seconds) return *value * form.unit;
     row.fail(fmt::format("the {} {} is {}{}", sheet_.column_names()[*column], shown(text),
                          value ? "too large" : "not ", value ? "" : form.description));
   }

@@ -37,12 +37,12 @@ double seconds_in(const Rows& row, std::size_t column, std::string_view what) {
                     "grouping thousands",
                     what, shown(cell)));
   }
-  return amount_in(row, column, what, detail::most_trace_seconds, "seconds");
+  return amount_in(row, column, what, detail::max_trace_seconds, "seconds");
 }
 
 /// Takes "2.0" too, as data frames write whole numbers so.
 std::uint32_t count_in(const Rows& row, std::size_t column, std::string_view what) {
-  const double value = amount_in(row, column, what, detail::most_trace_count, "a job");
+  const double value = amount_in(row, column, what, detail::max_trace_count, "a job");
   if (value != std::floor(value)) {
     row.fail(fmt::format("the {} {} is not a whole number", what, shown(row[column].raw)));
   }

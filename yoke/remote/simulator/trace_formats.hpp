@@ -17,9 +17,9 @@ inline constexpr std::string_view sacct_command =
     "--format JobID,Submit,Start,End,Elapsed,Timelimit,NNodes,AllocTRES,State";
 
 /// Room for seconds since 1970, but not for milliseconds taken for them.
-inline constexpr double most_trace_seconds = 1e11;
+inline constexpr double max_trace_seconds = 1e11;
 /// Of a job's GPUs or nodes.
-inline constexpr std::uint32_t most_trace_count = 1'000'000'000;
+inline constexpr std::uint32_t max_trace_count = 1'000'000'000;
 
 /// Calls `visit` with a cursor on each row that is not empty.
 template <class Visit>

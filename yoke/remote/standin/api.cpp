@@ -16,7 +16,7 @@ namespace yoke::remote::detail {
 namespace {
 
 /// How often each device has been reset.
-std::array<std::atomic<unsigned>, most_devices> resets;
+std::array<std::atomic<unsigned>, max_devices> resets;
 
 class OwnStreams {
  public:
@@ -56,7 +56,7 @@ class OwnStreams {
     return entry.stream.device != nullptr && entry.resets == resets[entry.stream.device->ordinal()];
   }
 
-  std::array<Entry, most_devices> entries_;
+  std::array<Entry, max_devices> entries_;
 };
 
 /// The main thread's objects are destroyed before anything that `exit` calls, such as the driver's

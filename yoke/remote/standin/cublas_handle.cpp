@@ -14,7 +14,7 @@ namespace {
 
 using Role = BlasParameter::Role;
 
-constexpr std::size_t most_shapes = 4096;
+constexpr std::size_t max_shapes = 4096;
 /// The most that cuBLAS asks of a matrix's address.
 constexpr std::uint64_t operand_alignment = 16;
 
@@ -139,7 +139,7 @@ cublasStatus_t submit(cublasContext& handle, const BlasCall& call, std::span<std
   }
   const cublasStatus_t status = send(Manner::confirm);
   if (status == CUBLAS_STATUS_SUCCESS) {
-    if (handle.accepted.size() == most_shapes) handle.accepted.clear();
+    if (handle.accepted.size() == max_shapes) handle.accepted.clear();
     handle.accepted.insert(std::move(shape));
   }
   return status;

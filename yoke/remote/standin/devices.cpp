@@ -14,7 +14,7 @@ struct Preferences {
 };
 
 Preferences& preferences_of(const Device& device) {
-  static std::array<Preferences, most_devices> all;
+  static std::array<Preferences, max_devices> all;
   return all[device.ordinal()];
 }
 

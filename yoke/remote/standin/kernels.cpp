@@ -38,7 +38,7 @@ KernelLaunch launch_of(const Kernel& kernel, const cudaLaunchConfig_t& config) {
   for (const cudaLaunchAttribute& given : std::span(config.attrs, config.numAttrs)) {
     if (given.id == cudaLaunchAttributeIgnore) continue;
     LaunchAttribute attribute{static_cast<std::uint32_t>(given.id)};
-    if (!attribute.is_supported() || launch.attribute_count == KernelLaunch::most_attributes) {
+    if (!attribute.is_supported() || launch.attribute_count == KernelLaunch::max_attributes) {
       refuse("a launch attribute with an event or an address, or a fifth one,");
     }
     const bool has_three = given.id == cudaLaunchAttributeClusterDimension ||

@@ -94,7 +94,7 @@ class Pools {
   Id count_ = 0;
   std::map<cudaMemPool_t, Settings> settings_;
   std::map<const void*, std::pair<cudaMemPool_t, std::size_t>> allocations_;
-  std::array<cudaMemPool_t, most_devices> current_{};
+  std::array<cudaMemPool_t, max_devices> current_{};
 };
 
 }  // namespace

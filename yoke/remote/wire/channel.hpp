@@ -49,6 +49,6 @@ enum class Role : std::uint8_t {
   lane,   ///< For large copies.
 };
 
-inline constexpr std::size_t most_lanes = 8;
+inline constexpr std::size_t max_lanes = 8;
 
 }  // namespace yoke::remote::detail

@@ -13,8 +13,8 @@ namespace yoke::spgemm::detail::cpu {
 /// The widest dense array that is worth clearing for so many products, still beats hashing in spite
 /// of its cache misses, and leaves most of the memory free.
 inline std::size_t widest_window(const Device& host, Offset products, std::size_t value_bytes) {
-  constexpr std::size_t most_bytes = 16 << 20;
-  const std::size_t bytes = std::min(most_bytes, host.memory().available() / (4 * host.threads()));
+  constexpr std::size_t max_bytes = 16 << 20;
+  const std::size_t bytes = std::min(max_bytes, host.memory().available() / (4 * host.threads()));
   return std::bit_floor(std::min<std::size_t>(bytes / value_bytes, 8 * products));
 }
 

@@ -119,7 +119,7 @@ __global__ void count_with_lanes(const __grid_constant__ GroupRows rows,
   }
 }
 
-__global__ void __launch_bounds__(most_threads)
+__global__ void __launch_bounds__(max_threads)
     count_with_hash(const __grid_constant__ GroupRows rows, const __grid_constant__ Problem problem,
                     const __grid_constant__ Ledger ledger) {
   const Index i = rows[blockIdx.x];
@@ -131,7 +131,7 @@ __global__ void __launch_bounds__(most_threads)
   if (threadIdx.x == 0) ledger.enter(i, tiles, entries);
 }
 
-__global__ void __launch_bounds__(most_threads)
+__global__ void __launch_bounds__(max_threads)
     count_with_bitmap(const __grid_constant__ GroupRows rows,
                       const __grid_constant__ Problem problem,
                       const __grid_constant__ Ledger ledger) {

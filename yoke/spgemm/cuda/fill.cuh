@@ -32,7 +32,7 @@ __device__ Entry<Value> entry_of(const Filling<Value>& job, Offset e) {
 
 /// A product's key is its column above its number, so equal columns keep the order of A's row.
 template <class Semiring, unsigned Lanes, class Value>
-__global__ void __launch_bounds__(most_threads)
+__global__ void __launch_bounds__(max_threads)
     fill_with_sort(const __grid_constant__ GroupRows rows,
                    const __grid_constant__ Filling<Value> job) {
   constexpr unsigned capacity = ProductKeys<Lanes>::capacity;
@@ -80,9 +80,9 @@ __global__ void __launch_bounds__(most_threads)
 /// Builds a row's pattern, and writes its columns.
 template <unsigned Lanes, class Value>
 __device__ void find_columns(const LaneRow<Lanes>& row, const Filling<Value>& job,
-                             const TileTable& table, Index most_tiles, Span mine) {
+                             const TileTable& table, Index max_tiles, Span mine) {
   build_table<false>(row, job.problem, job.out.range.begin, table);
-  order_table(row, table, most_tiles, job.out.columns + mine.begin, mine.size());
+  order_table(row, table, max_tiles, job.out.columns + mine.begin, mine.size());
 }
 
 /// Computes a row's values, if its pattern is the table's with `shift` added to each column. False
@@ -125,7 +125,7 @@ __device__ Span span_in_result(const LaneRow<Lanes>& row, const RowsOut<Value>& 
 }
 
 template <class Semiring, unsigned Lanes, class Value>
-__global__ void __launch_bounds__(most_threads)
+__global__ void __launch_bounds__(max_threads)
     fill_with_lanes(const __grid_constant__ GroupRows rows,
                     const __grid_constant__ Filling<Value> job) {
   const LaneRow<Lanes> row(rows);
@@ -151,7 +151,7 @@ __device__ inline Outline outline_of(const Index* columns, Span row) {
 /// looks like the *model*, whose pattern is in the table, is tried in that table. If it has as many
 /// entries and all its products find a place, it has that pattern. If not, it is done afresh.
 template <class Semiring, class Value>
-__global__ void __launch_bounds__(most_threads)
+__global__ void __launch_bounds__(max_threads)
     fill_with_runs(const __grid_constant__ GroupRows rows,
                    const __grid_constant__ Filling<Value> job) {
   const Pattern& a = job.problem.a;
@@ -200,7 +200,7 @@ __device__ void add_products(const Filling<Value>& job, Index row, Value* values
 }
 
 template <class Semiring, class Value>
-__global__ void __launch_bounds__(most_threads)
+__global__ void __launch_bounds__(max_threads)
     fill_with_hash(const __grid_constant__ GroupRows rows,
                    const __grid_constant__ Filling<Value> job) {
   const Index i = rows[blockIdx.x];
@@ -217,7 +217,7 @@ __global__ void __launch_bounds__(most_threads)
 }
 
 template <class Semiring, class Value>
-__global__ void __launch_bounds__(most_threads)
+__global__ void __launch_bounds__(max_threads)
     fill_with_bitmap(const __grid_constant__ GroupRows rows,
                      const __grid_constant__ Filling<Value> job) {
   const Index i = rows[blockIdx.x];

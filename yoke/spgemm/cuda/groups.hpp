@@ -18,7 +18,7 @@ inline constexpr unsigned tile_columns = 32;
 inline constexpr unsigned block_sources = 128;
 /// As a kernel's bound, it leaves each thread 64 registers. With fewer they spill, and lose more
 /// than the extra warps gain.
-inline constexpr unsigned most_threads = 1024;
+inline constexpr unsigned max_threads = 1024;
 inline constexpr unsigned keys_per_lane = 8;
 /// The rows of a run are this far apart, so that neighbours are at work together and share what
 /// they read of B.

@@ -10,11 +10,11 @@ namespace yoke::spgemm::detail::gpu {
 /// room for four more words than the most tiles, which is a multiple of 4, and then for the
 /// columns.
 template <unsigned Lanes>
-__device__ void order_table(const LaneRow<Lanes>& row, const TileTable& table, Index most_tiles,
+__device__ void order_table(const LaneRow<Lanes>& row, const TileTable& table, Index max_tiles,
                             Index* columns, Index entries) {
   const unsigned rank = row.crew().rank;
   unsigned* const tiles = table.end();
-  Index* const staged = tiles + most_tiles + 4;
+  Index* const staged = tiles + max_tiles + 4;
   unsigned count = 0;
   for (unsigned slot = rank; slot < table.slots(); slot += Lanes) {
     const Bits bits = table.bits(slot);

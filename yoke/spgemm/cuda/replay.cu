@@ -40,7 +40,7 @@ __device__ auto noter(const Operands& operands, Pattern c, Index row, std::byte*
 
 /// Walks a row just as its replay will, and looks each product up in C.
 template <class Place>
-__global__ void __launch_bounds__(most_threads)
+__global__ void __launch_bounds__(max_threads)
     record_kernel(const __grid_constant__ GroupRows rows, const __grid_constant__ Operands operands,
                   Pattern c, const Offset* starts, std::byte* places) {
   const auto by_lanes = [&](const auto& row) {

@@ -67,7 +67,7 @@ __device__ auto loader(const Replaying<Value>& job, Index row) {
 }
 
 template <class Semiring, unsigned Lanes, class Place, class Value>
-__global__ void __launch_bounds__(most_threads)
+__global__ void __launch_bounds__(max_threads)
     replay_with_lanes(const __grid_constant__ GroupRows rows,
                       const __grid_constant__ Replaying<Value> job) {
   const LaneRow<Lanes> row(rows);
@@ -117,7 +117,7 @@ __global__ void clear_rows(const __grid_constant__ GroupRows rows,
 /// A row that is short enough for 16-bit places is added up in shared memory. A longer one is added
 /// up in C, once that is clear, and several blocks can share it.
 template <class Semiring, class Place, class Value>
-__global__ void __launch_bounds__(most_threads)
+__global__ void __launch_bounds__(max_threads)
     replay_with_block(const __grid_constant__ GroupRows rows,
                       const __grid_constant__ Replaying<Value> job) {
   constexpr bool staged = sizeof(Place) < sizeof(Index);

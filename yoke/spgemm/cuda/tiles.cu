@@ -49,8 +49,8 @@ Tiles::Tiles(const Device& device, const Pattern& pattern)
   // Shorter rows than this gain less than packing costs.
   constexpr Offset least_mean_length = 10;
   const Offset ends = Offset{pattern.rows} + 1;
-  const std::size_t most_bytes = ends * sizeof(Offset) + pattern.entries / 2 * sizeof(Tile);
-  if (pattern.entries < least_mean_length * ends || most_bytes > device.memory().available() / 8)
+  const std::size_t max_bytes = ends * sizeof(Offset) + pattern.entries / 2 * sizeof(Tile);
+  if (pattern.entries < least_mean_length * ends || max_bytes > device.memory().available() / 8)
     return;
 
   cudaStream_t stream = yoke::detail::activate(device).stream;

@@ -18,7 +18,7 @@ constexpr Offset heaviest_in_turn = Offset{1} << 24;
 
 /// The most that a part holds of a matrix in a round, with the lists that go with it.
 template <class Value>
-std::size_t most_bytes(const Part<Value>& matrix) {
+std::size_t max_bytes(const Part<Value>& matrix) {
   return matrix.all_entries * (2 * sizeof(Index) + sizeof(Value)) +
          matrix.all_rows() * (2 * sizeof(Offset));
 }
@@ -94,7 +94,7 @@ Schedule Rounds<Value>::plan(Fate fate) const {
             link_};
   }
   const std::size_t everything =
-      most_bytes(a_) + 2 * most_bytes(b_) + (mask_ != nullptr ? most_bytes(*mask_) : 0);
+      max_bytes(a_) + 2 * max_bytes(b_) + (mask_ != nullptr ? max_bytes(*mask_) : 0);
   // Rows that are dropped take their room from the round's, and those that are kept have their own.
   if (everything <= (fate == Fate::kept ? room_ : room_ / 2))
     heaviest = std::numeric_limits<Offset>::max();

@@ -9,8 +9,8 @@ RowSet::RowSet(const Device& host, Index all_rows,
                std::initializer_list<std::span<const Index>> named)
     : words_(host, all_rows / 64 + 1), before_(host, words_.size() + 1, 0) {
   // Threads that marked one bitmap would fight over its cache lines, so each has its own.
-  constexpr std::size_t most_bitmaps = 8;
-  const std::size_t bitmaps = std::min<std::size_t>(host.threads(), most_bitmaps);
+  constexpr std::size_t max_bitmaps = 8;
+  const std::size_t bitmaps = std::min<std::size_t>(host.threads(), max_bitmaps);
   const std::size_t words = words_.size();
   Buffer<std::uint64_t> marks(host, bitmaps * words, 0);
   yoke::detail::for_each_task(host, bitmaps, [&](std::size_t bitmap) {

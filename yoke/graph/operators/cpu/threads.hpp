@@ -18,7 +18,7 @@ class Threads {
   /// How many tasks to make of so many vertices or edges. It does not depend on the threads, so
   /// sums that are taken by task round the same way on every machine.
   static Offset tasks_for(Offset work) {
-    return work < worth_waking ? 1 : std::min(most_tasks, work / least_task);
+    return work < worth_waking ? 1 : std::min(max_tasks, work / least_task);
   }
 
   /// Calls body(t) for each t below `tasks`. An exception is thrown again on the caller's thread.
@@ -43,7 +43,7 @@ class Threads {
  private:
   static constexpr Offset worth_waking = 2048;
   static constexpr Offset least_task = 512;
-  static constexpr Offset most_tasks = 2048;
+  static constexpr Offset max_tasks = 2048;
 
   int count_;
 };

@@ -10,7 +10,7 @@ using namespace yoke::detail::warp;  // NOLINT(google-build-using-namespace)
 
 /// The vertices that a block can hold back in one step. More would take cache from the walk.
 inline constexpr unsigned stage_capacity = 8192;
-inline constexpr unsigned most_long_lists = 256;
+inline constexpr unsigned max_long_lists = 256;
 
 /// A warp's candidates in a pull, by their place in its tile of vertices.
 struct PullTile {
@@ -25,12 +25,12 @@ struct Shared {
   bool solo;  ///< Whether this block is the whole team for now.
   unsigned staged;
   unsigned long_list_count;
-  Vertex long_lists[most_long_lists];
-  Slot slots[most_block_warps];
+  Vertex long_lists[max_long_lists];
+  Slot slots[max_block_warps];
   Slot broadcast;
   union {
     Vertex stage[stage_capacity];
-    PullTile tiles[most_block_warps];
+    PullTile tiles[max_block_warps];
   };
 };
 

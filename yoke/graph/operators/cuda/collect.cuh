@@ -13,7 +13,7 @@ namespace yoke::graph::detail::gpu {
 /// A tally in one word: the vertices, which are at most all that the blocks can stage, and above
 /// them the edges.
 inline constexpr unsigned packed_vertex_bits = 22;
-static_assert(most_blocks * stage_capacity < 1U << packed_vertex_bits);
+static_assert(max_blocks * stage_capacity < 1U << packed_vertex_bits);
 
 __device__ inline Offset pack(Vertex degree) { return Offset{degree} << packed_vertex_bits | 1; }
 __device__ inline Tally unpack(Offset packed) {

@@ -115,7 +115,7 @@ __device__ Total fold_whole_lists(const Work& work, Rule rule, const Value& valu
     bool mine = lane() < window && first + lane() < size;
     Stretch stretch = mine ? whole_list(work.lists, work.members[first + lane()]) : Stretch{};
     if (stretch.length > warp_list) {
-      if (const unsigned place = atomicAdd(&block.long_list_count, 1); place < most_long_lists) {
+      if (const unsigned place = atomicAdd(&block.long_list_count, 1); place < max_long_lists) {
         block.long_lists[place] = stretch.vertex;
         stretch.length = 0;
         mine = false;
@@ -127,7 +127,7 @@ __device__ Total fold_whole_lists(const Work& work, Rule rule, const Value& valu
   if (std::min<Offset>(work.lists.max_degree, work.members.tally.edges) <= warp_list) return total;
 
   __syncthreads();
-  const unsigned long_lists = std::min(block.long_list_count, unsigned{most_long_lists});
+  const unsigned long_lists = std::min(block.long_list_count, unsigned{max_long_lists});
   for (unsigned i = 0; i < long_lists; ++i) {
     const Stretch stretch = whole_list(work.lists, block.long_lists[i]);
     const auto combined =

@@ -45,7 +45,7 @@ struct VertexTable {
   }
 };
 
-using WarpTable = VertexTable<stage_capacity / most_block_warps>;
+using WarpTable = VertexTable<stage_capacity / max_block_warps>;
 using BlockTable = VertexTable<stage_capacity>;
 
 /// One of `warps` warps' part in finding the triangles on each arc of `list`.

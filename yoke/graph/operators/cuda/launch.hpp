@@ -11,9 +11,9 @@ namespace yoke::graph::detail::gpu {
 
 /// One block fills a multiprocessor, which makes a barrier among all of them as cheap as it can be.
 /// It leaves each thread 64 registers.
-inline constexpr unsigned most_block_threads = 1024;
-inline constexpr unsigned most_block_warps = most_block_threads / 32;
-inline constexpr unsigned most_blocks = 256;
+inline constexpr unsigned max_block_threads = 1024;
+inline constexpr unsigned max_block_warps = max_block_threads / 32;
+inline constexpr unsigned max_blocks = 256;
 
 /// No step adds more than this to a launch's workload, so that a few large steps do not hide many
 /// small ones.
@@ -49,9 +49,9 @@ struct Scratch {
   Counter counters[3];
   LoopState state;        ///< From the first block to the others, after its time alone.
   LoopState final_state;  ///< From the kernel to the host.
-  Slot partials[2][most_blocks];
+  Slot partials[2][max_blocks];
   /// For each warp, its share of a list that an earlier warp began.
-  Slot carries[most_blocks * most_block_warps];
+  Slot carries[max_blocks * max_block_warps];
 };
 
 struct Launch {

@@ -39,7 +39,7 @@ Scratch* scratch_of(Session& session) {
 
 Launcher::Launcher(Session& session, int multiprocessors)
     : session_(&session),
-      blocks_(std::min<unsigned>(multiprocessors, most_blocks)),
+      blocks_(std::min<unsigned>(multiprocessors, max_blocks)),
       allowance_(session.options.tuning.device_loop ? first_allowance : 1) {
   launch_.context = session.context(thresholds_for(blocks_));
   launch_.scratch = scratch_of(session);
@@ -103,7 +103,7 @@ bool Launcher::take_back() {
 
 void Launcher::plan_next_stint() {
   const bool small = launch_.state.workload / allowance_ < small_workload;
-  block_threads_ = small ? small_block_threads : most_block_threads;
+  block_threads_ = small ? small_block_threads : max_block_threads;
   const auto elapsed = std::chrono::steady_clock::now() - launched_;
   if (elapsed < stint / 2) allowance_ = std::min(2 * allowance_, std::uint32_t{1} << 30);
   if (elapsed > stint * 2) allowance_ = std::max(allowance_ / 2, std::uint32_t{1});

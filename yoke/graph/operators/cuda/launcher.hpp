@@ -54,7 +54,7 @@ class Launcher {
 
   Session* session_;
   unsigned blocks_;
-  unsigned block_threads_ = most_block_threads;
+  unsigned block_threads_ = max_block_threads;
   std::uint32_t allowance_;
   Launch launch_{};
   std::vector<Binding> bindings_;

@@ -104,7 +104,7 @@ __device__ void take_due_step(const Launch& launch, const Program<First, Rest>& 
 }
 
 template <class AnyProgram>
-__global__ void __launch_bounds__(most_block_threads, 1)
+__global__ void __launch_bounds__(max_block_threads, 1)
     loop_kernel(const __grid_constant__ Launch launch, const __grid_constant__ AnyProgram program) {
   Shared& block = shared();
   if (threadIdx.x == 0) {
