@@ -10,8 +10,10 @@ yoke_library(graph
     partition/owners.cpp partition/renumber.cpp partition/split.cpp
     algorithms/synonyms.cpp operators/cpu/team.cpp operators/session.cpp
   CUDA_SOURCES
-    kronecker.cu algorithms/paths.cu algorithms/structure.cu operators/cuda/launcher.cpp
-    partition/news.cu
+    algorithms/betweenness.cu algorithms/bfs.cu algorithms/connected_components.cu
+    algorithms/kcore.cu algorithms/label_propagation.cu algorithms/pagerank.cu algorithms/sssp.cu
+    algorithms/strong_components.cu algorithms/triangles.cu operators/cuda/launcher.cpp
+    kronecker.cu partition/news.cu
   HEADERS
     betweenness.hpp bfs.hpp clustering.hpp components.hpp generate.hpp graph.hpp kcore.hpp
     label_propagation.hpp options.hpp pagerank.hpp sssp.hpp triangles.hpp types.hpp

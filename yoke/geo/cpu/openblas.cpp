@@ -25,7 +25,8 @@ OpenBlas load() {
   environment.set("OPENBLAS_NUM_THREADS", "1");
   if (const char* kernels = this_core().kernels) environment.set("OPENBLAS_CORETYPE", kernels);
   // The first is a wheel's.
-  OpenBlas blas{{{"libyoke_openblas.so", "libopenblas.so.0", YOKE_OPENBLAS_FILE}, "install OpenBLAS"}};
+  OpenBlas blas{
+      {{"libyoke_openblas.so", "libopenblas.so.0", YOKE_OPENBLAS_FILE}, "install OpenBLAS"}};
   blas.set_threads(1);
   return blas;
 }

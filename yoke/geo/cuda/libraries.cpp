@@ -16,7 +16,7 @@ yoke::detail::SharedLibrary load(const char* name, int version) {
   Dl_info runtime{.dli_fname = ""};
   dladdr(dlsym(RTLD_DEFAULT, "cudaGetDeviceCount"), &runtime);
   return {{file, std::filesystem::path(runtime.dli_fname).replace_filename(file),
- YOKE_CUDA_LIBRARY_FOLDER "/" + file},
+           YOKE_CUDA_LIBRARY_FOLDER "/" + file},
           "install the CUDA toolkit's libraries, or use the CPU"};
 }
 

@@ -34,7 +34,8 @@ struct Clp {
 
 Clp load_clp() {
   load_cpu_libraries();  // Clp would bring in OpenBLAS without our settings.
-  return {{{"libyoke_clp.so", "libClp.so.1", YOKE_CLP_FILE}, "install Clp, COIN-OR's linear programming library"}};
+  return {{{"libyoke_clp.so", "libClp.so.1", YOKE_CLP_FILE},
+           "install Clp, COIN-OR's linear programming library"}};
 }
 
 }  // namespace
