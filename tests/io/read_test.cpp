@@ -236,9 +236,7 @@ TEST_F(EdgeList, OneGraphReadsAlikeHoweverItWasSaved) {
       "u|v|w\n1|2|0.5\n2|3|4\n",
       "from,to,note,weight\n1,2,\"two\nlines\",0.5\nfrom,to,note,weight\n2,3,,4\n",
       "\"from\" \"to\" \"cost\"\n\"1\" 1 2 0.5\n\"2\" 2 3 4\n",
-      "\xef\xbb\xbf"
-      "from,to,w\n1,2,0.5\n\xef\xbb\xbf"
-      "from,to,w\n2,3,4\n",
+      "\ufefffrom,to,w\n1,2,0.5\n\ufefffrom,to,w\n2,3,4\n",
       "1.000000000000000000e+00 2.000000000000000000e+00 5.000000000000000000e-01\n2 3 4\n",
       "1 -> 2 0.5\n2 -> 3 4\n",
       wide,

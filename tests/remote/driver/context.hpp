@@ -18,7 +18,7 @@ template <class T>
 class Handles {
  public:
   template <class Handle>
-  Handle add(std::shared_ptr<T> object) {
+  Handle add(const std::shared_ptr<T>& object) {
     const std::scoped_lock lock(mutex_);
     objects_[object.get()] = object;
     return reinterpret_cast<Handle>(object.get());

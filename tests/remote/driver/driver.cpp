@@ -159,7 +159,8 @@ void copy_rows(Side to, Side from, Shape shape) {
 void die_if_asked(std::size_t more_bytes) {
   static const std::size_t fatal = setting("FAKE_GPU_FATAL_MIB", 0) << 20;
   static std::atomic<std::size_t> uploaded = 0;
-  if (fatal > 0 && (uploaded += more_bytes) >= fatal) std::raise(SIGKILL);
+  const std::size_t so_far = uploaded += more_bytes;
+  if (fatal > 0 && so_far >= fatal) std::raise(SIGKILL);
 }
 
 /// Pageable memory is read before this returns, and waited for if it is written. Pinned memory is

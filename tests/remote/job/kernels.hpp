@@ -17,7 +17,7 @@ namespace fake {
 FAKE_SHARED void touch(const void* /*memory*/, std::size_t /*bytes*/) {}
 #else
 /// Faults, as a GPU would, unless the running kernel may use this memory.
-void touch(const void* memory, std::size_t bytes);
+void touch(const void* start, std::size_t bytes);
 #endif
 
 template <class T>

@@ -108,6 +108,7 @@ void copy_between_devices(const Copy& copy) {
     if (!copy.is_async) device->wait({Awaited::Kind::device});
   }
   std::vector<Relay::Piece> rows;
+  rows.reserve(copy.extent.height);
   for (std::uint64_t row = 0; row < copy.extent.height; ++row) {
     rows.push_back({from_row(copy.to.rows, row).address,
                     {from_row(copy.from.rows, row).address, copy.extent.width}});

@@ -31,7 +31,7 @@ struct Fill {
 
 // As CUDA does them: they return no sooner than it would, and keep to the stream's order. The
 // extents must not be empty.
-void submit(Job& job, const Copy& copy);
+void submit(Job& job, const Copy& given);
 void submit(Job& job, const Fill& fill);
 
 }  // namespace yoke::remote::detail

@@ -69,7 +69,8 @@ Job::Job() : options_(options_with_places()) {
 
 std::shared_ptr<Site> Job::open(Device& device, const Lodging& lodging) {
   const auto on_drain = [this, &device, from = lodging.place](
-                            const Place& to, std::function<void(const std::string&)> refuse) {
+                            const Place& to,
+                            const std::function<void(const std::string&)>& refuse) {
     start_quiet_thread([=, this, &device] {
       try {
         {

@@ -2,6 +2,7 @@
 
 // Code that is compiled with `--default-stream per-thread` calls these twins instead.
 
+// NOLINTNEXTLINE(readability-redundant-declaration): unless kernels.cpp is compiled with this.
 extern "C" cudaError_t __cudaLaunchKernel(cudaKernel_t, dim3, dim3, void**, size_t, cudaStream_t);
 
 namespace {

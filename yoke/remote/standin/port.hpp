@@ -28,8 +28,8 @@ extern "C" {
 /// On the calling thread's device.
 int yoke_create_blas(yoke::remote::detail::BlasHandle* handle);
 int yoke_destroy_blas(yoke::remote::detail::BlasHandle handle);
-/// Has Blas::call run the request, in the order of the stream.
-int yoke_call_blas(yoke::remote::detail::BlasHandle handle, CUstream_st* stream,
+/// Has Blas::call run the request, in the order of the given stream.
+int yoke_call_blas(yoke::remote::detail::BlasHandle handle, CUstream_st* given,
                    std::span<const std::byte> request, yoke::remote::detail::Manner manner,
                    std::span<std::byte> result);
 

@@ -23,6 +23,7 @@ std::array<unsigned, 3> slot_of(Job& job, int device) {
           number(cudaDevAttrPciDeviceId)};
 }
 
+// NOLINTNEXTLINE(readability-function-size): it is a table.
 cudaDeviceProp properties_of(const Description& gpu) {
   cudaDeviceProp all{};
   std::ranges::copy(gpu.name, all.name);
@@ -172,10 +173,12 @@ cudaError_t cudaDeviceGetByPCIBusId(int* device, const char* pciBusId) {
     std::array<unsigned, 3> wanted{};
     auto& [domain, bus, slot] = wanted;
     require(pciBusId != nullptr && device != nullptr);
-    if (std::sscanf(pciBusId, "%x:%x:%x", &domain, &bus, &slot) != 3) {
+    // NOLINTBEGIN(bugprone-unchecked-string-to-number-conversion): the widths bar an overflow.
+    if (std::sscanf(pciBusId, "%8x:%8x:%8x", &domain, &bus, &slot) != 3) {
       domain = 0;
-      require(std::sscanf(pciBusId, "%x:%x", &bus, &slot) == 2);
+      require(std::sscanf(pciBusId, "%8x:%8x", &bus, &slot) == 2);
     }
+    // NOLINTEND(bugprone-unchecked-string-to-number-conversion)
     for (*device = 0; slot_of(job, *device) != wanted;) ++*device;  // Past the last is an error.
   });
 }
