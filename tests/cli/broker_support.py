@@ -220,6 +220,14 @@ class Scene(ExitStack):
                     found.append(pid)
         return found
 
+    def worker_of(self, placeholder):
+        [worker] = [
+            pid
+            for pid in self.processes_of(placeholder)
+            if b"placeholder-worker" in Path(f"/proc/{pid}/cmdline").read_bytes()
+        ]
+        return worker
+
     def wait_until_slurm_has_looked(self):
         self.wait_for(lambda: self.job().reason in ("Resources", "Priority"), "a reason to wait")
 

@@ -304,6 +304,31 @@ def a_job_that_fails_before_the_broker_looks_is_requeued_if_its_lender(scene, fa
     run_again_without_borrowing(scene)
 
 
+@scenario(["waits", "goes on and fails"])
+def a_job_whose_worker_dies_on_a_sound_lender_is_requeued_if_it(scene, conduct):
+    placeholder = borrow(scene)
+    scene.broker.kill()
+    os.kill(scene.worker_of(placeholder.id), signal.SIGKILL)
+    if conduct == "goes on and fails":
+        scene.close_input()
+        scene.wait_for_state(scene.id, "FAILED")
+        scene.reopen_input()
+    scene.broker.start()
+    run_again_without_borrowing(scene)
+    assert "its worker died of signal 9" in scene.cluster.text(placeholder.id, "Comment")
+
+
+@scenario()
+def a_broker_that_is_stopped_as_it_requeues_a_job_still_restores_it(scene):
+    scene.submit(script=f"trap 'sleep 2' TERM; {PROGRAM}")  # It is slow to leave its node.
+    scene.broker.start(after='[ "$1" != requeue ] || kill -TERM "$broker"')
+    scene.cluster.run("scancel", "--batch", "--signal=TERM", scene.wait_for_loan().id)
+    scene.broker.finish()
+    assert scene.request() == scene.first_request
+    scene.broker.start()
+    run_again_without_borrowing(scene)
+
+
 @scenario()
 def a_job_that_fails_by_its_own_fault_is_not_requeued(scene):
     scene.submit(script="yoke remote run -- false")

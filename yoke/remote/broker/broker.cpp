@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <ctime>
+#include <thread>
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -8,6 +10,7 @@
 #include <yoke/remote/broker/broker.hpp>
 #include <yoke/remote/broker/choice.hpp>
 #include <yoke/remote/broker/handover.hpp>
+#include <yoke/remote/broker/request.hpp>
 #include <yoke/remote/broker/steps.hpp>
 #include <yoke/remote/broker/text.hpp>
 #include <yoke/remote/wire/system.hpp>
@@ -55,6 +58,20 @@ Survey take_survey(const std::string& partition) {
         partition));
   }
   return survey;
+}
+
+/// Waits for requeued jobs to leave their nodes, as Slurm refuses to change them until then.
+Survey take_last_survey(const BrokerOptions& options) {
+  const auto is_being_requeued = [](const SlurmJob& job) {
+    return job.is_ending() && job.restarts > 0 && has_opted_in(job);
+  };
+  const UnixTime deadline = std::time(nullptr) + options.patience_seconds;
+  while (true) {
+    Survey survey = take_survey(options.partition);
+    if (std::ranges::none_of(survey.jobs, is_being_requeued) || survey.now > deadline)
+      return survey;
+    std::this_thread::sleep_for(std::chrono::seconds(1));
+  }
 }
 
 /// Whether its job's record asks for it. One whose job has failed is left to end by itself, which
@@ -108,7 +125,7 @@ class Broker::State {
     } while (!await_stop());
 
     has_failed_ = false;
-    Survey survey = take_survey(options_.partition);
+    Survey survey = take_last_survey(options_);
     with_borrowers(survey, &Steps::withdraw);
     release_placeholders(take_survey(options_.partition));
     if (has_failed_) throw Error("some jobs were not restored; start the broker again to finish");

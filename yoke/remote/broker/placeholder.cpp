@@ -62,7 +62,14 @@ class Placeholder {
   Placeholder& operator=(const Placeholder&) = delete;
   ~Placeholder() { server_.stop(); }
 
+  /// Throws Error if it has failed the job, so that the broker takes it for a lost lender.
   void run() {
+    serve();
+    if (const std::string failure = server_.last_failure(); !failure.empty()) throw Error(failure);
+  }
+
+ private:
+  void serve() {
     const std::chrono::duration<double> interval(orders_.interval_seconds);
     do {
       try {
@@ -74,7 +81,6 @@ class Placeholder {
     serving_.get();
   }
 
- private:
   /// False once its work is done.
   bool look() {
     const Post& post = orders_.post;
@@ -92,7 +98,7 @@ class Placeholder {
     const auto ordinal = static_cast<int>(record.own_gpus() + post.device);
     const Notice::State state = notice_of(*self).state;
     if (self == holders.current) {
-      if (holders.has_moved()) return false;
+      if (holders.has_moved() || !server_.last_failure().empty()) return false;
       if (is_serving(holders.successor)) return !hand_over(ordinal, *holders.successor);
       // At first, and again after a move that has failed.
       if (posted_place(folder_, ordinal) != server_.place()) {

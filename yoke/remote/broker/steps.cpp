@@ -56,6 +56,9 @@ void Steps::advance() {
 }
 
 void Steps::withdraw() {
+  if (job_.is_ending() && job_.restarts != record_.restarts) {
+    throw Error("it was requeued, and has not left its node yet");
+  }
   if (job_.is_queued()) give_up("the broker is stopping");
 }
 

@@ -98,11 +98,17 @@ void Lender::dismiss(const Route& route, Job& job, const std::string& failure) {
   {
     const std::scoped_lock lock(mutex_);
     job.ending = failure;
+    if (!failure.empty()) last_failure_ = failure;
     jobs_.erase(route);
   }
   changed_.notify_all();
   options_.log(fmt::format("job {} from {} has ended{}{}", job.loan.job, job.loan.client,
                            failure.empty() ? "" : ": ", failure));
+}
+
+std::string Lender::last_failure() const {
+  const std::scoped_lock lock(mutex_);
+  return last_failure_;
 }
 
 void Lender::attend(Link& tether, Job& job) {

@@ -29,6 +29,9 @@ class Lender {
   void list(Link& link);
   void drain(Link& link, const Place& to);
 
+  /// See Server::last_failure.
+  [[nodiscard]] std::string last_failure() const;
+
  private:
   struct Job;
   using Jobs = std::vector<std::shared_ptr<Job>>;
@@ -44,11 +47,12 @@ class Lender {
   std::vector<Departure> await_departures(Jobs& staying);
 
   const ServerOptions& options_;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::condition_variable changed_;
   std::map<Route, std::shared_ptr<Job>> jobs_;
   std::uint64_t drains_ = 0;
   std::optional<Place> draining_to_;
+  std::string last_failure_;
 };
 
 }  // namespace yoke::remote::detail

@@ -60,6 +60,7 @@ class Server::State {
 
   [[nodiscard]] Place place() const { return {options_.listen.host, own_address(listener_).port}; }
   [[nodiscard]] bool uses_tls() const { return tls_; }
+  [[nodiscard]] std::string last_failure() const { return lender_.last_failure(); }
   void stop() const noexcept { stop_.ring(); }
 
   void run() {
@@ -214,6 +215,8 @@ Server::~Server() = default;
 Place Server::place() const { return state_->place(); }
 
 bool Server::uses_tls() const { return state_->uses_tls(); }
+
+std::string Server::last_failure() const { return state_->last_failure(); }
 
 void Server::run() { state_->run(); }
 

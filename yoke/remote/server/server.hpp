@@ -38,6 +38,8 @@ class Server {
 
   [[nodiscard]] Place place() const;
   [[nodiscard]] bool uses_tls() const;
+  /// Why a job last ended against its will, as when its worker died; empty if none has.
+  [[nodiscard]] std::string last_failure() const;
 
   /// Serves until `stop`, and then ends the jobs that are left.
   void run();
