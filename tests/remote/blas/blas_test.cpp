@@ -43,12 +43,12 @@ int yoke_destroy_blas(BlasHandle /*handle*/) {
   return 0;
 }
 
-int yoke_call_blas(BlasHandle /*handle*/, CUstream_st* stream, ByteView request, Manner manner,
+int yoke_call_blas(BlasHandle /*handle*/, CUstream_st* given, ByteView request, Manner manner,
                    std::span<std::byte> result) try {
   between.manners.push_back(manner);
   between.last_request.assign(request.begin(), request.end());
   if (between.failure != 0) return between.failure;
-  const Bytes reply = between.blas->call(stream, request);
+  const Bytes reply = between.blas->call(given, request);
   if (reply.size() != result.size()) return cudaErrorUnknown;
   std::ranges::copy(reply, result.begin());
   return 0;
