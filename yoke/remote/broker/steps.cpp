@@ -56,7 +56,7 @@ void Steps::advance() {
 }
 
 void Steps::withdraw() {
-  if (job_.is_ending() && job_.restarts != record_.restarts) {
+  if (job_.is_ending() && has_restarted()) {
     throw Error("it was requeued, and has not left its node yet");
   }
   if (job_.is_queued()) give_up("the broker is stopping");
@@ -85,8 +85,7 @@ void Steps::await_start() {
 }
 
 std::string Steps::setback() const {
-  if (record_.stage == Stage::running || job_.restarts != record_.restarts)
-    return "it was requeued";
+  if (record_.stage == Stage::running || has_restarted()) return "it was requeued";
   if (!job_.is_pending() || job_.priority == 0) return "it is held";
   if (!has_opted_in(job_)) return "it has opted out";
   if (!has_first_request() && !record_.is_lowered(job_)) return "its request has been changed";
@@ -125,7 +124,7 @@ void Steps::give_up(const std::string& cause) {
     });
   }
   ++record_.tries;
-  const bool has_run = record_.stage == Stage::running || job_.restarts != record_.restarts;
+  const bool has_run = record_.stage == Stage::running || has_restarted();
   rest(has_run ? Stage::spent : Stage::resting, cause);
 }
 
@@ -307,6 +306,8 @@ bool Steps::has_first_request() const {
   return resources != job_.resources.end() && resources->second == record_.request &&
          job_.required_nodes == record_.pin && job_.limit == record_.limit;
 }
+
+bool Steps::has_restarted() const { return job_.restarts != record_.restarts; }
 
 bool Steps::is_overdue(UnixTime since) const {
   return survey_.now > since + options_.patience_seconds;

@@ -50,6 +50,8 @@ class Steps {
 
   [[nodiscard]] Holders holders(std::int64_t device) const;
   [[nodiscard]] bool has_first_request() const;
+  /// Whether Slurm has requeued the job since this try began.
+  [[nodiscard]] bool has_restarted() const;
   [[nodiscard]] bool is_overdue(UnixTime since) const;
   /// Why a job that has not started should not go on with this try; empty if it should.
   [[nodiscard]] std::string setback() const;
