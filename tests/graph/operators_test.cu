@@ -1,6 +1,8 @@
 // The operators as a user's program meets them, through graph::run, and the examples.
 
 #include <algorithm>
+#include <atomic>
+#include <functional>
 #include <numeric>
 
 #include <yoke/graph/run.hpp>
@@ -51,6 +53,29 @@ Buffer<Vertex> count_arrivals(Engine& engine, const std::vector<Vertex>& sources
   const auto count = counts.view();
   const auto frontier = engine.frontier(sources);
   engine.run(advance(frontier, [=] YOKE_FN(Edge edge) { count.add(edge.target, 1); }));
+  return engine.result(std::move(counts));
+}
+
+/// For each vertex, how often a drain from `source` visits an arc into it, in each of two rounds of
+/// one loop. A vertex is accepted once in a round, so each arc that it can reach is visited once.
+template <class Engine>
+Buffer<Vertex> count_drained_arcs(Engine& engine, Vertex source) {
+  auto counts = engine.vertex_array(Vertex{0}, combine::sum);
+  auto rounds = engine.vertex_array(Vertex{0}, combine::max);
+  auto frontier = engine.frontier();
+  const auto count = counts.view();
+  const auto round = rounds.view();
+  const auto ids = engine.ids();
+  const auto is_source = [=] YOKE_FN(Vertex v, graph::Step step) {
+    return ids.global(v) == source && round.raise(v, step.index + 1);
+  };
+  const auto reach = [=] YOKE_FN(Edge edge, graph::Step step) {
+    count.add(edge.target, 1);
+    return round.raise(edge.target, step.index + 1);
+  };
+  engine.loop(filter(engine.vertices(), is_source).into(frontier),
+              graph::drain(advance(frontier, reach)),
+              graph::until([=] YOKE_FN(graph::Step step) { return step.index == 1; }));
   return engine.result(std::move(counts));
 }
 
@@ -190,6 +215,50 @@ TEST_P(Operators, AnIntersectionFindsEverySharedNeighbourOfListsOfAnyLength) {
     }
     EXPECT_EQ(run(graph, sum), std::pair(expected, graph.arcs()));
   });
+}
+
+TEST_P(Operators, ADrainAdvancesEachAcceptedVertexOnceWithinOneRoundOfItsLoop) {
+  for_each_sample([](const Sample& sample, const Graph& graph) {
+    const Vertex source = graph.busiest_vertex();
+    const auto depths = reference::depths(sample.lists, source);
+    std::vector<Vertex> least(graph.vertices());
+    for (Vertex v = 0; v < graph.vertices(); ++v) {
+      for (const Vertex w : sample.lists[v]) least[w] += depths[v] != graph::unreached ? 2 : 0;
+    }
+    const auto found =
+        run(graph, [&](auto& engine) { return count_drained_arcs(engine, source); }).to_vector();
+    // In parts, a vertex is also accepted at each of its ghosts.
+    if (graph.parts() == 1) {
+      EXPECT_EQ(found, least);
+    } else {
+      EXPECT_TRUE(std::ranges::equal(found, least, std::greater_equal{}));
+    }
+  });
+}
+
+TEST_P(Operators, AGraphKeepsADerivedLayoutUnlessItIsInPartsOrMemoryIsShort) {
+  struct Layout {
+    Buffer<std::byte> bytes;
+  };
+  const auto builds_in_two_calls = [](std::size_t cap) {
+    const Graph graph = load(lattice(8));
+    std::atomic<int> builds = 0;
+    const auto use = [&](auto& engine) {
+      graph::derived<Layout>(engine, [&] {
+        ++builds;
+        return Layout{Buffer<std::byte>(engine.device(), 1 << 20)};
+      });
+    };
+    graph.device().memory().begin_work(cap);
+    run(graph, use);
+    run(graph, use);
+    graph.device().memory().begin_work();
+    return builds / graph.parts();
+  };
+  EXPECT_EQ(builds_in_two_calls(0), GetParam().parts == 1 ? 1 : 2);
+  if (GetParam().parts == 1) {
+    EXPECT_EQ(builds_in_two_calls(2 << 20), 2);
+  }
 }
 
 TEST_P(Operators, TheExampleFindsTheWidestPaths) {

@@ -29,7 +29,7 @@ yoke_library(graph
     ${algorithm_kernels} operators/cuda/halo_updates.cu operators/cuda/launcher.cpp
     storage/kronecker.cu
   HEADERS ${public_headers}
-  TEMPLATE_HEADERS ${engine_headers} storage/sets.hpp storage/storage.hpp)
+  TEMPLATE_HEADERS ${engine_headers} storage/layout_cache.hpp storage/sets.hpp storage/storage.hpp)
 
 target_include_directories(yoke_graph SYSTEM PRIVATE ${YOKE_METIS_INCLUDE})
 target_link_libraries(yoke_graph PUBLIC Yoke::io PRIVATE ${YOKE_METIS_LIBRARY})

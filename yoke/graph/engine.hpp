@@ -163,6 +163,10 @@ class BasicEngine {
     return session_.over_parts(frontier.ref().owner->state.size);
   }
 
+  /// Whether searches are likely to have many small levels, as on a road map, so that a `drain` is
+  /// quicker than going level by level.
+  [[nodiscard]] bool spreads_slowly() const { return session_.spreads_slowly(); }
+
   /// Tells the caller how far the algorithm has come. Without it, loops report their rounds.
   void report(const Progress& progress) { session_.report(progress); }
 

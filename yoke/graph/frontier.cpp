@@ -14,10 +14,18 @@ namespace {
 constexpr Offset usual_share = 16;
 constexpr Offset least_capacity = 256;
 
-Offset first_capacity(const Part& part, const Tuning& tuning) {
+/// To grow a list, a GPU must leave its loop, which takes as long as a whole search of a graph with
+/// this many vertices.
+constexpr Offset least_gpu_capacity = 1 << 18;
+
+Offset first_capacity(const Device& device, const Part& part, const Tuning& tuning) {
   const Offset all = part.with_ghosts();
-  if (tuning.just_enough_memory) return std::min(all, std::max(least_capacity, all / usual_share));
-  return tuning.frontier_size == 0 ? all : std::min(all, tuning.frontier_size);
+  if (!tuning.just_enough_memory) {
+    return tuning.frontier_size == 0 ? all : std::min(all, tuning.frontier_size);
+  }
+  const bool roomy = device.is_cuda() && device.memory().left_under_cap() > least_gpu_capacity
+                                                                                << 10;
+  return std::min(all, std::max(roomy ? least_gpu_capacity : least_capacity, all / usual_share));
 }
 
 /// Half as much again as is wanted, so that a set that keeps growing seldom stops the loop.
@@ -36,8 +44,8 @@ class FrontierOwner final : public SetOwner<FrontierState> {
     state.current.bits = dense_.data() + mark_words;
     state.next.bits = state.current.bits + words;
     state.piles.far = state.next.bits + words;
-    reserve(first_capacity(part, tuning));
-    add(vertices);
+    reserve(first_capacity(device, part, tuning));
+    state.listed = add(vertices).empty();
   }
 
   void assign(std::span<const Vertex> vertices) {
@@ -60,13 +68,13 @@ class FrontierOwner final : public SetOwner<FrontierState> {
  private:
   void reserve(Offset capacity) {
     lists_ = {};
-    starts_ = {};
     state.listed = false;
     state.capacity = 0;
-    lists_ = Buffer<Vertex>(device_, 2 * capacity);
-    starts_ = Buffer<Offset>(device_, 2 * capacity);
-    state.current = {state.current.bits, lists_.data(), starts_.data()};
-    state.next = {state.next.bits, lists_.data() + capacity, starts_.data() + capacity};
+    lists_ = Buffer<Offset>(device_, 3 * capacity);
+    Offset* const starts = lists_.data();
+    auto* const vertices = reinterpret_cast<Vertex*>(starts + 2 * capacity);
+    state.current = {state.current.bits, vertices, starts};
+    state.next = {state.next.bits, vertices + capacity, starts + capacity};
     state.capacity = capacity;
   }
 
@@ -99,8 +107,7 @@ class FrontierOwner final : public SetOwner<FrontierState> {
   const Part* part_;
   Offset most_;
   Buffer<Word> dense_;
-  Buffer<Vertex> lists_;
-  Buffer<Offset> starts_;
+  Buffer<Offset> lists_;  ///< Both sides' starts, and then their vertices.
 };
 
 class EdgeFrontierOwner final : public SetOwner<EdgeFrontierState> {
@@ -138,8 +145,10 @@ class LevelsOwner final : public SetOwner<LevelsState> {
 
   void grow() override {
     if (state.wanted > state.capacity) {
-      // The levels of one search hold no vertex twice.
-      const Offset roomy = 2 * state.wanted;
+      // The levels of one search hold no vertex twice. A deep search that has come this far is
+      // likely to reach most of them, and growing again would copy what it has.
+      const bool is_deep = state.depth > least_capacity && state.wanted <= vertices_;
+      const Offset roomy = is_deep ? vertices_ : 2 * state.wanted;
       list_.resize(state.wanted <= vertices_ ? std::min(vertices_, roomy) : roomy);
       starts_.resize(list_.size());
     }
@@ -180,7 +189,8 @@ EdgeFrontier::EdgeFrontier(const Device& device, const detail::Part& part, const
 
 Levels::Levels(const Device& device, const detail::Part& part, const Tuning& tuning)
     : Set(std::make_unique<detail::LevelsOwner>(
-              device, tuning.just_enough_memory ? detail::first_capacity(part, tuning) : part.owned,
+              device,
+              tuning.just_enough_memory ? detail::first_capacity(device, part, tuning) : part.owned,
               part.owned),
           part.edges()) {}
 

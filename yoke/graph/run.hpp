@@ -5,6 +5,8 @@
 #include <utility>
 
 #include <yoke/core/detail/communicator.hpp>
+#include <yoke/graph/derived.hpp>
+#include <yoke/graph/drain.hpp>
 #include <yoke/graph/engine.hpp>
 #include <yoke/graph/operators/cpu/loop.hpp>
 

@@ -63,6 +63,17 @@ YOKE_FN T add(T* place, T amount) {
   return at(place).fetch_add(amount, order::memory_order_relaxed);
 }
 
+/// As `add`, for an amount below 2^27. The lanes of a warp that name one place share an operation.
+template <class T>
+YOKE_FN void add_together(T* place, std::uint32_t amount) {
+#ifdef __CUDA_ARCH__
+  const unsigned peers = __match_any_sync(__activemask(), reinterpret_cast<std::uintptr_t>(place));
+  amount = __reduce_add_sync(peers, amount);
+  if (threadIdx.x % 32 != __ffs(static_cast<int>(peers)) - 1) return;
+#endif
+  add<T>(place, amount);
+}
+
 template <class T>
 YOKE_FN T set_bits(T* place, T bits) {
   return at(place).fetch_or(bits, order::memory_order_relaxed);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <yoke/graph/drain.hpp>
 #include <yoke/graph/operators/members.hpp>
 #include <yoke/graph/operators/piles.hpp>
 
@@ -16,6 +17,7 @@ struct Visitor {
   static constexpr bool replaces = replaces_frontier(static_cast<const AnyAdvance*>(nullptr));
   static constexpr bool has_test = given<decltype(AnyAdvance::wants)>;
   static constexpr bool has_piles = given<decltype(AnyAdvance::priority)>;
+  static constexpr bool drains = requires { AnyAdvance::drains; };
   static constexpr bool can_pull = has_test && !has_piles;
 
   const AnyAdvance& advance;
@@ -74,10 +76,17 @@ YOKE_FN void push_to_list(Executor& executor, FrontierState& frontier, const Wal
       if (visitor(edge)) emit(edge.target);
     });
   };
+  using Follow = FollowUp<Visitor<AnyAdvance>>;
+  const StepContext& context = executor.context();
   if constexpr (Visitor<AnyAdvance>::has_piles) {
-    const PileSorter<decltype(visitor.key())> sorter{
-        visitor.key(), frontier.piles.far, frontier.piles.threshold, executor.context().owned};
-    replace(executor, frontier, work.lists, sorter, visitor, produce);
+    const PileSorter<decltype(visitor.key())> sorter{visitor.key(), frontier.piles.far,
+                                                     frontier.piles.threshold, context.owned};
+    const Follow follow{visitor,
+                        should_follow(context, work.lists) ? context.thresholds.follow_rounds : 0};
+    replace(executor, frontier, work.lists, sorter, follow, produce);
+  } else if constexpr (Visitor<AnyAdvance>::drains) {
+    const Follow follow{visitor, drain_rounds(context, frontier.counts)};
+    replace(executor, frontier, work.lists, Everyone{}, follow, produce);
   } else {
     replace(executor, frontier, work.lists, Everyone{}, None{}, produce);
   }
@@ -101,7 +110,8 @@ YOKE_FN bool will_pull(const StepContext& context, const FrontierState& frontier
                        const AnyAdvance& step) {
   if constexpr (Visitor<AnyAdvance>::can_pull) {
     return should_pull(context.tuning.direction, frontier.counts, frontier.seen,
-                       {context.owned, step.edges.out.arcs});
+                       {context.owned, step.edges.out.arcs},
+                       step.edges.in.max_degree * context.thresholds.long_list_cost);
   } else {
     return false;
   }
@@ -198,6 +208,22 @@ YOKE_FN Offset workload(Executor& executor, const Advance<Parts...>& step) {
     }
   }
   return workload_of(executor, step.from, step.edges.out, true);
+}
+
+template <class Executor, class AnyAdvance>
+YOKE_FN StepOutcome perform(Executor& executor, const Drain<AnyAdvance>& step) {
+  static_assert(Visitor<AnyAdvance>::replaces, "a drain needs a visit that accepts targets");
+  const FrontierState& frontier = executor.state(step.from);
+  if (frontier.counts.vertices == 0 && !executor.context().in_parts) return StepOutcome::next;
+  if (advance_frontier(executor, step) == StepOutcome::grow) return StepOutcome::grow;
+  return frontier.counts.vertices == 0 ? StepOutcome::next : StepOutcome::again;
+}
+
+/// However small its frontier is, the follow-ups may give every thread work.
+template <class Executor, class AnyAdvance>
+YOKE_FN Offset workload(Executor& executor, const Drain<AnyAdvance>& step) {
+  const Offset size = workload(executor, static_cast<const AnyAdvance&>(step));
+  return std::max(size, executor.context().thresholds.quiet_step);
 }
 
 }  // namespace yoke::graph::detail

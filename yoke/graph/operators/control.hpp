@@ -10,8 +10,10 @@ YOKE_FN StepOutcome perform(Executor& executor, const Record& step) {
   if (!prepare(executor, step.from, step.out)) return StepOutcome::grow;
   const FrontierState& frontier = executor.state(step.from);
   LevelsState& levels = executor.state(step.output);
+  // Only lists that may be split need to know where each member's edges start.
+  const bool with_starts = should_split_lists(executor.context(), step.out, unbounded);
   const Level level{levels.top.begin + levels.top.counts.vertices, frontier.counts,
-                    frontier.measured};
+                    with_starts ? frontier.measured : nullptr};
   const Offset end = level.begin + level.counts.vertices;
   if (end > levels.capacity || levels.depth == levels.depth_capacity) {
     executor.once([&] { levels.wanted = end; });
@@ -22,7 +24,7 @@ YOKE_FN StepOutcome perform(Executor& executor, const Record& step) {
       levels.below[levels.depth] = levels.top;
     } else {
       levels.list[level.begin + i] = frontier.current.list[i];
-      levels.starts[level.begin + i] = frontier.current.starts[i];
+      if (with_starts) levels.starts[level.begin + i] = frontier.current.starts[i];
     }
   });
   executor.once([&] {

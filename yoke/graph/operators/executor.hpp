@@ -27,8 +27,8 @@
 ///                             clears `next`
 ///   collect(frontier, lists, is_near, follow, produce)
 ///                             produce(executor, emit) names vertices. Those that are near go to
-///                             `next`, once each, unless the executor advances them itself with
-///                             follow(Edge). Clears `current`, which must be listed
+///                             `next`, once each, unless the executor advances them itself, as
+///                             `follow` allows. Clears `current`, which must be listed
 ///   pull(frontier, edges, wants, visit)
 ///                             writes the whole of `next.bits`
 ///   intersect(members, lists, rule, value, finish)
@@ -41,9 +41,10 @@ namespace yoke::graph::detail {
 namespace atomic = yoke::detail::atomic;
 
 enum class StepOutcome : std::uint8_t {
-  next,  ///< Go on to the next step.
-  stop,  ///< The loop is over.
-  grow,  ///< A set needs more room. Nothing has changed, and the step is to be tried again.
+  next,   ///< Go on to the next step.
+  stop,   ///< The loop is over.
+  again,  ///< The step has made progress, and is to be taken once more.
+  grow,   ///< A set needs more room. Nothing has changed, and the step is to be tried again.
 };
 
 /// Members and the lists to walk from them.
@@ -51,6 +52,13 @@ struct Walk {
   Members members;
   Adjacency lists;
   bool split;  ///< Whether to share out edges equally, which needs `members.starts`.
+};
+
+/// Lets an executor advance what it has just accepted, for up to so many rounds without a barrier.
+template <class Visit>
+struct FollowUp {
+  Visit visit;
+  unsigned rounds;
 };
 
 struct Collected {

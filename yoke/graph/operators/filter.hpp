@@ -25,6 +25,17 @@ YOKE_FN StepOutcome perform(Executor& executor, const Filter<From, Keep, Frontie
 
   if constexpr (std::is_same_v<From, AllRef>) {
     const Vertex owned = executor.context().owned;
+    if constexpr (Executor::lists_as_it_filters) {
+      if (output.listed && output.counts.vertices == 0) {
+        replace(executor, output, step.out, Everyone{}, None{}, [&](auto& within, auto emit) {
+          within.for_each(owned, [&](Offset v) {
+            if (keep(static_cast<Vertex>(v))) emit(static_cast<Vertex>(v));
+          });
+        });
+        start_afresh(executor, output);
+        return StepOutcome::next;
+      }
+    }
     rewrite(executor, output, step.out, [&](Offset word) { return bits_below(word, owned); }, keep);
   } else if constexpr (std::is_same_v<From, FrontierRef>) {
     const FrontierState& input = executor.state(step.from);

@@ -111,6 +111,15 @@ class LoopInParts {
     return StepOutcome::next;
   }
 
+  template <class AnyAdvance>
+  StepOutcome take(const Drain<AnyAdvance>& step) {
+    while (take(UntilEmpty<FrontierRef>{step.from}) == StepOutcome::next) {
+      take(static_cast<const AnyAdvance&>(step));
+      session_.report_round(round_);
+    }
+    return StepOutcome::next;
+  }
+
   /// A large gather goes a slice at a time, and each one's results travel while the next is made.
   template <class Rule, class Value, class Finish, class Into>
   StepOutcome take(const Gather<AllRef, Rule, Value, Finish, Into>& step) {

@@ -19,12 +19,23 @@ struct Thresholds {
   Offset quiet_step;
   /// A step larger than this keeps the processor busy, so work done twice is time lost.
   Offset busy_step;
-  /// Marks pay for their pass over all vertices when a step has this many edges for each.
+  /// Marks pay for their pass over all vertices when a step has this many edges for each, and at
+  /// least `least_for_marks` in all.
   float edges_for_marks;
+  Offset least_for_marks;
   /// Refilling the near pile takes as long as this many edges for each vertex.
   float edges_for_refill;
+  /// Where lists are short enough to follow up, it also takes one edge for so many of the graph's.
+  Offset short_arcs_per_refill;
   /// How far threads may follow up their own finds before they share them out again.
   unsigned follow_rounds;
+  /// The same for a drain, whose frontier must have at most `drain_vertices`. In a larger one, some
+  /// threads would have to stop early, and the others would run far ahead of them.
+  unsigned drain_rounds;
+  Offset drain_vertices;
+  /// A pull that must go through a whole list takes as long as this many arcs for each in the list,
+  /// because the other threads wait for it.
+  Offset long_list_cost;
 };
 
 /// All that a step needs to know besides its own arguments.
@@ -47,9 +58,10 @@ struct RoundState {
 };
 
 /// Beamer's choice (SC 2012), from the cost of each direction. A pull tests every vertex, and each
-/// that is still waiting tries arcs until it meets one of the frontier's.
+/// that is still waiting tries arcs until it meets one of the frontier's. `longest_list` is the
+/// cost of a pull through the longest list, which is the less likely the more has been explored.
 YOKE_FN inline bool should_pull(Direction direction, const Counts& frontier, const Counts& seen,
-                                const Counts& graph) {
+                                const Counts& graph, Offset longest_list = 0) {
   if (direction != Direction::automatic) return direction == Direction::pull;
   // In units of one pulled arc. Pushing one reads a vertex's data where a pull reads a bit.
   const Offset push = 2 * frontier.edges;
@@ -61,7 +73,9 @@ YOKE_FN inline bool should_pull(Direction direction, const Counts& frontier, con
   const auto unexplored = static_cast<float>(graph.edges - known.edges);
   const float tries = 1 + unexplored / static_cast<float>(frontier.edges);
   const auto waiting = static_cast<float>(graph.vertices - known.vertices);
-  return static_cast<float>(push - tests) > std::min(unexplored, waiting * tries);
+  const float straggler =
+      static_cast<float>(longest_list) * unexplored / static_cast<float>(graph.edges);
+  return static_cast<float>(push - tests) > std::min(unexplored, waiting * tries) + straggler;
 }
 
 YOKE_FN inline bool should_split_lists(const StepContext& context, const Adjacency& lists,
@@ -74,7 +88,7 @@ YOKE_FN inline bool should_mark(const StepContext& context, Offset edges) {
   if (context.tuning.idempotence != Choice::automatic) {
     return context.tuning.idempotence == Choice::on;
   }
-  return edges > context.thresholds.quiet_step &&
+  return edges > context.thresholds.least_for_marks &&
          static_cast<float>(edges) >
              context.thresholds.edges_for_marks * static_cast<float>(context.owned);
 }
@@ -83,6 +97,12 @@ YOKE_FN inline bool should_mark(const StepContext& context, Offset edges) {
 /// (bucket fusion: Zhang et al., CGO 2020). A long list would hold up all the others.
 YOKE_FN inline bool should_follow(const StepContext& context, const Adjacency& lists) {
   return !context.in_parts && lists.max_degree <= context.thresholds.short_list;
+}
+
+/// How many rounds of follow-ups a step of a drain may have.
+YOKE_FN inline unsigned drain_rounds(const StepContext& context, const Counts& frontier) {
+  const bool follows = !context.in_parts && frontier.vertices <= context.thresholds.drain_vertices;
+  return follows ? context.thresholds.drain_rounds : 0;
 }
 
 /// An estimate of all the work that a step of this size does, if it has priorities.
@@ -101,8 +121,9 @@ YOKE_FN inline Offset refill_cost(const StepContext& context) {
 YOKE_FN inline Offset pile_overhead(const StepContext& context, const Adjacency& lists,
                                     const Piles& piles) {
   // Where degrees are high, most vertices wait in the far pile, and each refill reads their keys.
-  const Offset refill =
-      std::max(refill_cost(context), with_follow_ups(context, lists, lists.arcs) / 256);
+  const Offset share =
+      should_follow(context, lists) ? context.thresholds.short_arcs_per_refill : 256;
+  const Offset refill = std::max(refill_cost(context), lists.arcs / share);
   // An exchange takes as long as many quiet steps.
   return refill + piles.steps * context.thresholds.quiet_step * (context.in_parts ? 64 : 1);
 }

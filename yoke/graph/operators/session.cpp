@@ -58,6 +58,13 @@ int RunContext::slices_for(const Adjacency& lists) const {
   return static_cast<int>(std::clamp<Offset>(slices, 1, max_slices));
 }
 
+bool RunContext::spreads_slowly() const {
+  constexpr double low_branching = 8;
+  constexpr Vertex short_list = 128;
+  return !exchange && options.tuning.direction == Direction::automatic &&
+         graph.storage().summary.branching <= low_branching && part->out.max_degree <= short_list;
+}
+
 void RunContext::require_one_part(std::string_view algorithm) const {
   if (!exchange) return;
   throw InputError(fmt::format("{} cannot run on a graph that is split into parts", algorithm));

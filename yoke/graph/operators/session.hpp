@@ -22,6 +22,7 @@ class RunContext {
   [[nodiscard]] Offset over_parts(Offset count);
   /// How many slices to make of a gather over these lists; the same in all parts.
   [[nodiscard]] int slices_for(const Adjacency& lists) const;
+  [[nodiscard]] bool spreads_slowly() const;
   void require_one_part(std::string_view algorithm) const;
 
   void report(const Progress& progress);
@@ -36,6 +37,7 @@ class RunContext {
   /// What a GPU keeps from one loop to the next; see gpu::LaunchScratch.
   Buffer<std::byte> scratch;
   std::uint32_t counter_in_turn = 0;
+  bool counters_cleared = false;
 
  private:
   std::optional<Progress> reported_;

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include <yoke/core/csr.hpp>
 #include <yoke/graph/edges.hpp>
 #include <yoke/graph/graph.hpp>
+#include <yoke/graph/storage/layout_cache.hpp>
 
 namespace yoke::graph::detail {
 
@@ -79,6 +81,7 @@ struct Storage {
   Summary summary;
   std::vector<PartSize> sizes;  ///< Of all parts, padding aside.
   std::vector<Part> parts;      ///< Those in this process.
+  std::unique_ptr<LayoutCache> layouts = std::make_unique<LayoutCache>();
 };
 
 /// Wraps a matrix that is on the CPU.

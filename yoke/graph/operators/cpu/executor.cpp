@@ -1,4 +1,5 @@
 #include <numeric>
+#include <span>
 #include <utility>
 
 #include <yoke/graph/operators/cpu/executor.hpp>
@@ -13,22 +14,42 @@ Thresholds thresholds_for(int threads) {
           .quiet_step = 256 * count,
           .busy_step = 16384 * count,
           .edges_for_marks = 0.5F,
-          .edges_for_refill = 0.125F,
-          .follow_rounds = 16};
+          .least_for_marks = 256 * count,
+          .edges_for_refill = 1.F / 128,
+          .short_arcs_per_refill = 512,
+          .follow_rounds = 16,
+          .drain_rounds = 32,
+          .drain_vertices = 512 * count,
+          .long_list_cost = 0};
+}
+
+/// Leaves in a stage the vertices that it is the first to add to the next frontier.
+void admit(const FrontierState& frontier, std::vector<Vertex>& stage) {
+  Word* const bits = frontier.next.bits;
+  std::erase_if(stage, [&](Vertex v) {
+    return (atomic::set_bits(bits + v / word_bits, bit_of(v)) & bit_of(v)) != 0;
+  });
 }
 
 }  // namespace
 
 Executor::Executor(RunContext& session)
-    : threads_(session.device.threads()),
+    : session_(&session),
+      threads_(session.device.threads()),
       context_(session.context(thresholds_for(threads_.count()))),
       stages_(threads_.count()) {}
 
 void Executor::next_round() {
-  constexpr std::uint32_t rounds_between_checks = 8;
-  if (++step_.index % rounds_between_checks == 0) {
+  ++step_.index;
+  report();
+}
+
+void Executor::report() {
+  constexpr std::uint32_t reports_between_checks = 8;
+  if (++reports_ % reports_between_checks == 0) {
     context_.thresholds = thresholds_for(threads_.count());
   }
+  session_->report_round(step_.index);
 }
 
 Counts Executor::count_and_compact(const FrontierState& frontier, const Adjacency& lists) const {
@@ -72,13 +93,53 @@ Counts Executor::count_and_compact(const FrontierState& frontier, const Adjacenc
   return before.back();
 }
 
+void Executor::begin_collecting() {
+  collected_ = {};
+  run_count_ = 0;
+  runs_.resize(Threads::few_tasks);
+}
+
+void Executor::end_task(const FrontierState& frontier, const Adjacency& lists,
+                        std::vector<Vertex>& stage, Offset task, Offset tasks) {
+  if (task == 0) run_count_ = tasks;
+  admit(frontier, stage);
+  Run& run = runs_[task];
+  run.vertices.assign(stage.begin(), stage.end());
+  run.degrees.clear();
+  for (const Vertex v : stage) {
+    __builtin_prefetch(lists.begin(v));
+    run.degrees.push_back(lists.degree(v));
+  }
+  stage.clear();
+
+  const FrontierBuffers& side = frontier.current;
+  const Offset end = task_begin(task + 1, tasks, frontier.counts.vertices);
+  for (Offset i = task_begin(task, tasks, frontier.counts.vertices); i < end; ++i) {
+    atomic::poke<Word>(side.bits + side.list[i] / word_bits, 0);
+  }
+}
+
+bool Executor::join_runs(const FrontierState& frontier) {
+  const FrontierBuffers side = frontier.next;
+  Counts place = collected_;
+  for (const Run& run : std::span(runs_).first(run_count_)) {
+    const bool fits = place.vertices + run.vertices.size() <= frontier.capacity;
+    for (std::size_t i = 0; i < run.vertices.size(); ++i) {
+      if (fits) {
+        side.list[place.vertices] = run.vertices[i];
+        side.starts[place.vertices] = place.edges;
+      }
+      place = place + Counts{1, run.degrees[i]};
+    }
+  }
+  collected_ = place;
+  return run_count_ > 0;
+}
+
 void Executor::append(const FrontierState& frontier, const Adjacency& lists,
                       std::vector<Vertex>& stage) {
   const FrontierBuffers& side = frontier.next;
-  std::erase_if(stage, [&](Vertex v) {
-    __builtin_prefetch(lists.offsets + v);
-    return (atomic::set_bits(side.bits + v / word_bits, bit_of(v)) & bit_of(v)) != 0;
-  });
+  admit(frontier, stage);
   Counts ours{stage.size(), 0};
   for (const Vertex v : stage) ours.edges += lists.degree(v);
 

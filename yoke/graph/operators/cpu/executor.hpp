@@ -14,11 +14,15 @@ namespace yoke::graph::detail::cpu {
 /// `perform`.
 class Executor {
  public:
+  static constexpr bool lists_as_it_filters = false;
+
   explicit Executor(RunContext& session);
 
   [[nodiscard]] const StepContext& context() const { return context_; }
   [[nodiscard]] Step step() const { return step_; }
   void next_round();
+  /// Gives the caller a chance to cancel.
+  void report();
   void aim(const RoundState& round_state) {
     step_.index = round_state.round;
     context_.tuning.direction = round_state.direction;
@@ -109,25 +113,31 @@ class Executor {
   template <class Near, class Follow, class Produce>
   Collected collect(const FrontierState& frontier, const Adjacency& lists, Near is_near,
                     Follow follow, Produce produce) {
-    collected_ = {};
     const auto hand_in = [&](std::vector<Vertex>& stage) {
       std::erase_if(stage, [&](Vertex v) { return !is_near(v); });
       append(frontier, lists, stage);
     };
+    // The few tasks of a small step finish their own finds, so that it wakes the threads only once.
+    begin_collecting();
+    if constexpr (given<Follow>) threads_.follows_up = follow.rounds > 0;
+    threads_.after_each_of_few = [&](Offset task, Offset tasks) {
+      Stage& stage = stages_[yoke::detail::worker()];
+      if constexpr (given<Follow>) follow_up(stage, lists, is_near, follow);
+      std::erase_if(stage.vertices, [&](Vertex v) { return !is_near(v); });
+      end_task(frontier, lists, stage.vertices, task, tasks);
+    };
     produce(*this, [&](Vertex v) {
       std::vector<Vertex>& stage = stages_[yoke::detail::worker()].vertices;
+      __builtin_prefetch(lists.offsets + v);
       stage.push_back(v);
       if (stage.size() == stage_size) hand_in(stage);
     });
-    const bool follows = given<Follow> && should_follow(context_, lists);
-    threads_.run(stages_in_use(), [&](Offset thread) {
-      std::vector<Vertex>& stage = stages_[thread].vertices;
-      if constexpr (given<Follow>) {
-        if (follows) follow_up(stage, lists, is_near, follow);
-      }
-      hand_in(stage);
-    });
-    clear_current(frontier);
+    threads_.after_each_of_few = nullptr;
+    threads_.follows_up = false;
+    if (!join_runs(frontier)) {
+      threads_.run(stages_in_use(), [&](Offset thread) { hand_in(stages_[thread].vertices); });
+      clear_current(frontier);
+    }
     return {collected_, true};
   }
 
@@ -149,42 +159,69 @@ class Executor {
   static constexpr Offset word_weight = 4;
   /// The vertices that a thread gathers before it takes the lock on the list.
   static constexpr std::size_t stage_size = 1024;
-  /// A thread follows up its own finds while they are this few.
-  static constexpr std::size_t follow_size = 512;
+  /// A thread follows up its own finds while they are this few, with this few edges.
+  static constexpr std::size_t follow_size = 1024;
+  static constexpr Offset follow_edges = 16384;
 
   struct alignas(64) Stage {
     std::vector<Vertex> vertices;
+    std::vector<Vertex> round;  ///< Those that are being followed up.
   };
 
-  template <class Near, class Follow>
-  void follow_up(std::vector<Vertex>& stage, const Adjacency& lists, const Near& is_near,
-                 const Follow& follow) const {
+  /// What one of a few tasks adds to the next frontier.
+  struct alignas(64) Run {
+    std::vector<Vertex> vertices;
+    std::vector<Vertex> degrees;
+  };
+
+  template <class Near, class Visit>
+  static void follow_up(Stage& stage, const Adjacency& lists, const Near& is_near,
+                        const FollowUp<Visit>& follow) {
     const auto visit = [&](const Edge& edge) {
-      if (follow(edge)) stage.push_back(edge.target);
+      if (!follow.visit(edge)) return None{};
+      __builtin_prefetch(lists.offsets + edge.target);
+      stage.vertices.push_back(edge.target);
       return None{};
     };
-    std::vector<Vertex> round;
-    for (unsigned i = 0; i < context_.thresholds.follow_rounds; ++i) {
-      if (stage.empty() || stage.size() > follow_size) return;
-      round.clear();
-      round.swap(stage);
-      for (const Vertex v : round) {
+    for (unsigned i = 0; i < follow.rounds; ++i) {
+      if (stage.vertices.empty() || stage.vertices.size() > follow_size) return;
+      Offset edges = 0;
+      for (const Vertex v : stage.vertices) {
+        __builtin_prefetch(lists.begin(v));
+        if (lists.weights != nullptr) __builtin_prefetch(lists.weights + lists.offsets[v]);
+        edges += lists.degree(v);
+      }
+      if (edges > follow_edges) return;
+      stage.round.clear();
+      stage.round.swap(stage.vertices);
+      for (const Vertex v : stage.round) {
         if (is_near(v))
           fold_list(lists, v, lists.offsets[v], lists.offsets[v + 1], Discard{}, visit);
       }
     }
   }
 
+  void begin_collecting();
+  /// Makes a stage the task's run, and clears the task's share of the current frontier.
+  void end_task(const FrontierState& frontier, const Adjacency& lists, std::vector<Vertex>& stage,
+                Offset task, Offset tasks);
+  /// Lists the runs in the order of their tasks, so that vertices that were close in one list are
+  /// close in the next. False if the step had too many tasks to make runs.
+  bool join_runs(const FrontierState& frontier);
   /// Empties a stage into the next frontier.
   void append(const FrontierState& frontier, const Adjacency& lists, std::vector<Vertex>& stage);
   void clear_current(const FrontierState& frontier) const;
   /// One more than the last stage that holds anything.
   [[nodiscard]] Offset stages_in_use() const;
 
+  const RunContext* session_;
   Threads threads_;
   StepContext context_;
   Step step_{};
   std::vector<Stage> stages_;
+  std::vector<Run> runs_;
+  Offset run_count_ = 0;
+  std::uint32_t reports_ = 0;
   std::mutex collecting_;
   Counts collected_{};
 };

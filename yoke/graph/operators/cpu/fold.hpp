@@ -37,7 +37,7 @@ template <class Total, class Rule, class Value, class Finish, class TotalRule>
 Total fold_whole_lists(const Threads& threads, const Walk& work, Rule rule, const Value& value,
                        const Finish& finish, TotalRule total_rule) {
   const Offset size = work.members.counts.vertices;
-  const Offset tasks = std::min(Threads::tasks_for(EdgeShare::units(work.members)), size + 1);
+  const Offset tasks = std::min(threads.tasks_for_walk(EdgeShare::units(work.members)), size + 1);
   return threads.reduce<Total>(tasks, total_rule, [&](Offset task) {
     const Offset* const offsets = work.lists.offsets;
     const Offset end = task_begin(task + 1, tasks, size);

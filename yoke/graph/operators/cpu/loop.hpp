@@ -15,8 +15,13 @@ template <class AnyStep>
 StepOutcome perform_here(Executor& executor, const AnyStep& step) {
   for (;;) {
     const StepOutcome outcome = perform(executor, step);
-    if (outcome != StepOutcome::grow) return outcome;
-    for_each_set(step, [](auto ref) { ref.owner->grow(); });
+    if (outcome == StepOutcome::again) {
+      executor.report();
+    } else if (outcome == StepOutcome::grow) {
+      for_each_set(step, [](auto ref) { ref.owner->grow(); });
+    } else {
+      return outcome;
+    }
   }
 }
 
@@ -64,7 +69,6 @@ struct OnCpu {
     }
     while (((cpu::perform_here(executor, steps) == StepOutcome::next) && ...)) {
       executor.next_round();
-      session.report_round(executor.step().index);
     }
     return executor.step().index;
 #endif

@@ -26,30 +26,48 @@ __device__ inline bool admit(Word* bits, Vertex v) {
   return (atomic::set_bits(bits + v / word_bits, bit_of(v)) & bit_of(v)) == 0;
 }
 
+/// This lane's share of the lists of the staged vertices from `head` up to `tail`. If there are
+/// fewer lists than warps, several warps share each.
+template <class Near>
+__device__ ListSegment share_of_stage(const Adjacency& lists, unsigned head, unsigned tail,
+                                      const Near& is_near) {
+  const unsigned count = tail - head;
+  const bool splits = lists.max_degree > warp_size && count < block_warps();
+  const unsigned log_pieces = splits ? lanes_for(count) - lanes_for(block_warps()) : 0;
+  const unsigned window = 1U << window_for(count, block_warps());
+  const unsigned i = head + (warp_in_block() >> log_pieces) * window + lane();
+  if (lane() >= window || i >= tail) return {};
+  ListSegment list = whole_list(lists, shared().stage[i]);
+  const unsigned piece = warp_in_block() & ((1U << log_pieces) - 1);
+  if (!is_near(list.vertex)) list.length = 0;
+  const auto begin = static_cast<Vertex>(Offset{list.length} * piece >> log_pieces);
+  const auto end = static_cast<Vertex>(Offset{list.length} * (piece + 1) >> log_pieces);
+  return {list.begin + begin, list.vertex, end - begin};
+}
+
 /// Advances what the block has staged, and what that stages in turn, while there is little of it.
 /// Returns how many of the staged vertices are dealt with.
-template <class Near, class Follow, class Emit>
-__device__ unsigned follow_up(const Adjacency& lists, unsigned rounds, const Near& is_near,
-                              const Follow& follow, const Emit& emit) {
+template <class Near, class Visit, class Emit>
+__device__ unsigned follow_up(const StepContext& context, const Adjacency& lists,
+                              const Near& is_near, const FollowUp<Visit>& follow,
+                              const Emit& emit) {
   Shared& block = shared();
   const auto visit = [&](const Edge& edge) {
-    if (follow(edge)) emit(edge.target);
+    if (follow.visit(edge)) emit(edge.target);
     return None{};
   };
+  const bool may_be_long = lists.max_degree > context.thresholds.short_list;
+  constexpr Vertex most_edges = 512;  // For a warp. All blocks together are quicker with more.
   unsigned head = 0;
-  for (; rounds > 0; --rounds) {
+  for (unsigned round = 0; round < follow.rounds; ++round) {
     const unsigned tail = block.staged;
     if (tail == head || tail - head > blockDim.x || tail > stage_capacity / 2) break;
-    __syncthreads();
-    const unsigned window = 1U << window_for(tail - head, block_warps());
-    if (const unsigned first = head + warp_in_block() * window; first < tail) {
-      ListSegment list{};
-      if (lane() < window && first + lane() < tail) {
-        list = whole_list(lists, block.stage[first + lane()]);
-        if (!is_near(list.vertex)) list.length = 0;
-      }
-      fold_window(lists, list, Discard{}, visit);
-    }
+    const ListSegment list = share_of_stage(lists, head, tail, is_near);
+    const bool too_long =
+        may_be_long &&
+        __reduce_add_sync(all_lanes, std::min(list.length, most_edges)) >= most_edges;
+    if (__syncthreads_or(too_long ? 1 : 0) != 0) break;
+    fold_window(lists, list, Discard{}, visit);
     head = tail;
     __syncthreads();
   }
@@ -109,11 +127,7 @@ __device__ Collected collect(const Grid& grid, const StepContext& context,
   __syncthreads();
 
   unsigned head = 0;
-  if constexpr (given<Follow>) {
-    if (should_follow(context, lists)) {
-      head = follow_up(lists, context.thresholds.follow_rounds, is_near, follow, emit);
-    }
-  }
+  if constexpr (given<Follow>) head = follow_up(context, lists, is_near, follow, emit);
   const unsigned staged = block.staged;
   if (staged > stage_capacity && threadIdx.x == 0) grid.counter()->overflows = 1;
   if (staged > head) {

@@ -15,6 +15,9 @@ namespace yoke::graph::detail::gpu {
 template <bool Waits = true>
 class Executor {
  public:
+  /// Whether to list what a filter keeps at once, which saves the barriers of counting it later.
+  static constexpr bool lists_as_it_filters = true;
+
   __device__ explicit Executor(const LoopLaunch& launch) : launch_(launch), grid_(launch.scratch) {}
 
   [[nodiscard]] __device__ const StepContext& context() const { return launch_.context; }

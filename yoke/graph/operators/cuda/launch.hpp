@@ -45,7 +45,7 @@ struct alignas(16) Counter {
 /// Global memory through which blocks talk. Counters and rows take turns, so that a fast block can
 /// start on the next while a slow one still reads the last.
 struct LaunchScratch {
-  /// The one in turn is always zero.
+  /// Once they have been cleared, the one in turn is always zero.
   Counter counters[3];
   LoopState state;        ///< From the first block to the others, after its time alone.
   LoopState final_state;  ///< From the kernel to the host.
@@ -59,6 +59,8 @@ struct LoopLaunch {
   LaunchScratch* scratch;
   /// One block does a step no larger than this by itself, and saves the barriers between blocks.
   Offset solo_workload;
+  /// Only steps that name a set use the counters, and the first such launch clears them.
+  bool clears_counters;
   LoopState state;
 };
 

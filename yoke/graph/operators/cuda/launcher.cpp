@@ -17,6 +17,9 @@ constexpr Offset solo_workload = 1024;
 /// warps.
 constexpr Offset small_workload = 32768;
 constexpr unsigned small_block_threads = 256;
+/// No step on a graph of fewer vertices and arcs than this takes long, so a first launch has more.
+constexpr Offset small_graph = 8 << 20;
+constexpr std::uint32_t first_allowance_if_small = 1024;
 
 /// From sweeps on an H200, over skewed, uniform and road-like graphs. Each lies on a wide plateau.
 Thresholds thresholds_for(unsigned blocks) {
@@ -24,13 +27,18 @@ Thresholds thresholds_for(unsigned blocks) {
           .quiet_step = Offset{64} * blocks,
           .busy_step = Offset{65536} * blocks,
           .edges_for_marks = 1,
+          .least_for_marks = Offset{32768} * blocks,
           .edges_for_refill = 1,
-          .follow_rounds = 16};
+          .short_arcs_per_refill = 28,
+          .follow_rounds = 16,
+          .drain_rounds = 32,
+          .drain_vertices = Offset{256} * blocks,
+          .long_list_cost = 512};
 }
 
 LaunchScratch* scratch_of(RunContext& session) {
   if (session.scratch.empty()) {
-    session.scratch = Buffer<std::byte>(session.device, sizeof(LaunchScratch), std::byte{0});
+    session.scratch = Buffer<std::byte>(session.device, sizeof(LaunchScratch));
   }
   return reinterpret_cast<LaunchScratch*>(session.scratch.data());
 }
@@ -41,6 +49,8 @@ Launcher::Launcher(RunContext& session, int multiprocessors)
     : session_(&session),
       blocks_(std::min<unsigned>(multiprocessors, max_blocks)),
       allowance_(session.options.tuning.device_loop ? first_allowance : 1) {
+  const bool is_small = session.graph.arcs() + session.graph.vertices() < small_graph;
+  if (is_small && session.options.tuning.device_loop) allowance_ = first_allowance_if_small;
   launch_.context = session.context(thresholds_for(blocks_));
   launch_.scratch = scratch_of(session);
   launch_.solo_workload = solo_workload;
@@ -72,6 +82,7 @@ const LoopLaunch& Launcher::prepare() {
   state.outcome = StepOutcome::next;
   state.allowance = allowance_;
   state.workload = 0;
+  launch_.clears_counters = !bindings_.empty() && !std::exchange(session_->counters_cleared, true);
   state.counter = session_->counter_in_turn;
   for (const Binding& binding : bindings_) {
     std::ranges::copy(binding.state, state.sets + binding.slot);

@@ -59,10 +59,11 @@ __device__ void take_step(const LoopLaunch& launch, const AnyStep& step, bool is
   const StepOutcome outcome = perform(executor, step);
   executor.once([&] {
     LoopState& state = shared().state;
-    state.outcome = outcome;
-    if (outcome != StepOutcome::next) return;
+    state.outcome = outcome == StepOutcome::again ? StepOutcome::next : outcome;
+    if (state.outcome != StepOutcome::next) return;
     --state.allowance;
     state.workload += std::min(size, Offset{counted_workload});
+    if (outcome == StepOutcome::again) return;
     state.step = is_last ? 0 : state.step + 1;
     state.round += is_last ? 1 : 0;
   });
@@ -114,6 +115,10 @@ __global__ void __launch_bounds__(max_block_threads, 1)
     block.long_list_count = 0;
   }
   copy_state(block.state, launch.state);
+  if (launch.clears_counters) {
+    if (blockIdx.x == 0 && threadIdx.x == 0) launch.scratch->counters[launch.state.counter] = {};
+    Grid::sync();
+  }
   while (block.state.outcome == StepOutcome::next && block.state.allowance > 0) {
     take_due_step(launch, program, block.state.step);
   }
