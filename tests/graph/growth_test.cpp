@@ -4,14 +4,17 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <numeric>
 #include <random>
 
 #include <gtest/gtest.h>
 
 #include <yoke/graph/betweenness.hpp>
+#include <yoke/graph/components.hpp>
 #include <yoke/graph/kcore.hpp>
 #include <yoke/graph/run.hpp>
 #include <yoke/graph/sssp.hpp>
+#include <yoke/graph/triangles.hpp>
 
 #include "samples.hpp"
 
@@ -99,6 +102,44 @@ TEST_P(Growth, KCorePeelsADeepDirectedGraphWithAHub) {
   const Sample sample = sample_of("", 40000, arcs, true);
   EXPECT_EQ(kcore(load(sample)).cores.to_vector(),
             reference::cores(reference::simple(sample.lists)));
+}
+
+TEST_P(Growth, StrongComponentsAreRightWhetherOrNotEveryArcHasItsOpposite) {
+  std::vector<Arc> arcs;
+  for (Vertex v = 0; v < 600; ++v) {
+    if (v % 200 != 199) arcs.insert(arcs.end(), {{v, v + 1}, {v + 1, v}});
+  }
+  // The first change keeps every degree in equal to the degree out.
+  for (const auto& more : {std::vector<Arc>{}, {{0, 200}, {200, 400}, {400, 0}}, {{599, 600}}}) {
+    arcs.insert(arcs.end(), more.begin(), more.end());
+    const Sample sample = sample_of("", 601, arcs, true);
+    const Graph graph = load(sample);
+    for (int call = 0; call < 2; ++call) {
+      EXPECT_EQ(strong_components(graph).components.to_vector(),
+                reference::strong_components(sample.lists));
+    }
+  }
+}
+
+TEST_P(Growth, TrianglesAreRightAmongHubsAndOthersUnderAnyMemoryCap) {
+  if (GetParam().parts > 1) GTEST_SKIP() << "triangles need the whole graph";
+  // Overlapping cliques, of which a cap leaves only some in the matrix of hubs.
+  std::vector<Arc> arcs;
+  for (Vertex v = 0; v < 3000; ++v) {
+    for (Vertex gap = 1; gap <= 2 + v % 1000 / 20; ++gap) arcs.push_back({v, (v + gap) % 3000});
+  }
+  const Sample sample = sample_of("", 3000, arcs, false);
+  const auto expected = reference::triangles(sample.lists);
+  for (const std::size_t cap : {0, 4 << 20, 5 << 18}) {
+    const Graph graph = load(sample);
+    graph.device().memory().begin_work(cap);
+    for (int call = 0; call < 2; ++call) {
+      const auto found = triangles(graph);
+      EXPECT_EQ(found.triangles.to_vector(), expected) << cap;
+      EXPECT_EQ(3 * found.total, std::reduce(expected.begin(), expected.end()));
+    }
+    graph.device().memory().begin_work();
+  }
 }
 
 void expect_betweenness(const Graph& graph, const Sample& sample) {

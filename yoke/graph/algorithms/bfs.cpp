@@ -9,7 +9,9 @@ namespace yoke::graph::detail {
 /// Direction-optimising breadth-first search (Beamer, Asanović and Patterson, SC 2012).
 ///
 /// The `towards` test is what lets the engine pull. Visits that race for a vertex all bring the
-/// same depth, and any of their parents will do, so a plain store is enough.
+/// same depth, and any of their parents will do, so a plain store is enough. On a graph like a road
+/// map, whose levels are many and small, it is quicker to let threads run ahead of each other and
+/// to correct the few depths that this makes too great.
 template <bool Parents, class Engine>
 BfsResult breadth_first(Engine& engine, Vertex source) {
   const auto frontier = engine.frontier_of(source);
@@ -23,7 +25,15 @@ BfsResult breadth_first(Engine& engine, Vertex source) {
     best.store(edge.target, label<Parents>(step.index + 1, ids.global(edge.source)));
     return true;
   };
-  engine.loop(advance(frontier, reach).towards(is_unreached), until_empty(frontier));
+  const auto shorten = [=] YOKE_FN(Edge edge) {
+    const Depth depth = length_of(best[edge.source]) + 1;
+    return best.lower(edge.target, label<Parents>(depth, ids.global(edge.source)));
+  };
+  if (engine.spreads_slowly()) {
+    engine.run(drain(advance(frontier, shorten)));
+  } else {
+    engine.loop(advance(frontier, reach).towards(is_unreached), until_empty(frontier));
+  }
 
   if constexpr (Parents) {
     return {lengths_of<Depth>(engine, labels), parents_of(engine, labels)};

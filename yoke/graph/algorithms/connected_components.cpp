@@ -4,12 +4,14 @@
 #include <vector>
 
 #include <yoke/graph/algorithms/definition.hpp>
+#include <yoke/graph/algorithms/hash.hpp>
 #include <yoke/graph/algorithms/label_equivalences.hpp>
 #include <yoke/graph/components.hpp>
 
 /// Afforest (Sutton, Ben-Nun and Barak, IPDPS 2018). Joining each vertex to its first two
 /// neighbours nearly always forms the largest component, and the arcs of its members, which are
-/// most arcs, then need not be read at all.
+/// most arcs, then need not be read at all. Here a sample of the vertices goes first, and the
+/// others read their second neighbour only if they are not yet in the component that it has made.
 namespace yoke::graph::detail {
 
 /// Lock-free union-find. A parent is never larger than its child, so a root names its set.
@@ -47,6 +49,11 @@ struct Forest {
     return root;
   }
 };
+
+/// The size of the sample of vertices that vote.
+inline constexpr Offset voters = 2048;
+/// One vertex in so many joins its neighbours before the first vote.
+inline constexpr Offset sample_gap = 8;
 
 /// Boyer and Moore's majority vote, which finds the component that has over half the voters.
 struct Vote {
@@ -112,56 +119,101 @@ void agree_on_names(Engine& engine, Forest forest, VertexView<Vertex> name) {
   if (dissent.value() > 0) merge_names(engine, forest, name);
 }
 
+/// Lists ascend, so a vertex can take its first neighbour as its parent without any search.
+struct Plant {
+  Forest forest;
+  Adjacency out;
+
+  YOKE_FN void operator()(Vertex v) const {
+    forest.parent.store(v, out.degree(v) > 0 && *out.begin(v) < v ? *out.begin(v) : v);
+  }
+};
+
+struct Flatten {
+  Forest forest;
+
+  YOKE_FN void operator()(Vertex v) const { forest.flatten(v); }
+};
+
+/// Where all lists are short, there is little to skip, and each vertex joins all its neighbours.
+template <class Engine>
+ComponentsResult join_all_neighbours(Engine& engine) {
+  auto parents = engine.vertex_array(no_vertex);
+  const Forest forest{parents.view()};
+  const auto all = engine.vertices();
+  const Adjacency out = engine.edges().out;
+  const bool directed = engine.graph().directed();
+  const auto join_the_rest = [=] YOKE_FN(Vertex v) {
+    const Vertex* const first = out.begin(v);
+    for (const Vertex *w = first, *end = out.end(v); w < end && (directed || *w < v); ++w) {
+      if (w != first || *w > v) forest.join(v, *w);
+    }
+  };
+  engine.run(compute(all, Plant{forest, out}), compute(all, Flatten{forest}),
+             compute(all, join_the_rest), compute(all, Flatten{forest}));
+  return {engine.result(std::move(parents))};
+}
+
 template <class Engine>
 ComponentsResult afforest(Engine& engine) {
+  constexpr Vertex short_list = 16;
+  const bool whole = engine.graph().parts() == 1;
+  const Adjacency out = engine.edges().out;
+  if (whole && out.max_degree <= short_list) return join_all_neighbours(engine);
+
   auto parents = engine.vertex_array(no_vertex);
   auto vote = engine.scalar(Vote{}, combine::sum);
   auto rest = engine.frontier();
   const Forest forest{parents.view()};
   const auto largest = vote.view();
   const auto all = engine.vertices();
-  const auto here = engine.vertices_and_ghosts();
-  const Adjacency out = engine.edges().out;
   const bool directed = engine.graph().directed();
   const auto ids = engine.ids();
   // In one part, a root's number is its name.
   std::optional<VertexArray<Vertex>> names;
-  if (engine.graph().parts() > 1)
-    names = engine.vertex_array(no_vertex, combine::min, Ghosts::mirrored);
+  if (!whole) names = engine.vertex_array(no_vertex, combine::min, Ghosts::mirrored);
   const auto name = names ? names->view() : forest.parent;
 
-  // Lists ascend, so a vertex can take its first neighbour as its parent without any search.
-  const auto plant = [=] YOKE_FN(Vertex v) {
-    forest.parent.store(v, out.degree(v) > 0 && *out.begin(v) < v ? *out.begin(v) : v);
-  };
   const auto join_first_two = [=] YOKE_FN(Vertex v) {
     if (out.degree(v) > 0 && out.begin(v)[0] > v) forest.join(v, out.begin(v)[0]);
     if (out.degree(v) > 1) forest.join(v, out.begin(v)[1]);
   };
-  const auto flatten = [=] YOKE_FN(Vertex v) { forest.flatten(v); };
-  const auto cast_vote = [=] YOKE_FN(Vertex v) {
+  const Vertex local = engine.local_vertices();
+  const auto join_sampled = [=]
+      YOKE_FN(Offset i) { join_first_two(static_cast<Vertex>(i * sample_gap)); };
+  const auto join_if_outside = [=] YOKE_FN(Vertex v) {
+    if (!whole || forest.climb(v) != forest.climb(largest->candidate)) join_first_two(v);
+  };
+  const auto cast_vote = [=] YOKE_FN(Offset voter) {
+    const auto v = static_cast<Vertex>(Offset{scramble(static_cast<Vertex>(voter))} * local >> 32);
     forest.flatten(v);
     return Vote{name[v], out.degree(v) > 0 ? 1U : 0U};
   };
   const auto has_more = [=] YOKE_FN(Vertex v) {
-    return name[v] != largest->candidate && (directed || out.degree(v) > 2);
+    forest.flatten(v);
+    return name[v] != largest->candidate && (directed || out.degree(v) > 0);
   };
   const auto join = [=] YOKE_FN(Edge edge) { forest.join(edge.source, edge.target); };
 
-  engine.run(compute(here, plant), compute(all, flatten), compute(all, join_first_two));
+  const auto plant = compute(engine.vertices_and_ghosts(), Plant{forest, out});
+  const auto flatten = compute(all, Flatten{forest});
+  const auto link = compute(all, join_if_outside);
+  const auto poll = compute(Indices(local > 0 ? voters : 0), cast_vote).into(vote);
+  const auto select = filter(all, has_more).into(rest);
   if (names) {
-    engine.run(compute(all, [=] YOKE_FN(Vertex v) { name.store(v, ids.global(v)); }));
+    engine.run(plant, flatten, link,
+               compute(all, [=] YOKE_FN(Vertex v) { name.store(v, ids.global(v)); }));
     agree_on_names(engine, forest, name);
+    engine.run(poll, select);
+    engine.run(advance(rest, join), flatten);
+  } else {
+    engine.run(plant, flatten, compute(Indices(local / sample_gap), join_sampled), poll, link, poll,
+               select, advance(rest, join), flatten);
   }
-  engine.run(compute(all, cast_vote).into(vote), filter(all, has_more).into(rest));
-  engine.run(advance(rest, join));
-  if (directed) engine.run(advance(rest, join).along(engine.edges().reversed()));
-  if (names) {
-    agree_on_names(engine, forest, name);
-    return {engine.result(std::move(*names))};
-  }
-  engine.run(compute(all, flatten));
-  return {engine.result(std::move(parents))};
+  if (directed) engine.run(advance(rest, join).along(engine.edges().reversed()), flatten);
+  if (!names) return {engine.result(std::move(parents))};
+  agree_on_names(engine, forest, name);
+  return {engine.result(std::move(*names))};
 }
 
 YOKE_GPU_INSTANCE ComponentsResult afforest(CudaEngine&);

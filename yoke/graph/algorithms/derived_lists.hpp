@@ -1,9 +1,10 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdint>
+#include <memory>
 #include <utility>
 
+#include <yoke/graph/derived.hpp>
 #include <yoke/graph/engine.hpp>
 
 /// Lists that an algorithm makes from the graph's, on the graph's device. They have no weights.
@@ -14,6 +15,7 @@ struct DerivedLists {
   Adjacency lists;
   Buffer<Offset> offsets;
   Buffer<Vertex> neighbours;
+  std::shared_ptr<const void> owner;  ///< Of the arrays, if the graph may keep them too.
 
   /// Lays out lists whose lengths are in `lengths`, which has one more place at its end.
   static DerivedLists with_lengths(Buffer<Offset> lengths, Offset max_degree) {
@@ -45,12 +47,11 @@ YOKE_FN void merge_directions(const Edges& edges, Vertex v, Take take) {
   }
 }
 
-/// Each vertex's neighbours in either direction. A vertex with a loop is its own neighbour.
-template <class Engine>
-DerivedLists undirected_lists(Engine& engine) {
-  const Edges edges = engine.edges();
-  if (!engine.graph().directed()) return {edges.out, {}, {}};
+struct MergedLists : DerivedLists {};
 
+template <class Engine>
+MergedLists merge_lists(Engine& engine) {
+  const Edges edges = engine.edges();
   Buffer<Offset> lengths(engine.device(), Offset{engine.local_vertices()} + 1, 0);
   Offset* const offsets = lengths.data();
   engine.run(compute(engine.vertices(), [=] YOKE_FN(Vertex v) {
@@ -65,37 +66,20 @@ DerivedLists undirected_lists(Engine& engine) {
     Vertex* next = neighbours + offsets[v];
     merge_directions(edges, v, [&](Vertex w) { *next++ = w; });
   }));
-  return merged;
+  return {std::move(merged)};
+}
+
+/// Each vertex's neighbours in either direction. A vertex with a loop is its own neighbour.
+template <class Engine>
+DerivedLists undirected_lists(Engine& engine) {
+  if (!engine.graph().directed()) return {engine.edges().out};
+  const auto merged = derived<MergedLists>(engine, [&] { return merge_lists(engine); });
+  return {.lists = merged->lists, .owner = merged};
 }
 
 /// The degree of `v` without its loop. `loops` says whether the graph has any.
 YOKE_FN inline Vertex simple_degree(const Adjacency& lists, Vertex v, bool loops) {
   return lists.degree(v) - (loops && lists.contains(v, v) ? 1 : 0);
-}
-
-/// Keeps each edge only in the list of its end of lower degree, so that no list is long.
-template <class Engine>
-DerivedLists towards_higher_degree(Engine& engine, const DerivedLists& undirected) {
-  const Adjacency lists = undirected.lists;
-  Buffer<Offset> lengths(engine.device(), Offset{engine.local_vertices()} + 1, 0);
-  Buffer<std::uint8_t> flags(engine.device(), lists.arcs);
-  Offset* const length = lengths.data();
-  std::uint8_t* const kept = flags.data();
-
-  const auto flag = [=] YOKE_FN(Edge edge) -> Vertex {
-    const Vertex theirs = lists.degree(edge.source);
-    const Vertex ours = lists.degree(edge.target);
-    const bool keep = theirs > ours || (theirs == ours && edge.source > edge.target);
-    kept[edge.index] = keep ? 1 : 0;
-    return keep ? 1 : 0;
-  };
-  const auto note = [=] YOKE_FN(Vertex v, Vertex count) { length[v] = count; };
-  engine.run(gather(engine.vertices(), combine::sum, flag, note).along(undirected.edges()));
-
-  auto forward = DerivedLists::with_lengths(std::move(lengths), lists.max_degree);
-  engine.device().backend().copy_flagged(forward.neighbours.data(), lists.neighbours, kept,
-                                         lists.arcs);
-  return forward;
 }
 
 }  // namespace yoke::graph::detail

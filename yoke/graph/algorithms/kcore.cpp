@@ -10,8 +10,43 @@ namespace yoke::graph::detail {
 /// Core numbers by peeling (Matula and Beck, JACM 1983). With k the lowest degree that is left, the
 /// vertices of degree k or less are removed, all at once and again and again until there are none.
 /// Those have core number k.
+///
+/// One array holds each vertex's degree among those that are left, and stops falling at k, so that
+/// it ends as the core numbers (Ahmad et al., ICDE 2023).
 template <class Engine>
 KCoreResult peel(Engine& engine) {
+  const DerivedLists undirected = undirected_lists(engine);
+  auto degrees = engine.vertex_array(Vertex{0});
+  auto lowest = engine.scalar(Vertex{0}, combine::min);
+  auto removed = engine.frontier();
+  const auto degree = degrees.view();
+  const auto k = lowest.view();
+  const auto all = engine.vertices();
+  const Edges edges = undirected.edges();
+  const Adjacency lists = undirected.lists;
+  const bool loops = engine.graph().storage().summary.loops > 0;
+
+  const auto degree_if_left = [=] YOKE_FN(Vertex v, Step step) {
+    if (step.index == 0) degree.store(v, simple_degree(lists, v, loops));
+    return degree[v] > *k ? degree[v] : Vertex{no_vertex};
+  };
+  const auto is_lowest = [=] YOKE_FN(Vertex v) { return degree[v] == *k; };
+  const auto weaken = [=] YOKE_FN(Edge edge) {
+    if (degree[edge.target] <= *k) return false;
+    const Vertex left = degree.add(edge.target, Vertex{0} - 1);
+    // Racing visits can take a degree below k for a moment, and even below 0.
+    if (left < *k || left >= lists.max_degree) degree.add(edge.target, 1);
+    return left == *k;
+  };
+  engine.loop(compute(all, degree_if_left).into(lowest),
+              filter(all, is_lowest).along(edges).into(removed), until_empty(removed),
+              drain(advance(removed, weaken).along(edges)));
+  return {engine.result(std::move(degrees))};
+}
+
+/// The same in parts, where a vertex's owner learns only after a step what it has lost elsewhere.
+template <class Engine>
+KCoreResult peel_in_parts(Engine& engine) {
   constexpr Vertex standing = no_vertex;
   const DerivedLists undirected = undirected_lists(engine);
   auto cores = engine.vertex_array(standing);
@@ -55,6 +90,7 @@ KCoreResult peel(Engine& engine) {
 }
 
 YOKE_GPU_INSTANCE KCoreResult peel(CudaEngine&);
+YOKE_GPU_INSTANCE KCoreResult peel_in_parts(CudaEngine&);
 
 }  // namespace yoke::graph::detail
 
@@ -62,7 +98,10 @@ YOKE_GPU_INSTANCE KCoreResult peel(CudaEngine&);
 namespace yoke::graph {
 
 KCoreResult kcore(const Graph& graph, const KCoreOptions& options) {
-  return run_linked(graph, [](auto& engine) { return detail::peel(engine); }, options.run);
+  const auto peel = [&](auto& engine) {
+    return graph.parts() == 1 ? detail::peel(engine) : detail::peel_in_parts(engine);
+  };
+  return run_linked(graph, peel, options.run);
 }
 
 namespace detail {

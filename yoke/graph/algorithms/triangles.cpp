@@ -1,116 +1,162 @@
+#include <algorithm>
+#include <array>
 #include <cstdint>
+#include <numeric>
+#include <type_traits>
 #include <utility>
 
 #include <yoke/graph/algorithms/definition.hpp>
-#include <yoke/graph/algorithms/derived_lists.hpp>
+#include <yoke/graph/algorithms/ranked_lists.hpp>
 #include <yoke/graph/clustering.hpp>
 #include <yoke/graph/triangles.hpp>
 
-/// Triangles by the forward method (Schank and Wagner, WEA 2005). With the vertices in some order,
-/// each triangle is found once, at the edge between its first two corners, as a later neighbour
-/// that they share. Each corner scores the `worth` of the edge between the other two.
+/// Triangles by checking wedges, as the GPU code WeTriC does. Each triangle is a
+/// pair of adjacent vertices in the ranked list of its last corner u. The function for the arc u →
+/// w tries w with the list's other vertices v. Each corner scores the `worth` of the opposite edge.
 namespace yoke::graph::detail {
 
-/// What an edge's triangles are worth to its two ends.
-struct EndScores {
-  std::uint64_t u;
-  std::uint64_t v;
+#ifdef __CUDA_ARCH__
+#define YOKE_UNROLL_ON_GPU _Pragma("unroll 8")
+#else
+#define YOKE_UNROLL_ON_GPU
+#endif
 
-  YOKE_FN EndScores operator+(const EndScores& other) const { return {u + other.u, v + other.v}; }
+/// Threads add to the total in several places, each on its own line of memory.
+inline constexpr Offset subtotal_count = 32;
+inline constexpr Offset subtotal_gap = 8;
+inline constexpr Offset arcs_per_subtotal = 4096;
+
+/// What the triangles on an arc u → w are worth to its two ends.
+struct EndScores {
+  std::uint32_t u;
+  std::uint32_t w;
 };
 
-template <class Worth>
-struct Scorer {
-  VertexView<std::uint64_t> score;
+template <class Worth, bool OnGpu>
+struct WedgeCheck {
+  RankedView ranked;
+  std::uint64_t* scores;
+  std::uint64_t* subtotals;  ///< Of what the last corners score.
   Worth worth;
 
-  YOKE_FN EndScores operator()(Triangle t) const {
-    score.add(t.w, worth(t.u, t.v));
-    return {worth(t.v, t.w), worth(t.u, t.w)};
+  [[nodiscard]] YOKE_FN std::uint32_t worth_of(Vertex a, Vertex b) const {
+    return worth(ranked.vertices, a, b);
+  }
+  YOKE_FN void score(Vertex v, std::uint32_t amount) const {
+    atomic::add_together(scores + ranked.vertices[v], amount);
   }
 
-  YOKE_FN void operator()(Edge edge, EndScores ends) const {
+  /// Each pair of hubs is tried from both sides, so that neither has to add to the other's score.
+  [[nodiscard]] YOKE_FN EndScores among_hubs(Vertex u, Vertex w, const Vertex* list,
+                                             Vertex hubs) const {
+    EndScores ends{};
+    YOKE_UNROLL_ON_GPU
+    for (Vertex i = 0; i < hubs; ++i) {
+      const Vertex v = list[i];
+      // A warp's lanes have the same v, so they read one row together. A core keeps to its own.
+      const Vertex column = OnGpu ? w : v;
+      if ((*ranked.matrix_word(OnGpu ? v : w, column) & bit_of(column)) == 0) continue;
+      ends.w += worth_of(u, v);
+      ends.u += v > w ? worth_of(v, w) : 0;
+    }
+    return ends;
+  }
+
+  /// Bit i is set if the list of `end[-1 - i]` may hold `w`.
+  [[nodiscard]] YOKE_FN Word candidates(Vertex w, const Vertex* end, Vertex count) const {
+    if (ranked.filters == nullptr) return ~Word{0} >> (word_bits - count);
+    const std::uint32_t hash = scramble(w);
+    const Word bits = RankedView::filter_bits(hash);
+    Word found = 0;
+    YOKE_UNROLL_ON_GPU
+    for (Vertex i = 0; i < count; ++i) {
+      found |= Word{(*ranked.filter_word(*(end - 1 - i), hash) & bits) == bits} << i;
+    }
+    return found;
+  }
+
+  YOKE_FN void operator()(Offset arc) const {
+    const Adjacency& lists = ranked.lists;
+    const Vertex u = ranked.owners[arc];
+    const Vertex w = lists.neighbours[arc];
+    const Vertex hubs = ranked.hubs > 0 ? ranked.hub_counts[u] : 0;
+    EndScores ends{};
+    if (w < ranked.hubs) ends = among_hubs(u, w, lists.begin(u), hubs);
+
+    // Going backwards, the lanes that share a list meet each v together.
+    const Vertex* const first = std::max(lists.neighbours + arc + 1, lists.begin(u) + hubs);
+    for (const Vertex* end = lists.end(u); end > first;) {
+      const auto count = static_cast<Vertex>(std::min<Offset>(end - first, word_bits));
+      for_each_bit(0, candidates(w, end, count), [&](Vertex i) {
+        const Vertex v = *(end - 1 - i);
+        if (!lists.contains(v, w)) return;
+        score(v, worth_of(u, w));
+        ends.w += worth_of(u, v);
+        ends.u += worth_of(v, w);
+      });
+      end -= count;
+    }
+    if (ends.w > 0) atomic::add<std::uint64_t>(scores + ranked.vertices[w], ends.w);
     if (ends.u == 0) return;
-    score.add(edge.source, ends.u);
-    score.add(edge.target, ends.v);
+    score(u, ends.u);
+    atomic::add_together(subtotals + arc / arcs_per_subtotal % subtotal_count * subtotal_gap,
+                         ends.u);
   }
 };
 
-/// In the vertices' own order, which needs no new lists: each edge merges its ends' lists
-/// backwards.
+/// Each vertex's score, and the sum of what the triangles' last corners scored.
 template <class Engine, class Worth>
-void score_short_lists(Engine& engine, const DerivedLists& undirected, Scorer<Worth> scorer) {
-  const Adjacency lists = undirected.lists;
-  const auto merge = [=] YOKE_FN(Edge edge) {
-    if (edge.target <= edge.source) return;
-    EndScores ends{};
-    // Both lists hold a vertex that is not after the target, so neither runs out.
-    const Vertex* a = lists.end(edge.source) - 1;
-    const Vertex* b = lists.end(edge.target) - 1;
-    for (Vertex x = *a, y = *b; x > edge.target && y > edge.target; x = *a, y = *b) {
-      if (x == y) ends = ends + scorer(Triangle{edge.source, edge.target, x});
-      a -= x >= y ? 1 : 0;
-      b -= y >= x ? 1 : 0;
-    }
-    scorer(edge, ends);
-  };
-  engine.run(advance(engine.vertices(), merge).along(undirected.edges()));
-}
-
-template <class Engine, class Worth>
-VertexArray<std::uint64_t> score_corners(Engine& engine, const DerivedLists& undirected,
-                                         Worth worth) {
-  constexpr Vertex short_list = 24;
-  auto scores = engine.vertex_array(std::uint64_t{0});
-  const Scorer<Worth> scorer{scores.view(), worth};
-  if (undirected.lists.max_degree <= short_list) {
-    score_short_lists(engine, undirected, scorer);
-  } else {
-    const DerivedLists forward = towards_higher_degree(engine, undirected);
-    engine.run(intersect(engine.vertices(), combine::sum, scorer, scorer).along(forward.edges()));
-  }
-  return scores;
+TrianglesResult score_corners(Engine& engine, Worth worth) {
+  const auto ranked = derived<RankedLists>(engine, [&] { return rank_lists(engine); });
+  const Adjacency& lists = ranked->view.lists;
+  const Offset vertices = engine.local_vertices();
+  std::array<std::uint64_t, subtotal_count * subtotal_gap> subtotals{};
+  Buffer<std::uint64_t> scores(engine.device(), vertices + subtotals.size(), 0);
+  const WedgeCheck<Worth, std::is_same_v<Engine, CudaEngine>> check{
+      ranked->view, scores.data(), scores.data() + vertices, worth};
+  engine.for_each(lists.arcs, check, lists.arcs / (vertices + 1));
+  engine.device().backend().copy(subtotals.data(), check.subtotals, sizeof(subtotals));
+  scores.resize(vertices);
+  return {std::move(scores), std::accumulate(subtotals.begin(), subtotals.end(), std::uint64_t{0})};
 }
 
 struct OneEach {
-  YOKE_FN std::uint64_t operator()(Vertex /*u*/, Vertex /*v*/) const { return 1; }
+  YOKE_FN std::uint32_t operator()(const Vertex* /*vertices*/, Vertex /*a*/, Vertex /*b*/) const {
+    return 1;
+  }
 };
 
-/// The arcs that an edge stands for.
+/// The arcs that an edge of a directed graph stands for.
 struct ArcsBetween {
   Adjacency out;
-  bool directed;
 
-  YOKE_FN std::uint64_t operator()(Vertex u, Vertex v) const {
-    return !directed || (out.contains(u, v) && out.contains(v, u)) ? 2 : 1;
+  YOKE_FN std::uint32_t operator()(const Vertex* vertices, Vertex a, Vertex b) const {
+    return out.contains(vertices[a], vertices[b]) && out.contains(vertices[b], vertices[a]) ? 2 : 1;
   }
 };
 
 template <class Engine>
 TrianglesResult count_triangles(Engine& engine) {
   engine.require_one_part("counting triangles");
-  auto counts = score_corners(engine, undirected_lists(engine), OneEach{});
-  auto corners = engine.scalar(std::uint64_t{0}, combine::sum);
-  const auto count = counts.view();
-  engine.run(compute(engine.vertices(), [=] YOKE_FN(Vertex v) { return count[v]; }).into(corners));
-  const std::uint64_t total = corners.value() / 3;
-  return {engine.result(std::move(counts)), total};
+  return score_corners(engine, OneEach{});
 }
 
 template <class Engine>
 ClusteringResult clustering_coefficients(Engine& engine) {
   engine.require_one_part("local clustering");
+  const bool directed = engine.graph().directed();
   const DerivedLists undirected = undirected_lists(engine);
-  auto arcs_among_neighbours =
-      score_corners(engine, undirected, ArcsBetween{engine.edges().out, engine.graph().directed()});
+  const TrianglesResult scores = directed ? score_corners(engine, ArcsBetween{engine.edges().out})
+                                          : score_corners(engine, OneEach{});
   auto coefficients = engine.vertex_array(0.0);
-  const auto arcs = arcs_among_neighbours.view();
+  const std::uint64_t* const score = scores.triangles.data();
   const auto coefficient = coefficients.view();
   const Adjacency lists = undirected.lists;
   const bool loops = engine.graph().storage().summary.loops > 0;
   engine.run(compute(engine.vertices(), [=] YOKE_FN(Vertex v) {
     const double k = simple_degree(lists, v, loops);
-    if (k > 1) coefficient.store(v, static_cast<double>(arcs[v]) / (k * (k - 1)));
+    const auto arcs = static_cast<double>(directed ? score[v] : 2 * score[v]);
+    if (k > 1) coefficient.store(v, arcs / (k * (k - 1)));
   }));
   return {engine.result(std::move(coefficients))};
 }
@@ -140,7 +186,8 @@ void register_triangles(std::vector<Algorithm>& all) {
     return Remarks{{{"triangles", result.total}},
                    "Found " + counted(result.total, "triangle") + "."};
   };
-  const std::string method = "the forward method (Schank and Wagner, WEA 2005)";
+  const std::string method =
+      "checking wedges in the order of degree, with a matrix of bits for the hubs";
   Descriptor(triangles, {.name = "triangles",
                          .summary = "triangles at each vertex, and in all",
                          .details = "The triangles at each vertex, ignoring directions and loops.",
