@@ -1,4 +1,4 @@
-add_executable(graph_bench graph_bench.cpp graph_cells.cpp)
+add_executable(graph_bench graph_bench.cpp graph_cells.cpp graph_specialists.cpp)
 target_link_libraries(graph_bench PRIVATE Yoke::graph graph_reference hops fmt::fmt)
 
 add_library(bench_measure STATIC measure.cpp)

@@ -3,8 +3,8 @@
 Parts:
   cpu    BFS, SSSP and components on all cores, beside scipy.sparse.csgraph
   load   reading a large Matrix Market file, beside scipy.io.mmread
-  gpu    every algorithm at scale 22 beside Gunrock and GAP, and what each optimisation buys;
-         without a GPU, the algorithms at scale 18
+  gpu    every algorithm at scale 22 beside Gunrock and GAP, five beside specialised codes on real
+         graphs too, and what each optimisation buys; without a GPU, the algorithms at scale 18
   gap    every algorithm at scale 22 on the CPU, beside GAP; only if asked for
 """
 

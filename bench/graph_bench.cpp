@@ -1,13 +1,17 @@
 // usage: graph_bench [SCALE [cpu]]
 //
 // Prints, as Markdown, the time of each algorithm on kron-, urand- and road-SCALE, beside the
-// peers' at scale 22, and on a GPU what each of the engine's optimisations buys. Every answer is
-// checked.
+// peers' at scale 22, and on a GPU what each of the engine's optimisations buys. At that scale a
+// GPU is also set beside specialised codes, on the real graphs in $YOKE_TEST_DATA too. Every answer
+// is checked.
 
 #include <array>
 #include <cmath>
 #include <cstdio>
+#include <cstdlib>
 #include <exception>
+#include <filesystem>
+#include <future>
 #include <limits>
 #include <span>
 #include <string>
@@ -17,6 +21,7 @@
 #include <fmt/format.h>
 
 #include "graph_cells.hpp"
+#include "graph_specialists.hpp"
 
 namespace yoke::bench {
 namespace {
@@ -74,26 +79,9 @@ constexpr std::array variants{
     Variant{"– equal shares", pagerank_cell, {.balance = Balance::edges}},
 };
 
-class GeometricMean {
- public:
-  void add(double value) {
-    logs_ += std::log(value);
-    ++count_;
-  }
-  [[nodiscard]] double value() const { return std::exp(logs_ / count_); }
-
- private:
-  double logs_ = 0;
-  int count_ = 0;
-};
-
 void print_head(std::string_view corner, const Workloads& workloads) {
   fmt::print("\n| {} | {} | {} | {} |\n| --- | --- | --- | --- |\n", corner, workloads[0].name,
              workloads[1].name, workloads[2].name);
-}
-
-std::string digits(double value) {
-  return fmt::format(fmt::runtime(value < 100 ? "{:.3g}" : "{:.0f}"), value);
 }
 
 /// A GPU is set against the better of the two peers, and the CPU against GAP.
@@ -128,8 +116,8 @@ void print_variants(const Workloads& workloads, std::size_t count) {
   for (const Variant& variant : std::span(variants).first(count)) {
     fmt::print("| {} |", variant.name);
     for (const Workload& workload : workloads) {
-      const auto [milliseconds, peak] = variant.cell(workload, variant.tuning);
-      fmt::print(" {}, {} MiB |", digits(milliseconds), peak >> 20);
+      const Measurement found = variant.cell(workload, variant.tuning);
+      fmt::print(" {}, {} MiB |", digits(found.milliseconds), found.peak_bytes >> 20);
     }
     fmt::print("\n");
     std::fflush(stdout);
@@ -141,12 +129,20 @@ void run(const std::vector<std::string>& arguments) {
   if (arguments.size() > (cpu ? 2 : 1)) throw InputError("usage: graph_bench [SCALE [cpu]]");
   const Device device = cpu ? Device::cpu() : Device::best();
   const std::string scale = !arguments.empty() ? arguments[0] : device.is_cuda() ? "22" : "18";
-  const Workloads workloads{make_workload("kron-" + scale, device),
-                            make_workload("urand-" + scale, device),
-                            make_workload("road-" + scale, device)};
+  auto kron = std::async(std::launch::async, make_workload, "kron-" + scale, device);
+  auto urand = std::async(std::launch::async, make_workload, "urand-" + scale, device);
+  auto road = std::async(std::launch::async, make_workload, "road-" + scale, device);
+  const Workloads workloads{kron.get(), urand.get(), road.get()};
+  const bool with_peers = scale == std::to_string(peers_scale);
   fmt::print("On {}, with {} threads of {}.\n", device.model(), device.threads(),
              device.host().model());
-  print_algorithms(workloads, scale == std::to_string(peers_scale), device.is_cuda());
+  if (with_peers && device.is_cuda()) {
+    const char* const data = std::getenv("YOKE_TEST_DATA");
+    print_beside_specialists(
+        std::filesystem::path(data != nullptr ? data : "../shared/data") / "graph/large",
+        workloads);
+  }
+  print_algorithms(workloads, with_peers, device.is_cuda());
   print_variants(workloads, device.is_cuda() ? variants.size() : 2);
 }
 

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <chrono>
+#include <random>
 #include <thread>
+
+#include <fmt/format.h>
 
 #include <yoke/graph/betweenness.hpp>
 #include <yoke/graph/bfs.hpp>
@@ -13,6 +16,7 @@
 #include <yoke/graph/run.hpp>
 #include <yoke/graph/sssp.hpp>
 #include <yoke/graph/triangles.hpp>
+#include <yoke/io/matrix_file.hpp>
 
 #include "../examples/hops.hpp"
 #include "../tests/graph/reference.hpp"
@@ -36,18 +40,24 @@ Measurement measure(const Workload& workload, const char* what, Call call, Check
   const auto check = [&](const auto& result) {
     if (!is_right(result.to_vector())) throw Error(workload.name + ": " + what + " is wrong");
   };
-  check(call());
+  const auto timed = [&](Milliseconds& time) {
+    const auto start = std::chrono::steady_clock::now();
+    auto result = call();
+    device.synchronize();
+    time = std::chrono::steady_clock::now() - start;
+    return result;
+  };
+  Milliseconds first{};
+  check(timed(first));
   device.memory().begin_work();
   std::vector<Milliseconds> times;
   for (Milliseconds total{0};;) {
-    const auto start = std::chrono::steady_clock::now();
-    const auto result = call();
-    device.synchronize();
-    total += times.emplace_back(std::chrono::steady_clock::now() - start);
+    const auto result = timed(times.emplace_back());
+    total += times.back();
     if (times.size() < 3 || (times.size() < max_runs && total < time_for_a_cell)) continue;
     check(result);
     std::ranges::sort(times);
-    return {times[times.size() / 2].count(), device.memory().peak()};
+    return {times[times.size() / 2].count(), first.count(), device.memory().peak()};
   }
 }
 
@@ -62,12 +72,29 @@ auto is_within(double tolerance, const std::vector<double>& expected) {
   };
 }
 
-}  // namespace
+Csr<double> matrix_of(const reference::Lists& lists, const Device& host) {
+  return {lists.size(), lists.size(), Buffer<Offset>(host, lists.offsets),
+          Buffer<Index>(host, lists.targets), Buffer<double>(host, lists.weights)};
+}
 
-Workload make_workload(const std::string& name, const Device& device) {
-  Csr<double> arcs = graph::generate(name, device.host());
-  const reference::Lists lists = reference::lists_of(arcs);
-  Workload workload{name, graph::Graph(std::move(arcs), device, {.directed = false}), {}};
+reference::Lists random_half(const reference::Lists& lists) {
+  std::mt19937 random(1);
+  reference::Lists half{{0}};
+  for (graph::Vertex v = 0; v < lists.size(); ++v) {
+    for (const graph::Vertex w : lists[v]) {
+      if (random() % 2 == 0) half.targets.push_back(w);
+    }
+    half.offsets.push_back(half.targets.size());
+  }
+  return half;
+}
+
+Workload with_answers(const std::string& name, const reference::Lists& lists,
+                      const reference::Lists& directed, const Device& device) {
+  Workload workload{name,
+                    graph::Graph(matrix_of(lists, device.host()), device, {.directed = false}),
+                    graph::Graph(matrix_of(directed, device.host()), device),
+                    {}};
   const graph::Vertex source = workload.graph.busiest_vertex();
   Answers& answers = workload.answers;
   std::jthread references[] = {
@@ -75,6 +102,7 @@ Workload make_workload(const std::string& name, const Device& device) {
       std::jthread([&] { answers.distances = reference::distances(lists, source); }),
       std::jthread([&] { answers.dependencies = reference::dependencies(lists, source); }),
       std::jthread([&] { answers.components = reference::weak_components(lists); }),
+      std::jthread([&] { answers.strong_components = reference::strong_components(directed); }),
       std::jthread([&] { answers.cores = reference::cores(lists); }),
       std::jthread([&] {
         answers.ranks = reference::ranks(lists, lists, {pagerank_iterations});
@@ -82,6 +110,22 @@ Workload make_workload(const std::string& name, const Device& device) {
       })};
   for (std::jthread& thread : references) thread.join();
   return workload;
+}
+
+}  // namespace
+
+Workload make_workload(const std::string& name, const Device& device) {
+  const reference::Lists lists = reference::lists_of(graph::generate(name, device.host()));
+  return with_answers(name, lists, random_half(lists), device);
+}
+
+Workload read_workload(const std::filesystem::path& file, const Device& device) {
+  const reference::Lists lists = reference::lists_of(io::read_matrix(file, device.host()).matrix);
+  return with_answers(file.stem(), reference::simple(lists), lists, device);
+}
+
+std::string digits(double value) {
+  return fmt::format(fmt::runtime(value < 100 ? "{:.3g}" : "{:.0f}"), value);
 }
 
 Measurement bfs_cell(const Workload& w, const Tuning& tuning) {
@@ -123,6 +167,11 @@ Measurement pagerank_cell(const Workload& w, const Tuning& tuning) {
 Measurement components_cell(const Workload& w, const Tuning& tuning) {
   const auto call = [&] { return connected_components(w.graph, {{tuning}}).components; };
   return measure(w, "the components", call, equals(w.answers.components));
+}
+
+Measurement strong_components_cell(const Workload& w, const Tuning& tuning) {
+  const auto call = [&] { return strong_components(w.directed, {{tuning}}).components; };
+  return measure(w, "the strong components", call, equals(w.answers.strong_components));
 }
 
 Measurement triangles_cell(const Workload& w, const Tuning& tuning) {
