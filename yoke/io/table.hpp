@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <variant>
@@ -22,12 +24,15 @@ struct Vertices {
   std::span<const Index> values;
 };
 
-/// One value a vertex, in host memory. Doubles are written so that they read back exactly.
+/// One value a row, in host memory. Doubles are written so that they read back exactly.
 struct Column {
   std::string name;
   std::variant<std::span<const double>, std::span<const std::uint32_t>,
-               std::span<const std::uint64_t>, Depths, Vertices>
+               std::span<const std::uint64_t>, std::span<const std::int64_t>, Depths, Vertices>
       values;
+  /// For a matrix, the values in each row. They are written as the columns NAME_0, NAME_1 and so
+  /// on.
+  std::optional<std::size_t> width;
 };
 
 /// Writes a header and one row a vertex, its id first, and commits the file. Fields are separated
@@ -41,6 +46,11 @@ struct Column {
 /// write_table(output, file.ids, {{"rank", std::span<const double>(ranks)}}, host);
 /// ```
 Index write_table(OutputFile& file, const VertexIds& ids, const std::vector<Column>& columns,
+                  const Device& host);
+
+/// The same for rows that stand for other things, such as edges, and so start with no id. Returns
+/// how many cells got an apostrophe.
+Offset write_rows(OutputFile& file, const VertexIds& ids, const std::vector<Column>& columns,
                   const Device& host);
 
 }  // namespace yoke::io

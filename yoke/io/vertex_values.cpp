@@ -5,7 +5,9 @@
 
 #include <fmt/format.h>
 
+#include <yoke/io/formats/column_names.hpp>
 #include <yoke/io/text/vertex_table.hpp>
+#include <yoke/io/text/write_blocks.hpp>
 #include <yoke/io/vertex_values.hpp>
 
 namespace yoke::io {
@@ -39,6 +41,23 @@ void read_parts_in_order(const detail::Text& text, const VertexTable& table, int
                                listed == 1 ? "" : "s", expected));
 }
 
+template <class Item>
+void append_item(Buffer<Item>& items, std::size_t& count, const Item& item) {
+  if (count == items.size()) items.resize(2 * count + 64);
+  items.span()[count++] = item;
+}
+
+/// The columns of the two ids. A first row that names such columns, and no vertices, is dropped.
+detail::ColumnPair take_pair_header(detail::TableHead& head, const VertexIds& ids) {
+  if (head.rows().empty()) return {0, 1};
+  const detail::HeadRow& first = head.rows().front();
+  if (ids.find(first[0]) && ids.find(first[1])) return {0, 1};
+  const bool names_vertices = detail::is_vertex_name(first[0]) && detail::is_vertex_name(first[1]);
+  if (!names_vertices && detail::likely_ends(first.fields).size() != 1) return {0, 1};
+  const std::vector<detail::ColumnPair> ends = detail::likely_ends(head.take_header().fields);
+  return ends.size() == 1 ? ends.front() : detail::ColumnPair{0, 1};
+}
+
 }  // namespace
 
 Buffer<double> read_vertex_values(const std::filesystem::path& path, const VertexIds& ids,
@@ -59,6 +78,50 @@ Buffer<double> read_vertex_values(const std::filesystem::path& path, const Verte
   }
   if (total == 0) text.fail_at_end("no vertex has a value above 0");
   return values;
+}
+
+Buffer<Index> read_vertex_list(const std::filesystem::path& path, const VertexIds& ids,
+                               const Device& host) {
+  const detail::Text text({path, host});
+  const VertexTable table(text, ids, {"value", "weight"});
+  Buffer<Index> vertices(text.host(), 0);
+  std::size_t count = 0;
+  for (Rows row = table.rows(); row.next();) {
+    row.refuse_more_than(table.value_column() ? 1 : table.width(), "id");
+    append_item(vertices, count, table.vertex_in(row));
+  }
+  if (count == 0) text.fail_at_end("the file lists no vertex");
+  vertices.resize(count);
+  return vertices;
+}
+
+Buffer<std::array<Index, 2>> read_vertex_pairs(const std::filesystem::path& path,
+                                               const VertexIds& ids, const Device& host) {
+  const detail::Text text({path, host});
+  detail::TableHead head(text);
+  const detail::ColumnPair columns = take_pair_header(head, ids);
+  const auto find = [&](std::string_view cell) {
+    const auto vertex = ids.find(detail::without_formula_guard(cell, head.dialect().separator));
+    return vertex ? vertex : ids.find(cell);
+  };
+  const auto vertex_in = [&](const Rows& row, std::size_t column) {
+    const std::string id = row.required(column, "id").text();
+    if (const auto vertex = find(id)) return *vertex;
+    row.fail(fmt::format("the graph has no vertex {}", detail::shown(id)));
+  };
+  const auto starts_with_vertex = [&](std::string_view line) {
+    const std::vector<std::string> cells = Rows::split_line(line, head.dialect());
+    return cells.size() > 1 && find(cells[0]);
+  };
+
+  Buffer<std::array<Index, 2>> pairs(text.host(), 0);
+  std::size_t count = 0;
+  for (Rows row(text, head.after_dropped(), head.dialect(), starts_with_vertex); row.next();) {
+    append_item(pairs, count, {vertex_in(row, columns.first), vertex_in(row, columns.second)});
+  }
+  if (count == 0) text.fail_at_end("the file lists no pair of vertices");
+  pairs.resize(count);
+  return pairs;
 }
 
 Buffer<int> read_partition(const std::filesystem::path& path, const VertexIds& ids, int parts,
