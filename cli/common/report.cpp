@@ -59,12 +59,20 @@ std::string Report::json() const {
   for (const auto& [key, entry] : facts_) {
     object[key] = std::visit([](const auto& value) { return as_json(value); }, entry);
   }
-  if (!ranking_.columns.empty()) object["top"] = as_json(ranking_);
+  for (const auto& [name, ranking] : rankings_) {
+    if (ranking.columns.empty()) continue;
+    if (!object.contains("top")) object["top"] = as_json(ranking);
+    if (rankings_.size() > 1) object["top_" + name] = as_json(ranking);
+  }
   // A file's ids may be any bytes, but JSON must be UTF-8.
   return object.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
-std::string Report::table() const { return in_columns(ranking_); }
+std::string Report::table() const {
+  std::string tables;
+  for (const auto& [name, ranking] : rankings_) tables += in_columns(ranking);
+  return tables;
+}
 
 std::string in_columns(const Ranking& items) {
   if (items.rows.empty()) return "";

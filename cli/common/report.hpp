@@ -29,12 +29,16 @@ class Report {
   /// A list with an object for each row.
   void record_items(std::string key, Ranking items);
   void say(const std::string& sentence) { sentences_ += sentence + '\n'; }
-  void rank(Ranking ranking) { ranking_ = std::move(ranking); }
+  /// Where there are several rankings, `name` tells them apart.
+  void rank(Ranking ranking, std::string name = "") {
+    rankings_.emplace_back(std::move(name), std::move(ranking));
+  }
 
-  /// One object on one line: the facts in order, then the ranking as `top`.
+  /// One object on one line: the facts in order, then the first ranking as `top`. If there are
+  /// several, each is also `top_NAME`.
   [[nodiscard]] std::string json() const;
   [[nodiscard]] const std::string& sentences() const { return sentences_; }
-  /// The ranking, in columns.
+  /// The rankings, in columns.
   [[nodiscard]] std::string table() const;
 
  private:
@@ -42,7 +46,7 @@ class Report {
 
   std::vector<std::pair<std::string, Entry>> facts_;
   std::string sentences_;
-  Ranking ranking_;
+  std::vector<std::pair<std::string, Ranking>> rankings_;
 };
 
 /// The header and the rows, aligned, after a blank line; empty if there are no rows.

@@ -14,10 +14,16 @@ namespace {
 using graph::Algorithm;
 
 void add_arguments(const Command& command, GraphFlags& flags) {
-  std::vector<std::pair<std::string_view, const Algorithm*>> choices;
-  for (const Algorithm& algorithm : graph::algorithms())
-    choices.emplace_back(algorithm.name, &algorithm);
-  command.argument(one_of(flags.algorithm, choices).shown_as("ALGORITHM"), "One of those below");
+  std::vector<std::string_view> names;
+  for (const Algorithm& algorithm : graph::algorithms()) names.push_back(algorithm.name);
+  const auto store = [&flags, names](const std::string& given) {
+    std::vector<const Algorithm*> chosen;
+    for (const std::string& name : split(given, ','))
+      chosen.push_back(&graph::algorithms()[parse_choice(name, names)]);
+    flags.algorithm.emplace(std::move(chosen));
+  };
+  command.argument({.shape = "ALGORITHM", .store = store, .choices = {names.begin(), names.end()}},
+                   "One of those below, or several with commas between them");
   command.argument(text(flags.file, "FILE"), "The graph, perhaps .gz or .zst; - is standard input");
 }
 
@@ -113,12 +119,52 @@ void add_tuning_flags(const Command& command, graph::Tuning& tuning) {
                  "Keep loops on the GPU; by default, on");
 }
 
+/// Only columns with a row for each vertex can stand side by side.
+void check_one_table(const GraphFlags& flags) {
+  if (flags.common.output.empty() || flags.algorithm->algorithms.size() == 1) return;
+  for (const Algorithm* algorithm : flags.algorithm->algorithms) {
+    const graph::Arguments arguments = flags.parameters.arguments(*algorithm);
+    for (const graph::Column& column : algorithm->columns) {
+      if (column.rows.empty() || !Algorithm::gives(column, arguments)) continue;
+      throw InputError(
+          fmt::format("{} gives a row for each {}, so it cannot share a table; run it by itself, "
+                      "or leave out -o",
+                      algorithm->name, column.rows));
+    }
+  }
+}
+
+void check_in_parts(const GraphFlags& flags) {
+  for (const Algorithm* algorithm : flags.algorithm->algorithms) {
+    if (!algorithm->needs.whole_graph) continue;
+    throw InputError(
+        fmt::format("{} needs the whole graph, and cannot be split into parts; run it on "
+                    "one device, in one process",
+                    algorithm->name));
+  }
+  if (has_ranks() && !flags.reading.repeats &&
+      flags.algorithm->mixes_weights(flags.parameters.arguments())) {
+    throw InputError(
+        "some of these algorithms take the least weight of a repeated edge and others the sum, "
+        "but ranks keep only one; give --repeats, or run them separately");
+  }
+}
+
 }  // namespace
+
+double GraphFlags::passes(double vertices) const {
+  double total = 0;
+  for (const Algorithm* each : algorithm->algorithms)
+    total += each->passes(vertices, parameters.arguments(*each));
+  return total;
+}
 
 void add_graph_flags(const Command& command, GraphFlags& flags) {
   add_arguments(command, flags);
   add_common_flags(command, flags.common, io::OutputFormat::table,
-                   "A row for every vertex; CSV if named .csv, else TSV");
+                   "The result as a table; CSV if named .csv, else TSV");
+  command.flag("--largest-component", flags.largest_component,
+               "Keep only the largest connected component, ignoring directions");
   add_parameter_flags(command.section("For some algorithms"), flags.parameters);
   add_reading_flags(command.section("Reading the graph"), flags);
   add_partition_flags(command.section("Parts"), flags);
@@ -126,7 +172,8 @@ void add_graph_flags(const Command& command, GraphFlags& flags) {
 }
 
 void check_graph_flags(const Command& command, const GraphFlags& flags) {
-  check_parameter_flags(command, *flags.algorithm);
+  check_parameter_flags(command, flags.parameters, *flags.algorithm);
+  check_one_table(flags);
   for (const auto& [one, other] :
        {std::pair{"--directed", "--undirected"}, {"--partitioner", "--partition"}}) {
     if (command.given(one) && command.given(other)) {
@@ -143,12 +190,7 @@ void check_graph_flags(const Command& command, const GraphFlags& flags) {
   }
   const bool in_parts =
       has_ranks() || flags.common.parts > 1 || flags.common.device.gpus.size() > 1;
-  if (in_parts && flags.algorithm->needs.whole_graph) {
-    throw InputError(
-        fmt::format("{} needs the whole graph, and cannot be split into parts; run it on "
-                    "one device, in one process",
-                    flags.algorithm->name));
-  }
+  if (in_parts) check_in_parts(flags);
 }
 
 }  // namespace yoke::cli

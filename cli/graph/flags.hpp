@@ -1,8 +1,10 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 
+#include <yoke/graph/combination.hpp>
 #include <yoke/graph/graph.hpp>
 #include <yoke/graph/options.hpp>
 #include <yoke/graph/registry.hpp>
@@ -15,11 +17,12 @@ namespace yoke::cli {
 
 /// All that `yoke graph` is told. The library's own option structs bring their defaults.
 struct GraphFlags {
-  const graph::Algorithm* algorithm = nullptr;
+  std::optional<graph::Combination> algorithm;  ///< All that the command line names.
   std::filesystem::path file;
   CommonFlags common;
 
   io::ReadGraphOptions reading;
+  bool largest_component = false;
 
   ParameterFlags parameters;
 
@@ -30,6 +33,8 @@ struct GraphFlags {
   [[nodiscard]] std::string file_name() const {
     return file == "-" ? "standard input" : file.string();
   }
+  /// Roughly how many passes over a graph of so many vertices the algorithms will take.
+  [[nodiscard]] double passes(double vertices) const;
 };
 
 void add_graph_flags(const Command& command, GraphFlags& flags);

@@ -1,14 +1,16 @@
 #pragma once
 
-#include <yoke/graph/registry.hpp>
+#include <span>
+
 #include <yoke/io/vertex_ids.hpp>
 
 #include "../common/job.hpp"
+#include "step.hpp"
 
 namespace yoke::cli {
 
-/// Adds to the job's report what its kind calls for of a column, which is on the host.
-void summarise(const graph::Output::Values& column, const graph::Arguments& arguments,
-               const io::VertexIds& ids, Job& job);
+/// Adds to the job's report the steps' remarks, and what its kind calls for of each column, which
+/// is on the host. A key that several steps have starts with the name of each one's algorithm.
+void summarise(std::span<const GraphStep> steps, const io::VertexIds& ids, Job& job);
 
 }  // namespace yoke::cli

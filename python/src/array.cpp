@@ -1,5 +1,6 @@
 #include "array.hpp"
 
+#include <array>
 #include <cstdint>
 #include <string>
 
@@ -33,6 +34,7 @@ Array copy_of(const Array& array, ExecutionContext& context, nb::handle on_progr
   Array copy = Array::of(context, std::move(copied));
   copy.size = array.size;
   copy.dtype = array.dtype;
+  copy.width = array.width;
   copy.on_gpu = target.is_cuda();
   return copy;
 }
@@ -44,7 +46,9 @@ nb::object lend(nb::pointer_and_handle<Array> self) {
   static std::uint64_t nothing = 0;  // NumPy takes a null address for an order to allocate.
   // NOLINTNEXTLINE(*-const-cast): the package marks what must not be written.
   void* const data = array.size == 0 && !array.on_gpu ? &nothing : const_cast<void*>(array.data);
-  return nb::ndarray<nb::array_api>(data, {array.size}, self.h, {}, array.dtype,
+  const std::array shape{array.width == 0 ? array.size : array.size / array.width, array.width};
+  return nb::ndarray<nb::array_api>(data, array.width == 0 ? 1 : 2, shape.data(), self.h, nullptr,
+                                    array.dtype,
                                     array.on_gpu ? nb::device::cuda::value : nb::device::cpu::value,
                                     array.on_gpu ? array.device().cuda_ordinal() : 0)
       .cast(nb::rv_policy::reference);
@@ -67,6 +71,7 @@ void bind_array(nb::module_& module) {
       .def("copy", copy_of, "context"_a, "on_progress"_a, "to_host"_a)
       .def("lend", lend)
       .def_ro("size", &Array::size)
+      .def_ro("width", &Array::width)
       .def_prop_ro("dtype", dtype_of)
       .def_prop_ro("gpu", [](const Array& array) { return array.device().cuda_ordinal(); });
 }

@@ -40,6 +40,7 @@ struct Array {
   std::size_t size = 0;
   nb::dlpack::dtype dtype;
   bool on_gpu = false;
+  std::size_t width = 0;  ///< If not 0, the numbers are lent as a matrix with rows of this length.
 
   /// Unsigned numbers are shown as signed, which makes "none" -1 and suits SciPy's indices.
   template <class T>

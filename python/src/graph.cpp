@@ -1,3 +1,5 @@
+#include "graph.hpp"
+
 #include <charconv>
 #include <cstdint>
 #include <optional>
@@ -16,7 +18,6 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
-#include <yoke/graph/registry.hpp>
 #include <yoke/io/edge_columns.hpp>
 #include <yoke/io/graph_file.hpp>
 
@@ -27,11 +28,6 @@ namespace yoke::python {
 namespace {
 
 using graph::Vertex;
-
-struct ResidentGraph {
-  ExecutionContext* context;
-  graph::Graph graph;
-};
 
 template <class T>
 std::span<const T> span_of(const HostVector<T>& values) {
@@ -163,51 +159,6 @@ void bind_graph_input(nb::module_& module) {
   module.attr("SIDES") = std::pair(io::VertexIds::left_prefix, io::VertexIds::right_prefix);
 }
 
-graph::Argument argument_of(const graph::Parameter& parameter, nb::handle value) {
-  switch (parameter.type) {
-    case graph::Parameter::Type::flag:
-      return nb::cast<bool>(value);
-    case graph::Parameter::Type::number:
-      return nb::cast<double>(value);
-    case graph::Parameter::Type::vertex_values:
-      return span_of(nb::cast<HostVector<double>>(value, false));
-    default:
-      return nb::cast<std::uint64_t>(value);
-  }
-}
-
-/// The columns, each with its name and whether it holds vertices; the facts; and any warning.
-nb::tuple run_algorithm(const ResidentGraph& self, nb::handle on_progress,
-                        const graph::Algorithm& algorithm, const nb::dict& given) {
-  graph::Arguments arguments;
-  for (const auto [name, value] : given) {
-    const graph::Parameter* const parameter = algorithm.parameter(nb::cast<std::string_view>(name));
-    if (parameter == nullptr) throw nb::type_error("the algorithm has no such parameter");
-    arguments[parameter->name] = argument_of(*parameter, value);
-  }
-  graph::Output output;
-  self.context->run(on_progress, [&](const ProgressCallback& progress) {
-    output = algorithm.run(self.graph, arguments, {.progress = progress});
-  });
-
-  nb::list columns;
-  for (const graph::Output::Values& each : output.columns) {
-    using Kind = graph::Column::Kind;
-    const auto as_array = [&](auto* values) {
-      return Array::of(*self.context, std::move(*values));
-    };
-    const bool holds_vertices =
-        each.column->kind == Kind::group || each.column->kind == Kind::vertex;
-    columns.append(
-        nb::make_tuple(std::visit(as_array, each.values), each.column->name, holds_vertices));
-  }
-  nb::dict facts;
-  for (const auto& [name, fact] : output.remarks.facts) {
-    facts[name.c_str()] = std::visit([](auto value) { return nb::cast(value); }, fact);
-  }
-  return nb::make_tuple(columns, facts, output.remarks.warning);
-}
-
 }  // namespace
 
 void bind_graph(nb::module_& module) {
@@ -223,8 +174,7 @@ void bind_graph(nb::module_& module) {
       .def_prop_ro("vertices", [](Self self) { return self.graph.vertices(); })
       .def_prop_ro("arcs", [](Self self) { return self.graph.arcs(); })
       .def_prop_ro("directed", [](Self self) { return self.graph.directed(); })
-      .def_prop_ro("weighted", [](Self self) { return self.graph.weighted(); })
-      .def("run", run_algorithm, "on_progress"_a, "algorithm"_a, "arguments"_a);
+      .def_prop_ro("weighted", [](Self self) { return self.graph.weighted(); });
 }
 
 }  // namespace yoke::python

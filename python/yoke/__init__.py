@@ -36,7 +36,8 @@ from ._graph import Graph
 from ._matrix import Matrix
 from ._progress import Progress
 from ._spgemm import Plan, spgemm
-from ._vertex_values import VertexValues
+from ._table import ResultArray, Table
+from ._vertex_values import VertexColumns, VertexValues
 
 __version__: str = _core.version
 __all__ = [
@@ -51,7 +52,10 @@ __all__ = [
     "OutputError",
     "Plan",
     "Progress",
+    "ResultArray",
     "ResultWarning",
+    "Table",
+    "VertexColumns",
     "VertexValues",
     "devices",
     "spgemm",

@@ -7,19 +7,14 @@ import warnings
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from . import _core, _signatures
-from ._arguments import number, whole
 from ._context import ExecutionContext
-from ._edges import real_numbers
 from ._errors import ResultWarning
 from ._ids import Ids
+from ._parameters import Convert, converter
 from ._progress import ProgressReporter, ShowProgress
-from ._vertex_values import VertexValues
-
-_Convert = Callable[[Ids, Any], Any]
+from ._table import ResultArray, Table
+from ._vertex_values import VertexColumns, VertexValues
 
 
 class Algorithms:
@@ -32,7 +27,7 @@ class Algorithms:
 
     def _run(
         self, call: str, given: Mapping[str, Any], progress: ShowProgress = None
-    ) -> tuple[list[VertexValues], dict[str, Any], str]:
+    ) -> tuple[list[Any], dict[str, Any], str]:
         """The result's columns, its facts, and any warning. None stands for a default."""
         algorithm, converters = _ALGORITHMS[call]
         arguments = {}
@@ -42,39 +37,36 @@ class Algorithms:
             convert, is_optional = converters[name]
             if value is not None or not is_optional:
                 arguments[name] = convert(self._ids, value)
-        with self._context.lock(), ProgressReporter(call, progress) as on_progress:
-            columns, facts, warning = self._native.run(on_progress, algorithm, arguments)
-        values = [
-            VertexValues(array, self._context, self._ids, name, are_vertices)
-            for array, name, are_vertices in columns
-        ]
+        graph = self._for_work(algorithm.passes(len(self._ids), arguments))
+        with graph._context.lock(), ProgressReporter(call, progress) as on_progress:
+            columns, facts, warning = _core.run_algorithm(
+                graph._native, on_progress, algorithm, arguments, self._ids.at
+            )
+        values: list[Any] = []
+        for array, column in columns:
+            described = array, graph._context, self._ids, column.name, column.holds_vertices, facts
+            if array.width or column.rows:
+                values.append(ResultArray(*described, sources=arguments.get(column.per)))
+            else:
+                values.append(VertexValues(*described))
         return values, facts, warning
+
+    def _for_work(self, passes: float) -> "Algorithms":
+        """This graph on the device that suits so many passes over it."""
+        return self
 
     if TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Callable[..., Any]: ...
 
 
-def _per_vertex(name: str, ids: Ids, given: Any) -> NDArray[np.float64]:
-    if not hasattr(given, "items"):
-        return real_numbers(name, given, len(ids))
-    pairs = list(given.items())
-    positions = [ids.position(name, vertex) for vertex, _ in pairs]
-    values = real_numbers(name, [value for _, value in pairs], len(pairs))
-    return np.bincount(np.array(positions, int), values, len(ids)).astype(np.float64)
-
-
-def _converter(parameter: _core.Parameter) -> _Convert:
-    name, least, most = parameter.name, parameter.least, parameter.most
-    largest = parameter.largest_count
-    converters: dict[str, _Convert] = {
-        "flag": lambda _, value: bool(value),
-        "count": lambda _, value: whole(name, value, int(least), largest),
-        "number": lambda _, value: number(name, value, least, most),
-        "vertex": lambda ids, value: ids.position(name, value),
-        "vertex_values": lambda ids, value: _per_vertex(name, ids, value),
-    }
-    return converters[parameter.type.name]
+def _as_result(columns: list[Any]) -> Any:
+    if len(columns) == 1:
+        return columns[0]
+    if all(isinstance(column, VertexValues) for column in columns):
+        return VertexColumns(columns)
+    is_table = all(isinstance(each, ResultArray) and each._sources is None for each in columns)
+    return Table(columns) if is_table else tuple(columns)
 
 
 def _method(algorithm: _core.Algorithm) -> Callable[..., Any]:
@@ -93,7 +85,7 @@ def _method(algorithm: _core.Algorithm) -> Callable[..., Any]:
         if warning:
             words = (names_of_flags.get(word, word) for word in warning.split(" "))
             warnings.warn(" ".join(words), ResultWarning, stacklevel=2)
-        return columns[0] if len(columns) == 1 else tuple(columns)
+        return _as_result(columns)
 
     method.__name__, method.__qualname__ = call, f"Graph.{call}"
     method.__doc__ = _signatures.docstring(algorithm)
@@ -101,10 +93,10 @@ def _method(algorithm: _core.Algorithm) -> Callable[..., Any]:
     return method
 
 
-_ALGORITHMS: dict[str, tuple[_core.Algorithm, dict[str, tuple[_Convert, bool]]]] = {}
+_ALGORITHMS: dict[str, tuple[_core.Algorithm, dict[str, tuple[Convert, bool]]]] = {}
 for _algorithm in _core.algorithms():
     _converters = {
-        each.name: (_converter(each), each.default is None and not each.is_required)
+        each.name: (converter(each), each.default is None and not each.is_required)
         for each in _algorithm.parameters
     }
     _ALGORITHMS[_algorithm.call] = _algorithm, _converters

@@ -33,6 +33,8 @@ class Array:
     @property
     def size(self) -> int: ...
     @property
+    def width(self) -> int: ...
+    @property
     def dtype(self) -> str: ...
     @property
     def gpu(self) -> int: ...
@@ -107,6 +109,10 @@ class ParameterType(enum.Enum):
     vertex = ...
     number = ...
     vertex_values = ...
+    choice = ...
+    counts = ...
+    vertices = ...
+    pairs = ...
 
 class Parameter:
     name: str
@@ -117,12 +123,19 @@ class Parameter:
     flag: str
     is_required: bool
     largest_count: int
-    default: bool | int | float | None
+    choices: list[str]
+    excludes: list[str]
+    qualifies: str
+    default: bool | int | float | str | tuple[int, ...] | None
 
 class Column:
     name: str
     only_with: str
     only_without: str
+    rows: str
+    per: str
+    is_matrix: bool
+    holds_vertices: bool
 
 class Algorithm:
     name: str
@@ -132,8 +145,16 @@ class Algorithm:
     parameters: list[Parameter]
     columns: list[Column]
     needs_whole_graph: bool
+    def passes(self, vertices: float, arguments: dict[str, Any], /) -> float: ...
 
 def algorithms() -> list[Algorithm]: ...
+def run_algorithm(
+    graph: Graph,
+    on_progress: _OnProgress,
+    algorithm: Algorithm,
+    arguments: dict[str, Any],
+    id_at: Callable[[int], Any],
+) -> tuple[list[tuple[Array, Column]], dict[str, Any], str]: ...
 
 class Graph:
     @staticmethod
@@ -166,9 +187,6 @@ class Graph:
     def directed(self) -> bool: ...
     @property
     def weighted(self) -> bool: ...
-    def run(
-        self, on_progress: _OnProgress, algorithm: Algorithm, arguments: dict[str, Any]
-    ) -> tuple[list[tuple[Array, str, bool]], dict[str, Any], str]: ...
 
 class Semiring:
     @property

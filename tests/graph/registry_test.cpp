@@ -1,12 +1,15 @@
 // What must hold of every algorithm. A new one is tested here as soon as it is registered.
 
+#include <array>
 #include <map>
 #include <numeric>
 #include <set>
 
 #include <gmock/gmock.h>
 
+#include <yoke/graph/combination.hpp>
 #include <yoke/graph/registry.hpp>
+#include <yoke/graph/vertex_error.hpp>
 
 #include "samples.hpp"
 
@@ -20,19 +23,43 @@ using graph::Parameter;
 using EveryAlgorithm = GraphTest;
 INSTANTIATE_TEST_SUITE_P(On, EveryAlgorithm, all_places(), place_name);
 
-/// The defaults, and then each flag set, and each vertex given.
+/// Values to try for a parameter. Those of numbers are only for one that has no default.
+std::vector<graph::Argument> samples_for(const Parameter& parameter) {
+  static constexpr std::array<graph::VertexPair, 2> pairs{{{0, 2}, {1, 0}}};
+  const std::span<const Vertex> two(pairs[0]);
+  using enum Parameter::Type;
+  switch (parameter.type) {
+    case flag:
+      return {true};
+    case vertex:
+      return {std::uint64_t{0}};
+    case vertices:
+      return {two.first(1), two};
+    case Parameter::Type::pairs:
+      return {std::span<const graph::VertexPair>(pairs)};
+    case choice:
+      return {parameter.choices.begin(), parameter.choices.end()};
+    case counts:
+      return {std::vector<std::uint32_t>{3, 2}};
+    case count:
+      if (parameter.is_required) return {std::uint64_t{3}};
+      return {};
+    default:
+      return {};
+  }
+}
+
+/// The defaults, and then each flag set, each choice made, and each list or vertex given.
 std::vector<Arguments> ways_to_call(const Algorithm& algorithm) {
   Arguments required;
   for (const Parameter& parameter : algorithm.parameters) {
-    if (parameter.is_required) required[parameter.name] = std::uint64_t{0};
+    if (parameter.is_required) required[parameter.name] = samples_for(parameter).at(0);
   }
   std::vector<Arguments> ways{required};
   for (const Parameter& parameter : algorithm.parameters) {
-    if (parameter.type == Parameter::Type::flag) {
-      ways.emplace_back(required)[parameter.name] = true;
-    } else if (parameter.type == Parameter::Type::vertex && !parameter.is_required) {
-      ways.emplace_back(required)[parameter.name] = std::uint64_t{0};
-    }
+    const std::vector<graph::Argument> values = samples_for(parameter);
+    for (std::size_t i = parameter.is_required ? 1 : 0; i < values.size(); ++i)
+      ways.emplace_back(required)[parameter.name] = values[i];
   }
   return ways;
 }
@@ -45,15 +72,19 @@ std::vector<double> values_of(const graph::Output::Values& column) {
   return std::visit(as_doubles, column.values);
 }
 
-/// Equally good parents may differ, so a column of vertices need only have the right size.
+/// Equally good parents may differ, so a vertex for each vertex need only have the right size.
 void expect_same_columns(const graph::Output& found, const graph::Output& expected,
                          Vertex vertices) {
   ASSERT_EQ(found.columns.size(), expected.columns.size());
   ASSERT_FALSE(found.columns.empty());
   for (std::size_t i = 0; i < found.columns.size(); ++i) {
     const std::vector<double> values = values_of(found.columns[i]);
-    ASSERT_EQ(values.size(), vertices);
-    if (found.columns[i].column->kind == graph::Column::Kind::vertex) continue;
+    const graph::Column& column = *found.columns[i].column;
+    ASSERT_EQ(values.size(), expected.columns[i].size());
+    if (column.rows.empty() && column.per.empty()) {
+      ASSERT_EQ(values.size(), vertices);
+    }
+    if (column.rows.empty() && column.kind == graph::Column::Kind::vertex) continue;
     EXPECT_THAT(values,
                 testing::Pointwise(testing::DoubleNear(1e-7), values_of(expected.columns[i])));
   }
@@ -93,7 +124,8 @@ TEST_P(EveryAlgorithm, TakesAGraphWithoutEdges) {
   for (const Algorithm& algorithm : graph::algorithms()) {
     if (algorithm.needs.whole_graph && lone.parts() > 1) continue;
     const graph::Output output = algorithm.run(lone, ways_to_call(algorithm).front());
-    EXPECT_EQ(values_of(output.columns.at(0)).size(), 3) << algorithm.name;
+    if (!output.columns.at(0).column->rows.empty()) continue;
+    EXPECT_EQ(output.columns.at(0).size(), 3) << algorithm.name;
   }
 }
 
@@ -110,8 +142,12 @@ TEST(Registry, RefusesArgumentsThatAnAlgorithmCannotTake) {
   EXPECT_THROW(run("walk", {}), InputError);
 }
 
-/// The command declares a flag once, so algorithms that share one must mean the same by it.
+/// The command declares a flag once, so algorithms that share one must take the same kind of text.
 TEST(Registry, HasOneMeaningForEachName) {
+  const auto kind_of = [](const Parameter& parameter) {
+    if (parameter.type == Parameter::Type::vertices) return Parameter::Type::vertex;
+    return parameter.type == Parameter::Type::count ? Parameter::Type::number : parameter.type;
+  };
   std::set<std::string> names;
   std::map<std::string, Parameter> parameters;
   for (const Algorithm& algorithm : graph::algorithms()) {
@@ -120,16 +156,38 @@ TEST(Registry, HasOneMeaningForEachName) {
         << algorithm.name;
     for (const Parameter& parameter : algorithm.parameters) {
       const Parameter& first = parameters.emplace(parameter.name, parameter).first->second;
-      EXPECT_EQ(std::tie(first.flag, first.type, first.least, first.most, first.largest_count),
-                std::tie(parameter.flag, parameter.type, parameter.least, parameter.most,
-                         parameter.largest_count))
-          << parameter.name;
+      EXPECT_EQ(first.flag, parameter.flag);
+      EXPECT_EQ(kind_of(first), kind_of(parameter)) << parameter.name;
       for (const std::string& other : parameter.excludes)
         EXPECT_NE(algorithm.parameter(other), nullptr);
       EXPECT_TRUE(parameter.qualifies.empty() ||
                   algorithm.parameter(parameter.qualifies) != nullptr);
     }
   }
+}
+
+TEST(Registry, ReadsAGraphSoThatItSuitsSeveralAlgorithms) {
+  const auto reading_for = [](const char* one, const char* other, const Arguments& arguments) {
+    io::ReadGraphOptions reading;
+    graph::Combination({&graph::find_algorithm(one), &graph::find_algorithm(other)})
+        .prepare(reading, arguments);
+    return std::pair(reading.weights, reading.undirected);
+  };
+  const Arguments weighted{{"weighted", true}};
+  EXPECT_EQ(reading_for("kcore", "triangles", {}), std::pair(io::Weights::ignore, true));
+  EXPECT_EQ(reading_for("kcore", "pagerank", weighted), std::pair(io::Weights::strengths, false));
+  EXPECT_EQ(reading_for("degree", "pagerank", weighted).first, io::Weights::strengths);
+  EXPECT_EQ(reading_for("sssp", "pagerank", weighted).first, io::Weights::keep);
+  EXPECT_THROW(reading_for("cc", "connected_components", {}), InputError);
+}
+
+TEST(Registry, NamesTheVerticesOfAnErrorAndShortensALongList) {
+  const graph::VertexError error("a cycle: {}.", {2, 0, 2}, " -> ");
+  EXPECT_STREQ(error.what(), "a cycle: 2 -> 0 -> 2.");
+  EXPECT_EQ(error.message([](Vertex v) { return v == 0 ? "{}" : "b"; }), "a cycle: b -> {} -> b.");
+  std::vector<Vertex> many(1000);
+  std::iota(many.begin(), many.end(), 0);
+  EXPECT_THAT(graph::VertexError("{}", many).what(), testing::HasSubstr("19, (960 more), 980"));
 }
 
 }  // namespace

@@ -40,10 +40,11 @@ def python():
 
 @pytest.fixture
 def command(tmp_path):
-    """Runs the yoke command in the test's folder."""
+    """Runs the yoke command in the test's folder, and gives what it printed."""
 
     def run(line):
         program = os.environ.get("YOKE_COMMAND", "yoke")
-        subprocess.run([program, *line.split()], cwd=tmp_path, check=True, capture_output=True)
+        words = [program, *line.split()]
+        return subprocess.run(words, cwd=tmp_path, check=True, capture_output=True).stdout
 
     return run

@@ -4,6 +4,7 @@ import ast
 import csv
 import doctest
 import inspect
+import json
 from pathlib import Path
 
 import networkx as nx
@@ -16,31 +17,49 @@ ALGORITHMS = {algorithm.name: algorithm for algorithm in _core.algorithms()}
 EDGES = "a b 2\nb c 1.5\nc a 4\nc d 1\nd c 3\nd d 5\na b 7\ne f 1\n"
 
 
+def samples_for(parameter):
+    """Values to try, each as Python takes it and as the command does."""
+    return {
+        "flag": [(True, "")],
+        "vertex": [("c", "c")],
+        "vertices": [("a", "a"), (["b", "e"], "b,e")],
+        "pairs": [([("a", "d"), ("b", "a")], "pairs.csv")],
+        "choice": [(word, word) for word in parameter.choices],
+        "counts": [([2, -1], "2,-1")],
+        "count": [(3, "3")] if parameter.is_required else [],
+    }.get(parameter.type.name, [])
+
+
+def ways_to_call(algorithm):
+    required = {each: samples_for(each)[0] for each in algorithm.parameters if each.is_required}
+    yield required
+    for each in algorithm.parameters:
+        for sample in samples_for(each)[each.is_required :] if not each.qualifies else []:
+            yield required | {each: sample}
+
+
 @pytest.mark.parametrize("name", ALGORITHMS)
 def test_the_method_gives_what_the_command_writes(tmp_path, command, device, name):
     algorithm = ALGORITHMS[name]
     (tmp_path / "g.txt").write_text(EDGES)
+    (tmp_path / "pairs.csv").write_text("source,target\na,d\nb,a\n")
     graph = yoke.Graph.read(tmp_path / "g.txt", device=device)
-    required = {each.name: "a" for each in algorithm.parameters if each.is_required}
-    switches = [each for each in algorithm.parameters if each.type.name == "flag"]
-    for chosen in [[], *([each] for each in switches)]:
-        words = [
-            *(f"--{key} {value}" for key, value in required.items()),
-            *(each.flag for each in chosen),
-        ]
-        command(f"graph {name} g.txt --device cpu -o t.csv {' '.join(words)}")
+    for way in ways_to_call(algorithm):
+        words = " ".join(f"{each.flag} {text}" for each, (_, text) in way.items())
+        printed = json.loads(command(f"graph {name} g.txt --device cpu --json -o t.csv {words}"))
         with (tmp_path / "t.csv").open(newline="") as file:
             header, *rows = csv.reader(file)
-        found = getattr(graph, algorithm.call)(**required, **{each.name: True for each in chosen})
-        columns = found if isinstance(found, tuple) else (found,)
-        assert [column.to_pandas().name for column in columns] == header[1:]
-        for vertex, *cells in rows:
-            for column, cell in zip(columns, cells, strict=True):
-                value = column[vertex]
+        found = getattr(graph, algorithm.call)(**{each.name: way[each][0] for each in way})
+        assert found.facts == pytest.approx({key: printed[key] for key in found.facts}), words
+        table = found.to_arrow().to_pydict()
+        assert list(table) == header
+        for row, cells in zip(zip(*table.values(), strict=True), rows, strict=True):
+            for value, cell in zip(row, cells, strict=True):
                 if value is None or isinstance(value, str):
-                    assert (value or "NA") == cell
+                    assert (value or "NA") == cell, words
                 else:
-                    assert (float("inf") if value == -1 else value) == pytest.approx(float(cell))
+                    number = float("inf") if value == -1 and cell == "inf" else value
+                    assert number == pytest.approx(float(cell)), words
 
 
 @pytest.mark.parametrize("name", ALGORITHMS)

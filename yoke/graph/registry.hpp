@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <limits>
@@ -28,43 +30,67 @@
 /// ```
 namespace yoke::graph {
 
-/// A flag; a count or a vertex; a number; or a number for each vertex, in host memory.
-using Argument = std::variant<bool, std::uint64_t, double, std::span<const double>>;
+using VertexPair = std::array<Vertex, 2>;
+
+/// A flag; a count or a vertex; a number; a number for each vertex; a choice; a list of counts; a
+/// list of vertices; or a list of pairs of them. Spans are in host memory.
+using Argument =
+    std::variant<bool, std::uint64_t, double, std::span<const double>, std::string,
+                 std::vector<std::uint32_t>, std::span<const Vertex>, std::span<const VertexPair>>;
 using Arguments = std::map<std::string, Argument, std::less<>>;
 
 struct Parameter {
-  enum class Type : std::uint8_t { flag, count, vertex, number, vertex_values };
+  enum class Type : std::uint8_t {
+    flag,
+    count,
+    vertex,
+    number,
+    vertex_values,
+    choice,
+    counts,  ///< The front ends write the largest count as -1, which stands for "all".
+    vertices,
+    pairs,
+  };
 
   std::string name;  ///< As in C++ and Python.
   std::string help;  ///< A phrase in lower case.
   double least = 0;
   double most = std::numeric_limits<double>::infinity();  ///< For a number.
-  Type type = Type::flag;  ///< Only a vertex must be declared; the others follow from the options.
-  std::string flag;        ///< In the command. By default, the name with dashes.
+  /// Only `vertex` and `vertices` must be declared; the others follow from the options.
+  Type type = Type::flag;
+  std::string flag;  ///< In the command. By default, the name with dashes.
   /// The command refuses this parameter beside any of `excludes`, or without `qualifies`.
   std::vector<std::string> excludes;
   std::string qualifies;
-
-  // These follow from the algorithm's call and its options.
+  std::vector<std::string> choices;  ///< The words for an enumeration's values, from 0 up.
   bool is_required = false;
+
+  // These follow from the algorithm's options.
   std::optional<Argument> default_value;
   std::uint64_t largest_count = 0;
 };
 
-/// One value for each vertex.
+/// One value for each vertex, or for each row of a table. In a matrix, a row has several.
 struct Column {
   enum class Kind : std::uint8_t {
     score,     ///< Summaries list the vertices with the highest.
     group,     ///< A vertex that stands for a set of them. Summaries list the largest sets.
     distance,  ///< From the source. Summaries say how many vertices were reached, and how far.
     vertex,    ///< Any other vertex, or none.
+    plain,     ///< Any other number.
   };
 
   std::string name;
   Kind kind = Kind::score;
-  /// If not empty, the result has this column only if that flag is set, or only if it is not.
+  /// If not empty, the result has this column only if that parameter is given, or only if it is
+  /// not.
   std::string only_with;
   std::string only_without;
+  /// What a row stands for, such as "edge" or "walk". If empty, there is a row for each vertex.
+  std::string rows;
+  /// If not empty, the buffer holds a whole column for each vertex that this parameter lists.
+  std::string per;
+  bool is_matrix = false;  ///< Follows from how the column is declared.
 };
 
 /// What an algorithm asks of its graph.
@@ -74,6 +100,8 @@ struct Needs {
   bool ignores_directions = false;
   bool whole_graph = false;  ///< It cannot run on a graph in parts.
   bool priorities = false;   ///< Tuning::pile_width applies to it.
+  /// Roughly how long it takes on a CPU, where a pass over all vertices and arcs takes 1.
+  double passes = 1;
 };
 
 /// What there is to say of a result, beside its columns.
@@ -82,13 +110,20 @@ struct Remarks {
   std::string sentence;
   /// A doubt about the result. It names parameters by their flags.
   std::string warning;
+  /// The vertices on the path that was asked for, from its start. Empty if there is no such path.
+  std::optional<std::vector<Vertex>> path;
 };
 
 /// A result of any algorithm. Its buffers are on the graph's device, and may be moved from.
 struct Output {
   struct Values {
     const Column* column;
-    std::variant<Buffer<double>*, Buffer<std::uint32_t>*, Buffer<std::uint64_t>*> values;
+    std::variant<Buffer<double>*, Buffer<std::uint32_t>*, Buffer<std::uint64_t>*,
+                 Buffer<std::int64_t>*>
+        values;
+    std::size_t width = 1;  ///< The values in each row of a matrix, which is stored row by row.
+
+    [[nodiscard]] std::size_t size() const;
   };
 
   std::vector<Values> columns;
@@ -109,6 +144,8 @@ struct Algorithm {
   std::vector<Column> columns;
   /// Not part of the public interface.
   std::function<Output(const Algorithm&, const Graph&, const Arguments&, const RunOptions&)> invoke;
+  /// Nor is this.
+  std::function<double(double, const Arguments&)> cost;
 
   /// Parameters that are left out have their defaults. Throws InputError for an argument that the
   /// algorithm does not take, or that has the wrong type or is out of range.
@@ -119,6 +156,11 @@ struct Algorithm {
   [[nodiscard]] const Parameter* parameter(std::string_view parameter_name) const;
   /// Whether a result for these arguments has the column.
   [[nodiscard]] static bool gives(const Column& column, const Arguments& arguments);
+  /// How a run with these arguments uses the weights.
+  [[nodiscard]] io::Weights weights(const Arguments& arguments) const;
+  /// Needs::passes for a run with these arguments on so many vertices. It helps to choose a device
+  /// before the graph is read, so it does not matter which vertices the arguments name.
+  [[nodiscard]] double passes(double vertices, const Arguments& arguments) const;
   /// Sets what the reader must do with weights and directions, for a run with these arguments.
   void prepare(io::ReadGraphOptions& reading, const Arguments& arguments) const;
 };

@@ -73,7 +73,7 @@ void register_kcore(std::vector<Algorithm>& all) {
                      .details = "The largest k for which each vertex is in a subgraph whose "
                                 "degrees are all at least k, ignoring directions and loops.",
                      .method = "peeling (Matula and Beck, JACM 1983)",
-                     .needs = {.ignores_directions = true}})
+                     .needs = {.ignores_directions = true, .passes = 10}})
       .column(&KCoreResult::cores, {"core"})
       .add_to(all);
 }

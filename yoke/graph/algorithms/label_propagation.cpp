@@ -103,7 +103,8 @@ void register_label_propagation(std::vector<Algorithm>& all) {
        .details = "Communities as LDBC Graphalytics defines them, each named by a vertex. All "
                   "vertices at once take the first of their neighbours' most frequent labels.",
        .method = "a hash table of labels for each vertex, which takes 16 bytes an arc, or 32 if "
-                 "the graph is directed"})
+                 "the graph is directed",
+       .needs = {.passes = 50}})
       .parameter(&LabelPropagationOptions::iterations,
                  {"iterations", "run exactly so many iterations"})
       .column(&LabelPropagationResult::labels, {"label", Column::Kind::group})

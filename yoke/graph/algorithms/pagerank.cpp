@@ -215,7 +215,7 @@ void register_pagerank(std::vector<Algorithm>& all) {
                         .details = "PageRank, which sums to 1. The rank of a dead end goes where "
                                    "walks restart. There is a warning if it does not converge.",
                         .method = "power iteration on the changes in rank",
-                        .needs = {.weights = io::Weights::strengths}})
+                        .needs = {.weights = io::Weights::strengths, .passes = 50}})
       .parameter(&PageRankOptions::damping, {"damping", "the chance of following an edge", 0, 1})
       .parameter(&PageRankOptions::weighted, {"weighted", "use the edges' weights"})
       .parameter(&PageRankOptions::personalization,

@@ -125,7 +125,8 @@ void register_strong_components(std::vector<Algorithm>& all) {
               .summary = "strongly connected components",
               .details = "The set of vertices that each vertex can both reach and be reached from. "
                          "A component is named by its first vertex, in the order of the ids.",
-              .method = "colouring, in a random order"})
+              .method = "colouring, in a random order",
+              .needs = {.passes = 5}})
       .column(&ComponentsResult::components, {"component", Column::Kind::group})
       .add_to(all);
 }

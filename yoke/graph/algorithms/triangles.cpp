@@ -145,7 +145,7 @@ void register_triangles(std::vector<Algorithm>& all) {
                          .summary = "triangles at each vertex, and in all",
                          .details = "The triangles at each vertex, ignoring directions and loops.",
                          .method = method,
-                         .needs = {.ignores_directions = true, .whole_graph = true}})
+                         .needs = {.ignores_directions = true, .whole_graph = true, .passes = 20}})
       .column(&TrianglesResult::triangles, {"triangles"})
       .remarks(remarks)
       .add_to(all);
@@ -156,7 +156,7 @@ void register_triangles(std::vector<Algorithm>& all) {
               .details = "The arcs among a vertex's k neighbours in either direction, over k(k - "
                          "1), as LDBC Graphalytics defines it.",
               .method = method,
-              .needs = {.whole_graph = true}})
+              .needs = {.whole_graph = true, .passes = 20}})
       .column(&ClusteringResult::coefficients, {"coefficient"})
       .add_to(all);
 }

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <span>
+
+#include <yoke/io/vertex_ids.hpp>
+
+#include "../common/job.hpp"
+#include "step.hpp"
+
+namespace yoke::cli {
+
+/// Writes the steps' columns, which are on the host, to the job's output file if it has one.
+void write_results(std::span<const GraphStep> steps, const io::VertexIds& ids, Job& job);
+
+}  // namespace yoke::cli
