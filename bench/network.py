@@ -188,7 +188,7 @@ def main() -> None:
 
     names = ["ms", "graph", *(f"Yoke, {each}" for each in options.devices), "fastest peer", "notes"]
     print(f"On {options.threads} threads.\n\n| {' | '.join(names)} |\n|{' --- |' * len(names)}")
-    are_right = []
+    are_right: list[bool] = []
     for name, forms in plan.items():
         matrix = read_matrix(name)
         for (directed, weighted), chosen in forms.items():

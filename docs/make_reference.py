@@ -37,6 +37,13 @@ def header_of(call: str) -> str:
     sys.exit(f"no header in yoke/graph declares {call}")
 
 
+def in_parts(algorithm: _core.Algorithm) -> str:
+    if algorithm.needs_whole_graph:
+        return "no"
+    names = " or ".join(f"`{name}`" for name in algorithm.whole_graph_with)
+    return f"yes, but not with {names}" if names else "yes"
+
+
 def row_of(algorithm: _core.Algorithm) -> list[str]:
     return [
         f"`{algorithm.call}`",
@@ -45,7 +52,7 @@ def row_of(algorithm: _core.Algorithm) -> list[str]:
         algorithm.details,
         ", ".join(f"`{parameter.name}`" for parameter in algorithm.parameters),
         algorithm.method,
-        "no" if algorithm.needs_whole_graph else "yes",
+        in_parts(algorithm),
     ]
 
 

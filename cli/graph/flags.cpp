@@ -136,11 +136,15 @@ void check_one_table(const GraphFlags& flags) {
 
 void check_in_parts(const GraphFlags& flags) {
   for (const Algorithm* algorithm : flags.algorithm->algorithms) {
-    if (!algorithm->needs.whole_graph) continue;
+    if (!algorithm->needs_whole_graph(flags.parameters.arguments(*algorithm))) continue;
+    std::string subject = algorithm->name;
+    for (const std::string& name : algorithm->needs.whole_graph_with) {
+      if (flags.parameters.has(name)) subject += " " + algorithm->parameter(name)->flag;
+    }
     throw InputError(
         fmt::format("{} needs the whole graph, and cannot be split into parts; run it on "
                     "one device, in one process",
-                    algorithm->name));
+                    subject));
   }
   if (has_ranks() && !flags.reading.repeats &&
       flags.algorithm->mixes_weights(flags.parameters.arguments())) {

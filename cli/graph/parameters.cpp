@@ -67,7 +67,7 @@ std::string help_for(const Parameter& shared) {
   for (const Algorithm& algorithm : graph::algorithms()) {
     const Parameter* const parameter = algorithm.parameter(shared.name);
     if (parameter == nullptr) continue;
-    std::string help = parameter->help;
+    std::string help = (parameter->is_on_by_default() ? "do not " : "") + parameter->help;
     if (parameter->type == Parameter::Type::vertex_values) help += ", as rows of `id weight`";
     if (parameter->type == Parameter::Type::pairs) help += ", as rows of `id id`";
     if (const std::string value = default_in_words(*parameter); !value.empty())
@@ -207,7 +207,7 @@ graph::Arguments ParameterFlags::arguments(const Algorithm& algorithm) const {
     graph::Argument& argument = all[parameter.name];
     switch (parameter.type) {
       case Parameter::Type::flag:
-        argument = true;
+        argument = !parameter.is_on_by_default();
         break;
       case Parameter::Type::vertex:
         argument = std::uint64_t{0};

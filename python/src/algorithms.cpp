@@ -171,6 +171,8 @@ void bind_algorithms(nb::module_& module) {
            [](const Algorithm& self, double vertices, const nb::dict& given) {
              return self.passes(vertices, arguments_in(given, self));
            })
+      .def_prop_ro("whole_graph_with",
+                   [](const Algorithm& self) { return self.needs.whole_graph_with; })
       .def_prop_ro("needs_whole_graph",
                    [](const Algorithm& self) { return self.needs.whole_graph; });
   module.def("algorithms", graph::algorithms, nb::rv_policy::reference);

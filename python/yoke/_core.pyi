@@ -145,6 +145,7 @@ class Algorithm:
     parameters: list[Parameter]
     columns: list[Column]
     needs_whole_graph: bool
+    whole_graph_with: list[str]
     def passes(self, vertices: float, arguments: dict[str, Any], /) -> float: ...
 
 def algorithms() -> list[Algorithm]: ...

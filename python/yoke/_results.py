@@ -192,7 +192,7 @@ class ResultValues(Array, Tabular):
     def isin(self, values: Iterable[Hashable]) -> NDArray[np.bool_]:
         """Which of the values are among `values`, which are ids if these are vertices."""
         wanted = [self._position(each) for each in values] if self._are_vertices else list(values)
-        return np.isin(self._on_host(), wanted)
+        return np.isin(self._on_host(), np.array(wanted))
 
     def _equals(self, other: Any) -> Any:
         mine = self._on_host()

@@ -12,7 +12,7 @@ from ._ids import Ids
 from ._results import ResultValues, Tabular
 
 
-class _Agreement(np.ndarray):  # type: ignore[type-arg]
+class _Agreement(np.ndarray):
     """Where two results are equal, or differ. As a condition, it is that of two mappings."""
 
     is_true: bool | None = None
@@ -70,7 +70,7 @@ class VertexValues(ResultValues, Mapping[Hashable, Any]):
     def __contains__(self, vertex: object) -> bool:
         return self._keys.find(vertex) is not None
 
-    __hash__ = None
+    __hash__ = None  # type: ignore[assignment]
 
     def __eq__(self, other: object) -> Any:
         return self._agreement(other, is_negated=False)
@@ -111,7 +111,9 @@ class VertexValues(ResultValues, Mapping[Hashable, Any]):
 
     def _agreement(self, other: Any, *, is_negated: bool) -> Any:
         is_result = isinstance(other, VertexValues)
-        if isinstance(other, Mapping) and not (is_result and self._order_in(other) is not None):
+        if isinstance(other, Mapping) and not (
+            isinstance(other, VertexValues) and self._order_in(other) is not None
+        ):
             return (self.to_dict() == dict(other.items())) != is_negated
         same = self._equals(other)
         if same is NotImplemented:

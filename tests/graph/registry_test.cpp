@@ -30,7 +30,7 @@ std::vector<graph::Argument> samples_for(const Parameter& parameter) {
   using enum Parameter::Type;
   switch (parameter.type) {
     case flag:
-      return {true};
+      return {!parameter.is_on_by_default()};
     case vertex:
       return {std::uint64_t{0}};
     case vertices:
@@ -94,8 +94,8 @@ Sample ring_with_chords(bool directed) {
   constexpr Vertex size = 60;
   std::vector<Arc> arcs{{3, 3, 2}};
   for (Vertex v = 0; v + 4 < size; ++v) {
-    arcs.push_back({v, (v + 1) % (size - 4), 1.0 + v % 5});
-    if (v % 3 == 0) arcs.push_back({v, (v + 2) % (size - 4), 0.5 * (v % 7)});
+    arcs.push_back({v, (v + 1) % (size - 4), 0.5 + 0.25 * (v % 5)});
+    if (v % 3 == 0) arcs.push_back({v, (v + 2) % (size - 4), 0.25 * (1 + v % 7)});
   }
   return sample_of("ring with chords", size, arcs, directed);
 }
@@ -108,7 +108,7 @@ TEST_P(EveryAlgorithm, GivesWhatOneThreadGivesOrSaysThatItNeedsTheWholeGraph) {
     for (const Algorithm& algorithm : graph::algorithms()) {
       for (const Arguments& arguments : ways_to_call(algorithm)) {
         SCOPED_TRACE(algorithm.name);
-        if (algorithm.needs.whole_graph && here.parts() > 1) {
+        if (algorithm.needs_whole_graph(arguments) && here.parts() > 1) {
           EXPECT_THROW(std::ignore = algorithm.run(here, arguments), InputError);
         } else {
           expect_same_columns(algorithm.run(here, arguments), algorithm.run(plain, arguments),

@@ -14,13 +14,13 @@ import yoke
 from yoke import _core
 
 ALGORITHMS = {algorithm.name: algorithm for algorithm in _core.algorithms()}
-EDGES = "a b 2\nb c 1.5\nc a 4\nc d 1\nd c 3\nd d 5\na b 7\ne f 1\n"
+EDGES = "a b 0.5\nb c 1.5\nc a 2\nc d 1\nd c 0.75\nd d 1.25\na b 1.75\ne f 1\n"
 
 
 def samples_for(parameter):
     """Values to try, each as Python takes it and as the command does."""
     return {
-        "flag": [(True, "")],
+        "flag": [(not parameter.default, "")],
         "vertex": [("c", "c")],
         "vertices": [("a", "a"), (["b", "e"], "b,e")],
         "pairs": [([("a", "d"), ("b", "a")], "pairs.csv")],

@@ -88,7 +88,7 @@ std::vector<Algorithm> all_algorithms() {
     std::ranges::stable_partition(algorithm.parameters, &Parameter::is_required);
     for (Parameter& parameter : algorithm.parameters) {
       if (!parameter.flag.empty()) continue;
-      parameter.flag = "--" + parameter.name;
+      parameter.flag = (parameter.is_on_by_default() ? "--no-" : "--") + parameter.name;
       std::ranges::replace(parameter.flag, '_', '-');
     }
   }
@@ -163,6 +163,11 @@ const Parameter* Algorithm::parameter(std::string_view parameter_name) const {
 bool Algorithm::gives(const Column& column, const Arguments& arguments) {
   return (column.only_with.empty() || is_set(arguments, column.only_with)) &&
          !is_set(arguments, column.only_without);
+}
+
+bool Algorithm::needs_whole_graph(const Arguments& arguments) const {
+  const auto is_given = [&](const std::string& each) { return is_set(arguments, each); };
+  return needs.whole_graph || std::ranges::any_of(needs.whole_graph_with, is_given);
 }
 
 io::Weights Algorithm::weights(const Arguments& arguments) const {

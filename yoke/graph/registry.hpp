@@ -58,7 +58,7 @@ struct Parameter {
   double most = std::numeric_limits<double>::infinity();  ///< For a number.
   /// Only `vertex` and `vertices` must be declared; the others follow from the options.
   Type type = Type::flag;
-  std::string flag;  ///< In the command. By default, the name with dashes.
+  std::string flag;  ///< In the command: the name with dashes, after `no-` if it turns it off.
   /// The command refuses this parameter beside any of `excludes`, or without `qualifies`.
   std::vector<std::string> excludes;
   std::string qualifies;
@@ -68,6 +68,10 @@ struct Parameter {
   // These follow from the algorithm's options.
   std::optional<Argument> default_value;
   std::uint64_t largest_count = 0;
+
+  [[nodiscard]] bool is_on_by_default() const {
+    return type == Type::flag && default_value && std::get<bool>(*default_value);
+  }
 };
 
 /// One value for each vertex, or for each row of a table. In a matrix, a row has several.
@@ -102,6 +106,7 @@ struct Needs {
   bool priorities = false;   ///< Tuning::pile_width applies to it.
   /// Roughly how long it takes on a CPU, where a pass over all vertices and arcs takes 1.
   double passes = 1;
+  std::vector<std::string> whole_graph_with;  ///< It cannot run in parts with these parameters.
 };
 
 /// What there is to say of a result, beside its columns.
@@ -156,6 +161,8 @@ struct Algorithm {
   [[nodiscard]] const Parameter* parameter(std::string_view parameter_name) const;
   /// Whether a result for these arguments has the column.
   [[nodiscard]] static bool gives(const Column& column, const Arguments& arguments);
+  /// Whether a run with these arguments cannot be split into parts.
+  [[nodiscard]] bool needs_whole_graph(const Arguments& arguments) const;
   /// How a run with these arguments uses the weights.
   [[nodiscard]] io::Weights weights(const Arguments& arguments) const;
   /// Needs::passes for a run with these arguments on so many vertices. It helps to choose a device
