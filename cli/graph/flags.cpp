@@ -146,6 +146,11 @@ void check_in_parts(const GraphFlags& flags) {
                     "one device, in one process",
                     subject));
   }
+  if (!flags.report.empty()) {
+    throw InputError(
+        "--report needs the whole graph, which cannot be split into parts; run it on "
+        "one device, in one process");
+  }
   if (has_ranks() && !flags.reading.repeats &&
       flags.algorithm->mixes_weights(flags.parameters.arguments())) {
     throw InputError(
@@ -167,6 +172,8 @@ void add_graph_flags(const Command& command, GraphFlags& flags) {
   add_arguments(command, flags);
   add_common_flags(command, flags.common, io::OutputFormat::table,
                    "The result as a table; CSV if named .csv, else TSV");
+  command.option("--report", text(flags.report, "FILE"),
+                 "An HTML page: statistics, top vertices and a drawing");
   command.flag("--largest-component", flags.largest_component,
                "Keep only the largest connected component, ignoring directions");
   add_parameter_flags(command.section("For some algorithms"), flags.parameters);

@@ -19,6 +19,7 @@ namespace yoke::cli {
 struct GraphFlags {
   std::optional<graph::Combination> algorithm;  ///< All that the command line names.
   std::filesystem::path file;
+  std::filesystem::path report;
   CommonFlags common;
 
   io::ReadGraphOptions reading;

@@ -6,6 +6,7 @@
 
 #include "../common/terminal.hpp"
 #include "arguments.hpp"
+#include "page.hpp"
 #include "summary.hpp"
 #include "table.hpp"
 
@@ -38,7 +39,7 @@ void move_to_host(const graph::Output& output, const Device& host) {
 
 }  // namespace
 
-void GraphTask::run() const {
+void GraphTask::run(io::OutputFile* page) const {
   ArgumentStore store(*this);
   std::vector<GraphStep> steps;
   for (const graph::Algorithm* algorithm : flags.algorithm->algorithms)
@@ -51,6 +52,7 @@ void GraphTask::run() const {
     if (!step.output.remarks.warning.empty()) note(step.output.remarks.warning);
     if (job.group().is_first()) move_to_host(step.output, job.device().host());
   }
+  if (page != nullptr) write_graph_page(*this, steps, *page);
   write_results(steps, ids, job);
   summarise(steps, ids, job);
 }

@@ -18,8 +18,8 @@ struct GraphTask {
   /// Reads the graph as the algorithm needs it, and tells of anything odd about the file.
   static GraphTask load(const GraphFlags& flags, Job& job);
 
-  /// Computes, writes the table, and fills in the report.
-  void run() const;
+  /// Computes, writes the table and any `page`, and fills in the job's report.
+  void run(io::OutputFile* page) const;
 };
 
 }  // namespace yoke::cli

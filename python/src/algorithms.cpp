@@ -3,11 +3,15 @@
 #include <span>
 #include <utility>
 
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
 #include <yoke/graph/registry.hpp>
+#include <yoke/graph/report.hpp>
 #include <yoke/graph/vertex_error.hpp>
 
 #include "array.hpp"
@@ -123,6 +127,34 @@ nb::tuple run_algorithm(const ResidentGraph& resident, nb::handle on_progress,
   return nb::make_tuple(columns, facts, output.remarks.warning);
 }
 
+/// Text comes as bytes, because it need not be UTF-8. `name_at` gives that of a vertex's id.
+void write_graph_report(const ResidentGraph& resident, nb::handle on_progress,
+                        const std::filesystem::path& path, const nb::bytes& title,
+                        nb::handle name_at, nb::handle communities,
+                        std::optional<double> modularity,
+                        const std::vector<std::pair<std::string, nb::handle>>& scores, nb::handle x,
+                        nb::handle y) {
+  const auto text_of = [](const nb::bytes& bytes) {
+    return std::string(bytes.c_str(), bytes.size());
+  };
+  graph::ReportOptions options{.title = text_of(title),
+                               .communities = lent_list<graph::Vertex>(communities),
+                               .modularity = modularity,
+                               .x = lent_list<double>(x),
+                               .y = lent_list<double>(y)};
+  for (const auto& [name, values] : scores)
+    options.scores.push_back({name, lent_list<double>(values)});
+  options.name_of = [&](graph::Vertex vertex) {
+    const nb::gil_scoped_acquire gil;
+    return text_of(nb::cast<nb::bytes>(name_at(vertex)));
+  };
+  resident.context->run(on_progress, [&](const ProgressCallback& progress) {
+    io::OutputFile file(path);
+    options.run.progress = progress;
+    graph::write_report(resident.graph, file, options);
+  });
+}
+
 }  // namespace
 
 void bind_algorithms(nb::module_& module) {
@@ -176,6 +208,9 @@ void bind_algorithms(nb::module_& module) {
       .def_prop_ro("needs_whole_graph",
                    [](const Algorithm& self) { return self.needs.whole_graph; });
   module.def("algorithms", graph::algorithms, nb::rv_policy::reference);
+  module.def("write_graph_report", write_graph_report, "graph"_a, "on_progress"_a, "path"_a,
+             "title"_a, "name_at"_a, "communities"_a, "modularity"_a.none(), "scores"_a, "x"_a,
+             "y"_a);
   module.def("run_algorithm", run_algorithm, "graph"_a, "on_progress"_a, "algorithm"_a,
              "arguments"_a, "id_at"_a);
 }

@@ -3,11 +3,15 @@
 The build writes their type stubs, `_algorithms.pyi`, from the same entries.
 """
 
+import os
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from . import _core, _signatures
+import numpy as np
+
+from . import _core, _report, _signatures
 from ._context import ExecutionContext
 from ._errors import ResultWarning
 from ._ids import Ids
@@ -50,6 +54,60 @@ class Algorithms:
             else:
                 values.append(VertexValues(*described))
         return values, facts, warning
+
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        title: str | None = None,
+        communities: Any = None,
+        scores: Any = (),
+        layout: Sequence[Any] | None = None,
+        progress: ShowProgress = None,
+    ) -> None:
+        """Writes an HTML page: statistics, a drawing by community, degrees, and the top vertices.
+
+        A graph with more than 5,000 vertices or 250,000 edges is drawn as its communities. Values
+        for the vertices may be results, mappings or Series by id, or arrays in the order of `ids`.
+
+        Parameters
+        ----------
+        title
+            By default, the file's name without its extension.
+        communities
+            A label of any kind for each vertex. By default, those of `leiden()`.
+        scores
+            Results to list the top vertices by, or a dictionary from headings to values. The
+            degree is always listed, and by default PageRank too.
+        layout
+            The x and y of each vertex, as `layout()` gives them. By default, the report makes its
+            own.
+        """
+        ids = self._ids
+        labels = np.empty(0, np.uint32)
+        if communities is not None:
+            labels = _report.community_numbers(ids, communities)
+        is_own = isinstance(communities, VertexValues) and communities._keys is ids
+        x, y = (
+            (np.empty(0), np.empty(0))
+            if layout is None
+            else (_report.in_order("layout", ids, each).astype(np.float64) for each in layout)
+        )
+        listed = _report.named_scores(ids, scores)
+        graph = self._for_work(_ALGORITHMS["leiden"][0].passes(len(ids), {}))
+        with graph._context.lock(), ProgressReporter("report", progress) as on_progress:
+            _core.write_graph_report(
+                graph._native,
+                on_progress,
+                path,
+                (Path(path).stem if title is None else title).encode(errors="replace"),
+                lambda position: str(ids.at(position)).encode(errors="replace"),
+                labels,
+                communities.facts.get("modularity") if is_own else None,
+                listed,
+                x,
+                y,
+            )
 
     def _for_work(self, passes: float) -> "Algorithms":
         """This graph on the device that suits so many passes over it."""

@@ -149,6 +149,18 @@ class Algorithm:
     def passes(self, vertices: float, arguments: dict[str, Any], /) -> float: ...
 
 def algorithms() -> list[Algorithm]: ...
+def write_graph_report(
+    graph: Graph,
+    on_progress: _OnProgress,
+    path: _Path,
+    title: bytes,
+    name_at: Callable[[int], bytes],
+    communities: NDArray[np.uint32],
+    modularity: float | None,
+    scores: Sequence[tuple[str, _Doubles]],
+    x: _Doubles,
+    y: _Doubles,
+) -> None: ...
 def run_algorithm(
     graph: Graph,
     on_progress: _OnProgress,

@@ -1,5 +1,7 @@
 """What Yoke raises. The compiled module finds these classes by name."""
 
+from collections.abc import Hashable, Sequence
+
 from numpy.linalg import LinAlgError
 
 
@@ -9,6 +11,9 @@ class Error(Exception):
 
 class InputError(Error, ValueError):
     """A file or an argument is wrong, and the caller can put it right."""
+
+    vertices: Sequence[Hashable] = ()
+    """The ids of any vertices that are to blame, such as those on a negative cycle."""
 
 
 class NotPositiveDefiniteError(InputError, LinAlgError):

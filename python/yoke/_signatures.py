@@ -32,7 +32,8 @@ _FORMS = {
 }
 _EXAMPLES = {"count": "3", "number": "1.0", "counts": "[2, 2]", "pairs": '[("ann", "cy")]'}
 
-_STUB_HEADER = """from collections.abc import Hashable, Iterable, Mapping, Sequence
+_STUB_HEADER = """import os
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, Literal, overload
 
 from numpy.typing import ArrayLike
@@ -51,6 +52,16 @@ class Algorithms:
     def _run(
         self, call: str, given: Mapping[str, Any], progress: ShowProgress = None
     ) -> tuple[list[Any], dict[str, Any], str]: ...
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        title: str | None = None,
+        communities: Any = None,
+        scores: Any = (),
+        layout: Sequence[Any] | None = None,
+        progress: ShowProgress = None,
+    ) -> None: ...
     def _for_work(self, passes: float) -> Algorithms: ...
 """
 

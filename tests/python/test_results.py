@@ -88,11 +88,10 @@ def test_results_go_to_data_frames_with_their_ids(graph):
         "depth": [2, 0, 1, -1, -1],
         "parent": ["ORY", "ALG", "ALG", None, None],
     }
-    assert search.to_arrow().to_pydict() == search.to_polars().to_dict(as_series=False) == expected
+    assert search.to_arrow().to_pydict() == expected
     assert search.to_pandas().loc["AAE"].tolist() == [2, "ORY"]
     del expected["depth"]
     assert pa.table(search[1]).to_pydict() == expected
-    assert search[1].to_polars().to_dict(as_series=False) == expected
     assert pd.DataFrame({"depth": search[0]})["depth"].tolist() == [2, 0, 1, -1, -1]
     assert pickle.loads(pickle.dumps(search)) == tuple(column.to_dict() for column in search)
 
@@ -107,3 +106,76 @@ def test_the_example_in_the_help_runs():
     text = yoke.VertexValues.__doc__
     example = doctest.DocTestParser().get_doctest(text, {"yoke": yoke}, "VertexValues", None, 0)
     assert doctest.DocTestRunner().run(example) == (0, 3)
+
+
+def test_a_table_of_edges_gives_ids_and_its_arrays_positions(device):
+    graph = yoke.Graph.from_edges([10, 20, 30], [20, 30, 10], [1.0, 2.0, 5.0], device=device)
+    forest = graph.mst()
+    assert (list(forest), forest.weight) == ([(10, 20, 1.0), (20, 30, 2.0)], 3.0)
+    assert (forest.columns, forest.device) == (["source", "target", "weight"], device)
+    assert np.asarray(forest["source"]).tolist() == [0, 1]
+    assert forest["target"][forest["weight"] * 2 > 3].tolist() == [30]
+    assert (forest["source"] == 20).tolist() == [False, True]
+    assert forest.to_pandas().to_dict("list") == forest.to_arrow().to_pydict()
+    assert pickle.loads(pickle.dumps(forest))["target"].tolist() == [20, 30]
+    assert yoke.Graph.from_pandas(forest.to_pandas(), device=device).mst() == forest
+
+
+def test_results_go_to_polars(graph):
+    pytest.importorskip("polars")
+    for result in (graph.bfs("ALG", parents=True), graph.degree(), graph.mst(), graph.walks()):
+        assert result.to_polars().to_dict(as_series=False) == result.to_arrow().to_pydict()
+
+
+def test_a_matrix_has_two_dimensions_and_names_its_rows(graph):
+    walks = graph.walks(starts=["SYD", "AAE"], length=2)
+    assert walks.tolist() == [["SYD", "WLG", None], ["AAE", "ALG", "ORY"]]
+    assert (walks.shape, walks.dtype, walks[1, 2]) == ((2, 3), np.int64, "ORY")
+    assert np.asarray(walks).tolist() == [[3, 4, -1], [0, 1, 2]]
+    depths = graph.bfs(["SYD", "ALG"], each=True)
+    assert depths.to_pandas().loc["ALG"].to_dict() == graph.bfs("ALG").to_dict()
+
+
+def test_walks_and_samples_go_to_pytorch_without_a_copy(graph):
+    torch = pytest.importorskip("torch")
+    features = torch.arange(5.0, device=graph.device) * 10
+    for found in (graph.walks(starts="AAE", length=4), graph.sample(starts="AAE")["target"]):
+        indices = torch.from_dlpack(found)
+        assert indices.data_ptr() == torch.from_dlpack(found).data_ptr()
+        assert features[indices].tolist() == (np.asarray(found) * 10).tolist()
+
+
+def test_vertices_are_given_in_any_form(device):
+    graph = yoke.Graph.from_edges([5, 7, 40], [7, 9, 41], device=device)
+    expected = {5: -1, 7: 0, 9: 1, 40: 0, 41: 1}
+    mask = np.array([False, True, False, True, False])
+    forms = [[7, 40], (7, 40), {40, 7}, np.array([7, 40]), pd.Series([7, 40]), mask]
+    for sources in [*forms, graph.degree()[mask]]:
+        assert graph.bfs(sources) == expected
+    for pairs in ([(5, 9)], np.array([[5, 9]]), pd.DataFrame({"target": [9], "source": [5]})):
+        assert [row[:2] for row in graph.similarity(pairs=pairs)] == [(5, 9)]
+    grid = yoke.Graph.from_edges([0, (0, 1)], [1, 0], device=device)
+    assert (grid.bfs((0, 1))[0], grid.bfs([0, 1])[(0, 1)]) == (1, -1)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda graph: graph.bfs(np.array([5, 6])), "source: the graph has no vertex 6"),
+        (lambda graph: graph.bfs([]), "source must be one or more vertices"),
+        (lambda graph: graph.bfs(np.array([True])), "a mask needs 3 values"),
+        (lambda graph: graph.similarity(pairs=(5, 7)), "must hold pairs of ids"),
+        (lambda graph: graph.similarity(measure="dice"), "must be one of 'jaccard'"),
+        (lambda graph: graph.sample(fanouts=[2, -2]), "fanouts must be from"),
+    ],
+)
+def test_a_bad_list_is_explained(call, message):
+    with pytest.raises(yoke.InputError, match=message):
+        call(yoke.Graph.from_edges([5, 7], [7, 9]))
+
+
+def test_an_error_names_vertices_by_their_ids(device):
+    graph = yoke.Graph.from_edges(list("abc"), list("bcb"), [1.0, 1.0, -2.0], device=device)
+    with pytest.raises(yoke.InputError, match="'b' -> 'c'") as raised:
+        graph.sssp("a")
+    assert set(raised.value.vertices) == {"b", "c"}

@@ -1,6 +1,7 @@
 # Each has a source of this name in algorithms/. The command lists them in this order.
 set(algorithms bfs sssp connected_components strong_components betweenness pagerank triangles kcore
                label_propagation degree)
+list(APPEND algorithms layout)
 
 find_path(YOKE_METIS_INCLUDE metis.h REQUIRED)
 find_library(YOKE_METIS_LIBRARY metis REQUIRED)
@@ -14,6 +15,10 @@ foreach(name ${algorithms})
 endforeach()
 file(CONFIGURE OUTPUT algorithm_list.inc CONTENT "${algorithm_list}")
 set_source_files_properties(registry.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
+# A layout is the same on every processor only if all of them round alike.
+set_source_files_properties(algorithms/layout.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/layout.cu PROPERTIES
+                            COMPILE_OPTIONS "--fmad=false;-Xcompiler=-ffp-contract=off")
 
 file(GLOB public_headers CONFIGURE_DEPENDS *.hpp)
 file(GLOB_RECURSE engine_headers CONFIGURE_DEPENDS halo/*.hpp operators/*.hpp operators/*.cuh)
@@ -22,6 +27,7 @@ yoke_library(graph
   SOURCES
     ${algorithm_sources} algorithms/label_equivalences.cpp
     frontier.cpp generate.cpp graph.cpp registry.cpp weights.cpp
+    report/drawing.cpp report/report.cpp
     halo/exchange.cpp halo/updates.cpp operators/cpu/executor.cpp operators/session.cpp
     partition/blocks.cpp partition/metis.cpp partition/owners.cpp partition/renumber.cpp
     partition/split.cpp storage/summary.cpp

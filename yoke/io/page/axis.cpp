@@ -42,6 +42,21 @@ std::string label_of(double value, int place, Notation notation) {
   return label + mirroring[degrees > 0];
 }
 
+/// Powers of ten, and their doubles and halves where there is room.
+std::vector<Tick> logarithmic_ticks(const Interval& span, double max_steps) {
+  const double decades_a_step = 2 * span.radius() / max_steps;
+  std::vector<Tick> ticks;
+  for (int place = 0; place <= span.high; place += static_cast<int>(std::ceil(decades_a_step))) {
+    for (const double digit : {1, 2, 5}) {
+      const double value = place + std::log10(digit);
+      if (value < span.low || value > span.high || (digit > 1 && decades_a_step > 1.0 / 3))
+        continue;
+      ticks.push_back({value, to_place(digit * std::pow(10.0, place), 0)});
+    }
+  }
+  return ticks;
+}
+
 }  // namespace
 
 void Interval::include(double value) {
@@ -70,6 +85,7 @@ Interval Interval::from_zero() const {
 }
 
 std::vector<Tick> ticks_of(const Axis& axis, double max_steps) {
+  if (axis.notation == Notation::logarithmic) return logarithmic_ticks(axis.span, max_steps);
   const double least = std::min(axis.span.radius() / max_steps * 2, 1e308);
   const Step step = step_of_at_least(least, axis.notation);
   const auto first = static_cast<std::int64_t>(std::ceil(axis.span.low / step.size - slack));

@@ -30,8 +30,9 @@ struct Interval {
   [[nodiscard]] Interval from_zero() const;
 };
 
-/// How an axis picks and writes its ticks. A longitude may run past 180 degrees.
-enum class Notation : std::uint8_t { plain, longitude, latitude };
+/// How an axis picks and writes its ticks. A longitude may run past 180 degrees. The values on a
+/// logarithmic axis are the logarithms, to base 10, of counts.
+enum class Notation : std::uint8_t { plain, longitude, latitude, logarithmic };
 
 struct Axis {
   std::string title;

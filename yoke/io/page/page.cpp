@@ -34,6 +34,20 @@ void Page::table(const Row& header, const std::vector<Row>& rows) {
   body_.add("</tr>\n</table>\n");
 }
 
+void Page::lists(const std::vector<List>& lists) {
+  body_.add("<div class=\"lists\">\n");
+  for (const List& list : lists) {
+    body_.add("<table>\n<tr>");
+    for (const std::string& cell : list.header) body_.add("<th>{}</th>", cell);
+    for (const auto& [colour, cells] : list.rows) {
+      body_.add("</tr>\n<tr><td><i style=\"background:{}\"></i>{}</td>", hex_of(colour), cells[0]);
+      for (std::size_t i = 1; i < cells.size(); ++i) body_.add("<td>{}</td>", cells[i]);
+    }
+    body_.add("</tr>\n</table>\n");
+  }
+  body_.add("</div>\n");
+}
+
 void Page::figures(const std::vector<Figure>& figures) {
   body_.add("<div class=\"figures\">\n");
   for (const Figure& figure : figures) {
@@ -47,6 +61,10 @@ void Page::timeline(const Timeline& timeline, std::string_view description,
                     std::string_view caption) {
   body_.add("<figure>{}<figcaption>{}</figcaption></figure>\n", timeline.draw(description),
             caption);
+}
+
+void Page::network(const Network& network, std::string_view description, std::string_view caption) {
+  body_.add("<figure>{}<figcaption>{}</figcaption></figure>\n", network.draw(description), caption);
 }
 
 void Page::write(OutputFile& file) const {

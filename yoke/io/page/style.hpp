@@ -34,6 +34,12 @@ th, td { padding: 6px 14px; border-bottom: 1px solid var(--rule); text-align: ri
 th { font-size: 13px; font-weight: 400; color: var(--quiet); }
 td + td { white-space: nowrap; }
 tr > :first-child { text-align: left; }
+.lists { display: grid; grid-template-columns: repeat(auto-fit, minmax(210px, 1fr)); gap: 24px 36px;
+  margin-top: 12px; align-items: start; }
+.lists table { width: 100%; margin: 0; }
+.lists th, .lists td { padding: 5px 6px; }
+.lists th + th { white-space: nowrap; }
+td i { display: inline-block; width: 10px; height: 10px; margin-right: 8px; border-radius: 50%; }
 
 .figures { display: grid; grid-template-columns: repeat(2, minmax(0, 1fr)); gap: 32px 36px; }
 figure { margin: 0; break-inside: avoid; }
@@ -63,6 +69,10 @@ path.model { stroke: var(--model); stroke-width: 1.8; }
 path.band { fill: var(--band); stroke: var(--band); }
 path.guide { stroke: var(--quiet); stroke-dasharray: 3 4; }
 .areas { overflow: visible; shape-rendering: crispEdges; }
+
+.network circle { stroke-width: 1; }
+.network text { font-size: 24px; font-weight: 600; fill: var(--text); stroke: #fff; stroke-width: 6;
+  stroke-opacity: .85; stroke-linejoin: round; paint-order: stroke; pointer-events: none; }
 
 .wide { overflow-x: auto; }
 text.panel { font-size: 14px; font-weight: 600; fill: var(--text); }
