@@ -70,3 +70,14 @@ function(yoke_library name)
   target_link_libraries(yoke_${name} PRIVATE fmt::fmt)
   yoke_use_precompiled(common_headers yoke_${name})
 endfunction()
+
+# yoke_gpu_instances(NAME SOURCES…) sets NAME to a file through which nvcc compiles the instances that
+# these sources mark with YOKE_GPU_INSTANCE.
+function(yoke_gpu_instances name)
+  foreach(source ${ARGN})
+    file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${source})
+    string(APPEND includes "#include <${path}>\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${name}.cu CONTENT "${includes}")
+  set(${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}.cu PARENT_SCOPE)
+endfunction()

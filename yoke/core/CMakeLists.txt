@@ -1,12 +1,14 @@
+yoke_gpu_instances(instances detail/batch_sort.cpp)
 yoke_library(core
-  SOURCES csr.cpp device.cpp error.cpp group.cpp machine.cpp memory.cpp ranks.cpp size.cpp
-          detail/child_process.cpp detail/communicator.cpp detail/cpu_backend.cpp
+  SOURCES csr.cpp device.cpp error.cpp group.cpp machine.cpp memory.cpp ranks.cpp size.cpp sort.cpp
+          detail/batch_sort.cpp detail/child_process.cpp detail/communicator.cpp detail/cpu_backend.cpp
           detail/row_sharing.cpp detail/row_sort.cpp detail/thread_pool.cpp
           group/copy_stream.cpp group/failure.cpp group/link.cpp group/part_threads.cpp
           group/rank_link.cpp group/thread_link.cpp
-  CUDA_SOURCES detail/csr_check.cu detail/cuda_backend.cu group/cuda_copy_stream.cu
+  CUDA_SOURCES ${instances} detail/csr_check.cu detail/cuda_backend.cu detail/radix_sort.cu
+               group/cuda_copy_stream.cu
   HEADERS buffer.hpp csr.hpp current_gpu.hpp device.hpp error.hpp group.hpp machine.hpp memory.hpp
-          portable.hpp progress.hpp ranks.hpp row_block.hpp size.hpp types.hpp
+          portable.hpp progress.hpp ranks.hpp row_block.hpp size.hpp sort.hpp types.hpp
   TEMPLATE_HEADERS detail/atomic.hpp detail/backend.hpp detail/communicator.hpp detail/cuda.cuh
                    detail/hash.hpp detail/tasks.hpp detail/thread_pool.hpp detail/warp.cuh)
 

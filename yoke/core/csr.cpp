@@ -6,8 +6,10 @@
 #include <fmt/format.h>
 
 #include <yoke/core/csr.hpp>
+#include <yoke/core/detail/batch_sort.hpp>
 #include <yoke/core/detail/csr_check.hpp>
 #include <yoke/core/detail/integers.hpp>
+#include <yoke/core/detail/loops.hpp>
 #include <yoke/core/detail/row_sort.hpp>
 #include <yoke/core/detail/tasks.hpp>
 
@@ -27,20 +29,19 @@ void check_shape(Index rows, Index cols, std::size_t entries, std::size_t values
   }
 }
 
-[[noreturn]] void refuse_entry(const detail::EntriesView& entries, std::size_t i) {
-  throw InputError(fmt::format("entry ({}, {}) is outside a matrix of {} by {}", entries.row_of[i],
-                               entries.column_of[i], entries.rows, entries.cols));
+[[noreturn]] void refuse_entry(const Coo& entries, std::size_t i) {
+  throw InputError(fmt::format("entry ({}, {}) is outside a matrix of {} by {}",
+                               entries.row_of.get(i), entries.column_of.get(i), entries.rows,
+                               entries.cols));
 }
 
 /// Throws if an entry is out of range, and says whether the entries strictly ascend.
-bool check_entries(const detail::EntriesView& entries, const Device& host) {
-  const auto position = [=](std::size_t i) {
-    return Offset{entries.row_of[i]} << 32 | entries.column_of[i];
-  };
-  const Offset descents = sum_over(host, entries.row_of.size(), [=](std::size_t i) {
-    if (entries.row_of[i] >= entries.rows || entries.column_of[i] >= entries.cols) {
-      refuse_entry(entries, i);
-    }
+bool check_entries(const Coo& entries, const Device& host) {
+  const Index* const row_of = entries.row_of.data();
+  const Index* const column_of = entries.column_of.data();
+  const auto position = [=](std::size_t i) { return Offset{row_of[i]} << 32 | column_of[i]; };
+  const Offset descents = sum_over(host, entries.row_of.size(), [=, &entries](std::size_t i) {
+    if (row_of[i] >= entries.rows || column_of[i] >= entries.cols) refuse_entry(entries, i);
     return i > 0 && position(i - 1) >= position(i);
   });
   return descents == 0;
@@ -157,26 +158,14 @@ void validate_any(const Csr<Value>& matrix) {
   validate_rows(offsets.copy_to(device.host()), host_columns.span(), cols);
 }
 
-}  // namespace
-
-Csr<double> compress(Coo entries, const Device& host, const CompressOptions& options) {
-  if (host.is_cuda()) throw InputError("entries are sorted into rows on the CPU, not on a GPU");
-  check_shape(entries.rows, entries.cols, entries.row_of.size(), entries.values.size());
-  if (entries.row_of.size() != entries.column_of.size()) {
-    throw InputError("a list of entries needs as many columns as rows");
-  }
-  if (options.mirror && entries.rows != entries.cols) {
-    throw InputError("only a square matrix can be mirrored");
-  }
-  if (options.repeats == Repeats::count) entries.values = {};
-
-  const detail::EntriesView view{entries.rows, entries.cols, entries.row_of.span(),
-                                 entries.column_of.span(), entries.values.span()};
+Csr<double> compress_on_cpu(Coo entries, const Device& host, const CompressOptions& options) {
   Csr<double> matrix;
-  if (check_entries(view, host) && !options.mirror) {
+  if (check_entries(entries, host) && !options.mirror) {
     matrix = adopt_sorted(std::move(entries), host);
   } else {
-    matrix = detail::sort_into_rows(view, options.mirror, host);
+    matrix = detail::sort_into_rows({entries.rows, entries.cols, entries.row_of.span(),
+                                     entries.column_of.span(), entries.values.span()},
+                                    options.mirror, host);
     entries = {};  // Merging may need the room.
     matrix = merge_repeats(std::move(matrix), options.repeats, host);
   }
@@ -186,11 +175,34 @@ Csr<double> compress(Coo entries, const Device& host, const CompressOptions& opt
   return matrix;
 }
 
+}  // namespace
+
+Csr<double> compress(Coo entries, const Device& device, const CompressOptions& options) {
+  check_shape(entries.rows, entries.cols, entries.row_of.size(), entries.values.size());
+  if (entries.row_of.size() != entries.column_of.size()) {
+    throw InputError("a list of entries needs as many columns as rows");
+  }
+  if (options.mirror && entries.rows != entries.cols) {
+    throw InputError("only a square matrix can be mirrored");
+  }
+  if (options.repeats == Repeats::count) entries.values = {};
+
+  detail::bring_to(device, entries.row_of, entries.column_of, entries.values);
+  if (!device.is_cuda()) return compress_on_cpu(std::move(entries), device, options);
+  if (const auto outside = detail::first_outside(entries, device)) refuse_entry(entries, *outside);
+  return detail::sort_in_batches(entries, device, {options});
+}
+
 Csr<double> transpose(const Csr<double>& matrix) {
-  const Buffer<Index> row_of = detail::expand_offsets(matrix.offsets);
-  Csr<double> transposed = detail::sort_into_rows(
-      {matrix.cols, matrix.rows, matrix.columns.span(), row_of.span(), matrix.values.span()},
-      /*mirror=*/false, matrix.offsets.device());
+  const Device& device = matrix.offsets.device();
+  const Coo turned{matrix.cols, matrix.rows, detail::borrowed(matrix.columns, device),
+                   detail::entry_rows(matrix), detail::borrowed(matrix.values, device)};
+  Csr<double> transposed =
+      device.is_cuda()
+          ? detail::sort_in_batches(turned, device, {{Repeats::min}, /*columns_ascend=*/true})
+          : detail::sort_into_rows({turned.rows, turned.cols, turned.row_of.span(),
+                                    turned.column_of.span(), turned.values.span()},
+                                   /*mirror=*/false, device);
   transposed.integers = matrix.integers;
   return transposed;
 }
