@@ -7,8 +7,8 @@ yoke_library(core
           group/rank_link.cpp group/thread_link.cpp
   CUDA_SOURCES ${instances} detail/csr_check.cu detail/cuda_backend.cu detail/radix_sort.cu
                group/cuda_copy_stream.cu
-  HEADERS buffer.hpp csr.hpp current_gpu.hpp device.hpp error.hpp group.hpp machine.hpp memory.hpp
-          portable.hpp progress.hpp ranks.hpp row_block.hpp size.hpp sort.hpp types.hpp
+  HEADERS buffer.hpp csr.hpp current_gpu.hpp device.hpp error.hpp gpu_start.hpp group.hpp machine.hpp
+          memory.hpp portable.hpp progress.hpp ranks.hpp row_block.hpp size.hpp sort.hpp types.hpp
   TEMPLATE_HEADERS detail/atomic.hpp detail/backend.hpp detail/communicator.hpp detail/cuda.cuh
                    detail/hash.hpp detail/tasks.hpp detail/thread_pool.hpp detail/warp.cuh)
 

@@ -1,3 +1,4 @@
+#include <atomic>
 #include <limits>
 #include <utility>
 
@@ -5,11 +6,19 @@
 
 #include <yoke/core/current_gpu.hpp>
 #include <yoke/core/detail/backend.hpp>
+#include <yoke/core/detail/cuda_backend.hpp>
 #include <yoke/core/device.hpp>
 #include <yoke/core/error.hpp>
+#include <yoke/core/gpu_start.hpp>
 #include <yoke/core/machine.hpp>
 
 namespace yoke {
+namespace {
+
+std::atomic<bool> has_opened_gpu = false;
+
+}  // namespace
+
 namespace detail {
 
 void* Backend::allocate(std::size_t count, std::size_t size) {
@@ -32,7 +41,7 @@ void Backend::release(void* memory, std::size_t bytes) noexcept {
 #if !YOKE_HAS_CUDA
 int count_cuda_devices() { return 0; }
 
-std::shared_ptr<Backend> make_cuda_backend(int /*ordinal*/) {
+std::shared_ptr<Backend> make_cuda_backend(int /*ordinal*/, int /*threads*/) {
   throw DeviceError("this build of Yoke has no GPU code; install the CUDA toolkit and rebuild");
 }
 #endif
@@ -55,8 +64,12 @@ Device Device::cpu(int threads) {
 
 Device Device::cuda(int ordinal, int threads) {
   const Device host = cpu(threads);
-  return {detail::make_cuda_backend(ordinal), host.backend_, host.threads_};
+  Device gpu(detail::make_cuda_backend(ordinal, host.threads_), host.backend_, host.threads_);
+  has_opened_gpu = true;
+  return gpu;
 }
+
+double seconds_to_start_gpu() { return has_opened_gpu ? 0 : 0.25; }
 
 Device Device::best(int threads) {
   try {

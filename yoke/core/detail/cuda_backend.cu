@@ -14,7 +14,9 @@
 #include <yoke/core/current_gpu.hpp>
 #include <yoke/core/detail/backend.hpp>
 #include <yoke/core/detail/cuda.cuh>
+#include <yoke/core/detail/cuda_backend.hpp>
 #include <yoke/core/detail/peers.hpp>
+#include <yoke/core/detail/pinned_staging.cuh>
 
 namespace yoke::detail {
 namespace {
@@ -115,12 +117,13 @@ bool unbind_if_unopened(int ordinal) {
 /// Each call first makes its GPU the current one, as the runtime opens whichever GPU is current.
 class CudaBackend final : public Backend {
  public:
-  CudaBackend(int ordinal, const cudaDeviceProp& properties)
+  CudaBackend(int ordinal, const cudaDeviceProp& properties, int threads)
       : Backend("cuda:" + std::to_string(ordinal), properties.totalGlobalMem),
         ordinal_(ordinal),
         multiprocessors_(properties.multiProcessorCount),
         shared_bytes_(properties.sharedMemPerBlockOptin),
-        model_(properties.name) {
+        model_(properties.name),
+        staging_(threads) {
     activate();
     check_cuda(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
     check_cuda(cudaEventCreateWithFlags(&event_, cudaEventDisableTiming), "creating an event");
@@ -145,6 +148,7 @@ class CudaBackend final : public Backend {
     cudaSetDevice(ordinal_);
     OpenPools::all().remove(pool_);
     cudaStreamSynchronize(stream_);
+    staging_.close();
     for (cudaStream_t side : side_streams_) cudaStreamDestroy(side);
     cudaEventDestroy(event_);
     cudaStreamDestroy(stream_);
@@ -208,6 +212,15 @@ class CudaBackend final : public Backend {
     const cudaPointerAttributes target = attributes_of(to);
     const bool to_gpu = target.type == cudaMemoryTypeDevice;
     const cudaPointerAttributes source = to_gpu ? attributes_of(from) : cudaPointerAttributes{};
+    if (staging_.suits(bytes)) {
+      if (to_gpu && source.type == cudaMemoryTypeUnregistered) {
+        return staging_.upload(to, from, bytes, stream_);
+      }
+      if (target.type == cudaMemoryTypeUnregistered &&
+          attributes_of(from).type == cudaMemoryTypeDevice) {
+        return staging_.download(to, from, bytes, stream_);
+      }
+    }
     // Only the peer call reaches another GPU's pool without access to it.
     check_cuda(source.type == cudaMemoryTypeDevice && source.device != target.device
                    ? cudaMemcpyPeerAsync(to, target.device, from, source.device, bytes, stream_)
@@ -317,6 +330,7 @@ class CudaBackend final : public Backend {
   int multiprocessors_;
   std::size_t shared_bytes_;
   std::string model_;
+  PinnedStaging staging_;
   cudaStream_t stream_ = nullptr;
   cudaMemPool_t pool_ = nullptr;
   std::mutex forking_;
@@ -335,7 +349,7 @@ int count_cuda_devices() {
   return 0;
 }
 
-std::shared_ptr<Backend> make_cuda_backend(int ordinal) {
+std::shared_ptr<Backend> make_cuda_backend(int ordinal, int threads) {
   const int count = count_cuda_devices();
   if (count == 0) throw DeviceError("no GPU was found, or no NVIDIA driver that is new enough");
   const std::string name = "cuda:" + std::to_string(ordinal);
@@ -348,7 +362,7 @@ std::shared_ptr<Backend> make_cuda_backend(int ordinal) {
   if (properties.major < oldest_architecture) {
     throw DeviceError(name + " (" + properties.name + ") is too old: Yoke needs sm_80 or later");
   }
-  return std::make_shared<CudaBackend>(ordinal, properties);
+  return std::make_shared<CudaBackend>(ordinal, properties, threads);
 }
 
 void side_by_side(const Device& device, std::size_t count,
