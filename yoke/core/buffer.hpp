@@ -60,6 +60,7 @@ class Buffer {
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] bool empty() const { return size_ == 0; }
+  [[nodiscard]] bool is_borrowed() const { return capacity_ == 0 && size_ > 0; }
   /// An address in the device's memory; null if the buffer was made empty.
   [[nodiscard]] T* data() { return data_; }
   [[nodiscard]] const T* data() const { return data_; }

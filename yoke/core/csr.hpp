@@ -32,7 +32,7 @@ struct Csr {
   }
 };
 
-/// A sparse matrix as a list of entries in any order, on the CPU. Entries may repeat.
+/// A sparse matrix as a list of entries in any order. Entries may repeat.
 struct Coo {
   Index rows = 0;
   Index cols = 0;
@@ -51,11 +51,11 @@ struct CompressOptions {
   bool mirror = false;
 };
 
-/// Sorts entries into rows on `host`, with the same result for any number of threads.
-/// Throws InputError if an index is out of range.
-Csr<double> compress(Coo entries, const Device& host, const CompressOptions& options = {});
+/// Sorts entries into rows on `device`, wherever they are now. The result is the same on every
+/// device, and for any number of threads. Throws InputError if an index is out of range.
+Csr<double> compress(Coo entries, const Device& device, const CompressOptions& options = {});
 
-/// The transpose of a matrix that is on the CPU.
+/// The transpose of a matrix, on its device.
 Csr<double> transpose(const Csr<double>& matrix);
 
 /// A matrix that is on the CPU, in single precision. Throws InputError if a finite value is too

@@ -6,7 +6,6 @@
 
 #include <yoke/core/current_gpu.hpp>
 #include <yoke/core/detail/backend.hpp>
-#include <yoke/core/detail/cuda_backend.hpp>
 #include <yoke/core/device.hpp>
 #include <yoke/core/error.hpp>
 #include <yoke/core/gpu_start.hpp>

@@ -18,6 +18,8 @@ set_source_files_properties(registry.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_
 file(GLOB public_headers CONFIGURE_DEPENDS *.hpp)
 file(GLOB_RECURSE engine_headers CONFIGURE_DEPENDS halo/*.hpp operators/*.hpp operators/*.cuh)
 
+yoke_gpu_instances(storage_instances storage/selected.cpp storage/summary.cpp)
+
 yoke_library(graph
   SOURCES
     ${algorithm_sources} algorithms/label_equivalences.cpp
@@ -25,9 +27,10 @@ yoke_library(graph
     halo/exchange.cpp halo/updates.cpp operators/cpu/executor.cpp operators/session.cpp
     partition/blocks.cpp partition/metis.cpp partition/owners.cpp partition/renumber.cpp
     partition/split.cpp storage/summary.cpp
+    placement.cpp storage/selected.cpp transform.cpp
   CUDA_SOURCES
     ${algorithm_kernels} operators/cuda/halo_updates.cu operators/cuda/launcher.cpp
-    storage/kronecker.cu
+    storage/kronecker.cu ${storage_instances}
   HEADERS ${public_headers}
   TEMPLATE_HEADERS ${engine_headers} storage/sets.hpp storage/storage.hpp)
 

@@ -45,16 +45,40 @@ void move_to(Part& part, const Device& device) {
   device.synchronize();
 }
 
+/// The caller may free what it has lent a GPU.
+template <class T>
+void own_on(const Device& device, Buffer<T>& array) {
+  const bool is_lent = array.is_borrowed() && device.is_cuda();
+  array = is_lent ? array.copy_to(device) : std::move(array).move_to(device);
+}
+
+/// On the host, if a GPU has room for the result but not to make it.
+Csr<double> incoming_arcs(const Csr<double>& arcs) {
+  const Device& device = arcs.offsets.device();
+  const std::size_t result = arcs.offsets.size() * sizeof(Offset) +
+                             arcs.entries() * sizeof(Vertex) + arcs.values.size() * sizeof(double);
+  const std::size_t working = arcs.entries() * sizeof(Vertex) + result / 4;
+  if (!device.is_cuda() || result + working <= device.memory().available()) return transpose(arcs);
+  device.memory().require(result);
+  const Device host = device.host();
+  return transpose({arcs.rows, arcs.cols, arcs.offsets.copy_to(host), arcs.columns.copy_to(host),
+                    arcs.values.copy_to(host)});
+}
+
 Storage in_one_part(Csr<double> arcs, const Group& group, const GraphOptions& options) {
   const Device& device = group.devices().front();
   // There is nothing to choose, but a partition that was meant for more parts is a mistake.
   if (const auto* owner_of = std::get_if<OwnerOf>(&options.partitioner)) {
     for (Vertex v = 0; v < arcs.rows; ++v) given_owner(v, *owner_of, 1);
   }
+  own_on(device, arcs.offsets);
+  own_on(device, arcs.columns);
+  own_on(device, arcs.values);
+  validate(arcs);
   const RowStatistics all = row_statistics(arcs, 0, options.directed, device.threads());
   Storage storage = unsplit(std::move(arcs), all, group);
   Part& whole = storage.parts.front();
-  if (options.directed) whole.in = lists_of(transpose(whole.out.matrix));
+  if (options.directed) whole.in = lists_of(incoming_arcs(whole.out.matrix));
   move_to(whole, device);
   return storage;
 }
@@ -85,9 +109,9 @@ Storage from_matrix(Csr<double> arcs, const Group& group, const GraphOptions& op
     throw InputError(
         fmt::format("a graph's matrix must be square, not {} by {}", arcs.rows, arcs.cols));
   }
+  if (group.size() == 1) return in_one_part(std::move(arcs), group, options);
   validate(arcs);
   if (arcs.offsets.device().is_cuda()) arcs = std::move(arcs).move_to(group.host());
-  if (group.size() == 1) return in_one_part(std::move(arcs), group, options);
   std::vector<RowBlock<double>> blocks = local_blocks(arcs, group);
   arcs = {};
   return in_parts(std::move(blocks), group, options);
@@ -103,15 +127,6 @@ Storage from_block(RowBlock<double> block, const Group& group, const GraphOption
 }
 
 }  // namespace
-
-Lists lists_of(Csr<double> matrix) {
-  Lists lists{std::move(matrix)};
-  const Adjacency view = lists.view();
-  for (Vertex v = 0; v < lists.matrix.rows; ++v) {
-    lists.max_degree = std::max(lists.max_degree, view.degree(v));
-  }
-  return lists;
-}
 
 void require_vertex(const Summary& graph, Vertex vertex) {
   if (vertex < graph.vertices) return;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <string>
 #include <variant>
 #include <vector>
 
@@ -61,9 +62,9 @@ struct PartSize {
 class Graph {
  public:
   /// Entry (i, j) of `arcs`, a square matrix, is the arc from i to j, and its value is the weight.
-  /// One that is on a GPU is copied to the host first. A Device is a group of one. Under MPI, every
-  /// rank gives the same matrix. Throws InputError if the matrix is malformed or a weight is not
-  /// finite.
+  /// It may be on any device. A graph in one part is checked and completed on its own device, and one
+  /// in several is split on the host. A Device is a group of one. Under MPI, every rank gives the
+  /// same matrix. Throws InputError if the matrix is malformed or a weight is not finite.
   Graph(Csr<double> arcs, const Group& group, const GraphOptions& options = {});
   /// The same for the arcs of a file or of a list of edges, whose weights may depend on their use.
   Graph(io::Arcs&& arcs, const Group& group, const GraphOptions& options = {});
@@ -91,6 +92,10 @@ class Graph {
   /// The same for one that takes them as amounts, where a repeated edge has their sum. If edges
   /// were repeated, the first call builds a second graph on the same devices, which this one keeps.
   [[nodiscard]] const Graph& with_strengths() const;
+  /// What both of those throw; empty if it is clear what the weights are.
+  [[nodiscard]] std::string weight_error() const;
+  /// Whether edges were repeated and no rule was given for them, so that the two may differ.
+  [[nodiscard]] bool has_open_repeats() const;
 
   /// Not part of the public interface.
   explicit Graph(std::shared_ptr<const detail::Storage> storage) : storage_(std::move(storage)) {}

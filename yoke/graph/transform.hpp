@@ -56,7 +56,7 @@ Graph reverse(const Graph& graph);
 /// repeated edge, unless every arc has a reverse of the same weight.
 Graph to_undirected(const Graph& graph);
 
-/// The same graph on other devices.
+/// The same graph on other devices, split as `options` say. It keeps its directions.
 Graph copy_to(const Graph& graph, const Group& group, const GraphOptions& options = {});
 
 /// The vertices that one has arcs to, or with `incoming`, arcs from. They ascend.
@@ -64,11 +64,11 @@ Buffer<Vertex> neighbors(const Graph& graph, Vertex vertex, bool incoming = fals
 
 /// The matrix whose entry (i, j) is the arc from i to j. It has no values if the graph has no
 /// weights. It borrows the arrays of a graph in one part, so do not change it, and keep the graph
-/// for as long as you use it.
+/// for as long as you use it. For a graph in parts it is a copy on the host.
 ///
 /// ```
 /// const Csr<double> a = adjacency_matrix(graph);
-/// const Csr<double> paths_of_two_arcs = spgemm::multiply(a, a);
+/// const Csr<double> paths_of_two_arcs = spgemm::multiply(a, a).matrix;
 /// ```
 Csr<double> adjacency_matrix(const Graph& graph);
 

@@ -14,6 +14,7 @@ namespace yoke::graph {
 
 struct detail::OpenWeights {
   std::string error;
+  bool has_repeats = false;
   /// Makes the graph with summed weights, and is empty once it has.
   std::function<std::optional<Graph>()> sum_repeats;
   std::optional<Graph> summed;
@@ -24,6 +25,7 @@ Graph::Graph(io::Arcs&& arcs, const Group& group, const GraphOptions& options)
     : open_weights_(std::make_shared<detail::OpenWeights>()) {
   if (arcs.values.empty()) open_weights_->error = std::move(arcs.weight_error);
   if (arcs.summed) {
+    open_weights_->has_repeats = true;
     // A user's partitioner and progress callback need not outlive this call.
     GraphOptions later = options;
     later.progress = nullptr;
@@ -37,6 +39,10 @@ Graph::Graph(io::Arcs&& arcs, const Group& group, const GraphOptions& options)
   }
   storage_ = Graph(static_cast<Csr<double>&&>(arcs), group, options).storage_;
 }
+
+std::string Graph::weight_error() const { return open_weights_ ? open_weights_->error : ""; }
+
+bool Graph::has_open_repeats() const { return open_weights_ && open_weights_->has_repeats; }
 
 const Graph& Graph::with_lengths() const {
   if (open_weights_ && !open_weights_->error.empty()) throw InputError(open_weights_->error);

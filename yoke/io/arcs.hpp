@@ -27,7 +27,7 @@ struct Arcs : Csr<double> {
   /// changed the matrix.
   std::function<std::optional<Csr<double>>(std::uint64_t fingerprint)> summed;
 
-  /// A hash of the columns and values; 0 if they are not on the CPU.
+  /// A hash of the columns and values.
   [[nodiscard]] std::uint64_t fingerprint() const;
 };
 
@@ -39,12 +39,13 @@ struct ArcsOptions {
   std::optional<Repeats> repeats;
 };
 
-/// The arcs of a list of edges that is in memory, by the rules for a list in a file.
+/// The arcs of a list of edges that is in memory, by the rules for a list in a file. They are sorted
+/// on `device`, or on its host if it is a GPU that lacks the room.
 ///
 /// ```
 /// Coo edges{vertices, vertices, std::move(sources), std::move(targets), std::move(weights)};
-/// const graph::Graph graph(arcs_of_edges(std::move(edges), host), device);
+/// const graph::Graph graph(arcs_of_edges(std::move(edges), device), device);
 /// ```
-Arcs arcs_of_edges(Coo edges, const Device& host, const ArcsOptions& options = {});
+Arcs arcs_of_edges(Coo edges, const Device& device, const ArcsOptions& options = {});
 
 }  // namespace yoke::io

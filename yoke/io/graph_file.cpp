@@ -1,7 +1,9 @@
 #include <chrono>
 #include <utility>
 
+#include <yoke/core/detail/row_sort.hpp>
 #include <yoke/io/formats/bipartite.hpp>
+#include <yoke/io/formats/declared_graph.hpp>
 #include <yoke/io/formats/detect.hpp>
 #include <yoke/io/formats/edge_list.hpp>
 #include <yoke/io/formats/into_arcs.hpp>
@@ -31,14 +33,20 @@ void check_options(const ReadGraphOptions& options) {
 void check_options_apply(const std::string& file, GraphFormat format,
                          const ReadGraphOptions& options) {
   if (format == GraphFormat::edge_list) return;
-  if (!options.columns.empty())
+  if (!options.columns.empty() && format != GraphFormat::graphml && format != GraphFormat::gml)
     throw InputError(file, "is not an edge list, so it has no --columns");
   if (options.decimal_mark != 0)
     throw InputError(file, "is not an edge list, so it takes no --decimal");
-  if (options.bipartite) throw InputError(file, "is not an edge list, so it cannot be --bipartite");
+  if (options.bipartite && format != GraphFormat::matrix_market && format != GraphFormat::npz) {
+    throw InputError(file, "is neither an edge list nor a matrix, so it cannot be --bipartite");
+  }
   if (format != GraphFormat::adjacency && format != GraphFormat::sif && !options.vertices.empty()) {
     throw InputError(file, "declares its own vertices; --vertices is for edge and neighbour lists");
   }
+}
+
+RequiredShape shape_for(const ReadGraphOptions& options) {
+  return options.bipartite ? RequiredShape::any : RequiredShape::square;
 }
 
 ParsedEntries read_text(const detail::Text& text, GraphFormat format,
@@ -46,7 +54,8 @@ ParsedEntries read_text(const detail::Text& text, GraphFormat format,
   check_options_apply(text.name(), format, options);
   switch (format) {
     case GraphFormat::matrix_market:
-      return detail::read_matrix_market(text, RequiredShape::square, options.weights,
+      notes.is_matrix = true;
+      return detail::read_matrix_market(text, shape_for(options), options.weights,
                                         {.general = options.directed});
     case GraphFormat::dimacs:
       return detail::read_dimacs(text, options.weights);
@@ -56,6 +65,10 @@ ParsedEntries read_text(const detail::Text& text, GraphFormat format,
       return detail::read_adjacency(text, options);
     case GraphFormat::sif:
       return detail::read_sif(text, options);
+    case GraphFormat::graphml:
+      return detail::read_graphml(text, options, notes);
+    case GraphFormat::gml:
+      return detail::read_gml(text, options, notes);
     default:
       return detail::read_edge_list(text, options, notes);
   }
@@ -64,6 +77,10 @@ ParsedEntries read_text(const detail::Text& text, GraphFormat format,
 ParsedEntries read_npz_graph(const detail::Bytes& bytes, const ReaderGroup& readers,
                              const ReadGraphOptions& options) {
   check_options_apply(bytes.name(), GraphFormat::npz, options);
+  if (options.bipartite) return detail::read_npz(bytes, RequiredShape::any, options.weights);
+  if (auto sorted = detail::read_sorted_npz(bytes, options.weights, options.directed)) {
+    return std::move(*sorted);
+  }
   ParsedEntries parsed = detail::read_npz(bytes, RequiredShape::square, options.weights);
   // The format has no way to declare symmetry, so the entries must show it.
   if (options.directed || !detail::lists_both_ways(parsed.entries, readers)) return parsed;
@@ -84,6 +101,7 @@ ParsedEntries list_edges(const std::filesystem::path& path, const ReaderGroup& r
   GraphFormat format = options.format;
   if (format == GraphFormat::npz ||
       (format == GraphFormat::automatic && (detail::is_zip(bytes) || extension == ".npz"))) {
+    notes.is_matrix = true;
     return read_npz_graph(bytes, readers, options);
   }
   const detail::Text text(std::move(bytes), options.progress, readers);
@@ -104,10 +122,36 @@ std::string deferred_weight_error(const std::string& error, const ReadGraphOptio
   return error;
 }
 
+/// Takes rows that the file holds in order as they are, and sorts any other entries.
+void make_arcs(const std::string& name, ParsedEntries& parsed, const ReadGraphOptions& options,
+               const ReaderGroup& readers, const ChooseDevice& choose, GraphShare& graph) {
+  Coo& entries = parsed.entries;
+  const Weights weights = graph.file.arcs.weight_error.empty() ? options.weights : Weights::ignore;
+  const bool mirrors = parsed.mirroring == Mirroring::one_way;
+  const GraphSize size{.vertices = entries.rows,
+                       .arcs = entries.column_of.size() * (mirrors ? 2 : 1),
+                       .weighted = weights != Weights::ignore && !entries.values.empty(),
+                       .directed = parsed.mirroring == Mirroring::directed,
+                       .is_sorted = !parsed.offsets.empty() && !mirrors && readers.is_alone() &&
+                                    options.repeats != Repeats::count};
+  const Device device = choose ? choose(size) : readers.host();
+  if (!size.is_sorted) {
+    if (!parsed.offsets.empty()) entries.row_of = yoke::detail::expand_offsets(parsed.offsets);
+    return sort_into_arcs(name, std::move(entries), parsed.mirroring, options.repeats, weights,
+                          readers, device, graph);
+  }
+  Csr<double> rows{entries.rows, entries.cols, std::move(parsed.offsets),
+                   std::move(entries.column_of), std::move(entries.values)};
+  graph.arcs = {{0, entries.rows}, std::move(rows).move_to(device)};
+  graph.all_arcs = size.arcs;
+  graph.weighted = size.weighted;
+  graph.file.directed = size.directed;
+}
+
 }  // namespace
 
 GraphShare detail::read_graph_part(const std::filesystem::path& path, const ReaderGroup& readers,
-                                   const ReadGraphOptions& options) {
+                                   const ReadGraphOptions& options, const ChooseDevice& choose) {
   check_options(options);
   const std::string name = path == "-" ? "standard input" : path.string();
   const auto start = std::chrono::steady_clock::now();
@@ -126,7 +170,11 @@ GraphShare detail::read_graph_part(const std::filesystem::path& path, const Read
   if (bipartite && !options.vertices.empty()) {
     throw InputError(name, "is bipartite, and --vertices cannot say on which side an id is");
   }
-  if (bipartite) separate_sides(parsed, readers);
+  if (bipartite && readers->any(notes.is_matrix)) {
+    separate_rows_and_columns(name, parsed, readers.host());
+  } else if (bipartite) {
+    separate_sides(parsed, readers);
+  }
   if (options.directed) {
     parsed.mirroring = Mirroring::directed;
   } else if ((options.undirected || bipartite) && parsed.mirroring == Mirroring::directed) {
@@ -138,14 +186,18 @@ GraphShare detail::read_graph_part(const std::filesystem::path& path, const Read
                             .parse_seconds = parsing.count(),
                             .warnings = std::move(parsed.warnings)}};
   graph.file.arcs.weight_error = weight_error;
-  sort_into_arcs(name, std::move(parsed.entries), parsed.mirroring, options.repeats,
-                 weight_error.empty() ? options.weights : Weights::ignore, readers, graph);
+  make_arcs(name, parsed, options, readers, choose, graph);
   return graph;
 }
 
 GraphFile read_graph(const std::filesystem::path& path, const Device& host,
                      const ReadGraphOptions& options) {
   return detail::whole_file(detail::read_graph_part(path, host, options));
+}
+
+GraphFile read_graph(const std::filesystem::path& path, const Device& host,
+                     const ReadGraphOptions& options, const ChooseDevice& choose) {
+  return detail::whole_file(detail::read_graph_part(path, host, options, choose));
 }
 
 }  // namespace yoke::io

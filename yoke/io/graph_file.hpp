@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -25,6 +26,8 @@ enum class GraphFormat : std::uint8_t {
   npz,
   adjacency,
   sif,
+  graphml,
+  gml,
 };
 
 /// What the caller will do with the weights. That decides how repeated edges merge, and lets a bad
@@ -43,8 +46,8 @@ struct ReadGraphOptions {
   bool undirected = false;
   /// Every edge holds only as it is listed, whatever the file declares.
   bool directed = false;
-  /// The sources and the targets have separate ids, which become `left:ID` and `right:ID`. Such a
-  /// graph is undirected, unless `directed` is set.
+  /// The sources and the targets have separate ids, which become `left:ID` and `right:ID`. In a
+  /// matrix they are its rows and its columns. Such a graph is undirected, unless `directed` is set.
   bool bipartite = false;
   /// A list of ids that are vertices even if no edge names them.
   std::filesystem::path vertices;
@@ -91,5 +94,26 @@ struct GraphFile {
 /// ```
 GraphFile read_graph(const std::filesystem::path& path, const Device& host,
                      const ReadGraphOptions& options = {});
+
+/// What is known of a graph once its file has been parsed.
+struct GraphSize {
+  Index vertices = 0;
+  Offset arcs = 0;  ///< Before repeats are merged.
+  bool weighted = false;
+  bool directed = true;
+  bool is_sorted = false;  ///< The file holds the graph's rows as they are.
+};
+
+using ChooseDevice = std::function<Device(const GraphSize&)>;
+
+/// The same, but the edges are sorted on the device that `choose` returns, once they are parsed, and
+/// the arcs are left there. If that is a GPU without the room to sort them, they stay on the host.
+///
+/// ```
+/// GraphFile file = read_graph("web.txt", gpu.host(), {}, [&](const GraphSize&) { return gpu; });
+/// const graph::Graph graph(std::move(file.arcs), gpu, {.directed = file.directed});
+/// ```
+GraphFile read_graph(const std::filesystem::path& path, const Device& host,
+                     const ReadGraphOptions& options, const ChooseDevice& choose);
 
 }  // namespace yoke::io

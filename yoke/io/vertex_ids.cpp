@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <charconv>
 #include <utility>
 
 #include <fmt/format.h>
@@ -31,15 +32,36 @@ VertexIds VertexIds::listed(Buffer<char> characters, Buffer<Offset> starts, Orde
 }
 
 VertexIds VertexIds::subset(std::span<const Index> vertices, const Device& host) const {
+  const auto own_text = [&](Index vertex) {
+    const std::string id = text(vertex);
+    return left_size_ ? id.substr(id.find(':') + 1) : id;
+  };
   Buffer<Offset> starts(host, vertices.size() + 1, 0);
   detail::for_each_index(host, vertices.size(),
-                         [&](std::size_t i) { starts.data()[i] = text(vertices[i]).size(); });
+                         [&](std::size_t i) { starts.data()[i] = own_text(vertices[i]).size(); });
   host.backend().exclusive_sum(starts.data(), starts.size());
   Buffer<char> characters(host, starts.span().back());
   detail::for_each_index(host, vertices.size(), [&](std::size_t i) {
-    std::ranges::copy(text(vertices[i]), characters.data() + starts.data()[i]);
+    std::ranges::copy(own_text(vertices[i]), characters.data() + starts.data()[i]);
   });
-  return listed(std::move(characters), std::move(starts), order_);
+  VertexIds ids = listed(std::move(characters), std::move(starts), order_);
+  if (left_size_) {
+    ids.left_size_ =
+        static_cast<Index>(std::ranges::lower_bound(vertices, *left_size_) - vertices.begin());
+  }
+  return ids;
+}
+
+std::optional<Buffer<std::int64_t>> VertexIds::integers(const Device& host) const {
+  if (!are_integers()) return std::nullopt;
+  Buffer<std::int64_t> values(host, size_);
+  const Offset misfits = detail::sum_over(host, size_, [&](std::size_t vertex) {
+    std::int64_t& value = values.data()[vertex];
+    if (starts_.empty()) return __builtin_add_overflow(first_, vertex, &value);
+    const std::string_view id = listed_id(static_cast<Index>(vertex));
+    return std::from_chars(id.data(), id.data() + id.size(), value).ec != std::errc();
+  });
+  return misfits == 0 ? std::optional(std::move(values)) : std::nullopt;
 }
 
 VertexIds VertexIds::on_two_sides(std::span<const Index> left, std::span<const Index> right,

@@ -44,6 +44,9 @@ class VertexIds {
   [[nodiscard]] Index size() const { return size_; }
   [[nodiscard]] bool are_integers() const { return order_ == Order::numeric && !left_size_; }
 
+  /// The ids as numbers, if all are integers of 64 bits.
+  [[nodiscard]] std::optional<Buffer<std::int64_t>> integers(const Device& host) const;
+
   /// The vertex whose id is spelled exactly so. Among integers, `12.0` finds 12 too.
   [[nodiscard]] std::optional<Index> find(std::string_view id) const;
 

@@ -55,7 +55,8 @@ class Backend {
 };
 
 std::shared_ptr<Backend> make_cpu_backend(int threads);
-std::shared_ptr<Backend> make_cuda_backend(int ordinal);
+/// `threads` share the host's side of large copies.
+std::shared_ptr<Backend> make_cuda_backend(int ordinal, int threads);
 int count_cuda_devices();
 
 }  // namespace yoke::detail

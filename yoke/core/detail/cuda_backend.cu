@@ -14,7 +14,6 @@
 #include <yoke/core/current_gpu.hpp>
 #include <yoke/core/detail/backend.hpp>
 #include <yoke/core/detail/cuda.cuh>
-#include <yoke/core/detail/cuda_backend.hpp>
 #include <yoke/core/detail/peers.hpp>
 #include <yoke/core/detail/pinned_staging.cuh>
 

@@ -110,4 +110,15 @@ void for_each_member(const Loops& loops, const Selection& selection, Body body) 
   loops.for_each(Indices{selection.words.size()}, MembersOfWord<Body>{selection.ranks(), body});
 }
 
+/// The members of a subset of rows or vertices, in order.
+template <class Loops>
+Buffer<Index> members_of(const Loops& loops, const Selection& selection) {
+  Buffer<Index> members(loops.device(), selection.count);
+  Index* const listed = members.data();
+  for_each_member(loops, selection, [=] YOKE_FN(Offset member, Offset rank) {
+    listed[rank] = static_cast<Index>(member);
+  });
+  return members;
+}
+
 }  // namespace yoke::detail

@@ -3,12 +3,12 @@
 #include <memory>
 #include <utility>
 
-#include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_select.cuh>
 
 #include <yoke/core/detail/cuda.cuh>
 #include <yoke/core/detail/draws.hpp>
 #include <yoke/core/detail/hash.hpp>
+#include <yoke/core/sort.hpp>
 #include <yoke/graph/storage/kronecker.hpp>
 #include <yoke/graph/storage/storage.hpp>
 #include <yoke/graph/storage/summary.hpp>
@@ -57,15 +57,11 @@ __global__ void hash_ids(Offset count, std::uint64_t* hashes, Vertex* ids) {
 
 /// As draws::shuffled_ids.
 Buffer<Vertex> shuffled_ids(Offset count, const Device& gpu) {
-  Buffer<std::uint64_t> hashes(gpu, 2 * count);
+  Buffer<std::uint64_t> hashes(gpu, count);
   Buffer<Vertex> ids(gpu, count);
-  Buffer<Vertex> shuffled(gpu, count);
   launch(gpu, hash_ids, count, hashes.data(), ids.data());
-  run_cub(gpu, [&](void* scratch, std::size_t& bytes, cudaStream_t stream) {
-    return cub::DeviceRadixSort::SortPairs(scratch, bytes, hashes.data(), hashes.data() + count,
-                                           ids.data(), shuffled.data(), count, 0, 64, stream);
-  });
-  return shuffled;
+  sort_pairs(hashes, ids);
+  return ids;
 }
 
 /// The rows from `first` up to `end`, in a graph whose ids are `shuffled`.
@@ -113,14 +109,8 @@ Buffer<ArcKey> drawn_arcs(const ArcBatch& batch, const Device& gpu) {
 Buffer<ArcKey> sort_without_repeats(Buffer<ArcKey> keys, unsigned scale, const Device& gpu) {
   if (keys.empty()) return keys;
   const auto count = static_cast<std::int64_t>(keys.size());
+  sort_keys(keys, static_cast<int>(2 * scale));
   Buffer<ArcKey> spare(gpu, keys.size());
-  cub::DoubleBuffer<ArcKey> both(keys.data(), spare.data());
-  run_cub(gpu, [&](void* scratch, std::size_t& bytes, cudaStream_t stream) {
-    return cub::DeviceRadixSort::SortKeys(scratch, bytes, both, count, 0,
-                                          static_cast<int>(2 * scale), stream);
-  });
-  if (both.Current() != keys.data()) std::swap(keys, spare);
-
   Buffer<std::int64_t> distinct(gpu, 1);
   run_cub(gpu, [&](void* scratch, std::size_t& bytes, cudaStream_t stream) {
     return cub::DeviceSelect::Unique(scratch, bytes, keys.data(), spare.data(), distinct.data(),
@@ -172,37 +162,13 @@ Csr<double> draw_matrix(unsigned scale, Offset batch_rows, const Device& gpu) {
   return matrix;
 }
 
-struct Degrees {
-  DegreeCounter squares = 0;
-  DegreeCounter busiest =
-      0;  ///< A degree above an inverted id, so that the first vertex wins a tie.
-};
-
-__global__ void measure_degrees(const Offset* offsets, Vertex vertices, Degrees* all) {
-  Degrees own;
-  for (Offset v = first_item(); v < vertices; v += item_stride()) {
-    const DegreeCounter degree = offsets[v + 1] - offsets[v];
-    own.squares += degree * degree;
-    own.busiest = std::max(own.busiest, degree << 32 | ~static_cast<Vertex>(v));
-  }
-  atomicAdd(&all->squares, own.squares);
-  atomicMax(&all->busiest, own.busiest);
-}
-
 }  // namespace
 
 Graph kronecker_on_gpu(unsigned scale, const Device& gpu, Offset batch_rows) {
   Csr<double> matrix = draw_matrix(scale, batch_rows, gpu);
-  Buffer<Degrees> counted(gpu, 1, Degrees{});
-  launch(gpu, measure_degrees, matrix.offsets.data(), matrix.rows, counted.data());
-  const Degrees degrees = counted.get(0);
-
-  const RowStatistics all{.summary = {.vertices = matrix.rows,
-                                      .arcs = matrix.entries(),
-                                      .busiest = ~static_cast<Vertex>(degrees.busiest),
-                                      .directed = false},
-                          .max_degree = static_cast<Vertex>(degrees.busiest >> 32),
-                          .squared_degrees = static_cast<double>(degrees.squares)};
+  // It is symmetric by construction, so it is measured as if that needed no check.
+  RowStatistics all = row_statistics(matrix, 0, /*directed=*/true, gpu.threads());
+  all.summary.directed = false;
   return Graph(std::make_shared<Storage>(unsplit(std::move(matrix), all, gpu)));
 }
 

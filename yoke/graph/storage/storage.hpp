@@ -81,7 +81,7 @@ struct Storage {
   std::vector<Part> parts;      ///< Those in this process.
 };
 
-/// Wraps a matrix that is on the CPU.
+/// Wraps a matrix, which stays where it is.
 Lists lists_of(Csr<double> matrix);
 
 /// Throws InputError unless `vertex` is one of the graph's.

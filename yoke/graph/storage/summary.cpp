@@ -6,62 +6,30 @@
 #include <vector>
 
 #include <yoke/core/detail/hash.hpp>
-#include <yoke/core/detail/tasks.hpp>
+#include <yoke/core/detail/loops.hpp>
 #include <yoke/core/error.hpp>
 #include <yoke/graph/storage/summary.hpp>
 
 namespace yoke::graph::detail {
-namespace {
+namespace measures {
 
-using yoke::detail::Blocks;
+using yoke::detail::GpuLoops;
+using yoke::detail::Indices;
+using yoke::detail::Sum;
 
-/// What `summarise_block(begin, end)` gives for each block, in their order.
-template <class Summarise>
-auto for_each_block(const Blocks& blocks, int threads, Summarise summarise_block) {
-  std::vector<decltype(summarise_block(0, 0))> results(blocks.count());
-  yoke::detail::for_each_task(threads, results.size(), [&](std::size_t block) {
-    results[block] = summarise_block(blocks.begin(block), blocks.end(block));
-  });
-  return results;
-}
+inline constexpr double largest = std::numeric_limits<double>::max();
 
-struct ArcCounts {
+struct Degrees {
   Offset loops = 0;
   std::uint64_t busiest = 0;  ///< A degree above an inverted id, so the first vertex wins a tie.
   double squares = 0;
-  std::uint64_t asymmetry = 0;
-};
 
-void measure_arcs(const Adjacency& out, Vertex first, int threads, RowStatistics& row_statistics) {
-  const bool directed = row_statistics.summary.directed;
-  const auto count = [&](std::size_t begin, std::size_t end) {
-    ArcCounts counts;
-    for (auto row = static_cast<Vertex>(begin); row < end; ++row) {
-      const Vertex v = first + row;
-      const double degree = out.degree(row);
-      counts.squares += degree * degree;
-      counts.loops += out.contains(row, v) ? 1 : 0;
-      counts.busiest = std::max(counts.busiest, std::uint64_t{out.degree(row)} << 32 | ~v);
-      if (directed) continue;
-      for (Offset e = out.offsets[row]; e < out.offsets[row + 1]; ++e) {
-        counts.asymmetry += yoke::detail::signed_hash(v, out.neighbours[e], out.weight(e));
-      }
-    }
-    return counts;
-  };
-  std::uint64_t busiest = 0;
-  for (const ArcCounts& counts :
-       for_each_block({row_statistics.summary.vertices, 4096}, threads, count)) {
-    row_statistics.summary.loops += counts.loops;
-    row_statistics.squared_degrees += counts.squares;
-    row_statistics.asymmetry += counts.asymmetry;
-    busiest = std::max(busiest, counts.busiest);
+  YOKE_FN void merge(const Degrees& other) {
+    loops += other.loops;
+    busiest = std::max(busiest, other.busiest);
+    squares += other.squares;
   }
-  row_statistics.summary.busiest = ~static_cast<Vertex>(busiest);
-  row_statistics.max_degree = static_cast<Vertex>(busiest >> 32);
-}
-
-constexpr double largest = std::numeric_limits<double>::max();
+};
 
 struct WeightRange {
   double low = largest;
@@ -69,47 +37,95 @@ struct WeightRange {
   double high = -largest;
   bool whole = true;
   bool finite = true;
+
+  YOKE_FN void merge(const WeightRange& other) {
+    low = std::min(low, other.low);
+    low_positive = std::min(low_positive, other.low_positive);
+    high = std::max(high, other.high);
+    whole &= other.whole;
+    finite &= other.finite;
+  }
 };
 
-void measure_weights(std::span<const double> weights, int threads, Summary& summary) {
-  const auto measure = [&](std::size_t begin, std::size_t end) {
-    WeightRange range;
-    for (const double weight : weights.subspan(begin, end - begin)) {
-      range.low = std::min(range.low, weight);
-      range.low_positive = std::min(range.low_positive, weight > 0 ? weight : largest);
-      range.high = std::max(range.high, weight);
-      range.finite &= std::abs(weight) <= largest;
-      range.whole &= std::abs(weight) < 0x1p53 &&
-                     static_cast<double>(static_cast<std::int64_t>(weight)) == weight;
-    }
-    return range;
+template <class Loops>
+Degrees measure_degrees(const Loops& loops, const Csr<double>& rows, Vertex first) {
+  const Adjacency out{rows.offsets.data(), rows.columns.data()};
+  const auto add = [=] YOKE_FN(Degrees & all, Offset i) {
+    const auto row = static_cast<Vertex>(i);
+    const Vertex v = first + row;
+    const Offset degree = out.degree(row);
+    all.merge({Offset{out.contains(row, v)}, degree << 32 | ~v, static_cast<double>(degree * degree)});
   };
+  return loops.template reduce<Degrees>(Indices{rows.rows}, add);
+}
+
+template <class Loops>
+std::uint64_t measure_asymmetry(const Loops& loops, const Csr<double>& rows, Vertex first) {
+  const Adjacency out{rows.offsets.data(), rows.columns.data(),
+                      rows.values.empty() ? nullptr : rows.values.data()};
+  const auto add = [=] YOKE_FN(Sum & sum, Vertex row, Offset arc) {
+    sum.value += yoke::detail::signed_hash(first + row, out.neighbours[arc], out.weight(arc));
+  };
+  return loops.template reduce<Sum>(yoke::detail::entries_in(rows), add).value;
+}
+
+template <class Loops>
+WeightRange measure_weights(const Loops& loops, const Buffer<double>& values) {
+  const double* const weights = values.data();
+  const auto add = [=] YOKE_FN(WeightRange & range, Offset arc) {
+    const double weight = weights[arc];
+    const double size = std::fabs(weight);
+    const bool whole =
+        size < 0x1p53 && static_cast<double>(static_cast<std::int64_t>(weight)) == weight;
+    range.merge({weight, weight > 0 ? weight : largest, weight, whole, size <= largest});
+  };
+  return loops.template reduce<WeightRange>(Indices{values.size()}, add);
+}
+
+/// All the weights if they are few.
+template <class Loops>
+std::vector<double> sample_weights(const Loops& loops, const Buffer<double>& values) {
+  const Offset size = values.size();
+  const Offset draws = std::min<Offset>(size, 4096);
+  Buffer<double> sample(loops.device(), draws);
+  double* const drawn = sample.data();
+  const double* const weights = values.data();
+  loops.for_each(Indices{draws}, [=] YOKE_FN(Offset i) {
+    drawn[i] = weights[size == draws ? i : yoke::detail::mix(i, 0) % size];
+  });
+  return sample.to_vector();
+}
+
+YOKE_GPU_INSTANCE Degrees measure_degrees(const GpuLoops&, const Csr<double>&, Vertex);
+YOKE_GPU_INSTANCE std::uint64_t measure_asymmetry(const GpuLoops&, const Csr<double>&, Vertex);
+YOKE_GPU_INSTANCE WeightRange measure_weights(const GpuLoops&, const Buffer<double>&);
+YOKE_GPU_INSTANCE std::vector<double> sample_weights(const GpuLoops&, const Buffer<double>&);
+
+}  // namespace measures
+
+#ifndef __CUDACC__
+namespace {
+
+using yoke::detail::with_loops;
+
+void note_weights(const measures::WeightRange& range, Summary& summary) {
+  if (!range.finite) throw InputError("a graph's weights must be finite");
   summary.weighted = true;
-  summary.min_weight = summary.min_positive_weight = largest;
-  summary.max_weight = -largest;
-  for (const WeightRange& range : for_each_block({weights.size()}, threads, measure)) {
-    if (!range.finite) throw InputError("a graph's weights must be finite");
-    summary.min_weight = std::min(summary.min_weight, range.low);
-    summary.min_positive_weight = std::min(summary.min_positive_weight, range.low_positive);
-    summary.max_weight = std::max(summary.max_weight, range.high);
-    summary.whole_weights &= range.whole;
-  }
+  summary.min_weight = range.low;
+  summary.min_positive_weight = range.low_positive;
+  summary.max_weight = range.high;
+  summary.whole_weights = range.whole;
 }
 
 /// A search spreads along the lightest arcs, about two for each vertex that it comes to, and
 /// heavier ones hardly matter. So this is the mean of a sample of the positive weights, unless that
 /// is well above the mean of an even spread of weights whose lightest are like these.
-double typical_weight(std::span<const double> weights, const RowStatistics& row_statistics) {
-  constexpr std::size_t draws = 4096;
-  std::vector<double> sample;
-  for (std::size_t i = 0; i < std::min(draws, weights.size()); ++i) {
-    const std::size_t arc = weights.size() <= draws ? i : yoke::detail::mix(i, 0) % weights.size();
-    if (weights[arc] > 0) sample.push_back(weights[arc]);
-  }
+double typical_weight(std::vector<double> sample, const RowStatistics& row_statistics) {
+  std::erase_if(sample, [](double weight) { return weight <= 0; });
   if (sample.empty()) return row_statistics.summary.min_positive_weight;
   const auto size = static_cast<double>(sample.size());
   const double mean = std::reduce(sample.begin(), sample.end()) / size;
-  const double branching = row_statistics.squared_degrees / static_cast<double>(weights.size());
+  const double branching = row_statistics.squared_degrees / static_cast<double>(row_statistics.summary.arcs);
   const double light_share = std::clamp(2 / branching, 1.0 / 16, 0.5);
   const auto quantile = sample.begin() + static_cast<std::ptrdiff_t>(light_share * (size - 1));
   std::ranges::nth_element(sample, quantile);
@@ -141,12 +157,27 @@ void merge_weights(Summary& whole, const Summary& run) {
 RowStatistics row_statistics(const Csr<double>& rows, Vertex first, bool directed, int threads) {
   RowStatistics result{
       .summary = {.vertices = rows.rows, .arcs = rows.entries(), .directed = directed}};
-  const double* const weights = rows.values.empty() ? nullptr : rows.values.data();
-  if (weights != nullptr) measure_weights(rows.values.span(), threads, result.summary);
-  measure_arcs({rows.offsets.data(), rows.columns.data(), weights}, first, threads, result);
-  if (weights != nullptr)
-    result.summary.typical_weight = typical_weight(rows.values.span(), result);
+  const auto measure = [&](const auto& loops) {
+    const measures::Degrees degrees = measures::measure_degrees(loops, rows, first);
+    result.summary.loops = degrees.loops;
+    result.summary.busiest = ~static_cast<Vertex>(degrees.busiest);
+    result.max_degree = static_cast<Vertex>(degrees.busiest >> 32);
+    result.squared_degrees = degrees.squares;
+    if (!directed) result.asymmetry = measures::measure_asymmetry(loops, rows, first);
+    if (rows.values.empty()) return;
+    note_weights(measures::measure_weights(loops, rows.values), result.summary);
+    result.summary.typical_weight =
+        typical_weight(measures::sample_weights(loops, rows.values), result);
+  };
+  with_loops(rows.offsets.device(), measure, threads);
   return result;
+}
+
+Lists lists_of(Csr<double> matrix) {
+  const measures::Degrees degrees = with_loops(matrix.offsets.device(), [&](const auto& loops) {
+    return measures::measure_degrees(loops, matrix, 0);
+  });
+  return {std::move(matrix), static_cast<Vertex>(degrees.busiest >> 32)};
 }
 
 Summary summarise(std::span<const RowStatistics> runs) {
@@ -182,5 +213,6 @@ Storage unsplit(Csr<double> arcs, const RowStatistics& all, const Group& group) 
   whole.out = {std::move(arcs), all.max_degree};
   return storage;
 }
+#endif
 
 }  // namespace yoke::graph::detail

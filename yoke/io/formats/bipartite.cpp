@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <numeric>
 #include <string>
 
 #include <fmt/format.h>
@@ -47,6 +49,29 @@ void separate_sides(ParsedEntries& parsed, const ReaderGroup& readers) {
   renumber_side(entries.row_of.span(), left.span(), 0, readers.host());
   renumber_side(entries.column_of.span(), right.span(), left.size(), readers.host());
   parsed.ids = parsed.ids.on_two_sides(left.span(), right.span(), readers.host());
+  entries.rows = entries.cols = parsed.ids.size();
+}
+
+void separate_rows_and_columns(const std::string& file, ParsedEntries& parsed, const Device& host) {
+  if (parsed.mirroring != Mirroring::directed) {
+    throw InputError(file,
+                     "declares that it is symmetric, so its rows and its columns are the same "
+                     "vertices; leave out --bipartite, or change that word to general");
+  }
+  Coo& entries = parsed.entries;
+  const Offset vertices = Offset{entries.rows} + entries.cols;
+  if (vertices > max_dimension) {
+    throw InputError(file, fmt::format("has more than {} rows and columns", max_dimension));
+  }
+  host.memory().require(64 * vertices);
+  Buffer<Index> numbers(host, std::max(entries.rows, entries.cols));
+  std::iota(numbers.data(), numbers.data() + numbers.size(), 0);
+  const std::uint64_t first = entries.rows > 0 && parsed.ids.text(0) == "0" ? 0 : 1;
+  parsed.ids = VertexIds::range(static_cast<Index>(numbers.size()), first)
+                   .on_two_sides(numbers.span().first(entries.rows),
+                                 numbers.span().first(entries.cols), host);
+  for_each_index(host, entries.column_of.size(),
+                 [&](std::size_t i) { entries.column_of.data()[i] += entries.rows; });
   entries.rows = entries.cols = parsed.ids.size();
 }
 

@@ -39,17 +39,17 @@ VertexIds ids_with(std::span<const std::int64_t> ascending, const Device& host) 
   return VertexIds::listed(std::move(characters), std::move(starts), VertexIds::Order::numeric);
 }
 
+}  // namespace
+
 void rename_vertices(std::span<const Index> renamed, VertexIds ids, const Device& host,
                      ParsedEntries& parsed) {
   Coo& entries = parsed.entries;
   for (const std::span<Index> ends : {entries.row_of.span(), entries.column_of.span()}) {
-    for_each_index(host, ends.size(), [&](std::size_t i) { ends[i] = renamed[ends[i]]; });
+    for_each_index(host, ends.size(), [=](std::size_t i) { ends[i] = renamed[ends[i]]; });
   }
   parsed.ids = std::move(ids);
   entries.rows = entries.cols = parsed.ids.size();
 }
-
-}  // namespace
 
 void canonicalise_whole_ids(const Text& text, ParsedEntries& parsed) {
   const Device& host = text.host();

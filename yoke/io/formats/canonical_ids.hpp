@@ -4,6 +4,10 @@
 
 namespace yoke::io::detail {
 
+/// Gives the entries new `ids`, among which the old vertex v is `renamed[v]`.
+void rename_vertices(std::span<const Index> renamed, VertexIds ids, const Device& host,
+                     ParsedEntries& parsed);
+
 /// If every id is a whole number, though some are spelled like `12.0` or `1e+05`, they become
 /// plain integers, with a warning. Ids of one value are then one vertex.
 void canonicalise_whole_ids(const Text& text, ParsedEntries& parsed);

@@ -28,21 +28,45 @@ bool start_differently(std::span<const HeadRow> rows) {
                      [&](const HeadRow& row) { return firsts.insert(row[0]).second; });
 }
 
+/// Removes all up to the first line that is neither empty nor a comment, and returns that.
+std::string_view take_first_words(std::string_view& rest) {
+  std::string_view line;
+  while ((line.empty() || is_comment(line, {})) && !rest.empty()) line = take_line(rest);
+  return line;
+}
+
+std::optional<GraphFormat> markup_language(const Text& text, std::string_view extension) {
+  std::string_view rest = text.all();
+  const std::string_view line = take_first_words(rest);
+  if (line.starts_with('<')) {
+    const std::string_view head = text.all().substr(0, 1 << 14);
+    const bool has_root = head.find("<graphml") != head.npos || head.find(":graphml") != head.npos;
+    return has_root || extension == ".graphml" ? std::optional(GraphFormat::graphml) : std::nullopt;
+  }
+  if (extension == ".graphml") return GraphFormat::graphml;
+  const bool opens_graph =
+      line.starts_with("graph") &&
+      (line.size() > 5 ? trim(line.substr(5)) : take_first_words(rest)).starts_with('[');
+  if (opens_graph || lower_case(line.substr(0, 9)) == "creator \"" || extension == ".gml") {
+    return GraphFormat::gml;
+  }
+  return std::nullopt;
+}
+
 /// Graph languages whose lines would otherwise pass for edges between odd ids.
 void refuse_other_languages(const Text& text, std::string_view extension) {
   std::string_view rest = text.all();
-  std::string_view line;
-  while ((line.empty() || is_comment(line, {})) && !rest.empty()) line = take_line(rest);
+  const std::string_view line = take_first_words(rest);
   const std::string start = lower_case(line.substr(0, 16));
   const auto starts_with = [&](std::initializer_list<std::string_view> marks) {
     return std::any_of(marks.begin(), marks.end(),
                        [&](auto mark) { return start.starts_with(mark); });
   };
   const char* language = nullptr;
-  if (starts_with({"<?xml", "<graphml", "<gexf", "<!doctype", "<html"})) language = "XML or HTML";
+  if (starts_with({"<?xml", "<gexf", "<!doctype", "<html"})) language = "XML or HTML";
   if (starts_with({"{\"", "[{", "[["}) || is_one_of(start, {"{", "["})) language = "JSON";
   if (starts_with({"digraph ", "strict ", "graph "}) && contains(line, '{')) language = "DOT";
-  if (starts_with({"graph [", "creator \""})) language = "GML";
+  if (starts_with({"graph ["})) language = "GML with a key in capitals";
   if (starts_with({"*vertices", "*network"})) language = "Pajek";
   if (starts_with({"nodedef>"})) language = "GDF";
   if (starts_with({"leda.graph"})) language = "LEDA";
@@ -89,6 +113,7 @@ GraphFormat detect_format(const Text& text, std::string_view extension,
                           const ReadGraphOptions& options, std::vector<std::string>& warnings) {
   if (has_matrix_market_banner(text)) return GraphFormat::matrix_market;
   if (has_dimacs_problem_line(text)) return GraphFormat::dimacs;
+  if (const auto markup = markup_language(text, extension)) return *markup;
   refuse_other_languages(text, extension);
   if (is_one_of(extension, {".mtx", ".mm"})) return GraphFormat::matrix_market;
   if (is_one_of(extension, {".gr", ".dimacs"})) return GraphFormat::dimacs;

@@ -39,25 +39,6 @@ std::size_t chosen_column(const Text& text, const ColumnNames& names, std::size_
                                             shown(choice), fmt::join(all, ", ")));
 }
 
-EdgeColumns columns_of(const Text& text, const EdgeTable& table, std::size_t width,
-                       const ColumnNames& chosen) {
-  if (chosen.empty()) return choose_edge_columns(table);
-  if (chosen.size() < 2 || chosen.size() > 3) {
-    throw InputError("give two or three columns: FROM,TO or FROM,TO,WEIGHT");
-  }
-  const auto column = [&](std::size_t i) {
-    return chosen_column(text, table.columns, width, chosen[i]);
-  };
-  const ColumnPair ends{column(0), column(1)};
-  if (ends.first == ends.second) {
-    throw InputError(text.name(), "the source and the target must be different columns");
-  }
-  return {.source = ends.first,
-          .target = ends.second,
-          .weight = chosen.size() == 3 ? std::optional(column(2)) : std::nullopt,
-          .direction = choose_edge_columns(table, ends).direction};
-}
-
 /// NetworkX writes `source target {attributes}`. Each attribute counts as a column with a name.
 void use_attributes(const Text& text, const TableHead& head, const ColumnNames& chosen,
                     EdgeLayout& layout) {
@@ -118,6 +99,25 @@ void settle_decimal_mark(const Text& text, TableHead& head, char given, EdgeColu
 }
 
 }  // namespace
+
+EdgeColumns columns_of(const Text& text, const EdgeTable& table, std::size_t width,
+                       const ColumnNames& chosen) {
+  if (chosen.empty()) return choose_edge_columns(table);
+  if (chosen.size() < 2 || chosen.size() > 3) {
+    throw InputError("give two or three columns: FROM,TO or FROM,TO,WEIGHT");
+  }
+  const auto column = [&](std::size_t i) {
+    return chosen_column(text, table.columns, width, chosen[i]);
+  };
+  const ColumnPair ends{column(0), column(1)};
+  if (ends.first == ends.second) {
+    throw InputError(text.name(), "the source and the target must be different columns");
+  }
+  return {.source = ends.first,
+          .target = ends.second,
+          .weight = chosen.size() == 3 ? std::optional(column(2)) : std::nullopt,
+          .direction = choose_edge_columns(table, ends).direction};
+}
 
 EdgeLayout find_edge_layout(const Text& text, TableHead& head, const ReadGraphOptions& options) {
   refuse_one_column(text, head);

@@ -21,6 +21,10 @@ struct EdgeLayout {
   std::vector<std::string> warnings;
 };
 
+/// The columns that the user has `chosen`, by name or by number, or else those that the table shows.
+EdgeColumns columns_of(const Text& text, const EdgeTable& table, std::size_t width,
+                       const ColumnNames& chosen);
+
 /// Also drops all above the first edge from `head`, and teaches it the decimal mark.
 EdgeLayout find_edge_layout(const Text& text, TableHead& head, const ReadGraphOptions& options);
 

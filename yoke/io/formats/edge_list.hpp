@@ -10,6 +10,7 @@ namespace yoke::io::detail {
 struct EdgeListNotes {
   bool bipartite = false;
   std::string weight_error;
+  bool is_matrix = false;  ///< The file was not a list after all.
 };
 
 ParsedEntries read_edge_list(const Text& text, const ReadGraphOptions& options,

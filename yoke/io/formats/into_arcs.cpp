@@ -1,52 +1,38 @@
 #include <algorithm>
-#include <bit>
-#include <cstring>
-#include <limits>
 #include <memory>
 #include <utility>
 
 #include <fmt/format.h>
 
-#include <yoke/core/detail/atomic.hpp>
-#include <yoke/core/detail/hash.hpp>
+#include <yoke/core/detail/batch_sort.hpp>
+#include <yoke/core/detail/loops.hpp>
 #include <yoke/core/detail/row_sharing.hpp>
+#include <yoke/io/arrays/entry_totals.hpp>
+#include <yoke/io/arrays/room.hpp>
 #include <yoke/io/formats/into_arcs.hpp>
 
 namespace yoke::io {
 namespace detail {
 namespace {
 
-/// So many different edges in a row, with their weights, seldom come twice by chance.
-constexpr std::size_t pasted_run = 3;
+using yoke::detail::borrowed;
+using yoke::detail::bring_to;
 
-struct RunHash {
-  std::uint64_t hash = 0;  ///< 0 for a run that tells nothing.
-  Offset first_edge = 0;
-};
+Coo copy_of(const Coo& entries, const Device& device) {
+  return {entries.rows, entries.cols, entries.row_of.copy_to(device),
+          entries.column_of.copy_to(device), entries.values.copy_to(device)};
+}
 
-/// One for each run of this part's entries. A run that has an edge twice, or only weights of 1, is
-/// what any log of events has many of.
-Buffer<RunHash> hash_runs(const Coo& entries, const ReaderGroup& readers) {
-  const std::size_t size = entries.values.size();
-  const Offset before = readers->exclusive_scan(entries.row_of.size()).before;
-  Buffer<RunHash> runs(readers.host(), size < pasted_run ? 0 : size - pasted_run + 1);
-  for_each_index(readers.host(), runs.size(), [&](std::size_t first) {
-    const auto ends = [&](std::size_t i) {
-      return Offset{entries.row_of.data()[i]} << 32 | entries.column_of.data()[i];
-    };
-    std::uint64_t hash = 0;
-    bool has_weights = false;
-    bool has_repeat = false;
-    for (std::size_t i = first; i < first + pasted_run; ++i) {
-      const double weight = entries.values.data()[i];
-      hash = yoke::detail::mix(yoke::detail::mix(hash + ends(i)) +
-                               std::bit_cast<std::uint64_t>(weight));
-      has_weights |= weight != 1;
-      has_repeat |= ends(i) == ends(i == first ? first + pasted_run - 1 : i - 1);
-    }
-    runs.data()[first] = {has_weights && !has_repeat ? hash : 0, before + first};
-  });
-  return runs;
+/// Moves a list to the device if that has room to sort it, and otherwise to the host.
+void place_for_sorting(Coo& entries, bool mirror, bool gives_values, const Device& device) {
+  const auto bytes_elsewhere = [&]<class T>(const Buffer<T>& array) {
+    return array.empty() || array.device() == device ? 0 : array.size() * sizeof(T);
+  };
+  const std::size_t slots = entries.row_of.size() * (mirror ? 2 : 1);
+  const std::size_t result = slots * (gives_values ? 12 : 4) + sizeof(Offset) * entries.rows;
+  const std::size_t bytes = bytes_elsewhere(entries.row_of) + bytes_elsewhere(entries.column_of) +
+                            bytes_elsewhere(entries.values) + result + result / 4;
+  bring_to(with_room_for(bytes, device), entries.row_of, entries.column_of, entries.values);
 }
 
 /// Brings equal hashes to one part, in the order of the file.
@@ -64,31 +50,17 @@ Buffer<RunHash> deal_runs(Buffer<RunHash> runs, const ReaderGroup& readers) {
   return own;
 }
 
-/// The first of the runs that come again, found in a hash table that keeps each hash's first run.
-Offset first_repeated_run(std::span<const RunHash> runs, const Device& host) {
-  namespace atomic = yoke::detail::atomic;
-  constexpr Offset vacant = std::numeric_limits<Offset>::max();
-  Buffer<Offset> table(host, std::bit_ceil(runs.size() * 3 / 2 + 1), vacant);
-  Offset first = vacant;
-  for_each_index(host, runs.size(), [&](std::size_t i) {
-    for (std::uint64_t probe = runs[i].hash; runs[i].hash != 0; ++probe) {
-      const Offset held =
-          atomic::compare_and_swap(table.data() + (probe & (table.size() - 1)), vacant, Offset{i});
-      if (held == vacant) return;
-      if (runs[held].hash != runs[i].hash) continue;
-      atomic::lower(&first, std::min(runs[held].first_edge, runs[i].first_edge));
-      return;
-    }
-  });
-  return first;
-}
-
 /// Summing counts rows twice if they were pasted twice, so that needs the user's say.
 void refuse_pasted_rows(const std::string& name, const Coo& entries, const ReaderGroup& readers) {
-  const Buffer<RunHash> runs = deal_runs(hash_runs(entries, readers), readers);
-  const Offset first =
-      std::ranges::min(readers->all_gather(first_repeated_run(runs.span(), readers.host())));
-  if (first == std::numeric_limits<Offset>::max()) return;
+  constexpr std::size_t bytes_an_edge = sizeof(RunHash) + 3 * sizeof(Offset);
+  const Device device = holder_of(entries, readers.host());
+  if (with_room_for(bytes_an_edge * entries.values.size(), device) != device) {
+    return refuse_pasted_rows(name, copy_of(entries, readers.host()), readers);
+  }
+  const Offset before = readers->exclusive_scan(entries.row_of.size()).before;
+  const Buffer<RunHash> runs = deal_runs(hash_runs(entries, before, device), readers);
+  const Offset first = std::ranges::min(readers->all_gather(first_repeated_run(runs, device)));
+  if (first == no_repeated_run) return;
   throw InputError(
       name, fmt::format(
                 "edges {} to {} of the list come again later, in the same order and with the same "
@@ -98,27 +70,20 @@ void refuse_pasted_rows(const std::string& name, const Coo& entries, const Reade
 }
 
 bool lists_loops(const Coo& entries, const ReaderGroup& readers) {
-  const Index* const rows = entries.row_of.data();
-  const Index* const columns = entries.column_of.data();
-  return readers->any(sum_over(readers.host(), entries.row_of.size(),
-                               [=](std::size_t i) { return rows[i] == columns[i]; }) > 0);
-}
-
-Offset count_loops(const RowBlock<double>& arcs, const ReaderGroup& readers) {
-  const Offset* const starts = arcs.rows.offsets.data();
-  const Index* const columns = arcs.rows.columns.data();
-  const Index first = arcs.starts[readers->rank()];
-  return readers->sum(sum_over(readers.host(), arcs.rows.rows, [=](std::size_t row) {
-    return std::binary_search(columns + starts[row], columns + starts[row + 1], first + row);
-  }));
+  const EntryCounts sides = count_sides(entries, holder_of(entries, readers.host()));
+  return readers->any(sides.above + sides.below < entries.row_of.size());
 }
 
 /// Sums of the same weights in two orders can differ in the last bit; this makes them agree.
 RowBlock<double> made_symmetric(RowBlock<double> arcs, const ReaderGroup& readers) {
   Csr<double>& own = arcs.rows;
-  return readers.compress({own.cols, own.cols, yoke::detail::rows_of_entries(arcs, readers->rank()),
-                           std::move(own.columns), std::move(own.values)},
-                          {Repeats::min, true});
+  const Device device = own.offsets.device();
+  Coo entries{own.cols, own.cols,
+              device.is_cuda() ? yoke::detail::entry_rows(own)
+                               : yoke::detail::rows_of_entries(arcs, readers->rank()),
+              std::move(own.columns), std::move(own.values)};
+  place_for_sorting(entries, /*mirror=*/true, /*gives_values=*/true, device);
+  return readers.compress(std::move(entries), {Repeats::min, true});
 }
 
 void merge_by(Repeats repeats, Coo entries, Mirroring mirroring, const ReaderGroup& readers,
@@ -130,7 +95,9 @@ void merge_by(Repeats repeats, Coo entries, Mirroring mirroring, const ReaderGro
   graph.arcs = readers.compress(std::move(entries), {repeats, mirror});
   graph.all_arcs = readers->sum(graph.arcs.rows.entries());
   graph.weighted = readers->any(!graph.arcs.rows.values.empty());
-  const Offset loops = has_loops ? count_loops(graph.arcs, readers) : 0;
+  const Offset loops =
+      has_loops ? readers->sum(count_diagonal(graph.arcs.rows, graph.arcs.starts[readers->rank()]))
+                : 0;
   graph.file.merged_edges = listed - (mirror ? (graph.all_arcs + loops) / 2 : graph.all_arcs);
   graph.file.repeats = repeats;
   if (mirroring == Mirroring::both_ways && sums_weights && graph.file.merged_edges > 0) {
@@ -138,34 +105,40 @@ void merge_by(Repeats repeats, Coo entries, Mirroring mirroring, const ReaderGro
   }
 }
 
-Coo copy_of(const Coo& entries, const Device& host) {
-  return {entries.rows, entries.cols, entries.row_of.copy_to(host), entries.column_of.copy_to(host),
-          entries.values.copy_to(host)};
-}
-
-std::uint64_t fingerprint_of(const Csr<double>& matrix) {
-  if (matrix.columns.empty() || matrix.columns.device().is_cuda()) return 0;
-  const Index* const columns = matrix.columns.data();
-  const double* const values = matrix.values.empty() ? nullptr : matrix.values.data();
-  return sum_over(matrix.columns.device(), matrix.entries(), [=](std::size_t i) {
-    return (2 * i + 1) *
-           (columns[i] +
-            (values != nullptr ? yoke::detail::mix(std::bit_cast<std::uint64_t>(values[i])) : 0));
-  });
+/// A list that may never be needed again stays on a GPU only if it takes little of what is left.
+Coo kept_for_later(Coo list, const Device& device) {
+  const Device keeper = with_room_for(16 * bytes_of(list), holder_of(list, device.host()));
+  if (list.row_of.is_borrowed() || list.column_of.is_borrowed() || list.values.is_borrowed()) {
+    return copy_of(list, keeper);
+  }
+  bring_to(keeper, list.row_of, list.column_of, list.values);
+  return list;
 }
 
 /// Merges for paths now, and keeps a list that has repeats, so that they can be summed later.
 void merge_for_either_use(const std::string& name, Coo entries, Mirroring mirroring,
-                          const Device& host, GraphShare& graph) {
-  const auto list = std::make_shared<const Coo>(copy_of(entries, host));
-  merge_by(Repeats::min, std::move(entries), mirroring, host, graph);
+                          const Device& device, GraphShare& graph) {
+  const Device holder = holder_of(entries, device.host());
+  merge_by(Repeats::min,
+           {entries.rows, entries.cols, borrowed(entries.row_of, holder),
+            borrowed(entries.column_of, holder), borrowed(entries.values, holder)},
+           mirroring, device, graph);
+  // Entries that were in order, and so have no repeats, have lent their arrays to the rows.
+  Csr<double>& rows = graph.arcs.rows;
+  const auto own = [&]<class T>(Buffer<T>& array, Buffer<T>& lender) {
+    if (!array.is_borrowed()) return;
+    array = lender.is_borrowed() ? lender.copy_to(holder) : std::move(lender).move_to(holder);
+  };
+  own(rows.columns, entries.column_of);
+  own(rows.values, entries.values);
   if (graph.file.merged_edges == 0) return;
-  graph.file.arcs.summed = [=,
-                            as_read = fingerprint_of(graph.arcs.rows)](std::uint64_t fingerprint) {
+
+  const auto list = std::make_shared<const Coo>(kept_for_later(std::move(entries), device));
+  graph.file.arcs.summed = [=, as_read = fingerprint_of(rows)](std::uint64_t fingerprint) {
     if (fingerprint != as_read) return std::optional<Csr<double>>();
     GraphShare sums;
-    sort_into_arcs(name, copy_of(*list, host), mirroring, std::nullopt, Weights::strengths, host,
-                   sums);
+    sort_into_arcs(name, copy_of(*list, with_room_for(bytes_of(*list), device)), mirroring,
+                   std::nullopt, Weights::strengths, device, device, sums);
     return std::optional(std::move(sums.arcs.rows));
   };
 }
@@ -174,11 +147,16 @@ void merge_for_either_use(const std::string& name, Coo entries, Mirroring mirror
 
 void sort_into_arcs(const std::string& name, Coo entries, Mirroring mirroring,
                     std::optional<Repeats> repeats, Weights weights, const ReaderGroup& readers,
-                    GraphShare& graph) {
+                    const Device& device, GraphShare& graph) {
   if (weights == Weights::ignore) {
     entries.values = {};
     repeats = Repeats::min;
   }
+  const bool sums = !repeats && (weights == Weights::strengths || weights == Weights::amounts);
+  place_for_sorting(
+      entries, mirroring == Mirroring::one_way,
+      !entries.values.empty() || sums || repeats == Repeats::sum || repeats == Repeats::count,
+      device);
   // Mirroring a list that has both directions already would count every edge twice.
   if (mirroring == Mirroring::one_way && lists_both_ways(entries, readers)) {
     mirroring = Mirroring::both_ways;
@@ -190,12 +168,12 @@ void sort_into_arcs(const std::string& name, Coo entries, Mirroring mirroring,
     }
   }
   graph.file.directed = mirroring == Mirroring::directed;
-  if (!repeats && (weights == Weights::strengths || weights == Weights::amounts)) {
+  if (sums) {
     refuse_pasted_rows(name, entries, readers);
     repeats = Repeats::sum;
   }
   if (!repeats && weights == Weights::keep && readers.is_alone()) {
-    return merge_for_either_use(name, std::move(entries), mirroring, readers.host(), graph);
+    return merge_for_either_use(name, std::move(entries), mirroring, device, graph);
   }
   merge_by(repeats.value_or(Repeats::min), std::move(entries), mirroring, readers, graph);
 }
@@ -209,12 +187,16 @@ GraphFile whole_file(GraphShare share) {
 
 std::uint64_t Arcs::fingerprint() const { return detail::fingerprint_of(*this); }
 
-Arcs arcs_of_edges(Coo edges, const Device& host, const ArcsOptions& options) {
+Arcs arcs_of_edges(Coo edges, const Device& device, const ArcsOptions& options) {
+  const std::size_t size = edges.row_of.size();
+  if (edges.column_of.size() != size || (!edges.values.empty() && edges.values.size() != size)) {
+    throw InputError("a list of edges needs a target for each source, and a weight for each or none");
+  }
   GraphShare share;
   detail::sort_into_arcs(
       "the edges", std::move(edges),
       options.directed ? detail::Mirroring::directed : detail::Mirroring::one_way, options.repeats,
-      Weights::keep, host, share);
+      Weights::keep, device, device, share);
   return std::move(detail::whole_file(std::move(share)).arcs);
 }
 

@@ -179,6 +179,38 @@ Convert<T> converter_for(const std::string& type, const Member& member) {
   member.fail(fmt::format("has the type {}, which is not supported here", shown(type)));
 }
 
+/// Calls `take(first item, bytes)` for all that follows a member's header, and checks its sum. Threads
+/// share a member that is not compressed.
+void read_pieces(const Bytes& bytes, const std::string& name, Member& member,
+                 const NpyHeader& header,
+                 const std::function<void(Offset, std::string_view)>& take) {
+  const auto read_items = [&](Member& from, Offset begin, Offset end) {
+    constexpr Offset piece = 1 << 14;
+    for (Offset at = begin; at < end; at += piece) {
+      take(at, from.read(std::min(piece, end - at) * header.item_size));
+    }
+  };
+  if (!member.is_stored()) {
+    read_items(member, 0, header.count);
+    return member.check_crc(member.crc());
+  }
+
+  const Blocks blocks{header.count, 1 << 20};
+  std::vector<uLong> crcs(blocks.count());
+  for_each_task(bytes.host(), blocks.count(), [&](std::size_t block) {
+    Member own(bytes, name);
+    own.seek(header.data_start + blocks.begin(block) * header.item_size);
+    read_items(own, blocks.begin(block), blocks.end(block));
+    crcs[block] = own.crc();
+  });
+  uLong crc = member.crc();
+  for (std::size_t block = 0; block < blocks.count(); ++block) {
+    const std::size_t length = (blocks.end(block) - blocks.begin(block)) * header.item_size;
+    crc = crc32_combine(crc, crcs[block], static_cast<z_off_t>(length));
+  }
+  member.check_crc(crc);
+}
+
 }  // namespace
 
 bool NpyArchive::has(const std::string& name) const {
@@ -205,36 +237,27 @@ Buffer<T> NpyArchive::numbers(const std::string& name, bool exact) const {
   const NpyHeader header = read_npy_header(member);
   const Convert<T> convert_piece = converter_for<T>(header.type, member);
   auto values = touched_buffer<T>(bytes_.host(), header.count);
-  const auto read_items = [&](Member& from, Offset begin, Offset end) {
-    constexpr Offset piece = 1 << 14;
-    for (Offset at = begin; at < end; at += piece) {
-      const std::string_view bytes = from.read(std::min(piece, end - at) * header.item_size);
-      if (convert_piece(bytes, header.is_big_endian, values.data() + at)) continue;
-      if (std::is_integral_v<T>) from.fail("holds a number that is negative or too large");
-      if (exact) from.fail(yoke::detail::why_inexact<double>("holds an integer that"));
-    }
-  };
-  if (!member.is_stored()) {
-    read_items(member, 0, header.count);
-    member.check_crc(member.crc());
-    return values;
-  }
-
-  const Blocks blocks{header.count, 1 << 20};
-  std::vector<uLong> crcs(blocks.count());
-  for_each_task(bytes_.host(), blocks.count(), [&](std::size_t block) {
-    Member own(bytes_, name);
-    own.seek(header.data_start + blocks.begin(block) * header.item_size);
-    read_items(own, blocks.begin(block), blocks.end(block));
-    crcs[block] = own.crc();
+  read_pieces(bytes_, name, member, header, [&](Offset first, std::string_view bytes) {
+    if (convert_piece(bytes, header.is_big_endian, values.data() + first)) return;
+    if (std::is_integral_v<T>) member.fail("holds a number that is negative or too large");
+    if (exact) member.fail(yoke::detail::why_inexact<double>("holds an integer that"));
   });
-  uLong crc = member.crc();
-  for (std::size_t block = 0; block < blocks.count(); ++block) {
-    const std::size_t length = (blocks.end(block) - blocks.begin(block)) * header.item_size;
-    crc = crc32_combine(crc, crcs[block], static_cast<z_off_t>(length));
-  }
-  member.check_crc(crc);
   return values;
+}
+
+bool NpyArchive::scan(const std::string& name, Offset size, const TakePiece& take) const {
+  Member member(bytes_, name);
+  const NpyHeader header = read_npy_header(member);
+  if (header.count != size) return false;
+  const Convert<double> convert_piece = converter_for<double>(header.type, member);
+  std::vector<std::vector<double>> pieces(bytes_.host().threads());
+  read_pieces(bytes_, name, member, header, [&](Offset first, std::string_view bytes) {
+    std::vector<double>& piece = pieces[member.is_stored() ? worker() : 0];
+    piece.resize(bytes.size() / header.item_size);
+    convert_piece(bytes, header.is_big_endian, piece.data());
+    take(first, piece);
+  });
+  return true;
 }
 
 template Buffer<Index> NpyArchive::numbers(const std::string&, bool) const;

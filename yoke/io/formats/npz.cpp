@@ -1,12 +1,14 @@
 // The files of scipy.sparse.save_npz, in the layouts csr, csc and coo.
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <limits>
 #include <utility>
 
 #include <fmt/format.h>
 
+#include <yoke/core/detail/hash.hpp>
 #include <yoke/core/detail/row_sort.hpp>
 #include <yoke/io/formats/npy_archive.hpp>
 #include <yoke/io/formats/parsed_entries.hpp>
@@ -32,9 +34,8 @@ Coo read_shape(const Bytes& bytes, RequiredShape wanted) {
   return {static_cast<Index>(rows), static_cast<Index>(cols)};
 }
 
-/// For each entry, the row that `indptr` puts it in; in a csc file, the column.
-Buffer<Index> read_owners(const Bytes& bytes, Index owners, Offset entries) {
-  const Buffer<Offset> offsets = NpyArchive(bytes).numbers<Offset>("indptr");
+Buffer<Offset> read_offsets(const Bytes& bytes, Index owners, Offset entries) {
+  Buffer<Offset> offsets = NpyArchive(bytes).numbers<Offset>("indptr");
   const std::span<const Offset> starts = offsets.span();
   const auto descends = [&](std::size_t i) { return starts[i] > starts[i + 1]; };
   if (starts.size() != Offset{owners} + 1 || starts.front() != 0 || starts.back() != entries ||
@@ -42,7 +43,12 @@ Buffer<Index> read_owners(const Bytes& bytes, Index owners, Offset entries) {
     throw InputError(bytes.name(), fmt::format("indptr must be {} offsets that ascend from 0 to {}",
                                                Offset{owners} + 1, entries));
   }
-  return yoke::detail::expand_offsets(offsets);
+  return offsets;
+}
+
+/// For each entry, the row that `indptr` puts it in; in a csc file, the column.
+Buffer<Index> read_owners(const Bytes& bytes, Index owners, Offset entries) {
+  return yoke::detail::expand_offsets(read_offsets(bytes, owners, entries));
 }
 
 void read_positions(const Bytes& bytes, Coo& entries) {
@@ -98,7 +104,63 @@ void check_entries(const Bytes& bytes, const Coo& entries, Weights weights, Matr
   });
 }
 
+/// What one pass over a csr file's values finds out. Many threads add to it.
+struct RowSurvey {
+  std::atomic<bool> is_sound = true;
+  std::atomic<std::uint64_t> asymmetry = 0;
+  std::atomic<Offset> on_or_below_diagonal = 0;
+
+  void add(const ParsedEntries& parsed, double least, Offset first,
+           std::span<const double> values) {
+    const std::span<const Offset> starts = parsed.offsets.span();
+    const Index* const columns = parsed.entries.column_of.data();
+    const Offset end = first + values.size();
+    bool all_sound = true;
+    std::uint64_t hash = 0;
+    Offset lower = 0;
+    auto row = static_cast<Index>(std::ranges::upper_bound(starts, first) - starts.begin() - 1);
+    for (Offset i = first; i < end; ++row) {
+      // The least that the next column may be.
+      Offset floor = i > starts[row] ? Offset{columns[i - 1]} + 1 : 0;
+      for (const Offset stop = std::min(end, starts[row + 1]); i < stop; ++i) {
+        const double value = values[i - first];
+        all_sound &= columns[i] >= floor && value >= least && std::isfinite(value);
+        floor = Offset{columns[i]} + 1;
+        hash += yoke::detail::signed_hash(row, columns[i], value);
+        lower += Offset{row >= columns[i]};
+      }
+      all_sound &= floor <= parsed.entries.cols;
+    }
+    if (!all_sound) is_sound = false;
+    asymmetry += hash;
+    on_or_below_diagonal += lower;
+  }
+};
+
 }  // namespace
+
+std::optional<ParsedEntries> read_sorted_npz(const Bytes& bytes, Weights weights, bool directed) {
+  const NpyArchive archive(bytes);
+  if (!archive.has("format") || archive.text("format") != "csr") return std::nullopt;
+  ParsedEntries parsed{.entries = read_shape(bytes, RequiredShape::square)};
+  Coo& entries = parsed.entries;
+  entries.column_of = archive.numbers<Index>("indices");
+  const Offset size = entries.column_of.size();
+  parsed.offsets = read_offsets(bytes, entries.rows, size);
+  entries.values = touched_buffer<double>(bytes.host(), weights == Weights::ignore ? 0 : size);
+  RowSurvey survey;
+  const auto take = [&](Offset first, std::span<const double> piece) {
+    survey.add(parsed, least_weight(weights), first, piece);
+    if (!entries.values.empty()) std::ranges::copy(piece, entries.values.data() + first);
+  };
+  if (!archive.scan("data", size, take) || !survey.is_sound) return std::nullopt;
+  parsed.ids = VertexIds::range(entries.rows, 0);
+  parsed.listed = size;
+  if (directed || survey.asymmetry != 0) return parsed;
+  parsed.mirroring = Mirroring::both_ways;
+  parsed.listed = survey.on_or_below_diagonal;
+  return parsed;
+}
 
 bool is_zip(const Bytes& bytes) { return bytes.view().starts_with("PK\x03\x04"); }
 

@@ -3,26 +3,18 @@
 
 #include <fmt/format.h>
 
-#include <yoke/core/detail/hash.hpp>
+#include <yoke/io/arrays/entry_totals.hpp>
+#include <yoke/io/arrays/room.hpp>
 #include <yoke/io/formats/parsed_entries.hpp>
 
 namespace yoke::io::detail {
 
 bool lists_both_ways(const Coo& entries, const ReaderGroup& readers) {
-  const Device& host = readers.host();
-  const Index* const rows = entries.row_of.data();
-  const Index* const columns = entries.column_of.data();
-  const double* const values = entries.values.data();
-  const std::size_t size = entries.row_of.size();
-  const auto side = [=](std::size_t i) {
-    return Offset{rows[i] < columns[i]} - Offset{rows[i] > columns[i]};
-  };
+  const Device device = holder_of(entries, readers.host());
   // Counting each side of the diagonal settles most cases, at a fraction of the cost.
-  if (readers->sum(sum_over(host, size, side)) != 0) return false;
-  const auto hash = [=](std::size_t i) {
-    return yoke::detail::signed_hash(rows[i], columns[i], values != nullptr ? values[i] : 1.0);
-  };
-  return readers->sum(sum_over(host, size, hash)) == 0;
+  const EntryCounts sides = count_sides(entries, device);
+  if (readers->sum(sides.above - sides.below) != 0) return false;
+  return readers->sum(asymmetry_of(entries, device)) == 0;
 }
 
 double least_weight(Weights weights) {

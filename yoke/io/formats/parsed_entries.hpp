@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,8 @@ struct ParsedEntries {
   std::vector<std::string> warnings;
   /// Whether the file declares that its values, if it has any, are integers.
   bool integers = false;
+  /// If the file holds sorted rows, these are their offsets, and the entries have no `row_of`.
+  Buffer<Offset> offsets;
 };
 
 enum class RequiredShape : std::uint8_t { any, square };
@@ -44,6 +47,9 @@ ParsedEntries read_matrix_market(const Text& text, RequiredShape shape, Weights 
 /// Values are kept even if they are to be ignored, as they decide whether the matrix is symmetric.
 ParsedEntries read_npz(const Bytes& bytes, RequiredShape shape, Weights weights,
                        MatrixRules rules = {});
+/// A graph whose .npz holds sorted rows without repeats, with its `offsets`, and `both_ways` if it is
+/// symmetric. It gives nothing for any other file, sound or not.
+std::optional<ParsedEntries> read_sorted_npz(const Bytes& bytes, Weights weights, bool directed);
 ParsedEntries read_dimacs(const Text& text, Weights weights);
 ParsedEntries read_metis(const Text& text, Weights weights);
 ParsedEntries read_adjacency(const Text& text, const ReadGraphOptions& options);

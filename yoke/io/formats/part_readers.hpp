@@ -9,8 +9,9 @@
 /// one.
 namespace yoke::io::detail {
 
+/// Only one part alone may `choose` a device.
 GraphShare read_graph_part(const std::filesystem::path& path, const ReaderGroup& readers,
-                           const ReadGraphOptions& options);
+                           const ReadGraphOptions& options, const ChooseDevice& choose = {});
 MatrixShare read_matrix_part(const std::filesystem::path& path, const ReaderGroup& readers,
                              const ReadMatrixOptions& options);
 

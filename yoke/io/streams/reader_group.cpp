@@ -2,6 +2,7 @@
 #include <utility>
 
 #include <yoke/core/detail/row_sharing.hpp>
+#include <yoke/io/arrays/room.hpp>
 #include <yoke/io/streams/reader_group.hpp>
 
 namespace yoke::io::detail {
@@ -21,7 +22,8 @@ void ReaderGroup::attempt(const std::function<void()>& work) const {
 
 RowBlock<double> ReaderGroup::compress(Coo entries, const CompressOptions& options) const {
   if (!is_alone()) return yoke::detail::compress_shared(std::move(entries), options, *link_);
-  return {{0, entries.rows}, yoke::compress(std::move(entries), host_, options)};
+  const Device device = holder_of(entries, host_);
+  return {{0, entries.rows}, yoke::compress(std::move(entries), device, options)};
 }
 
 }  // namespace yoke::io::detail

@@ -31,7 +31,8 @@ class ReaderGroup {
   /// throw that of the earliest, which is the one that a reader alone would have met.
   void attempt(const std::function<void()>& work) const;
 
-  /// Sorts all parts' entries into rows, and returns this part's.
+  /// Sorts all parts' entries into rows, and returns this part's. One part alone sorts them on the
+  /// device that holds them.
   [[nodiscard]] RowBlock<double> compress(Coo entries, const CompressOptions& options) const;
 
  private:

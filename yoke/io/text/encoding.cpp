@@ -53,7 +53,7 @@ void refuse_binary(const Bytes& bytes) {
       {"BZh91AY", "is compressed with bzip2; unpack it, or use gzip or zstd"},
       {"\xfd\x37zXZ", "is compressed with xz; unpack it, or use gzip or zstd"},
       {"PK\x03\x04", "is a zip archive or a spreadsheet; unpack it, or save it as CSV"},
-      {"PAR1\x15", "is a Parquet file; save it as CSV"},
+      {"PAR1\x15", "is a Parquet file; read it with Graph.read in Python, or save it as CSV"},
   };
   const std::string_view head = bytes.view().substr(0, head_size);
   for (const auto& [magic, cause] : known) {
