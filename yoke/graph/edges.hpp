@@ -37,6 +37,20 @@ struct Adjacency {
     return weights != nullptr ? weights[arc] : 1;
   }
 
+  /// The index of the arc from `v` to `neighbour`, by bisection, or of the next if there is none.
+  [[nodiscard]] YOKE_FN Offset find(Vertex v, Vertex neighbour) const {
+    Offset first = offsets[v];
+    for (Offset last = offsets[v + 1]; first < last;) {
+      const Offset middle = first + (last - first) / 2;
+      if (neighbours[middle] < neighbour) {
+        first = middle + 1;
+      } else {
+        last = middle;
+      }
+    }
+    return first;
+  }
+
   /// Whether `neighbour` is in the list of `v`, by bisection.
   [[nodiscard]] YOKE_FN bool contains(Vertex v, Vertex neighbour) const {
     const Vertex* first = begin(v);

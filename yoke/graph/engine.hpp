@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -8,7 +9,9 @@
 #include <utility>
 #include <vector>
 
+#include <yoke/core/detail/tasks.hpp>
 #include <yoke/graph/combine.hpp>
+#include <yoke/graph/edge_array.hpp>
 #include <yoke/graph/frontier.hpp>
 #include <yoke/graph/graph.hpp>
 #include <yoke/graph/operators.hpp>
@@ -112,6 +115,18 @@ class BasicEngine {
     return {part(), std::move(local), nullptr};
   }
 
+  /// A value for each of this part's arcs, in the order of `edges().out`.
+  template <class T>
+  [[nodiscard]] EdgeArray<T> edge_array(const T& initial) const {
+    return edge_array(initial, edges().out);
+  }
+
+  /// The same for other lists, such as `edges().in`, whose arcs a gather numbers.
+  template <class T>
+  [[nodiscard]] EdgeArray<T> edge_array(const T& initial, const Adjacency& lists) const {
+    return EdgeArray<T>(Buffer<T>(device(), lists.arcs, initial));
+  }
+
   template <class T, class Rule>
   [[nodiscard]] Scalar<T, Rule> scalar(const T& initial, Rule /*rule*/) const {
     return {device(), initial};
@@ -125,6 +140,13 @@ class BasicEngine {
     Buffer<T> whole(device(), session_.exchange->is_first() ? graph().vertices() : 0);
     session_.exchange->assemble(values.data(), sizeof(T), whole.data());
     return whole;
+  }
+
+  /// An array's values, on the graph's device. It needs the graph in one part.
+  template <class T>
+  [[nodiscard]] Buffer<T> result(EdgeArray<T> array) const {
+    require_one_part("an algorithm with a result for each arc");
+    return std::move(array).release();
   }
 
   /// Every part's list, one after another, in host memory.
@@ -144,6 +166,21 @@ class BasicEngine {
   template <class... Steps>
   void run(const Steps&... steps) {
     loop(steps..., detail::Stop{});
+  }
+
+  /// Calls `body(Offset)` for each number below `count`, in parallel, after all earlier steps. Each
+  /// is as much work as about `cost` arcs. It is not a step, so parts exchange nothing after it.
+  template <class Body>
+  void for_each(Offset count, Body body, [[maybe_unused]] Offset cost = 1) const {
+    if constexpr (std::is_same_v<Processor, detail::OnCpu>) {
+      const yoke::detail::Blocks blocks{count, std::max(count / 4096, 4096 / (cost + 1)) + 1};
+      yoke::detail::for_each_task(device(), blocks.count(), [&](std::size_t block) {
+        const Body local = body;  // The compiler can keep a copy's members in registers.
+        for (Offset i = blocks.begin(block), end = blocks.end(block); i < end; ++i) local(i);
+      });
+    } else {
+      Processor::for_each(device(), count, body);
+    }
   }
 
   /// Advances a frontier with `visit` until it is empty.

@@ -46,6 +46,19 @@ class AllVertices {
   bool with_ghosts_;
 };
 
+/// The numbers below a count, for a `compute` over something else than vertices. Its function takes
+/// an Offset.
+class Indices {
+ public:
+  explicit Indices(Offset count) : count_(count) {}
+
+  [[nodiscard]] detail::IndexRange ref() const { return {{count_, 0}}; }
+  [[nodiscard]] static Edges edges() { return {}; }
+
+ private:
+  Offset count_;
+};
+
 /// A set of vertices: none is in it twice, and it has no order.
 class Frontier : public detail::Set<detail::FrontierState> {
  public:

@@ -13,28 +13,28 @@
 
 namespace yoke::graph {
 
-/// What a function captures to read and write a VertexArray. Valid while the array lives.
+/// What a function captures to read and write an array. Valid while the array lives.
 ///
 /// A write is sure to be seen only by later steps. Within a step, `claim`, `lower`, `raise` and
 /// `add` are atomic; plain reads may be out of date.
-template <class T>
-class VertexView {
+template <class T, class Place>
+class ArrayView {
  public:
-  explicit VertexView(T* data) : data_(data) {}
+  explicit ArrayView(T* data) : data_(data) {}
 
-  YOKE_FN T operator[](Vertex v) const { return detail::atomic::peek(data_ + v); }
+  YOKE_FN T operator[](Place v) const { return detail::atomic::peek(data_ + v); }
 
   /// A plain store. Racing stores are safe if any of their values will do and T fits in a word.
-  YOKE_FN void store(Vertex v, T value) const { detail::atomic::poke(data_ + v, value); }
+  YOKE_FN void store(Place v, T value) const { detail::atomic::poke(data_ + v, value); }
 
   /// Replaces `expected` by `value`. True for exactly one of the callers that race to do so.
-  YOKE_FN bool claim(Vertex v, T expected, T value) const {
+  YOKE_FN bool claim(Place v, T expected, T value) const {
     return (*this)[v] == expected &&
            detail::atomic::compare_and_swap(data_ + v, expected, value) == expected;
   }
 
   /// Stores `value` if it is less than what is there, and says whether it was.
-  YOKE_FN bool lower(Vertex v, T value) const {
+  YOKE_FN bool lower(Place v, T value) const {
     if constexpr (std::is_arithmetic_v<T>) {
       return detail::atomic::lower(data_ + v, value);
     } else {
@@ -43,21 +43,22 @@ class VertexView {
   }
 
   /// Stores `value` if it is greater than what is there, and says whether it was.
-  YOKE_FN bool raise(Vertex v, T value) const {
+  YOKE_FN bool raise(Place v, T value) const {
     return detail::improve(data_ + v, value, [](const T& a, const T& b) { return b < a; });
   }
 
   /// Returns the sum so far, with `amount`. At a ghost that is this step's additions alone.
-  YOKE_FN T add(Vertex v, T amount) const {
-    return detail::atomic::add(data_ + v, amount) + amount;
-  }
+  YOKE_FN T add(Place v, T amount) const { return detail::atomic::add(data_ + v, amount) + amount; }
 
   /// The value as it is now, never out of date, for a loop that waits on other threads' writes.
-  [[nodiscard]] YOKE_FN T latest(Vertex v) const { return detail::atomic::load(data_ + v); }
+  [[nodiscard]] YOKE_FN T latest(Place v) const { return detail::atomic::load(data_ + v); }
 
  private:
   T* data_;
 };
+
+template <class T>
+using VertexView = ArrayView<T, Vertex>;
 
 /// Whether, when a graph is in parts, an owner sends its value to its ghosts after every step.
 /// Mirror an array that is read at the source of a gathered or pulled edge, or whose exact value

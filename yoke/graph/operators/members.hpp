@@ -67,6 +67,12 @@ YOKE_FN Members members_of(Executor& /*executor*/, const Members& slice,
 }
 
 template <class Executor>
+YOKE_FN IndexRange members_of(Executor& /*executor*/, const IndexRange& range,
+                              const Adjacency& /*lists*/) {
+  return range;
+}
+
+template <class Executor>
 YOKE_FN Members members_of(Executor& executor, FrontierRef ref, const Adjacency& lists) {
   const FrontierState& frontier = executor.state(ref);
   return listed_members(frontier.current.list, frontier.current.starts, frontier.counts,

@@ -147,4 +147,11 @@ struct AllRef {
   bool with_ghosts = false;
 };
 
+/// The numbers below a count, which need not be vertices.
+struct IndexRange {
+  Counts counts;
+
+  YOKE_FN Offset operator[](Offset i) const { return i; }
+};
+
 }  // namespace yoke::graph::detail

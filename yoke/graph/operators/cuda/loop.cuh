@@ -121,6 +121,16 @@ __global__ void __launch_bounds__(max_block_threads, 1)
   if (blockIdx.x == 0) copy_state(launch.scratch->final_state, block.state);
 }
 
+/// The dynamic shared memory that a step needs.
+template <class AnyStep>
+std::size_t shared_bytes_for(const AnyStep& step) {
+  if constexpr (requires { step.tables.shared_bytes; }) {
+    return step.tables.shared_bytes;
+  } else {
+    return 0;
+  }
+}
+
 /// Compiled once, in the library.
 void count_frontier(RunContext& session, CountAndCompact step, const RoundState& round_state);
 
@@ -133,7 +143,14 @@ class Stepper {
       : session_(session),
         gpu_(yoke::detail::activate(session.device)),
         launcher_(session, gpu_.multiprocessors),
-        program_(bind(steps...)) {}
+        program_(bind(steps...)),
+        shared_bytes_(std::max({shared_bytes_for(steps)...})) {
+    if (shared_bytes_ == 0) return;
+    yoke::detail::check_cuda(
+        cudaFuncSetAttribute(loop_kernel<AnyProgram>, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             static_cast<int>(shared_bytes_)),
+        "asking for shared memory");
+  }
 
   std::uint32_t loop() {
     do {
@@ -189,6 +206,7 @@ class Stepper {
     cudaLaunchConfig_t config{};
     config.gridDim = launcher_.blocks();
     config.blockDim = launcher_.block_threads();
+    config.dynamicSmemBytes = shared_bytes_;
     config.stream = gpu_.stream;
     config.attrs = &cooperative;
     config.numAttrs = 1;
@@ -201,6 +219,7 @@ class Stepper {
   yoke::detail::CudaContext gpu_;
   Launcher launcher_;
   AnyProgram program_;
+  std::size_t shared_bytes_;
 };
 
 template <class Body>
