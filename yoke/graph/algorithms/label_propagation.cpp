@@ -1,75 +1,44 @@
 #include <cstdint>
 #include <utility>
 
-#include <yoke/core/detail/atomic.hpp>
 #include <yoke/graph/algorithms/definition.hpp>
-#include <yoke/graph/algorithms/hash.hpp>
+#include <yoke/graph/by_key.hpp>
 #include <yoke/graph/label_propagation.hpp>
+#include <yoke/graph/multigraph.hpp>
 
-/// Synchronous label propagation (Raghavan, Albert and Kumara, 2007). Each arc counts its source's
-/// label in its target's own hash table, and learns the count so far. The largest count that any
-/// arc saw is the winner's, so a plain gather finds it.
+/// Synchronous label propagation (Raghavan, Albert and Kumara, 2007).
 namespace yoke::graph::detail {
-
-/// A count above the complement of a label: the greatest is the smallest of the most frequent
-/// labels. 0 is an empty place.
-using LabelCount = std::uint64_t;
-
-struct LabelHistograms {
-  Edges edges;
-  bool directed;
-  LabelCount* places;  ///< Two for each arc that can vote.
-
-  [[nodiscard]] YOKE_FN Offset begin(Vertex v) const {
-    return 2 * (edges.in.offsets[v] + (directed ? edges.out.offsets[v] : 0));
-  }
-
-  /// Adds one for `label` in the table of `v`, and returns its entry.
-  [[nodiscard]] YOKE_FN LabelCount add_label(Vertex v, Vertex label) const {
-    constexpr LabelCount one = LabelCount{1} << 32;
-    const Vertex key = ~label;
-    LabelCount* const table = places + begin(v);
-    const Offset size = begin(v + 1) - begin(v);
-    for (Offset i = scramble(label) * (size / 2) >> 31;; i = i + 1 == size ? 0 : i + 1) {
-      LabelCount found = atomic::peek(table + i);
-      if (found == 0) found = atomic::compare_and_swap<LabelCount>(table + i, 0, one | key);
-      if (found == 0) return one | key;
-      if (static_cast<Vertex>(found) == key) return atomic::add(table + i, one) + one;
-    }
-  }
-};
 
 template <class Engine>
 LabelPropagationResult propagate_labels(Engine& engine, std::uint32_t iterations) {
-  const Edges edges = engine.edges();
-  const bool directed = engine.graph().directed();
-  Buffer<LabelCount> places(engine.device(), 2 * (edges.in.arcs + (directed ? edges.out.arcs : 0)));
-  const LabelHistograms histograms{edges, directed, places.data()};
+  const Multigraph voters = both_directions(engine, false);
+  const KeyTables tables(engine, voters.lists, voters.vertices);
   auto labels = engine.vertex_array(no_vertex, Ghosts::mirrored);
-  auto winners = engine.vertex_array(LabelCount{0});
+  auto winners = engine.vertex_array(no_vertex);
   const auto label = labels.view();
   const auto winner = winners.view();
   const auto all = engine.vertices();
   const auto ids = engine.ids();
 
-  const auto vote = [=] YOKE_FN(Edge edge) -> LabelCount {
-    return edge.source == edge.target ? 0 : histograms.add_label(edge.target, label[edge.source]);
+  const auto vote = [=] YOKE_FN(Edge edge) {
+    return Keyed<Vertex>{edge.source == edge.target ? no_vertex : label[edge.source], 1};
   };
-  const auto note = [=] YOKE_FN(Vertex v, LabelCount best) {
-    if (best > winner[v]) winner.store(v, best);
+  // The greatest of these is for the smallest of the most frequent labels.
+  const auto standing = []
+      YOKE_FN(KeyTotal<Vertex> votes) { return std::uint64_t{votes.total} << 32 | ~votes.key; };
+  const auto note = [=] YOKE_FN(Vertex v, std::uint64_t best) {
+    if (best != 0) winner.store(v, ~static_cast<Vertex>(best));
   };
   const auto adopt = [=] YOKE_FN(Vertex v) {
-    if (winner[v] != 0) label.store(v, ~static_cast<Vertex>(winner[v]));
-    winner.store(v, 0);
+    if (winner[v] == no_vertex) winner.store(v, ids.global(v));
+    label.store(v, winner[v]);
   };
 
-  engine.run(compute(all, [=] YOKE_FN(Vertex v) { label.store(v, ids.global(v)); }));
+  engine.run(compute(all, adopt));
   for (std::uint32_t done = 0; done < iterations; ++done) {
     engine.report({"iterations", done, iterations});
-    places.fill(0);
-    engine.run(gather(all, combine::max, vote, note));
-    if (directed) engine.run(gather(all, combine::max, vote, note).along(edges.reversed()));
-    engine.run(compute(all, adopt));
+    engine.run(gather_by_key(all, tables, combine::sum, vote, combine::max, standing, note),
+               compute(all, adopt));
   }
   return {engine.result(std::move(labels))};
 }
@@ -102,8 +71,7 @@ void register_label_propagation(std::vector<Algorithm>& all) {
        .summary = "communities by label propagation",
        .details = "Communities as LDBC Graphalytics defines them, each named by a vertex. All "
                   "vertices at once take the first of their neighbours' most frequent labels.",
-       .method = "a hash table of labels for each vertex, which takes 16 bytes an arc, or 32 if "
-                 "the graph is directed",
+       .method = "synchronous updates (Raghavan, Albert and Kumara, 2007)",
        .needs = {.passes = 50}})
       .parameter(&LabelPropagationOptions::iterations,
                  {"iterations", "run exactly so many iterations"})
