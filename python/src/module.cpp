@@ -50,6 +50,7 @@ void bind_all(nb::module_& module) {
   bind_adjacency(module);
   bind_algorithms(module);
   bind_graph(module);
+  bind_modularity(module);
   bind_spgemm(module);
   module.attr("has_geo") = YOKE_WITH_GEO != 0;
 #if YOKE_WITH_GEO

@@ -8,10 +8,12 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from . import _core, _signatures
+from ._arguments import number
 from ._context import ExecutionContext
 from ._errors import ResultWarning
 from ._ids import Ids
 from ._parameters import Convert, converter
+from ._partition import labels_of
 from ._progress import ProgressReporter, ShowProgress
 from ._table import ResultArray, Table
 from ._vertex_values import VertexColumns, VertexValues
@@ -24,6 +26,31 @@ class Algorithms:
     _ids: Ids
     _native: _core.Graph
     _context: ExecutionContext
+
+    def modularity(
+        self, communities: Any, *, resolution: float = 1.0, weighted: bool = False
+    ) -> float:
+        """The modularity of a partition, as NetworkX defines it. It is 0 if there are no edges.
+
+        Parameters
+        ----------
+        communities
+            A label for each vertex: a result such as that of `leiden`, a mapping from ids, or an
+            array in the order of `ids`. Or, as in NetworkX, a list with a set of ids for each.
+        resolution
+            Higher values favour smaller communities.
+        weighted
+            Use the edges' weights, which must not be negative.
+
+        Examples
+        --------
+        >>> graph = yoke.Graph.from_edges(["ann", "cy"], ["bo", "di"])
+        >>> graph.modularity([{"ann", "bo"}, {"cy", "di"}])
+        0.5
+        """
+        labels, resolution = labels_of(self._ids, communities), number("resolution", resolution)
+        with self._context.lock(), ProgressReporter() as on_progress:
+            return _core.modularity(self._native, on_progress, labels, resolution, bool(weighted))
 
     def _run(
         self, call: str, given: Mapping[str, Any], progress: ShowProgress = None

@@ -147,6 +147,13 @@ class Algorithm:
     needs_whole_graph: bool
     def passes(self, vertices: float, arguments: dict[str, Any], /) -> float: ...
 
+def modularity(
+    graph: Graph,
+    on_progress: _OnProgress,
+    labels: NDArray[np.uint32],
+    resolution: float,
+    weighted: bool,
+) -> float: ...
 def algorithms() -> list[Algorithm]: ...
 def run_algorithm(
     graph: Graph,

@@ -1,6 +1,7 @@
 # Each has a source of this name in algorithms/. The command lists them in this order.
 set(algorithms bfs sssp connected_components strong_components betweenness pagerank triangles kcore
                label_propagation degree)
+list(APPEND algorithms communities backbones neighbourhoods)
 
 find_path(YOKE_METIS_INCLUDE metis.h REQUIRED)
 find_library(YOKE_METIS_LIBRARY metis REQUIRED)
