@@ -148,6 +148,13 @@ class Algorithm:
     whole_graph_with: list[str]
     def passes(self, vertices: float, arguments: dict[str, Any], /) -> float: ...
 
+def modularity(
+    graph: Graph,
+    on_progress: _OnProgress,
+    labels: NDArray[np.uint32],
+    resolution: float,
+    weighted: bool,
+) -> float: ...
 def algorithms() -> list[Algorithm]: ...
 def write_graph_report(
     graph: Graph,

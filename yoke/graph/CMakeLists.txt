@@ -1,7 +1,7 @@
 # Each has a source of this name in algorithms/. The command lists them in this order.
 set(algorithms bfs sssp connected_components strong_components betweenness pagerank triangles kcore
                label_propagation degree)
-list(APPEND algorithms layout)
+list(APPEND algorithms communities backbones neighbourhoods layout)
 
 find_path(YOKE_METIS_INCLUDE metis.h REQUIRED)
 find_library(YOKE_METIS_LIBRARY metis REQUIRED)
