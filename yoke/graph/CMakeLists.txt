@@ -1,15 +1,20 @@
 # Each has a source of this name in algorithms/. The command lists them in this order.
 set(algorithms bfs sssp connected_components strong_components betweenness pagerank triangles kcore
                label_propagation degree)
+list(APPEND algorithms closeness spectral)
+# These are compiled for both processors too, but are reached through the calls of others.
+set(variants weighted_clustering)
 
 find_path(YOKE_METIS_INCLUDE metis.h REQUIRED)
 find_library(YOKE_METIS_LIBRARY metis REQUIRED)
 
 # The host compiler takes an algorithm's source as it is, and nvcc through a file that includes it.
-foreach(name ${algorithms})
+foreach(name ${algorithms} ${variants})
   file(CONFIGURE OUTPUT ${name}.cu CONTENT "#include <yoke/graph/algorithms/${name}.cpp>\n")
   list(APPEND algorithm_sources algorithms/${name}.cpp)
   list(APPEND algorithm_kernels ${CMAKE_CURRENT_BINARY_DIR}/${name}.cu)
+endforeach()
+foreach(name ${algorithms})
   string(APPEND algorithm_list "YOKE_ALGORITHM(${name})\n")
 endforeach()
 file(CONFIGURE OUTPUT algorithm_list.inc CONTENT "${algorithm_list}")
@@ -23,11 +28,13 @@ yoke_library(graph
     ${algorithm_sources} algorithms/label_equivalences.cpp
     frontier.cpp generate.cpp graph.cpp registry.cpp weights.cpp
     halo/exchange.cpp halo/updates.cpp operators/cpu/executor.cpp operators/session.cpp
+    operators/cpu/sources.cpp operators/sources.cpp
     partition/blocks.cpp partition/metis.cpp partition/owners.cpp partition/renumber.cpp
     partition/split.cpp storage/summary.cpp
   CUDA_SOURCES
     ${algorithm_kernels} operators/cuda/halo_updates.cu operators/cuda/launcher.cpp
     storage/kronecker.cu
+    operators/cuda/source_lanes.cu
   HEADERS ${public_headers}
   TEMPLATE_HEADERS ${engine_headers} storage/sets.hpp storage/storage.hpp)
 

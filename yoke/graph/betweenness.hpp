@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include <yoke/core/buffer.hpp>
 #include <yoke/graph/graph.hpp>
@@ -15,15 +16,28 @@ struct BetweennessOptions {
   /// Estimates from this many distinct random sources, scaled up to all. 0 uses every source.
   Vertex samples = 0;
   std::uint64_t seed = 1;
+  /// Gives the sum of the dependencies of these sources, which are in host memory, never halved.
+  std::span<const Vertex> sources;
+  /// Measures paths by their weights, which must be above 0. Two paths tie if their weights, added
+  /// in order from the source, are exactly equal.
+  bool weighted = false;
+  /// Gives the centrality of each edge, in place of that of each vertex.
+  bool edges = false;
+  /// Counts a path at its two ends as well.
+  bool endpoints = false;
   RunOptions run;
 };
 
 struct BetweennessResult {
-  Buffer<double> centralities;
+  Buffer<double> centralities;  ///< Of the vertices, or with `edges`, of the edges.
+  /// With `edges`: their ends, in ascending order. An undirected edge is listed once, from its
+  /// lower end.
+  Buffer<Vertex> sources;
+  Buffer<Vertex> targets;
 };
 
-/// Betweenness centrality by hops, not normalised, and halved if the graph is undirected.
-/// The numbers of paths cannot overflow.
+/// Betweenness centrality, not normalised, and halved if the graph is undirected. The numbers of
+/// paths cannot overflow. With `weighted`, `edges` or `endpoints`, the graph must be in one part.
 ///
 /// ```
 /// const auto estimate = betweenness(graph, {.samples = 256}).centralities.to_vector();

@@ -7,6 +7,9 @@
 namespace yoke::graph {
 
 struct ClusteringOptions {
+  /// Gives NetworkX's weighted clustering, in which a triangle counts as the geometric mean of its
+  /// weights, over the largest weight. In a directed graph that is Fagiolo's definition.
+  bool weighted = false;
   RunOptions run;
 };
 

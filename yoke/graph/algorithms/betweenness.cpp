@@ -2,13 +2,12 @@
 #include <cstddef>
 #include <numeric>
 #include <optional>
-#include <random>
 #include <span>
 #include <utility>
 #include <vector>
 
 #include <yoke/graph/algorithms/definition.hpp>
-#include <yoke/graph/algorithms/wide_number.hpp>
+#include <yoke/graph/algorithms/routes.hpp>
 #include <yoke/graph/betweenness.hpp>
 #include <yoke/graph/components.hpp>
 
@@ -17,6 +16,9 @@
 /// A search from a source counts the shortest paths σ to each vertex. Going back over its levels,
 /// a vertex's dependency is δ(v) = σ(v) Σ (1 + δ(w)) / σ(w) over its successors w. That quotient is
 /// w's *share*.
+///
+/// Many sources run side by side, through `route_flows`. The rest of this file takes them one by
+/// one with the operators, which suits a few sources, and a graph in parts.
 ///
 /// A shallow search counts in doubles. A deep one needs WideNumber, which is wider than any atomic,
 /// so there both sums are gathers.
@@ -295,7 +297,53 @@ BetweennessResult sum_dependencies(Engine& engine, const SourceBatches& batches,
   return {engine.result(std::move(centralities))};
 }
 
+struct UnitDemand {
+  YOKE_FN double operator()(const Route& /*route*/) const { return 1; }
+};
+
+/// A row for each edge, from the flows on the arcs. An undirected edge has those of both its arcs.
+template <class Engine>
+BetweennessResult edge_rows(Engine& engine, const Buffer<double>& arc_flows) {
+  const Adjacency out = engine.edges().out;
+  const bool directed = engine.graph().directed();
+  const Offset vertices = engine.graph().vertices();
+  Buffer<Offset> row_starts(engine.device(), vertices + 1, 0);
+  Offset* const starts = row_starts.data();
+  for_each_below(engine, vertices, [=] YOKE_FN(Offset i) {
+    const auto v = static_cast<Vertex>(i);
+    starts[v] = out.offsets[v + 1] - arc_place(out, v, directed ? 0 : v);
+  });
+  engine.device().backend().exclusive_sum(starts, vertices + 1);
+
+  const Offset rows = row_starts.get(vertices);
+  BetweennessResult result{
+      {engine.device(), rows}, {engine.device(), rows}, {engine.device(), rows}};
+  const double* const flow = arc_flows.data();
+  double* const centrality = result.centralities.data();
+  Vertex* const source = result.sources.data();
+  Vertex* const target = result.targets.data();
+  for_each_below(engine, rows, [=] YOKE_FN(Offset row) {
+    const auto v = static_cast<Vertex>(first_at_least(starts + 1, 0, vertices, row + 1));
+    const Offset arc = out.offsets[v + 1] - (starts[v + 1] - row);
+    source[row] = v;
+    target[row] = out.neighbours[arc];
+    centrality[row] = flow[arc] + (directed ? 0 : flow[arc_place(out, target[row], v)]);
+  });
+  return result;
+}
+
+template <class Engine>
+BetweennessResult sum_flows(Engine& engine, const Searches& searches, FlowsAt at, double weight) {
+  engine.require_one_part("betweenness with weights, of edges or with endpoints");
+  Buffer<double> flows = route_flows(engine, searches, at, UnitDemand{});
+  double* const flow = flows.data();
+  for_each_below(engine, flows.size(), [=] YOKE_FN(Offset i) { flow[i] *= weight; });
+  if (at == FlowsAt::arcs) return edge_rows(engine, flows);
+  return {std::move(flows)};
+}
+
 YOKE_GPU_INSTANCE BetweennessResult sum_dependencies(CudaEngine&, const SourceBatches&, double);
+YOKE_GPU_INSTANCE BetweennessResult sum_flows(CudaEngine&, const Searches&, FlowsAt, double);
 
 }  // namespace yoke::graph::detail
 
@@ -303,18 +351,6 @@ YOKE_GPU_INSTANCE BetweennessResult sum_dependencies(CudaEngine&, const SourceBa
 namespace yoke::graph {
 
 namespace {
-
-/// `count` distinct vertices, the same for one seed with any standard library.
-std::vector<Vertex> sample_vertices(Vertex vertices, Vertex count, std::uint64_t seed) {
-  std::vector<Vertex> sample(vertices);
-  std::iota(sample.begin(), sample.end(), 0);
-  std::mt19937_64 random(seed);
-  for (Vertex i = 0; count < vertices && i < count; ++i) {
-    std::swap(sample[i], sample[i + random() % (vertices - i)]);
-  }
-  sample.resize(count);
-  return sample;
-}
 
 /// The connected component of each source, in every rank.
 std::vector<Vertex> components_of(const std::vector<Vertex>& sources, const Graph& graph,
@@ -358,43 +394,76 @@ detail::SourceBatches in_batches(const std::vector<Vertex>& sources, const Graph
 }  // namespace
 
 BetweennessResult betweenness(const Graph& graph, const BetweennessOptions& options) {
-  std::vector<Vertex> sources;
-  double weight = 1;
-  if (options.source) {
-    if (options.samples != 0) throw InputError("give one source or a number of samples, not both");
-    detail::require_vertex(graph.storage().summary, *options.source);
-    sources = {*options.source};
-  } else {
-    const Vertex all = graph.vertices();
-    const Vertex count = options.samples == 0 ? all : std::min(options.samples, all);
-    sources = sample_vertices(all, count, options.seed);
-    weight = (graph.directed() ? 1.0 : 0.5) * all / std::max(1U, count);
+  if (options.source && (options.samples != 0 || !options.sources.empty())) {
+    throw InputError(options.samples != 0 ? "give one source or a number of samples, not both"
+                                          : "give one source or a list of them, not both");
   }
-  const detail::SourceBatches batches = in_batches(sources, graph, options.run.tuning);
-  const auto sum = [&](auto& engine) { return detail::sum_dependencies(engine, batches, weight); };
+  if (options.edges && options.endpoints) {
+    throw InputError("endpoints count in the betweenness of vertices, not in that of edges");
+  }
+  const auto listed = options.source ? std::span(&*options.source, 1) : options.sources;
+  const auto sources = detail::chosen_sources(graph, listed, options.samples, options.seed);
+  const double scale_up = graph.vertices() / std::max(1.0, static_cast<double>(sources.size()));
+  const double weight = listed.empty() ? (graph.directed() ? 1.0 : 0.5) * scale_up : 1;
+  const Searches searches{.sources = sources,
+                          .weighted = options.weighted && graph.with_lengths().weighted(),
+                          .packed = detail::packing_for(options.run.tuning)};
+  const bool is_plain = !options.weighted && !options.edges && !options.endpoints;
+  if (is_plain && (sources.size() == 1 || detail::should_go_one_by_one(graph, searches))) {
+    const detail::SourceBatches batches = in_batches(sources, graph, options.run.tuning);
+    const auto sum = [&](auto& engine) {
+      return detail::sum_dependencies(engine, batches, weight);
+    };
+    return run_linked(graph, sum, options.run);
+  }
+  const FlowsAt at_vertices = options.endpoints ? FlowsAt::vertices : FlowsAt::inner_vertices;
+  const FlowsAt at = options.edges ? FlowsAt::arcs : at_vertices;
+  const auto sum = [&](auto& engine) { return detail::sum_flows(engine, searches, at, weight); };
   return run_linked(graph, sum, options.run);
 }
 
 namespace detail {
 
 void register_betweenness(std::vector<Algorithm>& all) {
+  const auto edge_column = [](const char* name, Column::Kind kind) {
+    return Column{.name = name, .kind = kind, .only_with = "edges", .rows = "edge"};
+  };
   Descriptor(betweenness,
              {.name = "bc",
               .call = "betweenness",
-              .summary = "betweenness centrality",
-              .details = "Betweenness centrality by hops, not normalised, and halved if the graph "
-                         "is undirected. With a source, it is that source's dependencies alone, "
-                         "never halved. With samples, it is scaled up to all sources.",
-              .method = "Brandes (Journal of Mathematical Sociology, 2001)"})
+              .summary = "betweenness centrality, of vertices or edges",
+              .details = "Betweenness centrality, not normalised, and halved if the graph is "
+                         "undirected. With a source or a list of sources, it is the sum of their "
+                         "dependencies alone, never halved. With samples, it is scaled up to all "
+                         "sources. Weights are lengths, and must be above 0.",
+              .method = "Brandes (Journal of Mathematical Sociology, 2001)",
+              .needs = {.weights = io::Weights::non_negative,
+                        .whole_graph_with = {"weighted", "edges", "endpoints"}}})
       .parameter(&BetweennessOptions::source, {.name = "source",
                                                .help = "the only vertex to start from",
                                                .type = Parameter::Type::vertex,
-                                               .excludes = {"samples"}})
+                                               .excludes = {"samples", "sources"}})
       .parameter(&BetweennessOptions::samples,
                  {"samples", "estimate from so many random sources", 1})
       .parameter(&BetweennessOptions::seed,
                  {.name = "seed", .help = "picks the samples", .qualifies = "samples"})
-      .column(&BetweennessResult::centralities, {"centrality"})
+      .parameter(&BetweennessOptions::sources, {.name = "sources",
+                                                .help = "the only vertices to start from",
+                                                .type = Parameter::Type::vertices,
+                                                .excludes = {"samples"}})
+      .parameter(&BetweennessOptions::weighted, {"weighted", "use the edges' weights"})
+      .parameter(&BetweennessOptions::edges,
+                 {.name = "edges", .help = "give a row for each edge", .excludes = {"endpoints"}})
+      .parameter(&BetweennessOptions::endpoints, {"endpoints", "count a path at its ends too"})
+      .column(&BetweennessResult::centralities, {.name = "centrality", .only_without = "edges"})
+      .column(&BetweennessResult::sources, edge_column("source", Column::Kind::vertex))
+      .column(&BetweennessResult::targets, edge_column("target", Column::Kind::vertex))
+      .column(&BetweennessResult::centralities, edge_column("centrality", Column::Kind::score))
+      .cost([](double vertices, const BetweennessOptions& options) {
+        const double listed = options.source ? 1 : static_cast<double>(options.sources.size());
+        const double sampled = options.samples > 0 ? options.samples : vertices;
+        return 3 * (listed > 0 ? listed : sampled);
+      })
       .add_to(all);
 }
 

@@ -1,8 +1,15 @@
+#include <algorithm>
+#include <span>
 #include <utility>
 
 #include <yoke/graph/algorithms/definition.hpp>
 #include <yoke/graph/algorithms/labels.hpp>
+#include <yoke/graph/algorithms/routes.hpp>
 #include <yoke/graph/bfs.hpp>
+
+#ifndef __CUDACC__
+#include <yoke/graph/algorithms/paths.hpp>
+#endif
 
 namespace yoke::graph::detail {
 
@@ -11,25 +18,35 @@ namespace yoke::graph::detail {
 /// The `towards` test is what lets the engine pull. Visits that race for a vertex all bring the
 /// same depth, and any of their parents will do, so a plain store is enough.
 template <bool Parents, class Engine>
-BfsResult breadth_first(Engine& engine, Vertex source) {
-  const auto frontier = engine.frontier_of(source);
+BfsResult breadth_first(Engine& engine, std::span<const Vertex> sources, Depth max_hops) {
+  const auto frontier = engine.frontier(sources);
   auto labels = engine.vertex_array(label<Parents>(unreached, no_vertex), combine::min);
-  labels.set(source, label<Parents>(Depth{0}, source));
+  label_sources<Depth, Parents>(engine, labels, sources);
   const auto best = labels.view();
   const auto ids = engine.ids();
 
-  const auto is_unreached = [=] YOKE_FN(Vertex v) { return length_of(best[v]) == unreached; };
+  const auto is_wanted = [=] YOKE_FN(Vertex v, Step step) {
+    return length_of(best[v]) == unreached && step.index < max_hops;
+  };
   const auto reach = [=] YOKE_FN(Edge edge, Step step) {
     best.store(edge.target, label<Parents>(step.index + 1, ids.global(edge.source)));
     return true;
   };
-  engine.loop(advance(frontier, reach).towards(is_unreached), until_empty(frontier));
+  engine.loop(advance(frontier, reach).towards(is_wanted), until_empty(frontier));
 
   if constexpr (Parents) {
     return {lengths_of<Depth>(engine, labels), parents_of(engine, labels)};
   } else {
     return {engine.result(std::move(labels)), {}};
   }
+}
+
+template <class Engine>
+BfsResult search_by_hops(Engine& engine, std::span<const Vertex> sources, bool parents,
+                         double cutoff) {
+  const auto max_hops = static_cast<Depth>(std::min<double>(cutoff, unreached));
+  return parents ? breadth_first<true>(engine, sources, max_hops)
+                 : breadth_first<false>(engine, sources, max_hops);
 }
 
 template <class Engine>
@@ -48,8 +65,7 @@ Offset edges_from_reached(Engine& engine, const Buffer<Depth>& result) {
   return arcs.value() / 2;
 }
 
-YOKE_GPU_INSTANCE BfsResult breadth_first<false>(CudaEngine&, Vertex);
-YOKE_GPU_INSTANCE BfsResult breadth_first<true>(CudaEngine&, Vertex);
+YOKE_GPU_INSTANCE BfsResult search_by_hops(CudaEngine&, std::span<const Vertex>, bool, double);
 YOKE_GPU_INSTANCE Offset edges_from_reached(CudaEngine&, const Buffer<Depth>&);
 
 }  // namespace yoke::graph::detail
@@ -57,12 +73,22 @@ YOKE_GPU_INSTANCE Offset edges_from_reached(CudaEngine&, const Buffer<Depth>&);
 #ifndef __CUDACC__
 namespace yoke::graph {
 
-BfsResult bfs(const Graph& graph, Vertex source, const BfsOptions& options) {
+template BfsResult detail::search_by_hops(CpuEngine&, std::span<const Vertex>, bool, double);
+
+BfsResult bfs(const Graph& graph, std::span<const Vertex> sources, const BfsOptions& options) {
+  const double cutoff = detail::checked_cutoff(graph, sources, options);
+  if (options.each) return {detail::lengths_from_each<Depth>(graph, sources, cutoff, options.run)};
   const auto search = [&](auto& engine) {
-    return options.parents ? detail::breadth_first<true>(engine, source)
-                           : detail::breadth_first<false>(engine, source);
+    return detail::search_by_hops(engine, sources, options.parents || options.target, cutoff);
   };
-  return run_linked(graph, search, options.run);
+  BfsResult result = run_linked(graph, search, options.run);
+  if (options.target) result.path = detail::path_to(*options.target, result.parents);
+  if (!options.parents) result.parents = {};
+  return result;
+}
+
+BfsResult bfs(const Graph& graph, Vertex source, const BfsOptions& options) {
+  return bfs(graph, std::span(&source, 1), options);
 }
 
 Offset traversed_edges(const Graph& graph, const BfsResult& search) {
@@ -77,17 +103,31 @@ Offset traversed_edges(const Graph& graph, const BfsResult& search) {
 namespace detail {
 
 void register_bfs(std::vector<Algorithm>& all) {
-  Descriptor(bfs,
-             {.name = "bfs",
-              .summary = "breadth-first search: hops from a source",
-              .details = "The number of hops from the source to each vertex. Where there is no "
-                         "path, it is `inf` in a table and -1 in Python. A parent is any vertex "
-                         "that is one hop nearer, and the source is its own.",
-              .method = "direction-optimising search (Beamer, Asanović and Patterson, SC 2012)"})
-      .parameter(&BfsOptions::parents, {"parents", "also give each vertex's parent"})
-      .column(&BfsResult::depths, {"depth", Column::Kind::distance})
+  const auto remarks = [](const BfsOptions& options, const BfsResult& result) {
+    Remarks said;
+    if (options.target) said.path = result.path;
+    if (!result.path.empty()) said.facts = {{"length", std::uint64_t{result.path.size() - 1}}};
+    return said;
+  };
+  BfsResult (*const call)(const Graph&, std::span<const Vertex>, const BfsOptions&) = bfs;
+  with_path_parameters<BfsOptions>(
+      Descriptor(
+          call,
+          {.name = "bfs",
+           .summary = "breadth-first search: hops from a source",
+           .details =
+               "The number of hops from the source, or the nearest of several, to each vertex. "
+               "Where there is no path, it is `inf` in a table and -1 in Python. A parent is any "
+               "vertex that is one hop nearer, and a source is its own.",
+           .method = "direction-optimising search (Beamer, Asanović and Patterson, SC 2012)"}))
+      .column(&BfsResult::depths,
+              {.name = "depth", .kind = Column::Kind::distance, .only_without = "each"})
+      .column(
+          &BfsResult::depths,
+          {.name = "depth", .kind = Column::Kind::distance, .only_with = "each", .per = "source"})
       .column(&BfsResult::parents,
               {.name = "parent", .kind = Column::Kind::vertex, .only_with = "parents"})
+      .remarks(remarks)
       .traversal(traversed_edges)
       .add_to(all);
 }

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <span>
 #include <type_traits>
 #include <utility>
 
+#include <yoke/graph/algorithms/for_each.hpp>
 #include <yoke/graph/engine.hpp>
 
 /// What a search keeps for each vertex: a length alone, or a Tagged one with its parent.
@@ -28,6 +30,22 @@ YOKE_FN Length length_of(const Length& label) {
 template <class Length>
 YOKE_FN Length length_of(const Tagged<Length>& label) {
   return label.value;
+}
+
+/// Makes each source its own parent, at a length of 0.
+template <class Length, bool Parents, class Engine>
+void label_sources(Engine& engine, VertexArray<Label<Length, Parents>>& labels,
+                   std::span<const Vertex> sources) {
+  if (sources.size() == 1 || engine.graph().parts() > 1) {
+    for (const Vertex source : sources) labels.set(source, label<Parents>(Length{0}, source));
+    return;
+  }
+  const Buffer<Vertex> listed(engine.device(), sources);
+  const Vertex* const source = listed.data();
+  const auto best = labels.view();
+  for_each_below(engine, sources.size(), [=] YOKE_FN(Offset i) {
+    best.store(source[i], label<Parents>(Length{0}, source[i]));
+  });
 }
 
 /// The labels' lengths as another type; what stands for "no path" in one becomes that in the other.

@@ -37,6 +37,7 @@ struct alignas(16) WideNumber {
 
   /// The product with `other`, which must not be too large for a double.
   [[nodiscard]] YOKE_FN double times(const WideNumber& other) const {
+    if (scale + other.scale == 0) return fraction * other.fraction;
     const auto steps = static_cast<int>(std::max<std::int64_t>(scale + other.scale, -4));
     return std::ldexp(fraction * other.fraction, scale_bits * steps);
   }
@@ -48,5 +49,28 @@ struct alignas(16) WideNumber {
     return scale + 1 == larger ? fraction * scale_down : 0;
   }
 };
+
+/// The same calls for a count of paths that is a double, which is quicker while it stays in range.
+struct NarrowNumber {
+  double fraction = 0;
+
+  YOKE_FN static NarrowNumber one() { return {1}; }
+  YOKE_FN NarrowNumber operator+(const NarrowNumber& other) const {
+    return {fraction + other.fraction};
+  }
+  [[nodiscard]] YOKE_FN NarrowNumber normalised() const { return *this; }
+  [[nodiscard]] YOKE_FN NarrowNumber dividing(double numerator) const {
+    return {numerator / fraction};
+  }
+  [[nodiscard]] YOKE_FN double times(const NarrowNumber& other) const {
+    return fraction * other.fraction;
+  }
+};
+
+/// Whether a normalised count has grown too large for its type, which a WideNumber never does.
+template <class Count>
+YOKE_FN bool is_out_of_range(const Count& count) {
+  return !(count.fraction * WideNumber::scale_down < 1);
+}
 
 }  // namespace yoke::graph::detail

@@ -1,0 +1,112 @@
+#include <cmath>
+#include <utility>
+
+#include <yoke/graph/algorithms/definition.hpp>
+#include <yoke/graph/algorithms/derived_lists.hpp>
+#include <yoke/graph/algorithms/for_each.hpp>
+#include <yoke/graph/algorithms/weighted_clustering.hpp>
+
+/// Weighted clustering (Onnela et al., Phys. Rev. E 2005; with directions, Fagiolo, Phys. Rev. E
+/// 2007). An edge's *strength* is the sum, over its two arcs, of the cube root of the arc's weight
+/// as a share of the largest. A triangle is worth the product of its edges' strengths.
+///
+/// Each triangle is found once, at its corner of least degree, and its worth is added to that
+/// corner's two edges. So threads seldom add to the same place, as they would at a hub.
+namespace yoke::graph::detail {
+
+struct EdgeStrength {
+  Adjacency out;
+  double unit;
+  bool directed;
+
+  [[nodiscard]] YOKE_FN double of_arc(Vertex u, Vertex v) const {
+    const Offset arc = arc_place(out, u, v);
+    const bool exists = arc < out.offsets[u + 1] && out.neighbours[arc] == v;
+    return exists ? std::cbrt(out.weight(arc) / unit) : 0;
+  }
+
+  YOKE_FN double operator()(Vertex u, Vertex v) const {
+    return directed ? of_arc(u, v) + of_arc(v, u) : 2 * of_arc(u, v);
+  }
+};
+
+/// Adds the worth of the triangles that an edge makes with later neighbours of both its ends.
+struct CreditTriangles {
+  Adjacency forward;
+  const double* strengths;
+  double* credits;
+
+  YOKE_FN void operator()(Edge edge) const {
+    const Offset a_end = forward.offsets[edge.source + 1];
+    const Offset b_end = forward.offsets[edge.target + 1];
+    const double own = strengths[edge.index];
+    double total = 0;
+    Offset b = forward.offsets[edge.target];
+    for (Offset a = forward.offsets[edge.source]; a < a_end && b < b_end;) {
+      const Vertex x = forward.neighbours[a];
+      const Vertex y = forward.neighbours[b];
+      if (x == y) {
+        const double worth = own * strengths[a] * strengths[b];
+        atomic::add(credits + a, worth);
+        total += worth;
+      }
+      a += static_cast<Offset>(x <= y);
+      b += static_cast<Offset>(y <= x);
+    }
+    if (total != 0) atomic::add(credits + edge.index, total);
+  }
+};
+
+template <class Engine>
+ClusteringResult weigh_triangles(Engine& engine) {
+  engine.require_one_part("local clustering");
+  const Summary& summary = engine.graph().storage().summary;
+  const DerivedLists undirected = undirected_lists(engine);
+  const DerivedLists forward = towards_higher_degree(engine, undirected);
+  Buffer<double> strengths(engine.device(), forward.lists.arcs);
+  Buffer<double> credits(engine.device(), forward.lists.arcs, 0);
+  auto coefficients = engine.vertex_array(0.0);
+
+  const Edges edges = engine.edges();
+  const EdgeStrength strength_of{edges.out, summary.max_weight != 0 ? summary.max_weight : 1,
+                                 summary.directed};
+  double* const strength = strengths.data();
+  const auto weigh = [=]
+      YOKE_FN(Edge edge) { strength[edge.index] = strength_of(edge.source, edge.target); };
+
+  // A triangle is on two edges of the corner that found it, and on one of each other corner.
+  const Adjacency later = forward.lists;
+  const double* const credit = credits.data();
+  const auto credit_of = [=] YOKE_FN(Edge edge) {
+    const Offset own = arc_place(later, edge.target, edge.source);
+    if (own < later.offsets[edge.target + 1] && later.neighbours[own] == edge.source) {
+      return credit[own] / 2;
+    }
+    return edge.source == edge.target ? 0.0 : credit[arc_place(later, edge.source, edge.target)];
+  };
+  const Adjacency either = undirected.lists;
+  const bool loops = summary.loops > 0;
+  const auto coefficient = coefficients.view();
+  const auto divide = [=] YOKE_FN(Vertex v, double worth) {
+    const double arcs =
+        static_cast<double>(simple_degree(edges.out, v, loops)) + simple_degree(edges.in, v, loops);
+    const double mutual = arcs - simple_degree(either, v, loops);
+    if (worth != 0) coefficient.store(v, worth / (arcs * (arcs - 1) - 2 * mutual));
+  };
+  const CreditTriangles add_credits{later, strength, credits.data()};
+  engine.run(advance(engine.vertices(), weigh).along(forward.edges()),
+             advance(engine.vertices(), add_credits).along(forward.edges()),
+             gather(engine.vertices(), combine::sum, credit_of, divide).along(undirected.edges()));
+  return {engine.result(std::move(coefficients))};
+}
+
+YOKE_GPU_INSTANCE ClusteringResult weigh_triangles(CudaEngine&);
+
+#ifndef __CUDACC__
+ClusteringResult weighted_clustering(const Graph& graph, const RunOptions& run) {
+  return run_linked(
+      graph.with_strengths(), [](auto& engine) { return weigh_triangles(engine); }, run);
+}
+#endif
+
+}  // namespace yoke::graph::detail
