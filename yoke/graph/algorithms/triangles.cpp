@@ -3,6 +3,7 @@
 
 #include <yoke/graph/algorithms/definition.hpp>
 #include <yoke/graph/algorithms/derived_lists.hpp>
+#include <yoke/graph/algorithms/weighted_clustering.hpp>
 #include <yoke/graph/clustering.hpp>
 #include <yoke/graph/triangles.hpp>
 
@@ -129,6 +130,7 @@ TrianglesResult triangles(const Graph& graph, const TrianglesOptions& options) {
 }
 
 ClusteringResult local_clustering(const Graph& graph, const ClusteringOptions& options) {
+  if (options.weighted) return detail::weighted_clustering(graph, options.run);
   const auto measure = [](auto& engine) { return detail::clustering_coefficients(engine); };
   return run_linked(graph, measure, options.run);
 }
@@ -149,14 +151,17 @@ void register_triangles(std::vector<Algorithm>& all) {
       .column(&TrianglesResult::triangles, {"triangles"})
       .remarks(remarks)
       .add_to(all);
-  Descriptor(local_clustering,
-             {.name = "lcc",
-              .call = "local_clustering",
-              .summary = "local clustering coefficients",
-              .details = "The arcs among a vertex's k neighbours in either direction, over k(k - "
-                         "1), as LDBC Graphalytics defines it.",
-              .method = method,
-              .needs = {.whole_graph = true}})
+  Descriptor(
+      local_clustering,
+      {.name = "lcc",
+       .call = "local_clustering",
+       .summary = "local clustering coefficients",
+       .details = "The arcs among a vertex's k neighbours in either direction, over k(k - "
+                  "1), as LDBC Graphalytics defines it. With weights, it is NetworkX's weighted "
+                  "clustering.",
+       .method = method,
+       .needs = {.weights = io::Weights::amounts, .whole_graph = true}})
+      .parameter(&ClusteringOptions::weighted, {"weighted", "use the edges' weights"})
       .column(&ClusteringResult::coefficients, {"coefficient"})
       .add_to(all);
 }
