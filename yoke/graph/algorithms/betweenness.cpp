@@ -437,8 +437,7 @@ void register_betweenness(std::vector<Algorithm>& all) {
                          "dependencies alone, never halved. With samples, it is scaled up to all "
                          "sources. Weights are lengths, and must be above 0.",
               .method = "Brandes (Journal of Mathematical Sociology, 2001)",
-              .needs = {.weights = io::Weights::non_negative,
-                        .whole_graph_with = {"weighted", "edges", "endpoints"}}})
+              .needs = {.weights = io::Weights::non_negative}})
       .parameter(&BetweennessOptions::source, {.name = "source",
                                                .help = "the only vertex to start from",
                                                .type = Parameter::Type::vertex,

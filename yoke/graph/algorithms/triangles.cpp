@@ -147,7 +147,7 @@ void register_triangles(std::vector<Algorithm>& all) {
                          .summary = "triangles at each vertex, and in all",
                          .details = "The triangles at each vertex, ignoring directions and loops.",
                          .method = method,
-                         .needs = {.ignores_directions = true, .whole_graph = true}})
+                         .needs = {.ignores_directions = true, .whole_graph = true, .passes = 20}})
       .column(&TrianglesResult::triangles, {"triangles"})
       .remarks(remarks)
       .add_to(all);
@@ -160,7 +160,7 @@ void register_triangles(std::vector<Algorithm>& all) {
                   "1), as LDBC Graphalytics defines it. With weights, it is NetworkX's weighted "
                   "clustering.",
        .method = method,
-       .needs = {.weights = io::Weights::amounts, .whole_graph = true}})
+       .needs = {.weights = io::Weights::amounts, .whole_graph = true, .passes = 20}})
       .parameter(&ClusteringOptions::weighted, {"weighted", "use the edges' weights"})
       .column(&ClusteringResult::coefficients, {"coefficient"})
       .add_to(all);
