@@ -37,7 +37,8 @@ BAD_FILES = [
 )
 def test_a_bad_file_is_refused_with_its_place_and_cause(yoke, name, content, place, cause):
     yoke.write(name, content)
-    message = yoke.refusal(f"graph sssp {name} --source 1").splitlines()[-1]
+    algorithm = "bc --weighted" if cause == "negative" else "sssp"
+    message = yoke.refusal(f"graph {algorithm} {name} --source 1").splitlines()[-1]
     assert re.match(rf"yoke: {place}: .*{cause}", message), message
 
 

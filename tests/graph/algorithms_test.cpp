@@ -215,7 +215,7 @@ TEST_P(Algorithms, BadArgumentsAreRefused) {
   const std::vector<double> too_few{1, 1};
   const std::vector<double> zeros(3);
   EXPECT_THROW(bfs(graph, 3), InputError);
-  EXPECT_THROW(sssp(graph, 0), InputError);
+  EXPECT_THROW(sssp(graph, 0, {.cutoff = 1}), InputError);
   EXPECT_THROW(betweenness(graph, {.source = 3}), InputError);
   EXPECT_THROW(pagerank(graph, {.damping = 1.5}), InputError);
   EXPECT_THROW(pagerank(graph, {.weighted = true}), InputError);

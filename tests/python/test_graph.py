@@ -164,7 +164,7 @@ def test_pagerank_warns_if_it_stops_early():
         (lambda: Graph.from_edges([1], [2], [np.nan]), r"weights\[0\] is nan"),
         (lambda: Graph.from_edges([1], [2], ["3"]), "real numbers"),
         (lambda: Graph.from_edges([1], [2], vertices=range(2**40)), "at most"),
-        (lambda: Graph.from_edges([1], [2], [-1]).sssp(1), "0 or more"),
+        (lambda: Graph.from_edges([1], [2], [-1]).sssp(1, cutoff=1), "0 or more"),
         (lambda: Graph.from_edges([1], [2], np.ma.masked_all(1)), "masked"),
         (lambda: Graph.from_edges([1], [2]).bfs("1"), "no vertex '1'"),
         (lambda: Graph.from_edges([1], [2]).pagerank(damping=2), "damping"),

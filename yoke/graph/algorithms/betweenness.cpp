@@ -437,7 +437,8 @@ void register_betweenness(std::vector<Algorithm>& all) {
                          "dependencies alone, never halved. With samples, it is scaled up to all "
                          "sources. Weights are lengths, and must be above 0.",
               .method = "Brandes (Journal of Mathematical Sociology, 2001)",
-              .needs = {.weights = io::Weights::non_negative}})
+              .needs = {.weights = io::Weights::non_negative,
+                        .whole_graph_with = {"weighted", "edges", "endpoints"}}})
       .parameter(&BetweennessOptions::source, {.name = "source",
                                                .help = "the only vertex to start from",
                                                .type = Parameter::Type::vertex,
