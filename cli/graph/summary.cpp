@@ -67,11 +67,10 @@ class StepSummary {
     job_.report().say(is_alone_ ? sentence : step_.algorithm->name + ": " + sentence);
   }
 
-  /// False if the algorithm has given this fact itself, and so has spoken of it too.
-  bool record(const std::string& key, Fact fact) {
-    if (std::ranges::count(facts_, key, &Facts::value_type::first) > 0) return false;
+  /// The algorithm may have given this fact itself.
+  void record(const std::string& key, Fact fact) {
+    if (std::ranges::count(facts_, key, &Facts::value_type::first) > 0) return;
     facts_.emplace_back(key, std::move(fact));
-    return true;
   }
 
   void describe_rows() {
@@ -130,8 +129,8 @@ class StepSummary {
     }
     job_.report().rank(std::move(ranking), heading);
     const std::uint64_t total = sizes.size() - std::ranges::count(sizes, 0);
-    if (record(plural_of(name), total) || step_.output.remarks.sentence.empty())
-      say("Found " + counted(total, name, plural_of(name)) + ".");
+    record(plural_of(name), total);
+    say("Found " + counted(total, name, plural_of(name)) + ".");
   }
 
   template <class T>

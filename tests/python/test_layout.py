@@ -32,7 +32,7 @@ def force_atlas(a, at, iterations, scaling_ratio=2.0, gravity=1.0, strong_gravit
         swing, traction = swings.sum(), mass @ np.hypot(*(force + before).T) / 2
         guess = 0.05 * size**0.5
         jitter = max(guess**0.5, min(10, guess * traction / size**2))
-        if swing > 2 * traction:
+        if swing > 2 * traction and before.any():
             efficiency *= 0.5 if efficiency > 0.05 else 1
             jitter = max(jitter, 1)
         target = jitter * efficiency * traction / swing

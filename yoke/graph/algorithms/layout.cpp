@@ -57,7 +57,8 @@ struct LayoutSpeed {
     const double guess = 0.05 * std::sqrt(vertices);
     double jitter =
         std::max(std::sqrt(guess), std::min(10.0, guess * traction / (vertices * vertices)));
-    if (swing > 2 * traction) {
+    // In the first iteration the swing is twice the traction, and rounding must not decide.
+    if (swing > 2.001 * traction) {
       if (efficiency > least_efficiency) efficiency *= 0.5;
       jitter = std::max(jitter, 1.0);
     }

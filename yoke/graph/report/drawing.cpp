@@ -47,6 +47,25 @@ std::vector<Link> links_among(const Graph& graph, Vertex count) {
   return merged;
 }
 
+/// Brings the few nodes that lie far out, such as isolated vertices, near the rest.
+void rein_in_outliers(std::vector<page::Network::Node>& nodes) {
+  std::vector<std::pair<double, double>> distances;
+  double total = 0;
+  for (const page::Network::Node& node : nodes) {
+    distances.emplace_back(std::hypot(node.at.x, node.at.y), node.weight);
+    total += node.weight;
+  }
+  std::ranges::sort(distances, std::greater());
+  auto inner = distances.begin();
+  for (double outside = inner->second; outside < 0.01 * total;) outside += (++inner)->second;
+  for (page::Network::Node& node : nodes) {
+    const double ratio = inner->first / std::hypot(node.at.x, node.at.y);
+    if (ratio >= 1 || inner->first == 0) continue;
+    const double factor = ratio * (1 + 0.3 * (1 - ratio));
+    node.at = {factor * node.at.x, factor * node.at.y};
+  }
+}
+
 /// Lays the nodes out with the links' strengths as weights. Strong gravity keeps small components
 /// near, where they would otherwise leave the rest a speck in the middle.
 void place_nodes(page::Network& network, const Overview& overview, double gravity) {
@@ -68,6 +87,7 @@ void place_nodes(page::Network& network, const Overview& overview, double gravit
   const std::vector<double> x = places.x.to_vector();
   const std::vector<double> y = places.y.to_vector();
   for (Vertex v = 0; v < size; ++v) network.nodes[v].at = {x[v], y[v]};
+  rein_in_outliers(network.nodes);
 }
 
 /// Puts each community's hub first, and then the rest by degree, and labels the first few.
@@ -75,8 +95,9 @@ void label_hubs(page::Network& network, const Overview& overview) {
   const auto degrees = overview.degrees.span();
   const auto priority = [&](Vertex v) {
     const Vertex community = overview.community_of.span()[v];
-    const bool is_hub =
-        community < page::distinct_colours && overview.communities.span()[community].hub == v;
+    const bool is_hub = community < page::distinct_colours &&
+                        overview.communities.span()[community].size > 1 &&
+                        overview.communities.span()[community].hub == v;
     return std::pair(is_hub, degrees[v]);
   };
   std::vector<Vertex> order(degrees.size());
@@ -112,9 +133,9 @@ void draw_vertices(const Overview& overview, page::Page& report) {
       "grows with its degree. Rest the pointer on one for its id.";
   if (overview.options.x.empty()) {
     for (Link& link : network.links)
-      link.strength = community_of[link.from] == community_of[link.to] ? 1 : 0.2;
+      link.strength = community_of[link.from] == community_of[link.to] ? 1 : 0.35;
     const double density = static_cast<double>(network.links.size()) / graph.vertices();
-    place_nodes(network, overview, density < 2 ? 0.002 : 0.03);
+    place_nodes(network, overview, density < 2 ? 0.002 : 0.1);
     caption += " The layout is ForceAtlas2, with weaker edges between communities.";
   }
   if (network.links.size() > most_lines) {
@@ -170,8 +191,8 @@ void draw_communities(const Overview& overview, page::Page& report) {
       "vertices, and named after its vertex of the highest degree. Lines join it to the "
       "communities with which it shares the most edges.";
   if (count < all.size()) {
-    caption += fmt::format(" The {} largest are drawn, which hold {:.1f}% of the vertices.", count,
-                           100.0 * static_cast<double>(covered) / overview.graph.vertices());
+    caption += fmt::format(" The {} largest are drawn, which hold {} of the vertices.", count,
+                           percent(covered, overview.graph.vertices()));
   }
   report.network(network, "The graph's communities", caption);
 }

@@ -36,6 +36,9 @@ struct Overview {
 /// A count for people to read, such as "1,200 vertices".
 std::string in_words(Offset count, const std::string& one, const std::string& many);
 
+/// Never 100% unless the part is all.
+std::string percent(Offset part, Offset all);
+
 void add_drawing(const Overview& overview, page::Page& report);
 
 }  // namespace yoke::graph::detail

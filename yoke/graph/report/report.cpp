@@ -27,12 +27,6 @@ using DegreeCounts = std::map<std::uint64_t, Offset>;
 
 std::string whole(Offset count) { return page::to_place(static_cast<double>(count), 0); }
 
-/// Never 100% unless the part is all.
-std::string percent(Offset part, Offset all) {
-  const double share = 100.0 * static_cast<double>(part) / static_cast<double>(all);
-  return page::to_digits(part < all ? std::min(share, 99.9) : share, 3) + "%";
-}
-
 void check_report(const Graph& graph, const ReportOptions& options) {
   if (graph.parts() > 1)
     throw InputError("a report needs the whole graph, and cannot be made of one split into parts");
@@ -94,7 +88,7 @@ std::vector<page::Fact> statistics(const Overview& overview, const DegreeCounts&
        "the largest has " + percent(overview.communities.span()[0].size, graph.vertices())},
       {"Modularity", page::to_place(overview.modularity, -3),
        overview.options.communities.empty() ? "by Leiden, without weights"
-                                            : "of those communities"}};
+                                            : "of these communities"}};
 }
 
 /// Counts, which are all 1 or more, on logarithmic axes.
@@ -199,6 +193,12 @@ std::vector<page::List> largest_communities(const Overview& overview) {
 
 std::string in_words(Offset count, const std::string& one, const std::string& many) {
   return whole(count) + " " + (count == 1 ? one : many);
+}
+
+std::string percent(Offset part, Offset all) {
+  if (part == all) return "100%";
+  const double share = std::min(100.0 * static_cast<double>(part) / static_cast<double>(all), 99.9);
+  return (share < 0.1 ? page::to_digits(share, 1) : page::to_place(share, -1)) + "%";
 }
 
 Overview::Overview(const Graph& whole_graph, const ReportOptions& chosen)

@@ -88,7 +88,8 @@ void separate_discs(std::vector<Disc>& discs) {
 /// Lines within one path do not darken each other, so each path has only a few.
 Markup lines_of(const Network& network, const std::vector<Disc>& discs) {
   const auto count = static_cast<double>(network.links.size());
-  const double opacity = std::clamp(14 / std::sqrt(count), 0.12, 0.55);
+  const double per_node = count / static_cast<double>(discs.size());
+  const double opacity = std::clamp(std::max(14 / std::sqrt(count), 1 / per_node), 0.12, 0.55);
   const std::size_t per_path = 1 + network.links.size() / 600;
   std::map<std::pair<double, Colour>, std::vector<const Network::Link*>> alike;
   for (const Network::Link& link : network.links) {

@@ -34,7 +34,7 @@ th, td { padding: 6px 14px; border-bottom: 1px solid var(--rule); text-align: ri
 th { font-size: 13px; font-weight: 400; color: var(--quiet); }
 td + td { white-space: nowrap; }
 tr > :first-child { text-align: left; }
-.lists { display: grid; grid-template-columns: repeat(auto-fit, minmax(210px, 1fr)); gap: 24px 36px;
+.lists { display: grid; grid-template-columns: repeat(auto-fit, minmax(270px, 1fr)); gap: 24px 36px;
   margin-top: 12px; align-items: start; }
 .lists table { width: 100%; margin: 0; }
 .lists th, .lists td { padding: 5px 6px; }
