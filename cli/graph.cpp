@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "commands.hpp"
+#include "common/devices.hpp"
 #include "graph/flags.hpp"
 #include "graph/task.hpp"
 
@@ -29,7 +30,7 @@ void run(const Command& command, GraphFlags flags) {
 
   std::vector inputs{flags.file, flags.reading.vertices, flags.partition};
   for (const auto& [parameter, file] : flags.parameters.files) inputs.push_back(file);
-  Job job(flags.common, inputs);
+  Job job(on_cpu_until_chosen(flags.common), inputs);
   GraphTask::load(flags, job).run();
   job.finish();
 }

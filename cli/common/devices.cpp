@@ -52,6 +52,15 @@ std::vector<Device> open_own_devices(const CommonFlags& flags) {
   return devices;
 }
 
+bool leave_device_open(const CommonFlags& flags) {
+  return flags.device.kind == Kind::automatic && !flags.parts && !has_ranks();
+}
+
+CommonFlags on_cpu_until_chosen(CommonFlags flags) {
+  if (leave_device_open(flags)) flags.device.kind = Kind::cpu;
+  return flags;
+}
+
 Group open_group(const CommonFlags& flags) {
   if (has_ranks()) return open_ranks(flags);
   const Device cpu = Device::cpu(flags.threads);

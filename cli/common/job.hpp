@@ -54,6 +54,12 @@ class Job {
                                                const std::filesystem::path& path,
                                                io::OutputFormat format);
 
+  /// Goes on with another device, as the only part. No step may be under way.
+  void move_to(const Device& device) {
+    group_ = device;
+    devices_ = {device};
+  }
+
   /// Returns `step(progress)`, whose time counts as loading.
   template <class Step>
   auto load(Step step) {

@@ -46,7 +46,9 @@ void add_reading_flags(const Command& command, GraphFlags& flags) {
                                                {"metis", metis},
                                                {"npz", npz},
                                                {"adjacency", adjacency},
-                                               {"sif", sif}});
+                                               {"sif", sif},
+                                               {"graphml", graphml},
+                                               {"gml", gml}});
   const Value columns{"FROM,TO[,WEIGHT]",
                       [&reading](const std::string& list) { reading.columns = split(list, ','); }};
   const Value repeats = one_of(reading.repeats, {{"min", Repeats::min},
@@ -56,12 +58,12 @@ void add_reading_flags(const Command& command, GraphFlags& flags) {
 
   command.option(
       "--format", format.shown_as("NAME"),
-      "mtx, edges, dimacs, metis, npz, adjacency or sif;\nby default, found from the file");
+      "mtx, edges, dimacs, metis, npz, adjacency, sif, graphml or\ngml; by default, found from the file");
   command.flag("--undirected", reading.undirected, "Every edge holds both ways");
   command.flag("--directed", reading.directed,
                "Every edge holds only as listed, whatever the file declares");
   command.flag("--bipartite", reading.bipartite,
-               "Sources and targets have separate ids: left:ID and right:ID");
+               "Sources and targets, or a matrix's rows and columns, have\nseparate ids: left:ID and right:ID");
   command.option("--vertices", text(reading.vertices, "FILE"),
                  "Ids that are vertices even if no edge names them");
   command.option("--header", yes_or_no(reading.header),

@@ -1,11 +1,15 @@
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include <fmt/format.h>
 
+#include <yoke/graph/placement.hpp>
+#include <yoke/graph/transform.hpp>
 #include <yoke/io/shares.hpp>
 #include <yoke/io/vertex_values.hpp>
 
+#include "../common/devices.hpp"
 #include "../common/ranks.hpp"
 #include "../common/terminal.hpp"
 #include "task.hpp"
@@ -29,15 +33,40 @@ std::string_view merged_weight(Repeats repeats) {
   return repeats == Repeats::sum ? "the sum of their weights" : "their count as its weight";
 }
 
+graph::Workload workload_of(const GraphFlags& flags, const io::GraphSize& size) {
+  return {size, flags.passes(size.vertices) * (1 + flags.common.repeat)};
+}
+
+/// Where a graph that is to be split is held while it is whole.
+Device holder_of_whole(const Group& group) {
+  return group.size() == 1 ? group.devices().front() : group.host();
+}
+
 /// Without ranks, the share is the whole graph, and its arcs are in `file`.
-io::GraphShare read(const GraphFlags& flags, const Group& group, const ProgressCallback& progress) {
+io::GraphShare read(const GraphFlags& flags, const Group& group, const io::ChooseDevice& choose,
+                    const ProgressCallback& progress) {
   io::ReadGraphOptions options = reading_options(flags);
   options.progress = progress;
   if (group.has_ranks()) return io::read_graph_share(flags.file, group, options);
-  io::GraphShare whole{io::read_graph(flags.file, group.host(), options)};
+  io::GraphShare whole{io::read_graph(flags.file, group.host(), options, choose)};
   whole.all_arcs = whole.file.arcs.entries();
   whole.weighted = !whole.file.arcs.values.empty();
   return whole;
+}
+
+/// If the flags name no device, the job moves to the one that suits its graph.
+io::GraphShare read_and_place(const GraphFlags& flags, Job& job) {
+  std::optional<graph::DeviceChooser> chooser;
+  if (leave_device_open(flags.common)) {
+    chooser.emplace(job.device(), workload_of(flags, graph::guess_size(flags.file)));
+  }
+  const auto choose = [&](const io::GraphSize& size) {
+    return chooser ? chooser->choose(workload_of(flags, size)) : holder_of_whole(job.group());
+  };
+  io::GraphShare share = job.load(
+      [&](const ProgressCallback& progress) { return read(flags, job.group(), choose, progress); });
+  if (chooser && chooser->chosen().is_cuda()) job.move_to(chooser->chosen());
+  return share;
 }
 
 void note_oddities(const io::GraphShare& share, const GraphFlags& flags) {
@@ -77,16 +106,49 @@ void describe(const io::GraphShare& share, const GraphFlags& flags, Report& repo
       counted(file.listed_edges, file.directed ? "directed edge" : "undirected edge")));
 }
 
+/// Each of the file's vertices' parts, if the flags name a file of them.
+Buffer<int> read_owners(const GraphFlags& flags, const io::VertexIds& ids, const Group& group) {
+  if (flags.partition.empty()) return {};
+  Buffer<int> owners = io::read_partition(flags.partition, ids, group.size(), group.host());
+  refuse_differing_file(flags.partition, std::as_bytes(owners.span()));
+  return owners;
+}
+
 graph::Graph build(io::GraphShare& share, const GraphFlags& flags, const Group& group) {
   graph::GraphOptions options{.directed = share.file.directed, .partitioner = flags.partitioner};
-  Buffer<int> owners;
+  const Buffer<int> owners = read_owners(flags, share.file.ids, group);
   if (!flags.partition.empty()) {
-    owners = io::read_partition(flags.partition, share.file.ids, group.size(), group.host());
-    refuse_differing_file(flags.partition, std::as_bytes(owners.span()));
     options.partitioner = [owner = owners.span()](graph::Vertex vertex) { return owner[vertex]; };
   }
   if (group.has_ranks()) return {std::move(share.arcs), group, options};
   return {std::move(share.file.arcs), group, options};
+}
+
+/// Leaves the file with the ids of the component alone.
+graph::Graph build_largest_component(io::GraphFile& file, const GraphFlags& flags,
+                                     const Group& group) {
+  const Buffer<int> owners = read_owners(flags, file.ids, group);
+  const graph::Subgraph largest = graph::largest_component(
+      {std::move(file.arcs), holder_of_whole(group), {.directed = file.directed}});
+  const Buffer<graph::Vertex> kept = largest.vertices.copy_to(group.host());
+  if (kept.size() < file.ids.size()) file.ids = file.ids.subset(kept.span(), group.host());
+  if (group.size() == 1) return largest.graph;
+  graph::GraphOptions options{.partitioner = flags.partitioner};
+  if (!flags.partition.empty()) {
+    options.partitioner = [&](graph::Vertex vertex) { return owners.data()[kept.data()[vertex]]; };
+  }
+  return graph::copy_to(largest.graph, group, options);
+}
+
+/// The counts in the report are then the component's.
+void describe_component(const graph::Graph& graph, Index file_vertices, Report& report) {
+  const Offset edges = graph.directed() ? graph.arcs() : graph::edge_list(graph).row_of.size();
+  report.record("file_vertices", std::uint64_t{file_vertices});
+  report.record("vertices", std::uint64_t{graph.vertices()});
+  report.record("edges", edges);
+  report.record("arcs", graph.arcs());
+  report.say(fmt::format("Its largest component has {} and {}.",
+                         counted(graph.vertices(), "vertex", "vertices"), counted(edges, "edge")));
 }
 
 void describe_parts(const graph::Graph& graph, Job& job) {
@@ -113,13 +175,18 @@ void describe_parts(const graph::Graph& graph, Job& job) {
 }  // namespace
 
 GraphTask GraphTask::load(const GraphFlags& flags, Job& job) {
-  const Group& group = job.group();
-  io::GraphShare share =
-      job.load([&](const ProgressCallback& progress) { return read(flags, group, progress); });
+  if (flags.largest_component && job.group().has_ranks()) {
+    throw InputError("--largest-component", "this needs the whole graph; run it in one process");
+  }
+  io::GraphShare share = read_and_place(flags, job);
   note_oddities(share, flags);
   describe(share, flags, job.report());
-  graph::Graph graph =
-      job.load([&](const ProgressCallback&) { return build(share, flags, group); });
+  const Index file_vertices = share.file.ids.size();
+  graph::Graph graph = job.load([&](const ProgressCallback&) {
+    return flags.largest_component ? build_largest_component(share.file, flags, job.group())
+                                   : build(share, flags, job.group());
+  });
+  if (flags.largest_component) describe_component(graph, file_vertices, job.report());
   describe_parts(graph, job);
   return {flags, job, std::move(graph), std::move(share.file.ids)};
 }

@@ -18,6 +18,8 @@ inline nb::str decode(std::string_view text, const char* errors = "backslashrepl
 
 void bind_adjacency(nb::module_& module);
 void bind_algorithms(nb::module_& module);
+void bind_arrow(nb::module_& module);
+void bind_edges(nb::module_& module);
 void bind_graph(nb::module_& module);
 void bind_spgemm(nb::module_& module);
 void bind_geo(nb::module_& module);

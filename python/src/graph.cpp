@@ -1,6 +1,5 @@
 #include "graph.hpp"
 
-#include <charconv>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -18,11 +17,13 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include <yoke/graph/placement.hpp>
 #include <yoke/io/edge_columns.hpp>
 #include <yoke/io/graph_file.hpp>
 
 #include "array.hpp"
 #include "bindings.hpp"
+#include "edges.hpp"
 
 namespace yoke::python {
 namespace {
@@ -34,20 +35,15 @@ std::span<const T> span_of(const HostVector<T>& values) {
   return {values.data(), values.size()};
 }
 
-ResidentGraph from_edges(ExecutionContext& context, nb::handle on_progress, Vertex vertices,
-                         const HostVector<Vertex>& sources, const HostVector<Vertex>& targets,
-                         const HostVector<double>& weights, bool directed,
-                         std::optional<Repeats> repeats, const nb::bytes& weight_error,
-                         graph::Partitioner partitioner) {
-  const std::string error(weight_error.c_str(), weight_error.size());
+std::string text_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
+
+/// The graph of the arcs that `make()` gives.
+template <class Make>
+ResidentGraph resident_graph(ExecutionContext& context, nb::handle on_progress, bool directed,
+                             graph::Partitioner partitioner, Make make) {
   std::optional<graph::Graph> made;
   context.run(on_progress, [&](const ProgressCallback& progress) {
-    const Device host = context.group().host();
-    Coo edges{vertices, vertices, Buffer<Index>(host, span_of(sources)),
-              Buffer<Index>(host, span_of(targets)), Buffer<double>(host, span_of(weights))};
-    io::Arcs arcs =
-        io::arcs_of_edges(std::move(edges), host, {.directed = directed, .repeats = repeats});
-    arcs.weight_error = error;
+    io::Arcs arcs = make();
     if (!progress({"steps", 1, 2})) throw Cancelled();
     made.emplace(std::move(arcs), context.group(),
                  graph::GraphOptions{
@@ -56,48 +52,119 @@ ResidentGraph from_edges(ExecutionContext& context, nb::handle on_progress, Vert
   return {&context, std::move(made).value()};
 }
 
-/// Empty unless every id is an integer of 64 bits.
-Buffer<std::int64_t> integers_of(const io::VertexIds& ids, const Device& host) {
-  if (!ids.are_integers()) return {host, 0};
-  Buffer<std::int64_t> integers(host, ids.size());
-  for (Index v = 0; v < ids.size(); ++v) {
-    const std::string id = ids.text(v);
-    if (std::from_chars(id.data(), id.data() + id.size(), integers.data()[v]).ec != std::errc()) {
-      return {host, 0};
-    }
-  }
-  return integers;
+ResidentGraph from_edges(EdgeList& list, nb::handle on_progress, bool directed,
+                         std::optional<Repeats> repeats, const nb::bytes& weight_error,
+                         graph::Partitioner partitioner) {
+  const std::string error = text_of(weight_error);
+  return resident_graph(*list.context, on_progress, directed, partitioner, [&] {
+    io::Arcs arcs =
+        io::arcs_of_edges(std::move(list.edges), builder_of(*list.context), {directed, repeats});
+    arcs.weight_error = error;
+    return arcs;
+  });
 }
 
-/// The graph, its ids as an Array or else as a list, and the warnings.
+ResidentGraph from_matrix(ExecutionContext& context, nb::handle on_progress,
+                          io::SparseArrays::Layout layout, Vertex size, const AnyVector& major,
+                          const AnyVector& minor, const AnyVector& values, bool directed,
+                          graph::Partitioner partitioner) {
+  // Booleans add up as a logical or.
+  const Repeats repeats = values.dtype() == nb::dtype<bool>() ? Repeats::max : Repeats::sum;
+  return resident_graph(context, on_progress, directed, partitioner, [&] {
+    return io::arcs_of_matrix({layout, size, numbers_of(major, context), numbers_of(minor, context),
+                               numbers_of(values, context), repeats},
+                              builder_of(context), directed);
+  });
+}
+
+/// A graph as it was pickled. If edges were repeated, it has their `sums`, or says why it has none.
+ResidentGraph restore(ExecutionContext& context, nb::handle on_progress, Vertex size,
+                      const HostVector<Offset>& offsets, const HostVector<Index>& columns,
+                      const HostVector<double>& weights, bool directed,
+                      const nb::bytes& weight_error, const std::optional<HostVector<double>>& sums,
+                      const nb::bytes& sums_error) {
+  const std::string error = text_of(weight_error);
+  const std::string refusal = text_of(sums_error);
+  const auto matrix = [&](const Device& device, const HostVector<double>& values) {
+    return Csr<double>{size,
+                       size,
+                       {device, span_of(offsets)},
+                       {device, span_of(columns)},
+                       {device, span_of(values)}};
+  };
+  return resident_graph(context, on_progress, directed, graph::Partitioner::block, [&] {
+    io::Arcs arcs(matrix(builder_of(context), weights));
+    arcs.weight_error = error;
+    if (!sums && refusal.empty()) return arcs;
+    const Device host = context.group().host();
+    const auto kept = std::make_shared<const Csr<double>>(sums ? matrix(host, *sums) : Csr<double>());
+    arcs.summed = [=](std::uint64_t /*fingerprint*/) {
+      if (!refusal.empty()) throw InputError(refusal);
+      return std::optional(Csr<double>{size, size, kept->offsets.copy_to(host),
+                                       kept->columns.copy_to(host), kept->values.copy_to(host)});
+    };
+    return arcs;
+  });
+}
+
+/// A file's ids as an Array, a list of larger integers, or text.
+nb::object python_ids(ExecutionContext& context, io::VertexIds ids) {
+  if (!ids.are_integers()) return nb::cast(std::move(ids));
+  if (auto integers = ids.integers(context.group().host()); integers && !integers->empty()) {
+    return nb::cast(Array::of(context, std::move(*integers)));
+  }
+  nb::list listed;
+  for (Index v = 0; v < ids.size(); ++v) listed.append(nb::int_(decode(ids.text(v))));
+  return listed;
+}
+
+/// The graph, its ids, and the warnings.
 nb::tuple from_file(ExecutionContext& context, nb::handle on_progress,
                     const std::filesystem::path& path, io::ReadGraphOptions options, bool weighted,
                     graph::Partitioner partitioner) {
   io::GraphFile file;
   std::optional<graph::Graph> made;
-  Buffer<std::int64_t> integers;
   context.run(on_progress, [&](const ProgressCallback& progress) {
     options.weights = weighted ? io::Weights::keep : io::Weights::ignore;
     options.progress = progress;
-    file = io::read_graph(path, context.group().host(), options);
+    const Device host = context.group().host();
+    file = io::read_graph(path, host, options, [&](const io::GraphSize&) {
+      return context.group().size() == 1 ? context.device() : host;
+    });
     // Whatever Python can do with weights raises this, so it needs no warning.
     std::erase(file.warnings, file.arcs.weight_error);
     made.emplace(std::move(file.arcs), context.group(),
                  graph::GraphOptions{
                      .directed = file.directed, .partitioner = partitioner, .progress = progress});
-    integers = integers_of(file.ids, context.group().host());
   });
-
-  nb::list listed;
-  for (Index v = 0; integers.empty() && v < file.ids.size(); ++v) {
-    const nb::str id = decode(file.ids.text(v), "surrogateescape");
-    listed.append(file.ids.are_integers() ? nb::object(nb::int_(id)) : nb::object(id));
-  }
   nb::list warnings;
   for (const std::string& warning : file.warnings) warnings.append(decode(warning));
-  const nb::object ids =
-      integers.empty() ? nb::object(listed) : nb::cast(Array::of(context, std::move(integers)));
-  return nb::make_tuple(ResidentGraph{&context, std::move(made).value()}, ids, warnings);
+  return nb::make_tuple(ResidentGraph{&context, std::move(made).value()},
+                        python_ids(context, std::move(file.ids)), warnings);
+}
+
+void bind_placement(nb::module_& module) {
+  module.def(
+      "are_edges_worth_a_gpu",
+      [](Offset edges, bool directed, int threads) {
+        const io::GraphSize size{.arcs = directed ? edges : 2 * edges, .directed = directed};
+        return graph::is_worth_a_gpu({size, graph::typical_passes}, threads);
+      },
+      "edges"_a, "directed"_a, "threads"_a);
+  module.def(
+      "is_file_worth_a_gpu",
+      [](const std::filesystem::path& path, int threads) {
+        return graph::is_worth_a_gpu({graph::guess_size(path), graph::typical_passes}, threads);
+      },
+      "path"_a, "threads"_a);
+}
+
+bool is_work_worth_a_gpu(const ResidentGraph& self, double passes, bool is_there) {
+  using enum graph::Workload::Stage;
+  const graph::Graph& graph = self.graph;
+  const io::GraphSize size{graph.vertices(), graph.arcs(), graph.weighted(), graph.directed(), true};
+  return graph::is_worth_a_gpu({size, passes, is_there ? on_both : on_host},
+                               graph.device().threads());
 }
 
 void bind_graph_choices(nb::module_& module) {
@@ -122,7 +189,13 @@ void bind_graph_choices(nb::module_& module) {
       .value("metis", io::GraphFormat::metis)
       .value("npz", io::GraphFormat::npz)
       .value("adjacency", io::GraphFormat::adjacency)
-      .value("sif", io::GraphFormat::sif);
+      .value("sif", io::GraphFormat::sif)
+      .value("graphml", io::GraphFormat::graphml)
+      .value("gml", io::GraphFormat::gml);
+  nb::enum_<io::SparseArrays::Layout>(module, "SparseLayout")
+      .value("csr", io::SparseArrays::Layout::csr)
+      .value("csc", io::SparseArrays::Layout::csc)
+      .value("coo", io::SparseArrays::Layout::coo);
 }
 
 void bind_graph_input(nb::module_& module) {
@@ -165,12 +238,23 @@ void bind_graph(nb::module_& module) {
   using Self = const ResidentGraph&;
   bind_graph_choices(module);
   bind_graph_input(module);
-  nb::class_<ResidentGraph>(module, "Graph")
-      .def_static("from_edges", from_edges, "context"_a, "on_progress"_a, "vertices"_a, "sources"_a,
-                  "targets"_a, "weights"_a, "directed"_a, "repeats"_a.none(), "weight_error"_a,
-                  "partitioner"_a)
+  bind_placement(module);
+  nb::class_<ResidentGraph> graph_class(module, "Graph");
+  bind_transforms(module, graph_class);
+  graph_class
+      .def_static("from_edges", from_edges, "edges"_a, "on_progress"_a, "directed"_a,
+                  "repeats"_a.none(), "weight_error"_a, "partitioner"_a)
+      .def_static("from_matrix", from_matrix, "context"_a, "on_progress"_a, "layout"_a, "size"_a,
+                  "major"_a.noconvert(), "minor"_a.noconvert(), "values"_a.noconvert(),
+                  "directed"_a, "partitioner"_a)
+      .def_static("restore", restore, "context"_a, "on_progress"_a, "size"_a, "offsets"_a,
+                  "columns"_a, "weights"_a, "directed"_a, "weight_error"_a, "sums"_a.none(),
+                  "sums_error"_a)
       .def_static("from_file", from_file, "context"_a, "on_progress"_a, "path"_a, "options"_a,
                   "weighted"_a, "partitioner"_a)
+      .def("is_worth_a_gpu", is_work_worth_a_gpu, "passes"_a, "is_there"_a)
+      .def_prop_ro("weight_error", [](Self self) { return decode(self.graph.weight_error()); })
+      .def_prop_ro("has_open_repeats", [](Self self) { return self.graph.has_open_repeats(); })
       .def_prop_ro("vertices", [](Self self) { return self.graph.vertices(); })
       .def_prop_ro("arcs", [](Self self) { return self.graph.arcs(); })
       .def_prop_ro("directed", [](Self self) { return self.graph.directed(); })

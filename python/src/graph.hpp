@@ -11,4 +11,6 @@ struct ResidentGraph {
   graph::Graph graph;
 };
 
+void bind_transforms(nb::module_& module, nb::class_<ResidentGraph>& graph_class);
+
 }  // namespace yoke::python

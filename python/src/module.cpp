@@ -49,6 +49,8 @@ void bind_all(nb::module_& module) {
   bind_array(module);
   bind_adjacency(module);
   bind_algorithms(module);
+  bind_arrow(module);
+  bind_edges(module);
   bind_graph(module);
   bind_spgemm(module);
   module.attr("has_geo") = YOKE_WITH_GEO != 0;

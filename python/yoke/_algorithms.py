@@ -42,6 +42,9 @@ class Algorithms:
             columns, facts, warning = _core.run_algorithm(
                 graph._native, on_progress, algorithm, arguments, self._ids.at
             )
+            if graph is not self:  # Results are on the graph's own device, wherever they were made.
+                there = graph._context.native
+                columns = [(array.copy(there, on_progress, True), each) for array, each in columns]
         values: list[Any] = []
         for array, column in columns:
             described = array, graph._context, self._ids, column.name, column.holds_vertices, facts

@@ -5,6 +5,8 @@ import functools
 import os
 import re
 import threading
+from collections.abc import Callable
+from typing import NamedTuple
 
 from . import _core
 from ._arguments import whole
@@ -83,21 +85,57 @@ def _open(gpus: tuple[int, ...], threads: int, parts: int) -> ExecutionContext:
 
 
 def context_for(
-    device: str | None, threads: int | None, parts: int = 1, *, gpu: int = -1
+    device: str | None,
+    threads: int | None,
+    parts: int = 1,
+    *,
+    gpu: int = -1,
+    wants_gpu: Callable[[int], bool] | None = None,
 ) -> ExecutionContext:
-    """The context that the user's arguments name. `gpu` is where the data are, if on one."""
+    """The context that the user's arguments name. `gpu` is where the data are, if on one.
+
+    If that leaves the device open, `wants_gpu(threads)` says whether the job is worth starting one.
+    """
     parts = whole("parts", parts, 1, 256)
+    # The default is asked for each time, as threadpoolctl may limit it for a while.
+    threads = _core.usable_cores() if threads is None else whole("threads", threads, 1)
     if device is not None:
         gpus = _gpus_named(str(device))
         if gpus and parts not in {1, len(gpus)}:
             raise InputError("parts divides the CPU; list a GPU for each part, as in 'cuda:0,1'")
     elif parts > 1:
         gpus = ()
+    elif gpu >= 0:
+        gpus = (gpu,)
     else:
-        gpus = (gpu,) if gpu >= 0 else _best_gpus()
-    # The default is asked for each time, as threadpoolctl may limit it for a while.
-    threads = _core.usable_cores() if threads is None else whole("threads", threads, 1)
+        gpus = _best_gpus() if wants_gpu is None or wants_gpu(threads) else ()
     return _open(gpus, threads, 1 if gpus else parts)
+
+
+def best_gpu_context(threads: int) -> ExecutionContext | None:
+    """None if there is no GPU, or if it belongs to the parent of this process."""
+    if any(context.gpu >= 0 and context.lock.is_lost for context in list(_contexts.values())):
+        return None
+    return _open(_best_gpus(), threads, 1) if _best_gpus() else None
+
+
+class Placement(NamedTuple):
+    """What the user said of where a graph is to be."""
+
+    device: str | None
+    threads: int | None
+    parts: int
+
+    @property
+    def is_auto(self) -> bool:
+        return self.device is None and self.parts == 1
+
+    def for_edges(self, edges: int, directed: bool, gpu: int = -1) -> ExecutionContext:
+        wants_gpu = functools.partial(_core.are_edges_worth_a_gpu, edges, directed)
+        return context_for(*self, gpu=gpu, wants_gpu=wants_gpu)
+
+    def for_file(self, path: str | os.PathLike[str]) -> ExecutionContext:
+        return context_for(*self, wants_gpu=functools.partial(_core.is_file_worth_a_gpu, path))
 
 
 def _after_fork() -> None:

@@ -12,19 +12,21 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core, _sparse
 from ._adjacency import Adjacency
-from ._algorithms import Algorithms
 from ._arguments import choice
-from ._array import gpu_of
-from ._context import ExecutionContext, context_for
-from ._edges import Auto, Edges, edges_of_arrays, edges_of_frame, real_numbers
+from ._array import Array
+from ._columns import is_plain, real_numbers, vector
+from ._context import Placement
+from ._edges import Edges, edges_of_arrays
 from ._errors import InputError, ResultWarning
+from ._frames import Auto, edges_of_frame, edges_of_parquet, is_parquet
 from ._ids import Ids, objects
 from ._matrix import Matrix, gpu_of_matrix
 from ._progress import ProgressReporter, ShowProgress
+from ._transforms import Transforms
 
 Partitioner = Literal["block", "random", "metis"]
 Repeats = Literal["min", "max", "sum", "count"]
-Format = Literal["auto", "mtx", "edges", "dimacs", "metis", "npz", "adjacency", "sif"]
+Format = Literal["auto", "mtx", "edges", "dimacs", "metis", "npz", "adjacency", "sif", "graphml", "gml", "parquet"]
 
 
 class _DecimalMark(enum.Enum):
@@ -39,12 +41,33 @@ def _yes_or_no(name: str, said: Any) -> bool:
     return said != "no" and bool(said)
 
 
-class Graph(Algorithms):
+def _sparse_arrays(matrix: Any) -> tuple[str, Any, Any, Any]:
+    """A matrix's layout, its offsets or rows, its other indices, and its values, where they are."""
+    if isinstance(matrix, Matrix):
+        native = matrix._native
+        offsets, columns, values = (
+            Array(array, matrix._context)
+            for array in (native.offsets, native.columns, native.values)
+        )
+        return "csr", offsets, columns, values
+    is_readable = is_plain(matrix) or matrix.dtype == bool
+    if matrix.format not in _core.SparseLayout.__members__ or not is_readable:
+        matrix = _sparse.canonical("the matrix", matrix)
+        values = real_numbers("weights", matrix.data, len(matrix.data))
+        return "csr", matrix.indptr, matrix.indices, values
+    if matrix.format == "coo":
+        return "coo", matrix.row, matrix.col, matrix.data
+    # SciPy lets the arrays be longer than the matrix needs.
+    end = matrix.nnz if _sparse.is_scipy(matrix) else None
+    return matrix.format, matrix.indptr, matrix.indices[:end], matrix.data[:end]
+
+
+class Graph(Transforms):
     """A graph that stays on a device, where its algorithms run. It never changes.
 
     `Graph(matrix)` takes a square SciPy or CuPy sparse matrix, or a `Matrix`. Its entry (i, j),
     even one that is zero, is the arc from vertex i to vertex j, with that weight. The other ways in
-    are `from_edges`, `from_pandas`, `from_networkx` and `read`.
+    are `from_edges`, `from_pandas`, `from_arrow`, `from_networkx` and `read`.
 
     Parameters
     ----------
@@ -82,20 +105,27 @@ class Graph(Algorithms):
                 f"Graph() takes a sparse matrix, not {type(matrix).__name__}; "
                 "see Graph.from_edges, from_pandas, from_networkx and read"
             )
-        context = context_for(device, threads, parts, gpu=gpu_of_matrix("the matrix", matrix))
+        gpu = gpu_of_matrix("the matrix", matrix)
         if matrix.shape[0] != matrix.shape[1]:
             raise InputError(f"a graph's matrix must be square, not {matrix.shape}")
         ids = Ids(range(matrix.shape[0]))
-        if isinstance(matrix, Matrix):
-            rows = matrix.to_scipy()
-        else:
-            rows = _sparse.canonical("the matrix", matrix)
-        sources = np.repeat(np.arange(len(ids), dtype=np.uint32), np.diff(rows.indptr))
-        edges = Edges(ids, sources, rows.indices.astype(np.uint32), directed=bool(directed))
-        if not (rows.data == 1).all():
-            edges.weights = real_numbers("weights", rows.data, len(sources))
-        # A matrix's own entries do not repeat.
-        self._build(context, edges, "min" if directed else None, partitioner)
+        layout, *arrays = _sparse_arrays(matrix)
+        placement = Placement(device, threads, parts)
+        context = placement.for_edges(len(arrays[2]), directed=True, gpu=gpu)
+        with context.lock(), ProgressReporter() as on_progress:
+            major, minor, values = (vector(array, context) for array in arrays)
+            native = _core.Graph.from_matrix(
+                context.native,
+                on_progress,
+                _core.SparseLayout[layout],
+                len(ids),
+                major,
+                minor,
+                values,
+                bool(directed),
+                choice("partitioner", partitioner, _core.Partitioner),
+            )
+        self._hold(native, context, ids, placement.is_auto)
 
     @classmethod
     def from_edges(
@@ -115,9 +145,9 @@ class Graph(Algorithms):
     ) -> "Graph":
         """The graph with an edge from each of `sources` to the target in the same place.
 
-        Ids are integers, strings or anything else hashable, in lists or arrays, which may be on a
-        GPU. `vertices` lists more ids, which no edge need name: `range(n)` keeps the numbers 0 to
-        n - 1 in place.
+        Ids are integers, strings or anything else hashable, in lists, in Arrow's columns, or in
+        arrays, which may be on a GPU. `vertices` lists more ids, which no edge need name:
+        `range(n)` keeps the numbers 0 to n - 1 in place.
 
         Parameters
         ----------
@@ -129,11 +159,11 @@ class Graph(Algorithms):
             How the weights of a repeated edge become one. By default, paths take the least, and
             weighted PageRank their sum.
         """
-        context = context_for(device, threads, parts, gpu=gpu_of(sources))
-        graph = cls.__new__(cls)
-        edges = edges_of_arrays(sources, targets, weights, vertices, directed, bipartite)
-        graph._build(context, edges, repeats, partitioner)
-        return graph
+        placement = Placement(device, threads, parts)
+        edges = edges_of_arrays(sources, targets, vertices, directed, bipartite, placement)
+        if weights is not None:
+            edges.set_weights("weights", weights)
+        return cls._build(edges, repeats, partitioner, placement)
 
     @classmethod
     def from_pandas(
@@ -152,17 +182,22 @@ class Graph(Algorithms):
         parts: int = 1,
         partitioner: Partitioner = "block",
     ) -> "Graph":
-        """As `from_edges`, from the columns of a frame.
+        """As `from_edges`, from the columns of a table.
+
+        It is a pandas frame, or any table that offers Arrow's C stream, as those of Polars, pyarrow
+        and DuckDB do. `from_arrow` is another name for this method.
 
         Columns that are not named are chosen as in a file: `source` and `target`, `from` and `to`
         and the like, a column such as `weight` or `length`, and Gephi's `Type`. With `weight=None`
         the graph has no weights.
         """
-        edges = edges_of_frame(frame, source, target, weight, vertices, directed, bipartite)
-        context = context_for(device, threads, parts, gpu=gpu_of(frame[frame.columns[0]]))
-        graph = cls.__new__(cls)
-        graph._build(context, edges, repeats, partitioner)
-        return graph
+        placement = Placement(device, threads, parts)
+        edges = edges_of_frame(
+            frame, source, target, weight, vertices, directed, bipartite, placement
+        )
+        return cls._build(edges, repeats, partitioner, placement)
+
+    from_arrow = from_pandas
 
     @classmethod
     def from_networkx(
@@ -181,16 +216,16 @@ class Graph(Algorithms):
         `weight` names the edges' attribute, and one that lacks it weighs 1. `repeats` says how the
         weights of a multigraph's parallel edges become one.
         """
-        context = context_for(device, threads, parts)
         arcs = Adjacency(graph)
         once = arcs.edges()
+        placement = Placement(device, threads, parts)
+        context = placement.for_edges(len(arcs.sources), directed=True)
         ids = Ids(objects(arcs.nodes))
-        edges = Edges(ids, arcs.sources[once], arcs.targets[once], directed=graph.is_directed())
+        edges = Edges.of_positions(context, ids, arcs.sources[once], arcs.targets[once])
+        edges.directed = graph.is_directed()
         if (weights := arcs.edge_weights(graph, weight)) is not None:
-            edges.weights = real_numbers("weights", weights, len(edges.sources))
-        made = cls.__new__(cls)
-        made._build(context, edges, repeats, partitioner)
-        return made
+            edges.set_weights("weights", weights)
+        return cls._build(edges, repeats, partitioner, placement)
 
     @classmethod
     def read(
@@ -218,13 +253,16 @@ class Graph(Algorithms):
     ) -> "Graph":
         """A file as `yoke graph` reads it, with its own ids: integers if all are, else strings.
 
+        It also reads a table of edges from Parquet, if pyarrow is installed.
+
         Parameters
         ----------
         undirected, directed
             Every edge holds both ways, or only as it is listed, whatever the file declares.
             `directed=False` is the same as `undirected=True`.
         bipartite
-            Sources and targets have separate ids, which become "left:ID" and "right:ID".
+            Sources and targets, or a matrix's rows and columns, have separate ids, which become
+            "left:ID" and "right:ID".
         weighted
             If not, the file's weights are left out.
         vertices
@@ -244,12 +282,20 @@ class Graph(Algorithms):
         repeats
             As for `from_edges`.
         """
-        context = context_for(device, threads, parts)
+        placement = Placement(device, threads, parts)
         for file in (path, vertices):
             if file is not None and os.fspath(file) != "-":
                 Path(file).stat()  # For Python's own FileNotFoundError and its kin.
         if isinstance(columns, str):
             columns = columns.split(",")
+        if format == "parquet" or (format == "auto" and is_parquet(path)):
+            if any(each is not None for each in (vertices, header, quotes, decimal)):
+                raise InputError(f"{path}: Parquet takes no vertices, header, quotes or decimal")
+            if undirected and directed:
+                raise InputError("give directed or undirected, not both")
+            directed = False if undirected else directed
+            edges = edges_of_parquet(path, columns, weighted, directed, bipartite, placement)
+            return cls._build(edges, repeats, partitioner, placement)
         options = _core.ReadGraphOptions()
         options.format = choice("format", format, _core.GraphFormat)
         options.undirected = bool(undirected) or (directed is not None and not directed)
@@ -267,9 +313,9 @@ class Graph(Algorithms):
             options.decimal_mark = choice("decimal", decimal, _DecimalMark).value
         if repeats is not None:
             options.repeats = choice("repeats", repeats, _core.Repeats)
-        graph = cls.__new__(cls)
+        context = placement.for_file(path)
         with context.lock(), ProgressReporter("read", progress) as on_progress:
-            graph._native, ids, remarks = _core.Graph.from_file(
+            native, ids, remarks = _core.Graph.from_file(
                 context.native,
                 on_progress,
                 path,
@@ -277,30 +323,28 @@ class Graph(Algorithms):
                 bool(weighted),
                 choice("partitioner", partitioner, _core.Partitioner),
             )
-        graph._context = context
-        graph._ids = Ids(objects(ids) if isinstance(ids, list) else np.asarray(ids.lend()))
         for remark in remarks:
             warnings.warn(remark, ResultWarning, stacklevel=2)
-        return graph
+        if isinstance(ids, _core.Array):
+            own = Ids(np.asarray(ids.lend()))
+        else:
+            own = Ids(objects(ids) if isinstance(ids, list) else ids)
+        return cls.__new__(cls)._hold(native, context, own, placement.is_auto)
 
+    @classmethod
     def _build(
-        self, context: ExecutionContext, edges: Edges, repeats: str | None, partitioner: str
-    ) -> None:
-        with context.lock(), ProgressReporter() as on_progress:
-            self._native = _core.Graph.from_edges(
-                context.native,
+        cls, edges: Edges, repeats: str | None, partitioner: str, placement: Placement
+    ) -> "Graph":
+        with edges.context.lock(), ProgressReporter() as on_progress:
+            native = _core.Graph.from_edges(
+                edges.native,
                 on_progress,
-                len(edges.ids),
-                edges.sources,
-                edges.targets,
-                np.empty(0) if edges.weights is None else edges.weights,
                 edges.directed,
                 None if repeats is None else choice("repeats", repeats, _core.Repeats),
                 edges.weight_error.encode(errors="replace"),
                 choice("partitioner", partitioner, _core.Partitioner),
             )
-        self._context = context
-        self._ids = edges.ids
+        return cls.__new__(cls)._hold(native, edges.context, edges.ids, placement.is_auto)
 
     @property
     def ids(self) -> range | NDArray[Any]:

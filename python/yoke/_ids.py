@@ -4,45 +4,73 @@ import contextlib
 import numbers
 import operator
 import unicodedata
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _core
 from ._arguments import MAX_VERTICES
-from ._array import on_host
 from ._errors import InputError
 
 
 class Ids:
-    """Distinct ids in order: a range, ascending int64, or any hashable objects."""
+    """Distinct ids in order: a range, ascending integers of 64 bits, or any hashable objects.
 
-    def __init__(self, ids: range | NDArray[Any]) -> None:
-        if len(ids) > MAX_VERTICES:
-            raise InputError(f"a graph has at most {MAX_VERTICES:,} vertices, not {len(ids):,}")
-        if not isinstance(ids, range):
-            ids.flags.writeable = False
-            if ids.dtype != object and len(ids) and int(ids[-1]) - int(ids[0]) + 1 == len(ids):
-                ids = range(int(ids[0]), int(ids[-1]) + 1)
-        self.all = ids
+    Text, and ids that are on a GPU, become Python's own only when all of them are asked for.
+    """
+
+    def __init__(self, ids: range | NDArray[Any] | _core.TextIds) -> None:
+        self._count = _checked(len(ids))
+        self._text = ids if isinstance(ids, _core.TextIds) else None
+        self._all: range | NDArray[Any] | Callable[[], NDArray[Any]]
+        if isinstance(ids, _core.TextIds):
+            self._all = lambda: objects(ids.to_list())
+        else:
+            self._all = _compact(ids)
         self._positions: dict[Hashable, int] | None = None
 
+    @classmethod
+    def later(cls, count: int, make: Callable[[], NDArray[Any]]) -> "Ids":
+        ids = cls(range(count))
+        ids._all = make
+        return ids
+
+    @property
+    def all(self) -> range | NDArray[Any]:
+        ids = self._all
+        if callable(ids):
+            ids = self._all = _compact(ids())
+        return ids
+
     def __len__(self) -> int:
-        return len(self.all)
+        return self._count
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self.all if isinstance(self.all, range) else self.all.tolist())
+        ids = self.all
+        return iter(ids if isinstance(ids, range) else ids.tolist())
 
     def at(self, position: int) -> Any:
-        return self.all[position] if isinstance(self.all, range) else self.all.item(position)
+        if self._text is not None and position >= 0:
+            return self._text.at(position)
+        ids = self.all
+        return ids[position] if isinstance(ids, range) else ids.item(position)
 
     def take(self, positions: NDArray[Any]) -> NDArray[Any]:
-        if isinstance(self.all, range):
-            return np.asarray(positions.astype(np.int64) + self.all.start)
-        return np.asarray(self.all[positions])
+        if self._text is not None and callable(self._all) and positions.size < len(self) / 4:
+            return objects(map(self.at, positions.ravel().tolist())).reshape(positions.shape)
+        ids = self.all
+        if isinstance(ids, range):
+            return np.asarray(positions.astype(np.int64) + ids.start)
+        return np.asarray(ids[positions])
 
     def find(self, vertex: Any) -> int | None:
+        if self._text is not None:
+            try:
+                return self._text.find(vertex.encode(errors="surrogateescape"))
+            except (AttributeError, UnicodeError):
+                return None
         ids = self.all
         if not isinstance(ids, range) and ids.dtype == object:
             if self._positions is None:
@@ -62,7 +90,7 @@ class Ids:
             return vertex - ids.start if vertex in ids else None
         if not len(ids) or not ids.item(0) <= vertex <= ids.item(-1):
             return None
-        position = int(ids.searchsorted(vertex))
+        position = int(ids.searchsorted(ids.dtype.type(vertex)))
         return position if ids.item(position) == vertex else None
 
     def position(self, name: str, vertex: Any) -> int:
@@ -71,6 +99,21 @@ class Ids:
             example = f"; ids are such as {self.at(0)!r}" if len(self) else ""
             raise InputError(f"{name}: the graph has no vertex {vertex!r}{example}")
         return position
+
+
+def _checked(count: int) -> int:
+    if count > MAX_VERTICES:
+        raise InputError(f"a graph has at most {MAX_VERTICES:,} vertices, not {count:,}")
+    return count
+
+
+def _compact(ids: range | NDArray[Any]) -> range | NDArray[Any]:
+    if isinstance(ids, range):
+        return ids
+    ids.flags.writeable = False
+    if ids.dtype == np.int64 and len(ids) and int(ids[-1]) - int(ids[0]) + 1 == len(ids):
+        return range(int(ids[0]), int(ids[-1]) + 1)
+    return ids
 
 
 def objects(items: Iterable[Any]) -> NDArray[np.object_]:
@@ -85,45 +128,6 @@ def _is_missing(vertex: Any) -> bool:
         return True
 
 
-def _column(name: str, given: Any) -> NDArray[Any]:
-    """Ids as int64 if they all fit, and otherwise as objects."""
-    given = on_host(given)
-    if isinstance(given, str | bytes | numbers.Number):
-        raise TypeError(f"{name} must be a sequence of ids, such as range(n), not {given!r}")
-    dtype = getattr(given, "dtype", None)
-    # pandas' own types would come as floats if they had a gap.
-    is_plain = hasattr(given, "__array__") and not hasattr(dtype, "na_value")
-    ids: NDArray[Any] = np.asarray(given) if is_plain else objects(given)
-    if ids.ndim != 1:
-        raise InputError(f"{name} must have one dimension, not the shape {ids.shape}")
-    if ids.dtype.kind == "f":
-        exact = (ids == np.floor(ids)) & (np.abs(ids) <= 2.0 ** (np.finfo(ids.dtype).nmant + 1))
-        if not exact.all():
-            row = int(exact.argmin())
-            raise InputError(f"{name}[{row}] is {ids[row]}, not an exact whole number, so no id")
-        return ids.astype(np.int64)
-    if ids.dtype.kind == "i" or (ids.dtype.kind == "u" and ids.max(initial=0) < 2**63):
-        return ids.astype(np.int64, copy=False)
-    if ids.dtype.kind in "mM":
-        return objects(ids)
-    ids = ids.astype(object, copy=False)
-    if all(issubclass(kind, int | np.integer) and kind is not bool for kind in set(map(type, ids))):
-        with contextlib.suppress(OverflowError):
-            return np.array([int(vertex) for vertex in ids], np.int64)
-    return ids
-
-
-def _number_integers(listed: NDArray[np.int64]) -> tuple[Ids, NDArray[Any]]:
-    low, high = (int(listed.min()), int(listed.max())) if listed.size else (0, -1)
-    if high - low > 4 * listed.size:
-        distinct, positions = np.unique(listed, return_inverse=True)
-        return Ids(distinct), positions
-    offsets = listed - low
-    present = np.zeros(high - low + 1, bool)
-    present[offsets] = True
-    return Ids(np.flatnonzero(present) + low), (np.cumsum(present, dtype=np.uint32) - 1)[offsets]
-
-
 def _other_unicode_forms(distinct: list[Any]) -> dict[str, str]:
     """As in a file, two spellings of the same letters are one id, composed if one of them is."""
     odd = [v for v in distinct if isinstance(v, str) and not unicodedata.is_normalized("NFC", v)]
@@ -136,7 +140,8 @@ def _other_unicode_forms(distinct: list[Any]) -> dict[str, str]:
     return {other: vertex for other, vertex in same_as.items() if other != vertex}
 
 
-def _number_objects(listed: Sequence[Any]) -> tuple[Ids, NDArray[Any]]:
+def number_objects(listed: Sequence[Any]) -> tuple[Ids, NDArray[Any]]:
+    """The distinct ids, sorted if they can be, and the position of each that is listed."""
     distinct = list(dict.fromkeys(listed))
     for vertex in distinct:
         if _is_missing(vertex):
@@ -148,23 +153,3 @@ def _number_objects(listed: Sequence[Any]) -> tuple[Ids, NDArray[Any]]:
     position_of = {vertex: position for position, vertex in enumerate(distinct)}
     position_of |= {other: position_of[vertex] for other, vertex in same_as.items()}
     return Ids(objects(distinct)), np.fromiter(map(position_of.__getitem__, listed), np.uint32)
-
-
-def number_edges(
-    sources: Any, targets: Any, vertices: Any
-) -> tuple[Ids, NDArray[np.uint32], NDArray[np.uint32]]:
-    """All the ids, sorted if they can be and else as first seen, and the edges' ends among them."""
-    columns = [_column("sources", sources), _column("targets", targets)]
-    edges = len(columns[0])
-    if len(columns[1]) != edges:
-        raise InputError(f"there are {edges} sources but {len(columns[1])} targets")
-    if isinstance(vertices, range):
-        Ids(vertices)  # Refuses too many before they are listed.
-        vertices = np.arange(vertices.start, vertices.stop, vertices.step)
-    if vertices is not None:
-        columns.append(_column("vertices", vertices))
-    listed = np.concatenate(columns)
-    is_integers = listed.dtype != object
-    ids, positions = _number_integers(listed) if is_integers else _number_objects(listed.tolist())
-    positions = positions.astype(np.uint32, copy=False)
-    return ids, positions[:edges], positions[edges : 2 * edges]

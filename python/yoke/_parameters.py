@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from . import _core
 from ._arguments import number, whole
 from ._array import on_host
-from ._edges import real_numbers
+from ._columns import real_numbers
 from ._errors import InputError
 from ._ids import Ids
 from ._results import ResultValues

@@ -11,7 +11,7 @@ endfunction()
 
 get_target_property(readers yoke_io SOURCES)
 list(FILTER readers INCLUDE REGEX "\\.cpp$")
-list(FILTER readers EXCLUDE REGEX "page/|write|output_file|spool|share|reader_group|parallel_read|^table")
+list(FILTER readers EXCLUDE REGEX "page/|arrays/|text_numbering|write|output_file|spool|share|reader_group|parallel_read|^table")
 sanitize_together(io yoke/io ${readers})
 sanitize_together(core yoke/core detail/cpu_backend.cpp csr.cpp detail/row_sort.cpp size.cpp)
 sanitize_together(geo yoke/geo files/json.cpp model_file.cpp fit/checkpoint.cpp

@@ -74,6 +74,18 @@ TEST_F(Parsers, NeighbourListsSurviveDamage) {
   });
 }
 
+TEST_F(Parsers, GraphmlAndGmlSurviveDamage) {
+  fuzz_file({R"(<?xml version="1.0"?><graphml><key id="w" for="edge" attr.name="weight">
+<default>2</default></key><graph edgedefault="directed"><node id="a&amp;"/><node id="7">
+<graph edgedefault="undirected"><node id="c"/><edge source="c" target="7"/></graph></node>
+<edge source="a&amp;" target="c"><data key="w">1.5</data></edge></graph></graphml>)"},
+            [&](const Path& path) { read_sound_graph(path, cpu, {.format = GraphFormat::graphml}); });
+  fuzz_file({"graph [ directed 1 # c\n node [ id 1 label \"a&#233;&quot;\" g [ x 1 ] ]\n"
+             "node [ id 2 label \"b\" ] edge [ source 1 target 2 value 3 directed 0 ] ]",
+             "Creator \"x\"\ngraph\n[ node [ id 5 ] edge [ source 5 target 5 weight 1e2 ] ]"},
+            [&](const Path& path) { read_sound_graph(path, cpu, {}); });
+}
+
 TEST_F(Parsers, DimacsSurvivesDamage) {
   fuzz_file(
       {"c roads\np sp 3 3\na 1 3 5\na 3 2 6\na 2 2 1\n", "p edge 3 2\ne 1 3\ne 2 3\n"},

@@ -8,4 +8,5 @@ yoke_test(graph
   SOURCES algorithms_test.cpp operators_test.cu published_test.cpp registry_test.cpp
   OPTIMISED growth_test.cpp samples.cpp traps_test.cpp
   LIBRARIES Yoke::graph Yoke::io graph_reference)
-yoke_test(partition SOURCES kronecker_test.cpp partition_test.cpp LIBRARIES Yoke::graph)
+yoke_test(partition SOURCES building_test.cpp kronecker_test.cpp partition_test.cpp
+          LIBRARIES Yoke::graph)

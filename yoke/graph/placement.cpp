@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <system_error>
 
@@ -17,24 +18,29 @@ struct Costs {
 
 constexpr Costs of_one_thread{.pass = 1.5e-9, .sort = 20e-9, .load = 3e-9};
 constexpr Costs of_gpu{.pass = 0.02e-9, .sort = 0.3e-9, .load = 0.3e-9};
-/// However small a graph is, a GPU needs this long to make it, and for each pass.
-constexpr double gpu_latency_to_load = 1e-3;
-constexpr double gpu_latency_of_pass = 2e-6;
+/// However small a graph is, a GPU needs so long to build it, and for each pass. A job of very many
+/// passes runs them side by side.
+constexpr double gpu_latency_to_build = 1e-3;
+constexpr double gpu_latency_of_pass = 50e-6;
+constexpr double most_passes_in_turn = 200;
 
-double seconds_for(const Workload& work, const Costs& costs) {
+double seconds_for(const Workload& work, const Costs& costs, bool must_build) {
   const io::GraphSize& size = work.size;
   // A directed graph is sorted a second time, for its incoming arcs.
   const double sorts = (size.is_sorted ? 0 : 1) + (size.directed ? 0.5 : 0);
-  return static_cast<double>(size.arcs + size.vertices) *
-         (costs.load + sorts * costs.sort + work.passes * costs.pass);
+  const double building = must_build ? costs.load + sorts * costs.sort : 0;
+  return static_cast<double>(size.arcs + size.vertices) * (building + work.passes * costs.pass);
 }
 
 }  // namespace
 
 bool is_worth_a_gpu(const Workload& work, int threads) {
-  const double on_cpu = seconds_for(work, of_one_thread) / std::pow(threads, 0.8);
-  const double on_gpu = seconds_to_start_gpu() + gpu_latency_to_load +
-                        work.passes * gpu_latency_of_pass + seconds_for(work, of_gpu);
+  const bool is_there = work.built == Workload::Stage::on_both;
+  const double on_cpu = seconds_for(work, of_one_thread, work.built == Workload::Stage::nowhere) /
+                        std::pow(threads, 0.8);
+  const double on_gpu = (is_there ? 0 : seconds_to_start_gpu() + gpu_latency_to_build) +
+                        std::min(work.passes, most_passes_in_turn) * gpu_latency_of_pass +
+                        seconds_for(work, of_gpu, !is_there);
   return YOKE_HAS_CUDA != 0 && on_gpu < on_cpu;
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <future>
-#include <optional>
 
 #include <yoke/core/device.hpp>
 #include <yoke/io/graph_file.hpp>
@@ -12,16 +12,20 @@
 namespace yoke::graph {
 
 struct Workload {
+  /// Where the graph has been built already.
+  enum class Stage : std::uint8_t { nowhere, on_host, on_both };
+
   io::GraphSize size;
   /// How often the job goes over the whole graph: about 1 for a search, and 50 for PageRank.
   double passes = 0;
+  Stage built = Stage::nowhere;
 };
 
 /// What to assume of a graph that is kept for calls yet unknown.
 inline constexpr double typical_passes = 50;
 
-/// Whether a GPU would be done sooner than so many CPU threads, if it had to be started and the
-/// graph had to be copied to it. This is an estimate, and makes no call to CUDA.
+/// Whether a GPU would be done sooner than so many CPU threads, counting the time to start it and
+/// to copy the graph there. This is an estimate, and makes no call to CUDA.
 bool is_worth_a_gpu(const Workload& work, int threads);
 
 /// Whether the graph, with a few arrays for an algorithm, fits in what is left of a device's memory.
