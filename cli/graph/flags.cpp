@@ -56,14 +56,15 @@ void add_reading_flags(const Command& command, GraphFlags& flags) {
                                                  {"sum", Repeats::sum},
                                                  {"count", Repeats::count}});
 
-  command.option(
-      "--format", format.shown_as("NAME"),
-      "mtx, edges, dimacs, metis, npz, adjacency, sif, graphml or\ngml; by default, found from the file");
+  command.option("--format", format.shown_as("NAME"),
+                 "mtx, edges, dimacs, metis, npz, adjacency, sif, graphml or\ngml; by default, "
+                 "found from the file");
   command.flag("--undirected", reading.undirected, "Every edge holds both ways");
   command.flag("--directed", reading.directed,
                "Every edge holds only as listed, whatever the file declares");
   command.flag("--bipartite", reading.bipartite,
-               "Sources and targets, or a matrix's rows and columns, have\nseparate ids: left:ID and right:ID");
+               "Sources and targets, or a matrix's rows and columns, have\nseparate ids: left:ID "
+               "and right:ID");
   command.option("--vertices", text(reading.vertices, "FILE"),
                  "Ids that are vertices even if no edge names them");
   command.option("--header", yes_or_no(reading.header),

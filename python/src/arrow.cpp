@@ -69,7 +69,8 @@ T& in_capsule(const nb::capsule& capsule, const char* name) {
 template <class T>
 T arrow_item(const ArrowArray& array, int buffer, std::size_t place) {
   T item;
-  std::memcpy(&item, static_cast<const char*>(array.buffers[buffer]) + place * sizeof(T), sizeof(T));
+  std::memcpy(&item, static_cast<const char*>(array.buffers[buffer]) + place * sizeof(T),
+              sizeof(T));
   return item;
 }
 
@@ -130,9 +131,8 @@ double arrow_real(std::string_view format, const ArrowArray& array, std::size_t 
     const auto digits = static_cast<long double>(arrow_item<__int128_t>(array, 1, place));
     return static_cast<double>(digits / std::pow(10.0L, *scale));
   }
-  return with_number_type(format[0], [&]<class T>(T) {
-    return static_cast<double>(arrow_item<T>(array, 1, place));
-  });
+  return with_number_type(
+      format[0], [&]<class T>(T) { return static_cast<double>(arrow_item<T>(array, 1, place)); });
 }
 
 /// `layout` is the first letter of the format: 'u', 'U', or 'v' for views.
@@ -146,7 +146,8 @@ std::string_view arrow_text(char layout, const ArrowArray& array, std::size_t pl
   if (layout == 'U') return between(std::int64_t{});
   // A view has a length, and then the text itself if it fits, or else a prefix and where it is.
   const auto field = [&](int i) { return arrow_item<std::uint32_t>(array, 1, 4 * place + i); };
-  if (field(0) <= 12) return {static_cast<const char*>(array.buffers[1]) + 16 * place + 4, field(0)};
+  if (field(0) <= 12)
+    return {static_cast<const char*>(array.buffers[1]) + 16 * place + 4, field(0)};
   return {static_cast<const char*>(array.buffers[2 + field(2)]) + field(3), field(0)};
 }
 
@@ -296,12 +297,12 @@ std::optional<std::size_t> ArrowData::first_null() const {
 }
 
 void ArrowData::read_text(std::size_t first, std::span<std::string_view> texts) const {
-  for_each_cell(first, first + texts.size(),
-                [=, layout = format()[0]](std::size_t row, const ArrowArray* values,
-                                          std::size_t place) {
-                  if (values == nullptr) throw InputError("a vertex id is missing");
-                  texts[row - first] = arrow_text(layout, *values, place);
-                });
+  for_each_cell(
+      first, first + texts.size(),
+      [=, layout = format()[0]](std::size_t row, const ArrowArray* values, std::size_t place) {
+        if (values == nullptr) throw InputError("a vertex id is missing");
+        texts[row - first] = arrow_text(layout, *values, place);
+      });
 }
 
 nb::list ArrowData::strings(std::size_t count) const {

@@ -77,7 +77,8 @@ class TextColumn {
     PyObject* const* const objects = static_cast<PyObject* const*>(buffer_.buf) + first;
     views_.resize(count);
     for (std::size_t i = 0; i < count; ++i) {
-      const auto* const later = reinterpret_cast<const char*>(objects[std::min(i + ahead, count - 1)]);
+      const auto* const later =
+          reinterpret_cast<const char*>(objects[std::min(i + ahead, count - 1)]);
       __builtin_prefetch(later);
       __builtin_prefetch(later + 48);
       if (!PyUnicode_CheckExact(objects[i])) throw NotText();

@@ -97,7 +97,8 @@ ResidentGraph restore(ExecutionContext& context, nb::handle on_progress, Vertex 
     arcs.weight_error = error;
     if (!sums && refusal.empty()) return arcs;
     const Device host = context.group().host();
-    const auto kept = std::make_shared<const Csr<double>>(sums ? matrix(host, *sums) : Csr<double>());
+    const auto kept =
+        std::make_shared<const Csr<double>>(sums ? matrix(host, *sums) : Csr<double>());
     arcs.summed = [=](std::uint64_t /*fingerprint*/) {
       if (!refusal.empty()) throw InputError(refusal);
       return std::optional(Csr<double>{size, size, kept->offsets.copy_to(host),
@@ -162,7 +163,8 @@ void bind_placement(nb::module_& module) {
 bool is_work_worth_a_gpu(const ResidentGraph& self, double passes, bool is_there) {
   using enum graph::Workload::Stage;
   const graph::Graph& graph = self.graph;
-  const io::GraphSize size{graph.vertices(), graph.arcs(), graph.weighted(), graph.directed(), true};
+  const io::GraphSize size{graph.vertices(), graph.arcs(), graph.weighted(), graph.directed(),
+                           true};
   return graph::is_worth_a_gpu({size, passes, is_there ? on_both : on_host},
                                graph.device().threads());
 }

@@ -5,7 +5,8 @@ predicts spatial fields. These arguments mean the same wherever they appear:
 
 device
     "cpu", "cuda", "cuda:N", or where several GPUs can work together, "cuda:0,1". None leaves data
-    that are on a GPU there, and otherwise chooses the first GPU if there is one.
+    that are on a GPU there, and otherwise chooses the first GPU, if there is one and the job is
+    large enough to gain by it.
 threads
     CPU threads; None for every core that the process may use.
 memory

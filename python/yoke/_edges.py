@@ -115,12 +115,16 @@ def edges_of_arrays(
     bipartite: bool,
     placement: Placement,
 ) -> Edges:
-    """The ids are sorted if they can be, and otherwise in the order in which they are first seen."""
+    """The ids are sorted if they can be, and otherwise in the order of their first mention."""
     if bipartite and vertices is not None:
         raise InputError("the graph is bipartite, and vertices cannot say on which side an id is")
     if isinstance(vertices, range):
         Ids(vertices)  # Refuses too many before they are listed.
-    given = {"sources": sources, "targets": targets, "vertices": () if vertices is None else vertices}
+    given = {
+        "sources": sources,
+        "targets": targets,
+        "vertices": () if vertices is None else vertices,
+    }
     named = {name: id_column(name, column) for name, column in given.items()}
     columns = list(named.values())
     count = len(columns[0])

@@ -77,7 +77,7 @@ def _table_of(frame: Any) -> _Frame:
         return _ArrowTable(arrow)
     if not hasattr(frame, "head") or not hasattr(frame, "columns"):
         raise TypeError(
-            f"the table must be a pandas frame or offer Arrow's C stream, not {type(frame).__name__}"
+            f"a table must be a pandas frame or offer Arrow's C stream, not {type(frame).__name__}"
         )
     return _Frame(frame)
 

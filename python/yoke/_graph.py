@@ -26,7 +26,19 @@ from ._transforms import Transforms
 
 Partitioner = Literal["block", "random", "metis"]
 Repeats = Literal["min", "max", "sum", "count"]
-Format = Literal["auto", "mtx", "edges", "dimacs", "metis", "npz", "adjacency", "sif", "graphml", "gml", "parquet"]
+Format = Literal[
+    "auto",
+    "mtx",
+    "edges",
+    "dimacs",
+    "metis",
+    "npz",
+    "adjacency",
+    "sif",
+    "graphml",
+    "gml",
+    "parquet",
+]
 
 
 class _DecimalMark(enum.Enum):

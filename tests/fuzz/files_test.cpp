@@ -75,11 +75,12 @@ TEST_F(Parsers, NeighbourListsSurviveDamage) {
 }
 
 TEST_F(Parsers, GraphmlAndGmlSurviveDamage) {
-  fuzz_file({R"(<?xml version="1.0"?><graphml><key id="w" for="edge" attr.name="weight">
+  fuzz_file(
+      {R"(<?xml version="1.0"?><graphml><key id="w" for="edge" attr.name="weight">
 <default>2</default></key><graph edgedefault="directed"><node id="a&amp;"/><node id="7">
 <graph edgedefault="undirected"><node id="c"/><edge source="c" target="7"/></graph></node>
 <edge source="a&amp;" target="c"><data key="w">1.5</data></edge></graph></graphml>)"},
-            [&](const Path& path) { read_sound_graph(path, cpu, {.format = GraphFormat::graphml}); });
+      [&](const Path& path) { read_sound_graph(path, cpu, {.format = GraphFormat::graphml}); });
   fuzz_file({"graph [ directed 1 # c\n node [ id 1 label \"a&#233;&quot;\" g [ x 1 ] ]\n"
              "node [ id 2 label \"b\" ] edge [ source 1 target 2 value 3 directed 0 ] ]",
              "Creator \"x\"\ngraph\n[ node [ id 5 ] edge [ source 5 target 5 weight 1e2 ] ]"},

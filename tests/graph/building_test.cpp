@@ -78,8 +78,8 @@ TEST_P(Building, FlagsChooseVerticesOrArcs) {
   using Flags = std::vector<std::uint8_t>;
   using testing::ElementsAre;
   const graph::Graph path(
-      compress({4, 4, on_device(std::vector<Index>{0, 1, 2}), on_device(std::vector<Index>{1, 2, 3}),
-                on_device(std::vector{5.0, 6.0, 7.0})},
+      compress({4, 4, on_device(std::vector<Index>{0, 1, 2}),
+                on_device(std::vector<Index>{1, 2, 3}), on_device(std::vector{5.0, 6.0, 7.0})},
                device(), {.mirror = true}),
       device(), {.directed = false});
 

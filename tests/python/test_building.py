@@ -15,7 +15,9 @@ import yoke
 from yoke import Graph
 
 
-@pytest.fixture(params=["cpu", *(pytest.param(p, marks=pytest.mark.cuda) for p in ("cuda", "cupy"))])
+@pytest.fixture(
+    params=["cpu", *(pytest.param(p, marks=pytest.mark.cuda) for p in ("cuda", "cupy"))]
+)
 def place(request):
     """The device, and what puts an array or a matrix where it is to come from."""
     if request.param == "cpu":
@@ -39,7 +41,9 @@ def place(request):
 
 def arcs_of(graph, weights="min"):
     ids, matrix = list(graph.ids), graph.to_scipy(weights).tocoo()
-    return {(ids[i], ids[j]): w for i, j, w in zip(matrix.row, matrix.col, matrix.data, strict=True)}
+    return {
+        (ids[i], ids[j]): w for i, j, w in zip(matrix.row, matrix.col, matrix.data, strict=True)
+    }
 
 
 def merged(sources, targets, weights, directed, rule):
@@ -69,7 +73,9 @@ def test_integer_ids_of_every_type_and_spread(place, pool, directed):
     rng = np.random.default_rng(1)
     ends, weights = rng.choice(ID_POOLS[pool], (2500, 2)), rng.random(2500).astype(np.float32)
     there = put(ends)
-    graph = Graph.from_edges(there[:, 0], there[:, 1], put(weights), directed=directed, device=device)
+    graph = Graph.from_edges(
+        there[:, 0], there[:, 1], put(weights), directed=directed, device=device
+    )
     sources, targets = ([int(v) for v in end] for end in ends.T)
     assert [int(v) for v in graph.ids] == sorted({*sources, *targets})
     assert arcs_of(graph) == merged(sources, targets, weights.tolist(), directed, min)
@@ -153,7 +159,10 @@ def test_a_graph_does_not_share_the_arrays_that_it_came_from(place):
     device, put = place
     ends, weights = put(np.array([0, 1], np.uint32)), put(np.array([2.0, 3.0]))
     matrix = put(scipy.sparse.csr_array([[0, 2.0], [3.0, 0]]))
-    graphs = Graph.from_edges(ends, ends[::-1], weights, device=device), Graph(matrix, device=device)
+    graphs = (
+        Graph.from_edges(ends, ends[::-1], weights, device=device),
+        Graph(matrix, device=device),
+    )
     ends[:] = weights[:] = matrix.data[:] = matrix.indices[:] = 0
     assert arcs_of(graphs[0]) == arcs_of(graphs[1]) == {(0, 1): 2, (1, 0): 3}
 
@@ -178,7 +187,9 @@ def text_columns():
 )
 def test_text_ids_in_any_column_are_sorted_as_python_sorts_them(form):
     rng = np.random.default_rng(3)
-    pool = [f"{start}{n}" for start in ("", "https://example.org/a/long/name/") for n in range(5000)]
+    pool = [
+        f"{start}{n}" for start in ("", "https://example.org/a/long/name/") for n in range(5000)
+    ]
     pool += ["", "a", "a\0b", "ab", "é", "日本", "\U0001f600", "twelve bytes", "thirteen byte"]
     sources, targets = (rng.permutation(np.array(pool, object)).tolist() for _ in range(2))
     column = text_columns()[form]
@@ -202,7 +213,9 @@ def test_any_arrow_table_means_what_a_frame_does(kind, tmp_path):
         table = pa.table(columns)
         table = pa.concat_tables([table, table]).combine_chunks().slice(len(table))
         if kind == "parquet":
-            pytest.importorskip("pyarrow.parquet").write_table(table, tmp_path / "g", row_group_size=2)
+            pytest.importorskip("pyarrow.parquet").write_table(
+                table, tmp_path / "g", row_group_size=2
+            )
             return Graph.read(tmp_path / "g", columns=names or None)
         made = {
             "pyarrow": lambda: table,
@@ -215,7 +228,11 @@ def test_any_arrow_table_means_what_a_frame_does(kind, tmp_path):
     ends = {"to": [2, 3, 1], "from": [1, 2, 3]}
     costs = [decimal.Decimal(text) for text in ("0.25", "12", "3.5")]
     others = {"day": [datetime.date(2020, 1, 2)] * 3, "tags": [[1], [], None]}
-    assert arcs_of(graph(ends | others | {"cost": costs})) == {(1, 2): 0.25, (2, 3): 12, (3, 1): 3.5}
+    assert arcs_of(graph(ends | others | {"cost": costs})) == {
+        (1, 2): 0.25,
+        (2, 3): 12,
+        (3, 1): 3.5,
+    }
     assert not graph(ends | others).weighted
     assert graph(ends | {"directed": [True, False, True]}).arcs == 4
     assert not graph(ends | {"Type": ["Undirected"] * 3}).directed

@@ -63,7 +63,9 @@ def test_of_equal_components_the_earliest_is_the_largest(device):
 
 def test_a_sorted_mask_is_taken_by_its_ids():
     graph = Graph.from_edges([1, 2, 3, 4], [5, 5, 5, 5])
-    assert list(graph.subgraph(graph.degree().to_pandas().sort_values(ascending=False) > 1).ids) == [5]
+    assert list(
+        graph.subgraph(graph.degree().to_pandas().sort_values(ascending=False) > 1).ids
+    ) == [5]
     with pytest.raises(yoke.InputError, match="no vertex 6"):
         graph.subgraph([1, 6])
 
@@ -88,7 +90,12 @@ def test_new_graphs_keep_both_readings_of_a_repeated_edge(device):
 
 def test_new_graphs_keep_their_doubts_about_weights():
     unclear = Graph.from_pandas(pd.DataFrame({"from": [1], "to": [2], "km": [3]}))
-    for graph in (unclear.reverse(), unclear.subgraph([1]), unclear.to_undirected(), reopened(unclear)):
+    for graph in (
+        unclear.reverse(),
+        unclear.subgraph([1]),
+        unclear.to_undirected(),
+        reopened(unclear),
+    ):
         assert graph.to_scipy(None).shape[0] == graph.vertices
         for call in (graph.to_scipy, graph.to_pandas, lambda graph=graph: graph.sssp(1)):
             with pytest.raises(yoke.InputError, match="'km'"):

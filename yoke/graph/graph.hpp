@@ -62,9 +62,9 @@ struct PartSize {
 class Graph {
  public:
   /// Entry (i, j) of `arcs`, a square matrix, is the arc from i to j, and its value is the weight.
-  /// It may be on any device. A graph in one part is checked and completed on its own device, and one
-  /// in several is split on the host. A Device is a group of one. Under MPI, every rank gives the
-  /// same matrix. Throws InputError if the matrix is malformed or a weight is not finite.
+  /// It may be on any device. A graph in one part is checked and completed on its own device, and
+  /// one in several is split on the host. A Device is a group of one. Under MPI, every rank gives
+  /// the same matrix. Throws InputError if the matrix is malformed or a weight is not finite.
   Graph(Csr<double> arcs, const Group& group, const GraphOptions& options = {});
   /// The same for the arcs of a file or of a list of edges, whose weights may depend on their use.
   Graph(io::Arcs&& arcs, const Group& group, const GraphOptions& options = {});

@@ -28,13 +28,15 @@ inline constexpr double typical_passes = 50;
 /// to copy the graph there. This is an estimate, and makes no call to CUDA.
 bool is_worth_a_gpu(const Workload& work, int threads);
 
-/// Whether the graph, with a few arrays for an algorithm, fits in what is left of a device's memory.
+/// Whether the graph, with a few arrays for an algorithm, fits in what is left of a device's
+/// memory.
 bool fits_on(const io::GraphSize& size, const Device& device);
 
 /// A rough size for the graph in a file, from the file's length alone. It is empty for a pipe.
 io::GraphSize guess_size(const std::filesystem::path& file);
 
-/// The device for a job whose graph is still to be read. If the file is large, CUDA starts meanwhile.
+/// The device for a job whose graph is still to be read. If the file is large, CUDA starts
+/// meanwhile.
 ///
 /// ```
 /// DeviceChooser chooser(cpu, {guess_size(path), passes});

@@ -106,7 +106,8 @@ void require_flags(const Buffer<std::uint8_t>& flags, Offset count, std::string_
 
 Subgraph subgraph(const Graph& graph, const Buffer<Vertex>& vertices) {
   const Device device = holder_of(graph);
-  return induce(graph, detail::distinct_vertices(vertices.copy_to(device), graph.vertices(), device));
+  return induce(graph,
+                detail::distinct_vertices(vertices.copy_to(device), graph.vertices(), device));
 }
 
 Subgraph subgraph_where(const Graph& graph, const Buffer<std::uint8_t>& is_kept) {
@@ -117,7 +118,8 @@ Subgraph subgraph_where(const Graph& graph, const Buffer<std::uint8_t>& is_kept)
 
 Graph edge_subgraph(const Graph& graph, const Buffer<std::uint8_t>& is_kept) {
   require_flags(is_kept, graph.arcs(), "arcs");
-  const auto flags = std::make_shared<const Buffer<std::uint8_t>>(is_kept.copy_to(holder_of(graph)));
+  const auto flags =
+      std::make_shared<const Buffer<std::uint8_t>>(is_kept.copy_to(holder_of(graph)));
   return derive(graph, [flags](const Graph& whole) {
     return detail::flagged_entries(adjacency_matrix(whole), *flags);
   });

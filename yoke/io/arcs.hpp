@@ -39,8 +39,8 @@ struct ArcsOptions {
   std::optional<Repeats> repeats;
 };
 
-/// The arcs of a list of edges that is in memory, by the rules for a list in a file. They are sorted
-/// on `device`, or on its host if it is a GPU that lacks the room.
+/// The arcs of a list of edges that is in memory, by the rules for a list in a file. They are
+/// sorted on `device`, or on its host if it is a GPU that lacks the room.
 ///
 /// ```
 /// Coo edges{vertices, vertices, std::move(sources), std::move(targets), std::move(weights)};

@@ -10,7 +10,8 @@
 #include <yoke/core/csr.hpp>
 #include <yoke/io/arcs.hpp>
 
-/// From arrays as other libraries hold them to a graph's edges, on the device that the graph is for.
+/// From arrays as other libraries hold them to a graph's edges, on the device that the graph is
+/// for.
 ///
 /// Arrays on a GPU stay there, and those in host memory cross once. If a GPU lacks the room for a
 /// step, the host's threads do that step.
@@ -38,7 +39,8 @@ struct Numbers {
 
   template <class T>
   static Numbers of(const Buffer<T>& values) {
-    return of(std::span(values.data(), values.size()), !values.empty() && values.device().is_cuda());
+    return of(std::span(values.data(), values.size()),
+              !values.empty() && values.device().is_cuda());
   }
 };
 
@@ -51,9 +53,9 @@ struct NumberedEdges {
   bool are_unsigned = false;
 };
 
-/// Numbers the ids in their order. `vertices` lists more ids, which no edge need name. Reals must be
-/// whole and exact, or else it throws InputError. It gives nothing if no one type of 64 bits holds
-/// all the ids.
+/// Numbers the ids in their order. `vertices` lists more ids, which no edge need name. Reals must
+/// be whole and exact, or else it throws InputError. It gives nothing if no one type of 64 bits
+/// holds all the ids.
 ///
 /// ```
 /// NumberedEdges list = *number_edges(Numbers::of(sources), Numbers::of(targets), {}, gpu);

@@ -47,7 +47,8 @@ struct ReadGraphOptions {
   /// Every edge holds only as it is listed, whatever the file declares.
   bool directed = false;
   /// The sources and the targets have separate ids, which become `left:ID` and `right:ID`. In a
-  /// matrix they are its rows and its columns. Such a graph is undirected, unless `directed` is set.
+  /// matrix they are its rows and its columns. Such a graph is undirected, unless `directed` is
+  /// set.
   bool bipartite = false;
   /// A list of ids that are vertices even if no edge names them.
   std::filesystem::path vertices;
@@ -106,8 +107,9 @@ struct GraphSize {
 
 using ChooseDevice = std::function<Device(const GraphSize&)>;
 
-/// The same, but the edges are sorted on the device that `choose` returns, once they are parsed, and
-/// the arcs are left there. If that is a GPU without the room to sort them, they stay on the host.
+/// The same, but the edges are sorted on the device that `choose` returns, once they are parsed,
+/// and the arcs are left there. If that is a GPU without the room to sort them, they stay on the
+/// host.
 ///
 /// ```
 /// GraphFile file = read_graph("web.txt", gpu.host(), {}, [&](const GraphSize&) { return gpu; });

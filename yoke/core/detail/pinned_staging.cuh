@@ -12,8 +12,8 @@
 namespace yoke::detail {
 
 /// Copies between pageable host memory and a GPU. The driver stages such a copy on one thread, at a
-/// fraction of the link's speed. Here all threads fill or drain one pinned slot while the link works
-/// on another. The GPU must be the calling thread's current one.
+/// fraction of the link's speed. Here all threads fill or drain one pinned slot while the link
+/// works on another. The GPU must be the calling thread's current one.
 class PinnedStaging {
  public:
   explicit PinnedStaging(int threads) : threads_(threads) {}
@@ -22,7 +22,9 @@ class PinnedStaging {
   ~PinnedStaging() = default;
 
   /// A smaller copy would not repay pinning the slots.
-  [[nodiscard]] bool suits(std::size_t bytes) const { return threads_ > 1 && bytes >= 4 * slot_size; }
+  [[nodiscard]] bool suits(std::size_t bytes) const {
+    return threads_ > 1 && bytes >= 4 * slot_size;
+  }
 
   /// `from` has been read when this returns.
   void upload(void* to, const void* from, std::size_t bytes, cudaStream_t stream) {

@@ -18,7 +18,8 @@ YOKE_FN inline unsigned count_bits(std::uint64_t word) {
   // Without the instruction, which not every x86 has, std::popcount calls the compiler's library.
   word -= word >> 1 & 0x5555555555555555;
   word = (word & 0x3333333333333333) + (word >> 2 & 0x3333333333333333);
-  return static_cast<unsigned>(((word + (word >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101 >> 56);
+  return static_cast<unsigned>(((word + (word >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101 >>
+                               56);
 #endif
 }
 

@@ -54,7 +54,8 @@ Degrees measure_degrees(const Loops& loops, const Csr<double>& rows, Vertex firs
     const auto row = static_cast<Vertex>(i);
     const Vertex v = first + row;
     const Offset degree = out.degree(row);
-    all.merge({Offset{out.contains(row, v)}, degree << 32 | ~v, static_cast<double>(degree * degree)});
+    all.merge(
+        {Offset{out.contains(row, v)}, degree << 32 | ~v, static_cast<double>(degree * degree)});
   };
   return loops.template reduce<Degrees>(Indices{rows.rows}, add);
 }
@@ -125,7 +126,8 @@ double typical_weight(std::vector<double> sample, const RowStatistics& row_stati
   if (sample.empty()) return row_statistics.summary.min_positive_weight;
   const auto size = static_cast<double>(sample.size());
   const double mean = std::reduce(sample.begin(), sample.end()) / size;
-  const double branching = row_statistics.squared_degrees / static_cast<double>(row_statistics.summary.arcs);
+  const double branching =
+      row_statistics.squared_degrees / static_cast<double>(row_statistics.summary.arcs);
   const double light_share = std::clamp(2 / branching, 1.0 / 16, 0.5);
   const auto quantile = sample.begin() + static_cast<std::ptrdiff_t>(light_share * (size - 1));
   std::ranges::nth_element(sample, quantile);

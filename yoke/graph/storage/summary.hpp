@@ -15,8 +15,8 @@ struct RowStatistics {
   std::uint64_t asymmetry = 0;  ///< Over an undirected graph, these sum to 0.
 };
 
-/// Of rows on any device, the first of which is vertex `first`. Throws InputError if a weight is not
-/// finite.
+/// Of rows on any device, the first of which is vertex `first`. Throws InputError if a weight is
+/// not finite.
 RowStatistics row_statistics(const Csr<double>& rows, Vertex first, bool directed, int threads);
 
 /// Of the graph that these runs make up, in order. Throws InputError if it is undirected but not

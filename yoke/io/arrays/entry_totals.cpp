@@ -40,7 +40,8 @@ std::uint64_t asymmetry_of(const Loops& loops, const Coo& entries) {
   const Index* const columns = entries.column_of.data();
   const double* const values = entries.values.empty() ? nullptr : entries.values.data();
   const auto add = [=] YOKE_FN(Sum & sum, Offset i) {
-    sum.value += yoke::detail::signed_hash(rows[i], columns[i], values != nullptr ? values[i] : 1.0);
+    sum.value +=
+        yoke::detail::signed_hash(rows[i], columns[i], values != nullptr ? values[i] : 1.0);
   };
   return loops.template reduce<Sum>(Indices{entries.row_of.size()}, add).value;
 }

@@ -29,7 +29,8 @@ using yoke::detail::Selection;
 constexpr std::uint64_t sign_bit = std::uint64_t{1} << 63;
 constexpr Offset most_slots = Offset{1} << 32;
 
-/// Of the ids with their sign bits flipped, unless they are unsigned. That makes them sort as words.
+/// Of the ids with their sign bits flipped, unless they are unsigned. That makes them sort as
+/// words.
 struct Extent {
   std::uint64_t low = ~std::uint64_t{0};
   std::uint64_t high = 0;
@@ -77,9 +78,8 @@ Buffer<std::int64_t> number_by_rank(const Loops& loops, const Ids& ids,
   Buffer<std::uint64_t> bitmap = yoke::detail::empty_bitmap(loops.device(), ids.largest_key + 1);
   std::uint64_t* const words = bitmap.data();
   for (const NumberView list : ids.lists) {
-    loops.for_each(Indices{list.size}, [=] YOKE_FN(Offset i) {
-      yoke::detail::include(words, list.integer(i) - lowest);
-    });
+    loops.for_each(Indices{list.size}, [=]
+                   YOKE_FN(Offset i) { yoke::detail::include(words, list.integer(i) - lowest); });
   }
   const Selection present = selection_of(loops, std::move(bitmap));
   refuse_too_many(present.count);
@@ -99,8 +99,8 @@ Buffer<std::int64_t> number_by_rank(const Loops& loops, const Ids& ids,
   return distinct;
 }
 
-/// Linear probing without locks. Any word can be a key, so the largest key stands for a vacant slot,
-/// and has slot 0 to itself.
+/// Linear probing without locks. Any word can be a key, so the largest key stands for a vacant
+/// slot, and has slot 0 to itself.
 struct KeyTable {
   std::uint64_t* keys;
   Offset size;
@@ -125,8 +125,8 @@ struct KeyTable {
   }
 };
 
-/// Gives each end its slot. The number of ids is not known, so this starts again with a larger table
-/// whenever one fills.
+/// Gives each end its slot. The number of ids is not known, so this starts again with a larger
+/// table whenever one fills.
 template <class Loops>
 Buffer<std::uint64_t> fill_table(const Loops& loops, const Ids& ids,
                                  std::span<Buffer<Index>> ends) {

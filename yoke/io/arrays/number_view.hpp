@@ -8,8 +8,8 @@
 
 namespace yoke::io::detail {
 
-/// Reads Numbers within a loop. Every item takes the same branch, which costs little, and one kernel
-/// then serves all the types.
+/// Reads Numbers within a loop. Every item takes the same branch, which costs little, and one
+/// kernel then serves all the types.
 struct NumberView : Numbers {
   template <class T>
   [[nodiscard]] YOKE_FN T item(Offset i) const {

@@ -175,8 +175,9 @@ Csr<double> rows_of(const SparseArrays& matrix, const Device& device, bool* is_s
         matrix.repeats, device);
   }
   Csr<double> rows{size, size, offsets_of(matrix, device), std::move(minor), std::move(values)};
-  const RowFacts facts = with_loops(
-      device, [&](const auto& loops) { return inspect_rows(loops, rows, is_symmetric != nullptr); });
+  const RowFacts facts = with_loops(device, [&](const auto& loops) {
+    return inspect_rows(loops, rows, is_symmetric != nullptr);
+  });
   if (facts.descents == 0) {
     const bool is_own_transpose = is_symmetric != nullptr && facts.asymmetry == 0;
     if (is_own_transpose) *is_symmetric = true;

@@ -54,7 +54,8 @@ std::unordered_map<std::string_view, Index> number_nodes(const Text& text,
   Buffer<Key> listed(text.host(), graph.nodes.size());
   for (std::size_t i = 0, at = 0; i < listed.size(); ++i) {
     const std::size_t size = name_of(graph.nodes[i]).size();
-    listed.data()[i] = keys.key({std::string_view(names).substr(std::exchange(at, at + size), size)});
+    listed.data()[i] =
+        keys.key({std::string_view(names).substr(std::exchange(at, at + size), size)});
   }
   Numbering numbering = number_ids(keys, {listed.span()}, text.host());
   parsed.ids = std::move(numbering.ids);
@@ -180,8 +181,8 @@ ParsedEntries entries_of(const Text& text, const DeclaredGraph& graph,
     const auto vertex = [&](std::string_view id, std::string_view end) {
       if (id.empty()) text.fail(edge.place, fmt::format("this edge has no {}", end));
       if (const auto found = vertex_of.find(id); found != vertex_of.end()) return found->second;
-      text.fail(edge.place, fmt::format("this edge's {} is {}, but no node has that id", end,
-                                        shown(id)));
+      text.fail(edge.place,
+                fmt::format("this edge's {} is {}, but no node has that id", end, shown(id)));
     };
     entries.row_of.data()[i] = vertex(edge.source, "source");
     entries.column_of.data()[i] = vertex(edge.target, "target");

@@ -21,7 +21,8 @@ struct EdgeLayout {
   std::vector<std::string> warnings;
 };
 
-/// The columns that the user has `chosen`, by name or by number, or else those that the table shows.
+/// The columns that the user has `chosen`, by name or by number, or else those that the table
+/// shows.
 EdgeColumns columns_of(const Text& text, const EdgeTable& table, std::size_t width,
                        const ColumnNames& chosen);
 

@@ -61,7 +61,9 @@ class GmlParser {
   /// A bracket, a string with its quotes, or a word. It is empty at the end of the text.
   std::string_view next_token() {
     constexpr std::string_view spaces = " \t\r\n\f";
-    const auto drop = [&](std::size_t count) { rest_.remove_prefix(std::min(count, rest_.size())); };
+    const auto drop = [&](std::size_t count) {
+      rest_.remove_prefix(std::min(count, rest_.size()));
+    };
     for (drop(rest_.find_first_not_of(spaces)); rest_.starts_with('#');) {
       drop(rest_.find('\n'));
       drop(rest_.find_first_not_of(spaces));
@@ -108,7 +110,8 @@ class GmlParser {
   }
 
   [[nodiscard]] const char* list(std::string_view key, std::string_view value) const {
-    if (value != "[") text_.fail(key.data(), fmt::format("{} needs a list in brackets", shown(key)));
+    if (value != "[")
+      text_.fail(key.data(), fmt::format("{} needs a list in brackets", shown(key)));
     return value.data();
   }
 
@@ -169,7 +172,8 @@ class GmlParser {
       if (key == "target") return set_once(edge.target, key, value);
       if (key == "directed") return set_direction(edge.is_directed, value);
       const std::string_view cell = trim(plain(value));
-      if (!cell.empty()) graph_.attributes[key].values.push_back({key.data(), graph_.edges.size(), cell});
+      if (!cell.empty())
+        graph_.attributes[key].values.push_back({key.data(), graph_.edges.size(), cell});
       skip(value);
     });
     graph_.edges.push_back(edge);

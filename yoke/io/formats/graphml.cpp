@@ -28,8 +28,8 @@ class GraphmlParser {
         text.all().data(), text.all().size(), pugi::parse_default | pugi::parse_trim_pcdata);
     if (result.status == pugi::status_out_of_memory) throw std::bad_alloc();
     if (result) return;
-    text.fail(place_at(result.offset),
-              fmt::format("the XML is damaged or cut off here: {}", lower_case(result.description())));
+    text.fail(place_at(result.offset), fmt::format("the XML is damaged or cut off here: {}",
+                                                   lower_case(result.description())));
   }
 
   /// Its views last as long as the parser.

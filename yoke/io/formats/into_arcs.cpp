@@ -190,7 +190,8 @@ std::uint64_t Arcs::fingerprint() const { return detail::fingerprint_of(*this); 
 Arcs arcs_of_edges(Coo edges, const Device& device, const ArcsOptions& options) {
   const std::size_t size = edges.row_of.size();
   if (edges.column_of.size() != size || (!edges.values.empty() && edges.values.size() != size)) {
-    throw InputError("a list of edges needs a target for each source, and a weight for each or none");
+    throw InputError(
+        "a list of edges needs a target for each source, and a weight for each or none");
   }
   GraphShare share;
   detail::sort_into_arcs(

@@ -179,8 +179,8 @@ Convert<T> converter_for(const std::string& type, const Member& member) {
   member.fail(fmt::format("has the type {}, which is not supported here", shown(type)));
 }
 
-/// Calls `take(first item, bytes)` for all that follows a member's header, and checks its sum. Threads
-/// share a member that is not compressed.
+/// Calls `take(first item, bytes)` for all that follows a member's header, and checks its sum.
+/// Threads share a member that is not compressed.
 void read_pieces(const Bytes& bytes, const std::string& name, Member& member,
                  const NpyHeader& header,
                  const std::function<void(Offset, std::string_view)>& take) {

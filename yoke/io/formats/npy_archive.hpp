@@ -26,7 +26,8 @@ class NpyArchive {
   [[nodiscard]] Buffer<T> numbers(const std::string& name, bool exact = false) const;
   /// Takes the piece of an array that starts at `first`. Many threads call it at once.
   using TakePiece = std::function<void(Offset first, std::span<const double> piece)>;
-  /// Reads an array of `size` numbers a piece at a time, and keeps none. False if it has another size.
+  /// Reads an array of `size` numbers a piece at a time, and keeps none. False if it has another
+  /// size.
   [[nodiscard]] bool scan(const std::string& name, Offset size, const TakePiece& take) const;
   /// Whether an array's type is an integer or bool.
   [[nodiscard]] bool holds_integers(const std::string& name) const;

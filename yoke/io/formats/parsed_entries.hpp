@@ -47,8 +47,8 @@ ParsedEntries read_matrix_market(const Text& text, RequiredShape shape, Weights 
 /// Values are kept even if they are to be ignored, as they decide whether the matrix is symmetric.
 ParsedEntries read_npz(const Bytes& bytes, RequiredShape shape, Weights weights,
                        MatrixRules rules = {});
-/// A graph whose .npz holds sorted rows without repeats, with its `offsets`, and `both_ways` if it is
-/// symmetric. It gives nothing for any other file, sound or not.
+/// A graph whose .npz holds sorted rows without repeats, with its `offsets`, and `both_ways` if it
+/// is symmetric. It gives nothing for any other file, sound or not.
 std::optional<ParsedEntries> read_sorted_npz(const Bytes& bytes, Weights weights, bool directed);
 ParsedEntries read_dimacs(const Text& text, Weights weights);
 ParsedEntries read_metis(const Text& text, Weights weights);
