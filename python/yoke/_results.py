@@ -69,15 +69,11 @@ def _arithmetic(operation: Callable[[Any, Any], Any], *, reflected: bool = False
     def method(self: "ResultValues", other: Any) -> Any:
         if not _is_operand(other):
             return NotImplemented
-        if isinstance(other, np.ndarray):
-            operands = np.asarray(self), other
-        else:
-            operands = (
-                self._numbers(),
-                self._aligned(other)._numbers() if _is_result(other) else other,
-            )
+        is_numpy = isinstance(other, np.ndarray | np.generic)
+        theirs = self._aligned(other)._numbers() if _is_result(other) else other
+        operands = self._on_host() if is_numpy else self._numbers(), theirs
         result = operation(*(operands[::-1] if reflected else operands))
-        return result if isinstance(other, np.ndarray) else self._derived(result)
+        return result if is_numpy else self._derived(result)
 
     return method
 
@@ -96,7 +92,9 @@ def _comparison(operation: Callable[[Any, Any], Any]) -> Any:
 
 def _reduction(name: str) -> Any:
     def method(self: "ResultValues", *positional: Any, **named: Any) -> Any:
-        return getattr(self._on_host(), name)(*positional, **named)
+        found = getattr(self._on_host(), name)(*positional, **named)
+        # NumPy's functions call this with arguments, and must give NumPy's own scalars.
+        return found if positional or named else found.item()
 
     method.__name__ = name
     method.__doc__ = f"As `numpy.asarray(self).{name}`."

@@ -52,6 +52,7 @@ def test_numbers_do_what_arrays_do_and_keep_their_ids(graph):
     np.testing.assert_array_equal((degrees >= 2) & (ranks < degrees), (d >= 2) & (r < d))
     assert (np.sum(degrees), degrees.argmin(), degrees.top(2)) == (8, 3, {"AAE": 2, "ALG": 2})
     assert type(ranks * d) is type(d * ranks) is type(np.log(ranks)) is np.ndarray
+    assert type(ranks / np.sum(ranks)) is np.ndarray
 
 
 def test_what_has_no_meaning_is_refused(graph):
