@@ -204,7 +204,8 @@ void register_strong_components(std::vector<Algorithm>& all) {
        .details = "The set of vertices that each vertex can both reach and be reached from. "
                   "A component is named by its first vertex, in the order of the ids.",
        .method =
-           "searches from a pivot, then colouring (Slota, Rajamanickam and Madduri, IPDPS 2014)"})
+           "searches from a pivot, then colouring (Slota, Rajamanickam and Madduri, IPDPS 2014)",
+       .needs = {.passes = 5}})
       .column(&ComponentsResult::components, {"component", Column::Kind::group})
       .add_to(all);
 }

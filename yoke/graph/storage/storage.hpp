@@ -84,7 +84,7 @@ struct Storage {
   std::unique_ptr<LayoutCache> layouts = std::make_unique<LayoutCache>();
 };
 
-/// Wraps a matrix that is on the CPU.
+/// Wraps a matrix, which stays where it is.
 Lists lists_of(Csr<double> matrix);
 
 /// Throws InputError unless `vertex` is one of the graph's.
