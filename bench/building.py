@@ -137,7 +137,7 @@ def from_text(edges: int, repeats: int) -> None:
 
 def whole_jobs(command: Path, devices: list[str], repeats: int, folder: Path) -> None:
     def run(file: str, device: str) -> Any:
-        line = [command, "graph", "pagerank", folder / file, "--device", device, "--json"]
+        line = [str(command), "graph", "pagerank", str(folder / file), "--device", device, "--json"]
         done = subprocess.run([*line, "-o", folder / "ranks.tsv"], capture_output=True, check=True)
         return json.loads(done.stdout)
 

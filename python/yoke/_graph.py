@@ -65,8 +65,8 @@ def _sparse_arrays(matrix: Any) -> tuple[str, Any, Any, Any]:
     is_readable = is_plain(matrix) or matrix.dtype == bool
     if matrix.format not in _core.SparseLayout.__members__ or not is_readable:
         matrix = _sparse.canonical("the matrix", matrix)
-        values = real_numbers("weights", matrix.data, len(matrix.data))
-        return "csr", matrix.indptr, matrix.indices, values
+        weights = real_numbers("weights", matrix.data, len(matrix.data))
+        return "csr", matrix.indptr, matrix.indices, weights
     if matrix.format == "coo":
         return "coo", matrix.row, matrix.col, matrix.data
     # SciPy lets the arrays be longer than the matrix needs.

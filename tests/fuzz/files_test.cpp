@@ -149,6 +149,11 @@ TEST_F(Parsers, NpzSurvivesDamage) {
     zip_members(members, archive);
     read_sound_matrix(archive, cpu);
   });
+  // A graph takes sorted rows by a way of its own.
+  fuzz_bytes({samples[0]}, [&](std::string_view members) {
+    zip_members(members, archive);
+    read_sound_graph(archive, cpu, {});
+  });
 }
 
 TEST_F(Parsers, TablesOfVerticesSurviveDamage) {

@@ -45,7 +45,7 @@ std::optional<GraphFormat> markup_language(const Text& text, std::string_view ex
   }
   if (extension == ".graphml") return GraphFormat::graphml;
   const bool opens_graph =
-      line.starts_with("graph") &&
+      lower_case(line.substr(0, 5)) == "graph" &&
       (line.size() > 5 ? trim(line.substr(5)) : take_first_words(rest)).starts_with('[');
   if (opens_graph || lower_case(line.substr(0, 9)) == "creator \"" || extension == ".gml") {
     return GraphFormat::gml;
@@ -66,7 +66,6 @@ void refuse_other_languages(const Text& text, std::string_view extension) {
   if (starts_with({"<?xml", "<gexf", "<!doctype", "<html"})) language = "XML or HTML";
   if (starts_with({"{\"", "[{", "[["}) || is_one_of(start, {"{", "["})) language = "JSON";
   if (starts_with({"digraph ", "strict ", "graph "}) && contains(line, '{')) language = "DOT";
-  if (starts_with({"graph ["})) language = "GML with a key in capitals";
   if (starts_with({"*vertices", "*network"})) language = "Pajek";
   if (starts_with({"nodedef>"})) language = "GDF";
   if (starts_with({"leda.graph"})) language = "LEDA";

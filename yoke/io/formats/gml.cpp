@@ -46,7 +46,7 @@ class GmlParser {
     bool has_graph = false;
     for_each_pair(nullptr, [&](std::string_view key, std::string_view value) {
       if (is_one_of(key, {"node", "edge"})) text_.fail(key.data(), "this is outside any graph");
-      if (key != "graph") return skip(value);
+      if (lower_case(key) != "graph") return skip(value);
       if (std::exchange(has_graph, true)) {
         text_.fail(key.data(), "this is a second graph; put each graph in a file of its own");
       }
