@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include <yoke/graph/many_sources.hpp>
 #include <yoke/graph/run.hpp>
 
 #include "../../examples/widest_path.hpp"
@@ -98,6 +99,21 @@ std::pair<Offset, Offset> sum_shared_neighbours(Engine& engine) {
   return {result.get(0), result.get(1)};
 }
 
+/// For each vertex, the sum of its distances from the sources, each times its number from 1.
+template <class Engine>
+Buffer<double> weigh_distances(Engine& engine, const graph::Searches& searches) {
+  return sum_over_sources(
+      engine, searches, [] YOKE_FN(graph::Route route) { return (route.row + 1) * route.length; });
+}
+
+/// The traffic on each arc, if each source sends as much to an even vertex as its number from 1.
+template <class Engine>
+Buffer<double> traffic_to_even_vertices(Engine& engine, const graph::Searches& searches) {
+  const auto demand = []
+      YOKE_FN(graph::Route route) { return route.target % 2 == 0 ? route.row + 1 : 0; };
+  return route_flows(engine, searches, graph::FlowsAt::arcs, demand);
+}
+
 namespace {
 
 class Operators : public GraphTest {};
@@ -190,6 +206,40 @@ TEST_P(Operators, AnIntersectionFindsEverySharedNeighbourOfListsOfAnyLength) {
     }
     EXPECT_EQ(run(graph, sum), std::pair(expected, graph.arcs()));
   });
+}
+
+TEST_P(Operators, TheTrafficFromManySourcesTravelsAsFarAsItsRoutesAreLong) {
+  const Sample& sample = samples().at(2);
+  const Graph graph = load(sample);
+  const std::vector<Vertex> sources = sample_vertices(graph);
+  for (const graph::Searches& searches :
+       {graph::Searches{sources, true, 15}, graph::Searches{sources, false, 3, graph::Choice::on},
+        graph::Searches{sources, false, 3, graph::Choice::off}}) {
+    const auto weigh = [&](auto& engine) { return weigh_distances(engine, searches); };
+    if (graph.parts() > 1) {
+      EXPECT_THROW(run(graph, weigh), InputError);
+      continue;
+    }
+    std::vector<double> expected(graph.vertices());
+    for (const Vertex source : sources) {
+      const auto lengths = searches.weighted
+                               ? reference::distances(sample.lists, source)
+                               : reference::as_lengths(reference::depths(sample.lists, source));
+      for (Vertex v = 0; v < lengths.size(); ++v) {
+        if (lengths[v] <= searches.cutoff) expected[v] += (source + 1) * lengths[v];
+      }
+    }
+    EXPECT_LT(reference::worst_error(run(graph, weigh).to_vector(), expected, 1), 1e-12);
+
+    const auto send = [&](auto& engine) { return traffic_to_even_vertices(engine, searches); };
+    const std::vector<double> flows = run(graph, send).to_vector();
+    double left = 0;
+    for (Vertex v = 0; v < expected.size(); v += 2) left += expected[v];
+    for (Offset arc = 0; arc < flows.size(); ++arc) {
+      left -= flows[arc] * (searches.weighted ? sample.lists.weights[arc] : 1);
+    }
+    EXPECT_NEAR(left, 0, 1e-7);
+  }
 }
 
 TEST_P(Operators, TheExampleFindsTheWidestPaths) {

@@ -50,7 +50,8 @@ def test_the_method_gives_what_the_command_writes(tmp_path, command, device, nam
         with (tmp_path / "t.csv").open(newline="") as file:
             header, *rows = csv.reader(file)
         found = getattr(graph, algorithm.call)(**{each.name: way[each][0] for each in way})
-        assert found.facts == pytest.approx({key: printed[key] for key in found.facts}), words
+        for key, fact in found.facts.items():
+            assert fact == pytest.approx(printed[key]), words
         table = found.to_arrow().to_pydict()
         assert list(table) == header
         for row, cells in zip(zip(*table.values(), strict=True), rows, strict=True):

@@ -92,12 +92,21 @@ BfsResult bfs(const Graph& graph, Vertex source, const BfsOptions& options) {
 }
 
 Offset traversed_edges(const Graph& graph, const BfsResult& search) {
-  const Vertex expected = graph.group().is_first() ? graph.vertices() : 0;
-  if (search.depths.size() != expected || search.depths.device() != graph.device()) {
+  const Offset width = graph.group().is_first() ? graph.vertices() : 0;
+  const Offset rows = width > 0 ? std::max<Offset>(search.depths.size() / width, 1) : 1;
+  if (search.depths.size() != rows * width || search.depths.device() != graph.device()) {
     throw InputError("the search is not one of this graph");
   }
-  return run_linked(
-      graph, [&](auto& engine) { return detail::edges_from_reached(engine, search.depths); });
+  auto* const depths = const_cast<Depth*>(search.depths.data());
+  return run_linked(graph, [&](auto& engine) {
+    Offset edges = 0;
+    // Under MPI, only the first rank knows how many rows there are.
+    for (Offset row = engine.from_all_parts(std::vector{rows}).front(); row-- > 0;) {
+      const auto one = Buffer<Depth>::borrow(graph.device(), depths + row * width, width);
+      edges += detail::edges_from_reached(engine, one);
+    }
+    return edges;
+  });
 }
 
 namespace detail {

@@ -188,7 +188,10 @@ inline std::optional<double> divergence_of(const std::vector<double>& terms, con
   const double bound = graph.directed() ? 1e100 : 1e6 * std::sqrt(graph.vertices());
   const bool is_level = is_last && steps >= 100 && terms[steps] >= middle * (1 - 1e-9);
   if (terms[steps] <= bound * terms[0] && std::isfinite(terms[steps]) && !is_level) return {};
-  return std::pow(terms[steps] / middle, 1 / static_cast<double>(steps - steps / 2));
+  // The latest terms are nearest to the limit, and an even number of them evens out a bipartite
+  // graph.
+  const std::size_t latest = std::min(steps, 2 + steps / 8 * 2);
+  return std::pow(terms[steps] / terms[steps - latest], 1 / static_cast<double>(latest));
 }
 
 template <class Engine>
