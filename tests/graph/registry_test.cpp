@@ -25,8 +25,8 @@ INSTANTIATE_TEST_SUITE_P(On, EveryAlgorithm, all_places(), place_name);
 
 /// Values to try for a parameter. Those of numbers are only for one that has no default.
 std::vector<graph::Argument> samples_for(const Parameter& parameter) {
-  static constexpr std::array<graph::VertexPair, 2> pairs{{{0, 2}, {1, 0}}};
-  const std::span<const Vertex> two(pairs[0]);
+  static constexpr std::array<graph::VertexPair, 2> two_pairs{{{0, 2}, {1, 0}}};
+  const std::span<const Vertex> two(two_pairs[0]);
   using enum Parameter::Type;
   switch (parameter.type) {
     case flag:
@@ -36,7 +36,7 @@ std::vector<graph::Argument> samples_for(const Parameter& parameter) {
     case vertices:
       return {two.first(1), two};
     case Parameter::Type::pairs:
-      return {std::span<const graph::VertexPair>(pairs)};
+      return {std::span<const graph::VertexPair>(two_pairs)};
     case choice:
       return {parameter.choices.begin(), parameter.choices.end()};
     case counts:
