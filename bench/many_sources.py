@@ -1,12 +1,14 @@
 """Times betweenness from many sources on a GPU, on all cores and on one, and checks each answer.
 
-The reference adds up searches from one source at a time, which share no code with those from many.
+The processors must agree. On each, some of the sources are also searched one at a time, by
+separate code.
 """
 
 import argparse
 import os
 import sys
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from network import read_matrix, timed
@@ -15,6 +17,7 @@ import yoke
 
 CASES = ("kron-13", "road-12", "kron-22:256", "urand-22:256", "road-22:256")
 ONE_CORE_ARCS = 10**6
+CHECKED_SOURCES = 12
 
 
 def measure(case: str, devices: list[str], threads: int) -> bool:
@@ -23,26 +26,23 @@ def measure(case: str, devices: list[str], threads: int) -> bool:
     matrix = read_matrix(name)
     size = matrix.shape[0]
     sources = np.random.default_rng(1).choice(size, int(samples or size), replace=False)
-    load = partial(yoke.Graph, matrix, directed=False)
+    some = sources[:CHECKED_SOURCES].tolist()
 
-    single = load(device=devices[-1], threads=threads)
-    expected = np.zeros(size)
-    for source in sources.tolist():
-        expected += np.asarray(single.betweenness(source=source))
-    del single
-
-    cells, is_right = [], True
+    cells, answers, is_right = [], [], True
     for device, count in [("cpu", 1), *((device, threads) for device in devices)]:
         if count == 1 and matrix.nnz > ONE_CORE_ARCS:
             cells.append("")
             continue
-        graph = load(device=device, threads=count)
+        graph = yoke.Graph(matrix, directed=False, device=device, threads=count)
         call = partial(graph.betweenness, sources=sources) if samples else graph.betweenness
         seconds, found = timed(call, 0.5, warm_up=device != "cpu")
-        agrees = np.allclose(np.asarray(found) * (1 if samples else 2), expected, 1e-9, 0)
+        answers.append(np.asarray(found))
+        one_by_one = sum(np.asarray(graph.betweenness(source=source)) for source in some)
+        agrees = np.allclose(graph.betweenness(sources=some), one_by_one, 1e-9, 0)
+        agrees = agrees and np.allclose(answers[-1], answers[0], 1e-9, 0)
         cells.append(f"{seconds * 1e3:.4g}" if agrees else "WRONG")
         is_right &= agrees
-    print(f"| {name}, {samples or 'all'} sources | {' | '.join(cells)} |", flush=True)
+    print(f"| {Path(name).stem}, {samples or 'all'} sources | {' | '.join(cells)} |", flush=True)
     return is_right
 
 

@@ -147,12 +147,12 @@ def far_ends(network: Network) -> tuple[int, int]:
 
 def igraph_path(network: Network) -> Any:
     path = network.igraph.get_shortest_path(*far_ends(network), weights="weight")
-    return lambda: network.matrix[path[:-1], path[1:]].sum()
+    return lambda: float(network.matrix[path[:-1], path[1:]].sum())
 
 
 @functools.cache
 def tilted(network: Network) -> Any:
-    """Arcs whose weights differ by the heights of their ends: many are negative, but no cycle is."""
+    """Adds a difference of heights to each weight, so that many are negative, but no cycle is."""
     arcs = network.matrix.tocoo()
     heights = np.random.default_rng(1).integers(0, 2 * arcs.data.mean(), network.vertices)
     values = arcs.data + heights[arcs.row] - heights[arcs.col]

@@ -131,7 +131,11 @@ def test_the_command_prints_paths_and_cycles_by_their_ids(tmp_path):
     rows = "ann bo 4\nann cy 5\ncy bo -3\nbo di 1\n"
     found = json.loads(run(rows, "--source", "ann", "--target", "di", "--json").stdout)
     assert (found["path"], found["length"]) == (["ann", "cy", "bo", "di"], 3)
-    assert run(rows, "--source", "ann,cy", "--each", "-o", "-").stdout.split()[-3:] == ["di", "3", "-2"]
+    assert run(rows, "--source", "ann,cy", "--each", "-o", "-").stdout.split()[-3:] == [
+        "di",
+        "3",
+        "-2",
+    ]
     refused = run(rows + "bo cy 2\n", "--source", "ann")
     assert refused.returncode == 2
     assert "negative cycle: bo -> cy -> bo" in refused.stderr
