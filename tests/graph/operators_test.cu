@@ -5,6 +5,7 @@
 #include <functional>
 #include <numeric>
 
+#include <yoke/graph/many_sources.hpp>
 #include <yoke/graph/run.hpp>
 
 #include "../../examples/widest_path.hpp"
@@ -121,6 +122,21 @@ std::pair<Offset, Offset> sum_shared_neighbours(Engine& engine) {
   engine.run(intersect(engine.vertices(), combine::sum, third, finish));
   const auto result = engine.result(std::move(totals));
   return {result.get(0), result.get(1)};
+}
+
+/// For each vertex, the sum of its distances from the sources, each times its number from 1.
+template <class Engine>
+Buffer<double> weigh_distances(Engine& engine, const graph::Searches& searches) {
+  return sum_over_sources(
+      engine, searches, [] YOKE_FN(graph::Route route) { return (route.row + 1) * route.length; });
+}
+
+/// The traffic on each arc, if each source sends as much to an even vertex as its number from 1.
+template <class Engine>
+Buffer<double> traffic_to_even_vertices(Engine& engine, const graph::Searches& searches) {
+  const auto demand = []
+      YOKE_FN(graph::Route route) { return route.target % 2 == 0 ? route.row + 1 : 0; };
+  return route_flows(engine, searches, graph::FlowsAt::arcs, demand);
 }
 
 namespace {
@@ -258,6 +274,40 @@ TEST_P(Operators, AGraphKeepsADerivedLayoutUnlessItIsInPartsOrMemoryIsShort) {
   EXPECT_EQ(builds_in_two_calls(0), GetParam().parts == 1 ? 1 : 2);
   if (GetParam().parts == 1) {
     EXPECT_EQ(builds_in_two_calls(2 << 20), 2);
+  }
+}
+
+TEST_P(Operators, TheTrafficFromManySourcesTravelsAsFarAsItsRoutesAreLong) {
+  const Sample& sample = samples().at(2);
+  const Graph graph = load(sample);
+  const std::vector<Vertex> sources = sample_vertices(graph);
+  for (const graph::Searches& searches :
+       {graph::Searches{sources, true, 15}, graph::Searches{sources, false, 3, graph::Choice::on},
+        graph::Searches{sources, false, 3, graph::Choice::off}}) {
+    const auto weigh = [&](auto& engine) { return weigh_distances(engine, searches); };
+    if (graph.parts() > 1) {
+      EXPECT_THROW(run(graph, weigh), InputError);
+      continue;
+    }
+    std::vector<double> expected(graph.vertices());
+    for (const Vertex source : sources) {
+      const auto lengths = searches.weighted
+                               ? reference::distances(sample.lists, source)
+                               : reference::as_lengths(reference::depths(sample.lists, source));
+      for (Vertex v = 0; v < lengths.size(); ++v) {
+        if (lengths[v] <= searches.cutoff) expected[v] += (source + 1) * lengths[v];
+      }
+    }
+    EXPECT_LT(reference::worst_error(run(graph, weigh).to_vector(), expected, 1), 1e-12);
+
+    const auto send = [&](auto& engine) { return traffic_to_even_vertices(engine, searches); };
+    const std::vector<double> flows = run(graph, send).to_vector();
+    double left = 0;
+    for (Vertex v = 0; v < expected.size(); v += 2) left += expected[v];
+    for (Offset arc = 0; arc < flows.size(); ++arc) {
+      left -= flows[arc] * (searches.weighted ? sample.lists.weights[arc] : 1);
+    }
+    EXPECT_NEAR(left, 0, 1e-7);
   }
 }
 
