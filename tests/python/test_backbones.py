@@ -9,18 +9,16 @@ import yoke
 
 
 @pytest.mark.parametrize("name", RANDOM + REAL)
-@pytest.mark.parametrize("maximum", [False, True])
-def test_the_forest_is_that_of_kruskal(device, name, maximum):
+def test_the_forest_is_that_of_kruskal(device, name):
     plain, graph = both(name, device)
-    sign = -1 if maximum else 1
     ranked = sorted(
-        (sign * w, min(u, v), max(u, v), u, v) for u, v, w in plain.edges(data="weight")
+        (w, min(u, v), max(u, v), u, v) for u, v, w in plain.edges(data="weight")
     )
     links = nx.Graph()
     for rank, (*_, u, v) in reversed(list(enumerate(ranked))):
         links.add_edge(u, v, rank=rank, row=(u, v, plain[u][v]["weight"]))
     expected = sorted(data["row"] for *_, data in nx.minimum_spanning_edges(links, weight="rank"))
-    forest = graph.mst(maximum=maximum)
+    forest = graph.mst()
     assert list(forest) == expected
     assert forest.weight == sum(weight for *_, weight in expected)
 

@@ -16,7 +16,7 @@
 namespace yoke::graph {
 
 /// The hash tables in which `gather_by_key` counts the keys of some lists. One serves any number of
-/// steps. On the CPU each thread takes 32 to 64 bytes for each key of one vertex. A GPU takes 26
+/// steps. On the CPU each thread takes up to 300 bytes for each key of one vertex. A GPU takes 26
 /// bytes for each arc in a list of more than a few thousand, and next to nothing for the others.
 class KeyTables {
  public:

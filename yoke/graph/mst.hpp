@@ -7,8 +7,6 @@
 namespace yoke::graph {
 
 struct MstOptions {
-  /// Finds the heaviest forest, in place of the lightest.
-  bool maximum = false;
   RunOptions run;
 };
 

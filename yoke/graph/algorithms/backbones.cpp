@@ -9,7 +9,7 @@
 
 namespace yoke::graph::detail {
 
-YOKE_GPU_INSTANCE MstResult spanning_forest(CudaEngine&, bool);
+YOKE_GPU_INSTANCE MstResult spanning_forest(CudaEngine&);
 YOKE_GPU_INSTANCE TrussResult find_trusses(CudaEngine&, std::optional<std::uint32_t>);
 
 }  // namespace yoke::graph::detail
@@ -18,7 +18,7 @@ YOKE_GPU_INSTANCE TrussResult find_trusses(CudaEngine&, std::optional<std::uint3
 namespace yoke::graph {
 
 MstResult mst(const Graph& graph, const MstOptions& options) {
-  const auto span = [&](auto& engine) { return detail::spanning_forest(engine, options.maximum); };
+  const auto span = [](auto& engine) { return detail::spanning_forest(engine); };
   return run_linked(graph.with_lengths(), span, options.run);
 }
 
@@ -39,7 +39,6 @@ void register_backbones(std::vector<Algorithm>& all) {
                          "Weights may be negative, and a repeated edge has its least.",
               .method = "Borůvka's rounds",
               .needs = {.weights = io::Weights::keep, .whole_graph = true, .passes = 15}})
-      .parameter(&MstOptions::maximum, {"maximum", "find the heaviest forest"})
       .column(&MstResult::sources, source)
       .column(&MstResult::targets, target)
       .column(&MstResult::weights, {.name = "weight", .kind = Column::Kind::plain, .rows = "edge"})

@@ -16,7 +16,7 @@ namespace yoke::graph::detail {
 
 inline constexpr std::uint64_t no_key = ~std::uint64_t{0};
 
-/// An edge out of a vertex's tree. The weight is a key that sorts as the forest prefers.
+/// An edge out of a vertex's tree. The weight is an integer that sorts as the number does.
 struct alignas(16) Exit {
   std::uint64_t weight;
   Vertex neighbour;
@@ -39,7 +39,7 @@ YOKE_FN inline std::uint64_t pack_ends(Vertex a, Vertex b) {
 
 /// For each vertex, the ends of the edge that it brought into the forest, or no_key.
 template <class Engine>
-Buffer<std::uint64_t> grow_forest(Engine& engine, const Multigraph& links, bool maximum) {
+Buffer<std::uint64_t> grow_forest(Engine& engine, const Multigraph& links) {
   const Device& device = engine.device();
   const Vertex size = links.vertices;
   Buffer<Exit> exits(device, size);
@@ -80,7 +80,7 @@ Buffer<std::uint64_t> grow_forest(Engine& engine, const Multigraph& links, bool 
   };
   const auto way_out = [=] YOKE_FN(Edge edge) -> Exit {
     if (tree[edge.source] == tree[edge.target]) return {no_key, no_vertex};
-    return {sort_key(maximum ? -edge.weight : edge.weight), edge.source};
+    return {sort_key(edge.weight), edge.source};
   };
   const auto remember = [=] YOKE_FN(Vertex v, Exit best) {
     exit[v] = best;
@@ -144,10 +144,10 @@ inline yoke::detail::GpuLoops loops_of(const CudaEngine& engine) {
 }
 
 template <class Engine>
-MstResult spanning_forest(Engine& engine, bool maximum) {
+MstResult spanning_forest(Engine& engine) {
   engine.require_one_part("mst");
   const Device& device = engine.device();
-  Buffer<std::uint64_t> edges = grow_forest(engine, both_directions(engine, true), maximum);
+  Buffer<std::uint64_t> edges = grow_forest(engine, both_directions(engine, true));
 
   // The rows are in the order of the arcs, so an edge's row is its arc's rank among those taken.
   const Adjacency out = engine.edges().out;
@@ -165,8 +165,7 @@ MstResult spanning_forest(Engine& engine, bool maximum) {
     edge[i] = out.find(low, high);
     if (directed && out.contains(high, low)) {
       const Offset back = out.find(high, low);
-      const double sign = maximum ? -1 : 1;
-      if (!out.contains(low, high) || sign * out.weight(back) < sign * out.weight(edge[i])) {
+      if (!out.contains(low, high) || out.weight(back) < out.weight(edge[i])) {
         origin[i] = high;
         edge[i] = back;
       }

@@ -63,27 +63,45 @@ struct Lanes {
 };
 
 /// Calls `found(w, arc from one end, arc from the other)` for a thread's share of the neighbours w
-/// that `u` and `v` have in common, themselves aside, until it returns false. Each member of the
-/// shorter list is sought in the longer by galloping, so a hub costs little.
+/// that `u` and `v` have in common, themselves aside, until it returns false. The members of the
+/// shorter list are sought in the longer by galloping, so a hub costs little. Several searches go
+/// side by side, without branches, as one alone would wait for each of its loads.
 template <class Found>
 YOKE_FN void for_each_common(const Adjacency& lists, Vertex u, Vertex v, Lanes lanes, Offset thread,
                              Found found) {
-  const bool swap = lists.degree(v) < lists.degree(u);
-  const Vertex* const short_end = lists.end(swap ? v : u);
-  const Vertex* const long_end = lists.end(swap ? u : v);
-  const Vertex* theirs = lists.begin(swap ? u : v);
-  const Vertex* const first = lists.begin(swap ? v : u);
-  for (Offset i = lanes.lane_of(thread); i < static_cast<Offset>(short_end - first);
-       i += lanes.count()) {
-    const Vertex w = first[i];
-    auto reach = static_cast<std::ptrdiff_t>(4 * lanes.count());
-    for (; reach < long_end - theirs && theirs[reach - 1] < w; reach *= 2) theirs += reach;
-    for (reach = std::min(reach, long_end - theirs); reach > 1; reach -= reach / 2)
-      theirs += theirs[reach / 2 - 1] < w ? reach / 2 : 0;
-    if (*theirs != w || w == u || w == v) continue;
-    if (!found(w, static_cast<Offset>(first + i - lists.neighbours),
-               static_cast<Offset>(theirs - lists.neighbours)))
-      return;
+  constexpr unsigned searches = 4;
+  const Vertex fewer = lists.degree(v) < lists.degree(u) ? v : u;
+  const Vertex more = fewer == u ? v : u;
+  if (lists.degree(fewer) == 0) return;
+  const Vertex* const all = lists.neighbours;
+  const Offset stride = lanes.count();
+  const Offset usual_reach = 3 * searches * stride * (lists.degree(more) / lists.degree(fewer));
+  const Offset last = lists.offsets[fewer + 1] - 1;
+  const Offset end = lists.offsets[more + 1];
+  Offset low = lists.offsets[more];
+  for (Offset first = lists.offsets[fewer] + lanes.lane_of(thread); first <= last;
+       first += searches * stride) {
+    Vertex sought[searches];
+    Offset places[searches];
+    for (unsigned k = 0; k < searches; ++k) {
+      sought[k] = all[std::min(first + k * stride, last)];
+      places[k] = low;
+    }
+    Offset reach = usual_reach;
+    while (reach < end - low && all[low + reach - 1] < sought[searches - 1]) reach *= 2;
+    for (reach = std::min(reach, end - low); reach > 1; reach -= reach / 2) {
+      for (unsigned k = 0; k < searches; ++k)
+        places[k] += (Offset{0} - Offset{all[places[k] + reach / 2 - 1] < sought[k]}) & reach / 2;
+    }
+    low = places[searches - 1];
+    unsigned matches = 0;
+    for (unsigned k = 0; k < searches; ++k)
+      matches |= unsigned{all[places[k]] == sought[k]} << k;
+    for (unsigned k = 0; k < searches && matches != 0; ++k) {
+      if ((matches >> k & 1) == 0 || first + k * stride > last) continue;
+      if (sought[k] != u && sought[k] != v && !found(sought[k], first + k * stride, places[k]))
+        return;
+    }
   }
 }
 

@@ -22,90 +22,82 @@ class alignas(64) KeyTable {
   /// The combination of the values of a vertex's keys. It leaves the table empty.
   template <class Calls>
   auto fold(const Calls& calls, Vertex v, Offset begin, Offset end) {
+    bits_ = std::min(static_cast<int>(std::bit_width(end - begin)) + spare_bits, most_first_bits);
+    if (places_.empty()) reserve(most_first_bits);
     // Keys are fetched a run at a time, so that their cache misses overlap.
     std::array<Keyed<std::uint64_t>, run_length> run;
     Offset distinct = 0;
-    if (shift_ != first_shift) spread_over(Offset{1} << (32 - first_shift), 0);
     for (Offset e = begin; e < end;) {
       std::size_t length = 0;
       for (const Offset stop = std::min(end, e + run_length); e < stop; ++e) {
-        run[length] = calls.entry(calls.edge(v, e));
-        length += run[length].key != no_vertex ? 1 : 0;
+        const auto entry = calls.entry(calls.edge(v, e));
+        run[length] = entry;
+        length += entry.key != no_vertex ? 1 : 0;
       }
-      if (shift_ > 0 && (distinct + length) * places_per_key > Offset{1} << (32 - shift_))
-        spread_over(Offset{1} << (33 - shift_), distinct);
+      if (bits_ < 32 && distinct + length > Offset{1} << (bits_ - 2)) grow<Calls>(distinct);
       distinct = add<Calls>(run.data(), length, distinct);
     }
     auto combined = Calls::nothing();
-    const Entry* const entries = entries_.data();
-    Vertex* const places = places_.data();
+    Place* const places = places_.data();
+    const std::uint32_t* const used = used_.data();
     for (Vertex rank = 0; rank < distinct; ++rank) {
-      const Entry entry = entries[rank];
-      places[entry.place] = 0;
+      const Place place = std::exchange(places[used[rank]], {});
       combined =
-          typename Calls::CombineRule{}(combined, calls.value(v, entry.key, entry.code, rank));
+          typename Calls::CombineRule{}(combined, calls.value(v, ~place.key, place.value, rank));
     }
     return combined;
   }
 
  private:
   static constexpr std::size_t run_length = 64;
-  static constexpr Offset places_per_key = 4;
-  /// Each vertex starts with 4096 places, which stay in the first-level cache.
-  static constexpr int first_shift = 20;
+  /// A list starts with many places for each arc, as a collision costs a mispredicted branch, but
+  /// with no more than stay in the cache. The table grows when a quarter of them are in use.
+  static constexpr int spare_bits = 4;
+  static constexpr int most_first_bits = 12;
 
-  struct Entry {
-    Vertex key;
-    std::uint32_t place;
-    std::uint64_t code;
-  };
-
-  static std::uint32_t home(Vertex key, int shift) { return key * 0x9E3779B1U >> shift; }
+  using Place = Keyed<std::uint64_t>;  ///< With the key complemented, so that zeros are empty.
 
   template <class Calls>
   Offset add(const Keyed<std::uint64_t>* run, std::size_t length, Offset distinct) {
-    Entry* const entries = entries_.data();
-    Vertex* const places = places_.data();
-    const int shift = shift_;
+    Place* const places = places_.data();
+    std::uint32_t* const used = used_.data();
+    const int shift = 32 - bits_;
     for (std::size_t i = 0; i < length; ++i) {
-      const auto [key, code] = run[i];
-      for (std::uint32_t place = home(key, shift);; place = (place + 1) & ~0U >> shift) {
-        if (places[place] == 0) {
-          entries[distinct++] = {key, place, code};
-          places[place] = static_cast<Vertex>(distinct);
-          break;
-        }
-        if (Entry& entry = entries[places[place] - 1]; entry.key == key) {
-          entry.code = Calls::merge(entry.code, code);
-          break;
-        }
-      }
+      const Vertex key = ~run[i].key;
+      std::uint32_t place = run[i].key * 0x9E3779B1U >> shift;
+      // One test, which is seldom true, tells that the place is neither empty nor this key's.
+      while (std::min(places[place].key, places[place].key ^ key) != 0)
+        place = (place + 1) & ~0U >> shift;
+      used[distinct] = place;
+      distinct += places[place].key == 0 ? 1 : 0;
+      places[place].key = key;
+      places[place].value = Calls::merge(places[place].value, run[i].value);
     }
     return distinct;
   }
 
-  /// Uses the first `size` places from now on, and moves the entries there.
-  void spread_over(Offset size, Offset distinct) {
-    for (Offset i = 0; i < distinct; ++i) places_.data()[entries_.data()[i].place] = 0;
-    shift_ = 32 - std::countr_zero(size);
-    if (size > places_.size()) {
-      places_ = Buffer<Vertex>(host_, size, 0);
-      Buffer<Entry> larger(host_, shift_ > 0 ? size / places_per_key : size);
-      std::copy_n(entries_.data(), distinct, larger.data());
-      entries_ = std::move(larger);
+  void reserve(int bits) {
+    const Offset size = Offset{1} << bits;
+    places_ = Buffer<Place>(host_, size, {});
+    used_ = Buffer<std::uint32_t>(host_, (bits < 32 ? size / 4 : size) + 1);
+  }
+
+  template <class Calls>
+  [[gnu::noinline]] void grow(Offset distinct) {
+    Buffer<Place> entries(host_, distinct);
+    for (Offset rank = 0; rank < distinct; ++rank) {
+      const Place place = std::exchange(places_.data()[used_.data()[rank]], {});
+      entries.data()[rank] = {~place.key, place.value};
     }
-    for (Offset i = 0; i < distinct; ++i) {
-      Entry& entry = entries_.data()[i];
-      entry.place = home(entry.key, shift_);
-      while (places_.data()[entry.place] != 0) entry.place = (entry.place + 1) & ~0U >> shift_;
-      places_.data()[entry.place] = static_cast<Vertex>(i + 1);
-    }
+    bits_ = std::min(bits_ + 2, 32);
+    if (Offset{1} << bits_ > places_.size()) reserve(bits_);
+    add<Calls>(entries.data(), distinct, 0);
   }
 
   Device host_;
-  Buffer<Vertex> places_;  ///< One more than the index of an entry; 0 is empty.
-  Buffer<Entry> entries_;
-  int shift_ = 0;
+  Buffer<Place> places_;
+  Buffer<std::uint32_t> used_;  ///< The places that hold a key.
+  int bits_ = 0;                ///< The present list uses the first 2^bits_ places.
 };
 
 template <class AnyMembers, class Calls>
