@@ -244,7 +244,8 @@ TEST_P(Algorithms, ACapOnMemoryIsKeptAndAFailedCallHoldsNothing) {
 }
 
 TEST_P(OnePartAlgorithms, JustEnoughMemoryHoldsLessWhileFrontiersAreSmall) {
-  const Graph graph = load(lattice(300));
+  // A GPU's lists start with room for 2^18 vertices.
+  const Graph graph = load(lattice(GetParam().cuda ? 1200 : 300));
   const auto peak = [&](bool just_enough) {
     device().memory().begin_work();
     bfs(graph, 0, {.run = {{.just_enough_memory = just_enough}}});
