@@ -5,7 +5,7 @@ option(YOKE_CUDA "Build the GPU code if there is a CUDA toolkit" ON)
 option(YOKE_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(YOKE_PYTHON "Build the Python module" OFF)
 option(YOKE_WERROR "Treat compiler warnings as errors" OFF)
-option(YOKE_QUICK_KERNELS "Barely optimise the GPU code, for a build that will not run it" OFF)
+option(YOKE_QUICK_BUILD "Optimise little, for a build that is checked and not timed" OFF)
 
 include(cmake/Parts.cmake)
 include(cmake/Toolchain.cmake)

@@ -57,4 +57,11 @@ function(yoke_compile_by_folder target)
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 endfunction()
 
+# The same for a target that has kernels, if the build is one whose speed does not matter.
+function(yoke_compile_by_folder_if_quick target)
+  if(YOKE_QUICK_BUILD)
+    yoke_compile_by_folder(${ARGV})
+  endif()
+endfunction()
+
 yoke_precompile(common_headers)

@@ -8,7 +8,7 @@ function(install_test name)
   string(REPLACE ";" "\\;" architectures "${CMAKE_CUDA_ARCHITECTURES}")
   set(settings YOKE_BUILD=${PROJECT_BINARY_DIR} YOKE_CUDA=${YOKE_HAS_CUDA}
                CXX=${CMAKE_CXX_COMPILER}
-               "CMAKE_ARGS=-DYOKE_WERROR=${YOKE_WERROR} -DYOKE_QUICK_KERNELS=${YOKE_QUICK_KERNELS}")
+               "CMAKE_ARGS=-DYOKE_WERROR=${YOKE_WERROR} -DYOKE_QUICK_BUILD=${YOKE_QUICK_BUILD}")
   set_tests_properties(install.${name} PROPERTIES TIMEOUT 1800 COST 100
                        ENVIRONMENT "${settings};CUDAARCHS=${architectures}")
   if(YOKE_HAS_CUDA)

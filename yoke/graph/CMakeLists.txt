@@ -10,10 +10,18 @@ find_library(YOKE_METIS_LIBRARY metis REQUIRED)
 
 # The host compiler takes an algorithm's source as it is, and nvcc through a file that includes it.
 foreach(name ${algorithms} ${variants})
-  file(CONFIGURE OUTPUT ${name}.cu CONTENT "#include <yoke/graph/algorithms/${name}.cpp>\n")
   list(APPEND algorithm_sources algorithms/${name}.cpp)
-  list(APPEND algorithm_kernels ${CMAKE_CURRENT_BINARY_DIR}/${name}.cu)
+  if(YOKE_QUICK_BUILD AND NOT name STREQUAL layout)
+    list(APPEND joined_sources algorithms/${name}.cpp)
+  else()
+    yoke_gpu_instances(${name} algorithms/${name}.cpp)
+    list(APPEND algorithm_kernels ${${name}})
+  endif()
 endforeach()
+if(joined_sources)
+  yoke_gpu_instances(joined_algorithms ${joined_sources})
+  list(APPEND algorithm_kernels ${joined_algorithms})
+endif()
 foreach(name ${algorithms})
   string(APPEND algorithm_list "YOKE_ALGORITHM(${name})\n")
 endforeach()
@@ -46,5 +54,6 @@ yoke_library(graph
   HEADERS ${public_headers}
   TEMPLATE_HEADERS ${engine_headers} storage/layout_cache.hpp storage/sets.hpp storage/storage.hpp)
 
+yoke_compile_by_folder_if_quick(yoke_graph)
 target_include_directories(yoke_graph SYSTEM PRIVATE ${YOKE_METIS_INCLUDE})
 target_link_libraries(yoke_graph PUBLIC Yoke::io PRIVATE ${YOKE_METIS_LIBRARY})
