@@ -144,6 +144,14 @@ class Shares : public WithFiles {
   }
 };
 
+TEST_F(Shares, OfGmlAndOfABipartiteMatrixAreTheWholeGraph) {
+  const std::string gml =
+      "graph [ node [ id 7 ] node [ id 3 ] node [ id 9 ]\nedge [ source 7 target 3 value 2 ] ]\n";
+  EXPECT_EQ(expect_same("g.gml", gml).arcs.entries(), 2);
+  const std::string wide = "%%MatrixMarket matrix coordinate real general\n2 3 2\n1 3 5\n2 1 6\n";
+  EXPECT_EQ(expect_same("wide", wide, {.bipartite = true}).ids.size(), 5);
+}
+
 TEST_F(Shares, OfMatrixMarketFilesAreTheWholeGraph) {
   const ReadGraphOptions summed{.repeats = Repeats::sum};
   expect_same("general", market("real general") + lines(triple), summed);

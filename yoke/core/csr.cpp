@@ -175,6 +175,13 @@ Csr<double> compress_on_cpu(Coo entries, const Device& host, const CompressOptio
   return matrix;
 }
 
+Csr<double> transpose_on_gpu(const Csr<double>& matrix) {
+  const Device& gpu = matrix.offsets.device();
+  const Coo turned{matrix.cols, matrix.rows, detail::borrowed(matrix.columns, gpu),
+                   detail::entry_rows(matrix), detail::borrowed(matrix.values, gpu)};
+  return detail::sort_in_batches(turned, gpu, {{Repeats::min}, /*columns_ascend=*/true});
+}
+
 }  // namespace
 
 Csr<double> compress(Coo entries, const Device& device, const CompressOptions& options) {
@@ -194,15 +201,8 @@ Csr<double> compress(Coo entries, const Device& device, const CompressOptions& o
 }
 
 Csr<double> transpose(const Csr<double>& matrix) {
-  const Device& device = matrix.offsets.device();
-  const Coo turned{matrix.cols, matrix.rows, detail::borrowed(matrix.columns, device),
-                   detail::entry_rows(matrix), detail::borrowed(matrix.values, device)};
-  Csr<double> transposed =
-      device.is_cuda()
-          ? detail::sort_in_batches(turned, device, {{Repeats::min}, /*columns_ascend=*/true})
-          : detail::sort_into_rows({turned.rows, turned.cols, turned.row_of.span(),
-                                    turned.column_of.span(), turned.values.span()},
-                                   /*mirror=*/false, device);
+  Csr<double> transposed = matrix.offsets.device().is_cuda() ? transpose_on_gpu(matrix)
+                                                             : detail::sort_into_columns(matrix);
   transposed.integers = matrix.integers;
   return transposed;
 }

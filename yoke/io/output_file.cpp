@@ -121,6 +121,12 @@ class OutputFile::State {
 
   void write(std::string_view bytes) {
     open_once();
+    // The disk then works while the rest is written, and `commit` has little to wait for.
+    if (!target_.empty() && unflushed_ >= flush_interval) {
+      sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
+      unflushed_ = 0;
+    }
+    unflushed_ += bytes.size();
     while (!bytes.empty()) {
       const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
       if (count >= 0) {
@@ -145,6 +151,8 @@ class OutputFile::State {
   }
 
  private:
+  static constexpr std::size_t flush_interval = std::size_t{8} << 20;
+
   template <class Failure>
   [[noreturn]] void fail() const {
     throw Failure(
@@ -227,6 +235,7 @@ class OutputFile::State {
   fs::path temporary_;  ///< Empty unless there is a name to remove.
   int inherited_ = -1;
   int descriptor_ = -1;
+  std::size_t unflushed_ = 0;
   bool can_name_later_ = true;
   bool is_over_ = false;
 };

@@ -58,6 +58,14 @@ struct Entries {
   }
 };
 
+/// A loop's range, whose body is called with each bit that is set in `size` words, and with how
+/// many are set before it. `before` has that number for each word, and then the total.
+struct SetBits {
+  const std::uint64_t* words;
+  const Offset* before;
+  Offset size;
+};
+
 template <class Value>
 Entries entries_in(const Csr<Value>& matrix) {
   return {matrix.offsets.data(), matrix.rows, matrix.entries()};
@@ -141,6 +149,16 @@ class CpuLoops {
     }
   }
 
+  template <class Body>
+  static void walk(SetBits range, const Blocks& blocks, std::size_t block, Body body) {
+    Offset rank = range.before[blocks.begin(block)];
+    for (Offset word = blocks.begin(block), end = blocks.end(block); word < end; ++word) {
+      for (std::uint64_t bits = range.words[word]; bits != 0; bits &= bits - 1) {
+        body(64 * word + std::countr_zero(bits), rank++);
+      }
+    }
+  }
+
   Device device_;
   int threads_;
 };
@@ -171,6 +189,34 @@ __device__ void walk(Entries range, Body body) {
     for (Offset entry = begin + warp::lane(); entry < end; entry += warp::warp_size) {
       if (range.offsets[row + 1] <= entry) row = range.row_of(entry, row + 1, last);
       body(row, entry);
+    }
+  }
+}
+
+/// A warp takes a word for each lane, and then deals their bits to its lanes in order. So
+/// neighbouring lanes have neighbouring ranks, however sparse the bits are.
+template <class Body>
+__device__ void walk(SetBits range, Body body) {
+  for (Offset first = first_item() - warp::lane(); first < range.size; first += item_stride()) {
+    const bool has_word = first + warp::lane() < range.size;
+    const std::uint64_t own = has_word ? range.words[first + warp::lane()] : 0;
+    const unsigned end = warp::inclusive_sum<unsigned>(__popcll(own));
+    const unsigned count = warp::shuffle(end, warp::warp_size - 1);
+    const Offset first_rank = range.before[first];
+    for (unsigned dealt = 0; dealt < count; dealt += warp::warp_size) {
+      const unsigned rank = dealt + warp::lane();
+      unsigned holder = 0;
+      for (unsigned half = warp::warp_size / 2; half > 0; half /= 2) {
+        if (warp::shuffle(end, holder + half - 1) <= rank) holder += half;
+      }
+      const std::uint64_t word = warp::shuffle(own, holder);
+      const unsigned within = rank - (warp::shuffle(end, holder) - __popcll(word));
+      const auto low = static_cast<unsigned>(word);
+      const unsigned in_low = __popc(low);
+      const bool is_low = within < in_low;
+      const unsigned bit = warp::lane_ranked(is_low ? low : static_cast<unsigned>(word >> 32),
+                                             is_low ? within : within - in_low);
+      if (rank < count) body(64 * (first + holder) + (is_low ? 0 : 32) + bit, first_rank + rank);
     }
   }
 }

@@ -6,6 +6,7 @@
 #include <array>
 #include <bit>
 #include <numeric>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -21,13 +22,17 @@ constexpr std::size_t bucket_entries = std::size_t{1} << 15;
 constexpr std::size_t max_buckets = 2048;
 constexpr int max_digit_bits = 11;
 
-struct Entry {
+struct PatternEntry {
   Index row;
   Index column;
+};
+
+struct ValuedEntry : PatternEntry {
   double value;
 };
 
 /// Orders entries by column, with a radix sort that swaps the two spans after each pass.
+template <class Entry>
 void sort_by_column(std::span<Entry>& entries, std::span<Entry>& spare, Index cols) {
   const auto bits = static_cast<int>(std::bit_width(cols));
   const int passes = (bits + max_digit_bits - 1) / max_digit_bits;
@@ -42,10 +47,13 @@ void sort_by_column(std::span<Entry>& entries, std::span<Entry>& spare, Index co
   }
 }
 
+template <class Entry>
 class RowSorter {
  public:
-  RowSorter(const EntriesView& entries, bool mirror, const Device& host)
-      : entries_(entries), mirror_(mirror), host_(host) {
+  /// With `column_starts`, the entries are listed by column, and have no `column_of`.
+  RowSorter(const EntriesView& entries, std::span<const Offset> column_starts, bool mirror,
+            const Device& host)
+      : entries_(entries), column_starts_(column_starts), mirror_(mirror), host_(host) {
     const std::size_t listed = entries.row_of.size();
     const std::size_t wanted =
         std::clamp<std::size_t>(listed * (mirror ? 2 : 1) / bucket_entries, 1, max_buckets);
@@ -60,8 +68,8 @@ class RowSorter {
     const Offset total = bucket_starts_.back();
     sorted_ = {entries_.rows, entries_.cols, Buffer<Offset>(host_, std::size_t{entries_.rows} + 1),
                touched_buffer<Index>(host_, total),
-               touched_buffer<double>(host_, has_values() ? total : 0)};
-    dealt_rows_ = touched_buffer<Index>(host_, total);
+               touched_buffer<double>(host_, has_values ? total : 0)};
+    dealt_rows_ = touched_buffer<Index>(host_, shares_word() ? 0 : total);
     for_each_task(host_, slices_.count(),
                   [&](std::size_t slice) { deal(slice, &places[slice * buckets_.count()]); });
 
@@ -73,7 +81,11 @@ class RowSorter {
   }
 
  private:
-  [[nodiscard]] bool has_values() const { return !entries_.values.empty(); }
+  static constexpr bool has_values = std::is_same_v<Entry, ValuedEntry>;
+
+  /// Whether an entry's place in its bucket's rows fits below its column, in the array of columns.
+  /// That saves an array, and touching fresh memory is much of a sort's time.
+  [[nodiscard]] bool shares_word() const { return (Offset{entries_.cols} << shift_) >> 32 == 0; }
 
   /// Calls `visit(bucket, row, column, position in the list)`.
   template <class Visit>
@@ -82,7 +94,17 @@ class RowSorter {
     const Index* const column_of = entries_.column_of.data();
     const int shift = shift_;
     const bool mirror = mirror_;
-    for (std::size_t i = slices_.begin(slice), end = slices_.end(slice); i < end; ++i) {
+    std::size_t i = slices_.begin(slice);
+    const std::size_t end = slices_.end(slice);
+    if (const std::span<const Offset> starts = column_starts_; !starts.empty()) {
+      auto column = static_cast<Index>(std::ranges::upper_bound(starts, i) - starts.begin() - 1);
+      for (; i < end; ++column) {
+        for (const Offset stop = std::min(end, starts[Offset{column} + 1]); i < stop; ++i) {
+          visit(Offset{row_of[i]} >> shift, row_of[i], column, i);
+        }
+      }
+    }
+    for (; i < end; ++i) {
       const Index from = row_of[i];
       const Index to = column_of[i];
       visit(Offset{from} >> shift, from, to, i);
@@ -114,11 +136,16 @@ class RowSorter {
     Index* const columns = sorted_.columns.data();
     double* const values = sorted_.values.data();
     const double* const listed = entries_.values.data();
+    const int shift = shift_;
     for_each_entry(slice, [=](Offset bucket, Index row, Index column, std::size_t i) {
       const Offset place = next[bucket]++;
-      rows[place] = row;
-      columns[place] = column;
-      if (values != nullptr) values[place] = listed[i];
+      if (rows != nullptr) {
+        rows[place] = row;
+        columns[place] = column;
+      } else {
+        columns[place] = column << shift | static_cast<Index>(row - (bucket << shift));
+      }
+      if (has_values) values[place] = listed[i];
     });
   }
 
@@ -128,10 +155,13 @@ class RowSorter {
     const Offset start = bucket_starts_[bucket];
     const Index* const rows = dealt_rows_.data();
     const Index* const columns = sorted_.columns.data();
-    const double* const values = sorted_.values.data();
+    const int shift = shift_;
+    const auto first_row = static_cast<Index>(buckets_.begin(bucket));
     bool ascending = true;
     for (Offset at = start; Entry& entry : entries) {
-      entry = {rows[at], columns[at], values != nullptr ? values[at] : 0};
+      entry.row = rows != nullptr ? rows[at] : first_row + (columns[at] & ((1U << shift) - 1));
+      entry.column = rows != nullptr ? columns[at] : columns[at] >> shift;
+      if constexpr (has_values) entry.value = sorted_.values.data()[at];
       ascending &= std::exchange(last_column[entry.row], entry.column) <= entry.column;
       ++at;
     }
@@ -146,12 +176,11 @@ class RowSorter {
     std::inclusive_scan(first, ends + buckets_.end(bucket), first, std::plus(),
                         bucket_starts_[bucket]);
     Index* const columns = sorted_.columns.data();
-    double* const values = sorted_.values.data();
     // Filling each row from its end leaves its offset at its start.
     for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
       const Offset place = --ends[entry->row];
       columns[place] = entry->column;
-      if (values != nullptr) values[place] = entry->value;
+      if constexpr (has_values) sorted_.values.data()[place] = entry->value;
     }
   }
 
@@ -172,6 +201,7 @@ class RowSorter {
   }
 
   EntriesView entries_;
+  std::span<const Offset> column_starts_;
   bool mirror_;
   Device host_;
   int shift_ = 0;
@@ -182,10 +212,22 @@ class RowSorter {
   Csr<double> sorted_;
 };
 
+Csr<double> sort_entries(const EntriesView& entries, std::span<const Offset> column_starts,
+                         bool mirror, const Device& host) {
+  return entries.values.empty()
+             ? RowSorter<PatternEntry>(entries, column_starts, mirror, host).sort()
+             : RowSorter<ValuedEntry>(entries, column_starts, mirror, host).sort();
+}
+
 }  // namespace
 
 Csr<double> sort_into_rows(const EntriesView& entries, bool mirror, const Device& host) {
-  return RowSorter(entries, mirror, host).sort();
+  return sort_entries(entries, {}, mirror, host);
+}
+
+Csr<double> sort_into_columns(const Csr<double>& matrix) {
+  return sort_entries({matrix.cols, matrix.rows, matrix.columns.span(), {}, matrix.values.span()},
+                      matrix.offsets.span(), /*mirror=*/false, matrix.offsets.device());
 }
 
 Buffer<Index> expand_offsets(const Buffer<Offset>& offsets) {

@@ -19,6 +19,9 @@ struct EntriesView {
 /// With `mirror`, each entry off the diagonal also stands at its transposed place.
 Csr<double> sort_into_rows(const EntriesView& entries, bool mirror, const Device& host);
 
+/// The transpose of a matrix that is on the CPU.
+Csr<double> sort_into_columns(const Csr<double>& matrix);
+
 /// The row of each entry, given offsets on the CPU that ascend from 0.
 Buffer<Index> expand_offsets(const Buffer<Offset>& offsets);
 

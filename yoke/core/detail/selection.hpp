@@ -92,23 +92,11 @@ Selection select_where(const Loops& loops, Offset size, Test test) {
   return selection_of(loops, std::move(bitmap));
 }
 
-template <class Body>
-struct MembersOfWord {
-  Ranks ranks;
-  Body body;
-
-  YOKE_FN void operator()(Offset word) const {
-    Offset rank = ranks.before[word];
-    for (std::uint64_t bits = ranks.words[word]; bits != 0; bits &= bits - 1) {
-      body(64 * word + lowest_bit(bits), rank++);
-    }
-  }
-};
-
-/// Calls `body(member, its rank)`. On a GPU, where a thread takes a word, it suits sparse subsets.
+/// Calls `body(member, its rank)`.
 template <class Loops, class Body>
 void for_each_member(const Loops& loops, const Selection& selection, Body body) {
-  loops.for_each(Indices{selection.words.size()}, MembersOfWord<Body>{selection.ranks(), body});
+  loops.for_each(SetBits{selection.words.data(), selection.before.data(), selection.words.size()},
+                 body);
 }
 
 /// The members of a subset of rows or vertices, in order.

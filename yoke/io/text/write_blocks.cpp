@@ -40,17 +40,26 @@ void write_blocks(OutputFile& file, std::string header, std::size_t blocks, cons
                   const FormatBlock& format_block) {
   const Compression compression = compression_of(file.path());
   file.write(compress_member(std::move(header), compression));
-  std::vector<std::string> texts(std::size_t{4} * host.threads());
-  for (std::size_t first = 0; first < blocks; first += texts.size()) {
-    const std::size_t count = std::min(texts.size(), blocks - first);
-    for_each_task(host, count, [&](std::size_t i) {
+  // One task writes the blocks of a round while the others format those of the next.
+  const std::size_t per_round = std::size_t{2} * host.threads();
+  std::vector<std::string> texts(per_round);
+  std::vector<std::string> ready(per_round);
+  for (std::size_t first = 0, waiting = 0; first < blocks || waiting > 0;) {
+    const std::size_t count = std::min(per_round, blocks - first);
+    for_each_task(host, count + 1, [&](std::size_t task) {
+      if (task == 0) {
+        for (std::size_t i = 0; i < waiting; ++i) file.write(ready[i]);
+        return;
+      }
       // Neighbours in the vector share a cache line, so each grows on its thread's stack.
-      std::string text = std::move(texts[i]);
+      std::string text = std::move(texts[task - 1]);
       text.clear();
-      format_block(first + i, text);
-      texts[i] = compress_member(std::move(text), compression);
+      format_block(first + task - 1, text);
+      texts[task - 1] = compress_member(std::move(text), compression);
     });
-    for (std::size_t i = 0; i < count; ++i) file.write(texts[i]);
+    texts.swap(ready);
+    first += count;
+    waiting = count;
   }
 }
 
