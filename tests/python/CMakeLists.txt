@@ -11,7 +11,8 @@ endfunction()
 # ./dev puts the oldest NetworkX that pyproject.toml allows there.
 set(oldest_networkx ${PROJECT_BINARY_DIR}/networkx-oldest)
 if(EXISTS ${oldest_networkx})
-  python_test(oldest_networkx test_networkx.py -m "not cuda" -o "pythonpath=${oldest_networkx}")
+  python_test(oldest_networkx test_networkx.py test_networkx_suite.py -m "not cuda"
+              -o "pythonpath=${oldest_networkx}")
 endif()
 
 python_test(cpu . -m "not cuda")

@@ -1,46 +1,38 @@
-"""A pytest plugin for NetworkX's own tests: it counts the calls that the back end answers."""
+"""A pytest plugin for NetworkX's own tests: it counts the calls that Yoke's own code answers.
+
+A call that is declined, or left to NetworkX, does not count.
+"""
 
 import collections
-import functools
 import json
 import os
 from pathlib import Path
 
-import _yoke_networkx
+from yoke.networkx._offers import OFFERS
 
 answered = collections.Counter()
-declined = collections.Counter()
 
 
-def counting(name, function):
-    @functools.wraps(function)
-    def counted(*args, **kwargs):
-        try:
-            result = function(*args, **kwargs)
-        except NotImplementedError:
-            declined[name] += 1
-            raise
+def counting(name, offered):
+    algorithm = offered.algorithm
+
+    def call(**given):
+        result = algorithm(**given)
         answered[name] += 1
         return result
 
-    return counted
+    def generate(**given):
+        for place, item in enumerate(algorithm(**given)):
+            answered[name] += place == 0
+            yield item
+
+    return generate if offered.is_lazy else call
 
 
 def pytest_sessionstart():
-    from yoke.networkx import backend
-
-    for name in _yoke_networkx.info()["functions"]:
-        setattr(backend, name, counting(name, getattr(backend, name)))
-    can_run = backend.can_run
-
-    def counted_can_run(name, args, kwargs):
-        verdict = can_run(name, args, kwargs)
-        declined[name] += verdict is not True
-        return verdict
-
-    backend.can_run = counted_can_run
+    for name, offered in OFFERS.items():
+        offered.algorithm = counting(name, offered)
 
 
 def pytest_sessionfinish():
-    tally = {"answered": answered, "declined": +declined}
-    Path(os.environ["YOKE_TALLY"]).write_text(json.dumps(tally))
+    Path(os.environ["YOKE_TALLY"]).write_text(json.dumps(+answered))

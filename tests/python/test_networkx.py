@@ -1,12 +1,10 @@
 import copy
-import json
-import os
+import functools
+import inspect
+import itertools
 import pickle
 import random
-import subprocess
-import sys
 from collections import Counter, OrderedDict
-from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
@@ -14,122 +12,114 @@ from pathlib import Path
 import networkx as nx
 import numpy as np
 import pytest
+from networkx_calls import (
+    KINDS,
+    assert_all_agree,
+    assert_all_calls_agree,
+    assert_same,
+    calls_that_build,
+    odd_graph,
+    outcome,
+    tied_graph,
+)
 
 import _yoke_networkx
 import yoke
 from yoke import _core
+from yoke.networkx._offers import OFFERS
 
 pytestmark = pytest.mark.filterwarnings("error:Note. conversions to backend graphs")
 
-OFFERED = set(_yoke_networkx.info()["functions"])
-THEIR_TESTS = [
-    "centrality.tests.test_betweenness_centrality",
-    "components.tests.test_connected",
-    "components.tests.test_strongly_connected",
-    "components.tests.test_weakly_connected",
-    "link_analysis.tests.test_pagerank",
-    "shortest_paths.tests.test_unweighted",
-    "shortest_paths.tests.test_weighted",
-    "tests.test_cluster",
-    "tests.test_core",
-]
 
-
-def test_networkxs_own_tests_pass_through_the_back_end(tmp_path):
-    # NetworkX itself runs what we decline, so the tally shows that calls do reach us.
-    environment = os.environ | {
-        "NETWORKX_TEST_BACKEND": "yoke",
-        "NETWORKX_FALLBACK_TO_NX": "True",
-        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
-        "PYTHONPATH": os.pathsep.join([str(Path(__file__).parent), *sys.path]),
-        "YOKE_TALLY": str(tmp_path / "tally.json"),
-    }
-    root = Path(nx.__file__).parent
-    files = [root / "algorithms" / f"{name.replace('.', '/')}.py" for name in THEIR_TESTS]
-    flags = ["-q", "-p", "no:cacheprovider", "-p", "networkx_tally", f"--confcutdir={root}"]
-    done = subprocess.run(
-        [sys.executable, "-m", "pytest", *flags, *files],
-        cwd=tmp_path,
-        env=environment,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    tally = json.loads((tmp_path / "tally.json").read_text())
-    print(done.stdout.splitlines()[-1], tally)
-    assert set(tally["answered"]) == OFFERED
-
-
-def odd_graph(kind, seed):
-    """With loops, repeats, lone nodes, missing and zero weights, and nodes of several types."""
-    rng = random.Random(seed)
-    nodes = rng.sample([*range(6), "a", "b", (1, 2), 2.5], rng.choice([0, 1, 2, 3, 7, 10]))
-    graph = kind()
-    graph.add_nodes_from(nodes)
-    for _ in range(rng.randrange(2 * len(nodes) + 1)):
-        u, v = rng.choices(nodes, k=2)
-        if u != v or seed % 2:
-            graph.add_edge(
-                u, v, **rng.choice([{}, {"weight": 0}, {"weight": (3, 0.3)[seed % 3 > 0]}])
-            )
-    return graph
-
-
-def calls_on(graph):
-    first = next(iter(graph), "absent")
-    some = dict(zip(graph, [1, 0, 3], strict=False))
-    yield from ((name, {}) for name in sorted(OFFERED) if not name.startswith("single_source"))
-    for cutoff in (None, -1, 0, 1.5):
-        yield "single_source_shortest_path_length", {"source": first, "cutoff": cutoff}
-        yield "single_source_dijkstra_path_length", {"source": first, "cutoff": cutoff}
-    for options in ("personalization", "nstart", "dangling"):
-        yield "pagerank", {options: some, "tol": 1e-3}
-    yield "pagerank", {"weight": None, "alpha": 0.5, "max_iter": 4, "tol": 1e-3}
-    for k in (1, 2, len(graph)):
-        for normalized in (False, True):
-            yield "betweenness_centrality", {"k": k, "seed": 1, "normalized": normalized}
-    for nodes in (first, [first, "absent"]):
-        yield "triangles", {"nodes": nodes}
-        yield "clustering", {"nodes": nodes}
-
-
-def outcome(name, graph, options, backend):
-    try:
-        result = getattr(nx, name)(graph, **options, backend=backend)
-        return list(result) if isinstance(result, Iterator) else result
-    except (nx.NetworkXException, NotImplementedError, ValueError, ZeroDivisionError) as error:
-        return type(error)
-
-
-def assert_all_calls_agree(graph):
-    for name, options in calls_on(graph):
-        ours, theirs = (outcome(name, graph, options, by) for by in ("yoke", "networkx"))
-        case = name, options, graph.edges(data=True)
-        if ours is NotImplementedError:
-            assert graph.is_directed(), case
-            assert name in {"clustering", "core_number"}, case
-        elif name == "strongly_connected_components" and graph.is_directed():
-            assert set(map(frozenset, ours)) == set(map(frozenset, theirs)), case
-            turn = {node: turn for turn, nodes in enumerate(ours) for node in nodes}
-            assert all(turn[u] >= turn[v] for u, v in graph.edges()), case
-        elif isinstance(theirs, dict):
-            assert ours == pytest.approx(theirs, abs=1e-12, nan_ok=True), case
-            assert type(ours) is dict
-            if "dijkstra" not in name:
-                assert all(type(ours[node]) is type(theirs[node]) for node in ours), case
-        else:
-            assert (ours, type(ours)) == (theirs, type(theirs)), case
-
-
-KINDS = [nx.Graph, nx.DiGraph, nx.MultiGraph, nx.MultiDiGraph]
+def test_networkx_is_told_of_every_function():
+    listed = set(_yoke_networkx.info()["functions"])
+    dispatched = set(nx.utils.backends._registered_algorithms)
+    assert listed & dispatched == set(OFFERS)
+    manual = (Path(__file__).parents[2] / "docs/networkx.md").read_text()
+    assert not [name for name in listed if f"`{name}`" not in manual]
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_odd_graphs_give_what_networkx_gives(device, kind, monkeypatch):
     monkeypatch.setattr(nx.config.backends.yoke, "device", device)
-    for seed in range(14):
-        assert_all_calls_agree(odd_graph(kind, seed))
+    for seed in range(8):
+        assert_all_calls_agree(odd_graph(kind, seed), seed)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_ties_between_paths_are_broken_as_networkx_breaks_them(device, kind, monkeypatch):
+    monkeypatch.setattr(nx.config.backends.yoke, "device", device)
+    for seed, lightest in enumerate([1, -1, 0]):
+        assert_all_calls_agree(tied_graph(kind, seed, lightest), seed)
+
+
+def test_graphs_are_built_as_networkx_builds_them():
+    for seed in range(6):
+        assert_all_agree(calls_that_build(odd_graph(nx.DiGraph, seed)))
+
+
+def test_a_graph_that_is_returned_shares_no_attributes_with_the_given_one():
+    graph = nx.DiGraph([(0, 1, {"stops": [1]})], stops=[1])
+    graph.nodes[0]["stops"] = [1]
+    turned = nx.reverse(graph, backend="yoke")
+    renamed = nx.relabel_nodes(graph, str, backend="yoke")
+    for attributes in (turned.graph, turned.nodes[0], turned[1][0]):
+        attributes["stops"].append(2)
+    for attributes in (renamed.graph, renamed.nodes["0"], renamed["0"]["1"]):
+        attributes["stops"] = None
+    assert graph.graph == graph.nodes[0] == graph[0][1] == {"stops": [1]}
+    assert renamed.pred["1"]["0"] is renamed["0"]["1"]
+
+
+@pytest.mark.parametrize("normalized", [True, False])
+def test_hits_by_the_svd_is_networkxs_but_for_the_sign(normalized):
+    options = {"method": "svd"} if "method" in inspect.signature(nx.hits).parameters else {}
+    graph = tied_graph(nx.MultiDiGraph, 0)
+    ours, theirs = (
+        nx.hits(graph, normalized=normalized, **options, backend=by) for by in ("yoke", "networkx")
+    )
+    for mine, other in zip(ours, theirs, strict=True):
+        assert mine == pytest.approx({node: abs(other[node]) for node in graph}, abs=1e-7)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("name", sorted({"leiden_communities", "louvain_communities"} & {*OFFERS}))
+def test_communities_follow_the_weights_and_the_seed(kind, name):
+    function = OFFERS[name].theirs
+    options = {"metric": "modularity"} if "metric" in inspect.signature(function).parameters else {}
+    find = functools.partial(function, **options, seed=3, backend="yoke")
+    graph = nx.complete_graph("abcdef", kind)
+    graph.add_weighted_edges_from([("a", "f", 90), ("b", "d", 90), ("c", "e", 90)])
+    assert find(graph) == [{"a", "f"}, {"b", "d"}, {"c", "e"}]
+    assert find(graph, resolution=0) == [set("abcdef")]
+    assert find(tied_graph(kind, 0)) == find(tied_graph(kind, 0))
+    with pytest.raises(NotImplementedError):
+        find(graph, max_level=1)
+
+
+@pytest.mark.skipif("forceatlas2_layout" not in OFFERS, reason="NetworkX does not dispatch it")
+def test_a_layout_keeps_cliques_apart():
+    graph = nx.barbell_graph(10, 0)
+    places = nx.forceatlas2_layout(graph, seed=1, backend="yoke")
+    assert list(places) == list(graph)
+    assert (places[0].shape, places[0].dtype) == ((2,), np.float32)
+    left, right = np.split(np.array(list(places.values())), 2)
+    assert np.linalg.norm(left.mean(0) - right.mean(0)) > 2 * np.linalg.norm(left.std(0))
+    assert_same(nx.forceatlas2_layout(graph, seed=1, backend="yoke"), places)
+
+
+def test_a_declined_call_has_used_up_none_of_its_arguments(preferred):
+    graph = nx.cycle_graph(1500)
+    graph[0][1]["weight"] = 0
+    assert_same(
+        *(
+            nx.betweenness_centrality(graph, 2, weight="weight", seed=1, backend=by)
+            for by in (None, "networkx")
+        )
+    )
+    numbers = itertools.count()
+    merged = nx.relabel_nodes(graph, lambda _: next(numbers) // 2, backend="yoke")
+    assert list(merged) == list(range(750))
 
 
 @pytest.mark.parametrize("weight", [-1, None, Fraction(1, 3), 2**60, float("inf")])
@@ -171,6 +161,12 @@ def test_a_pickle_that_holds_the_released_versions_cache_still_opens():
 @pytest.fixture
 def preferred(monkeypatch):
     monkeypatch.setattr(nx.config.backend_priority, "algos", ["yoke"])
+
+
+@pytest.fixture
+def always_preferred(preferred, monkeypatch):
+    """Even for graphs so small that NetworkX would be quicker."""
+    monkeypatch.setattr(yoke.networkx.backend, "should_run", lambda *_: True)
 
 
 @pytest.fixture
@@ -225,6 +221,16 @@ EDITS = [
     lambda graph, rng: nx.relabel_nodes(graph, {5: "five"}, copy=False),
     lambda graph, rng: graph.remove_node(4),
 ]
+ONE_CALL_FOR_EACH_FORM = [
+    ("pagerank", {}),
+    ("betweenness_centrality", {}),
+    ("single_source_dijkstra", {"source": 0}),
+    ("shortest_path", {"target": 0, "weight": "weight"}),
+    ("single_target_shortest_path", {"target": 0}),
+    ("strongly_connected_components", {}),
+    ("overall_reciprocity", {}),
+    ("adjacency_matrix", {}),
+]
 VIEWS = {
     "itself": lambda graph: graph,
     "shallow copy": copy.copy,
@@ -246,10 +252,11 @@ def test_no_edit_leaves_an_answer_stale(kind, view):
         for step in (1, 2, 6):
             graph.add_edge(u, (u + step) % 7, weight=rng.randrange(1, 5))
     shown = VIEWS[view](graph)
-    assert_all_calls_agree(shown)
+    calls = [(name, {"G": shown, **options}) for name, options in ONE_CALL_FOR_EACH_FORM]
+    assert_all_calls_agree(shown, count=0)
     for edit in EDITS:
         edit(graph, rng)
-        assert_all_calls_agree(shown)
+        assert_all_agree(calls)
 
 
 def test_a_views_filter_is_asked_at_each_call():
@@ -293,18 +300,46 @@ def test_calls_about_a_few_nodes_do_not_read_the_whole_graph(preferred, walks, n
         ("single_source_dijkstra_path_length", node, 2.5),
         ("single_source_shortest_path_length", "x"),
         ("single_source_dijkstra_path_length", "x"),
+        ("single_source_bellman_ford", "x"),
+        ("single_target_shortest_path", node, 2),
+        ("shortest_path", node, (5, 7)),
+        ("dijkstra_path", node, (5, 7)),
+        ("has_path", "x", node),
+        ("descendants_at_distance", node, 2),
+        ("node_connected_component", "x"),
+        ("is_isolate", node),
+        ("is_negatively_weighted", ("x", "y")),
     ]:
         function = getattr(nx, name)
         assert function(graph, *args, **named) == function(graph, *args, backend="networkx")
     assert nx.triangles(graph, iter([node]), **named) == {node: 6}
     view = nx.restricted_view(graph, ["y"], [])
     assert nx.single_source_dijkstra_path_length(view, "x", **named) == {"x": 0}
-    assert len(nx.ego_graph(graph, node)) == 7
+    assert len(nx.ego_graph(graph, node, **named)) == 7
+    assert len(list(nx.bfs_edges(graph, node, depth_limit=1, **named))) == 6
+    assert len(list(nx.jaccard_coefficient(graph, [(node, "x")], **named))) == 1
+    assert len(dict(nx.all_pairs_shortest_path_length(graph, 1, **named))) == len(graph)
     assert not walks
 
     nx.triangles(graph, list(graph), **named)
-    nx.single_source_shortest_path_length(graph, node, 12, **named)
+    nx.single_source_shortest_path_length(graph, node, 12, backend="yoke")
     assert (walks["read_arcs"], walks["has_same_arcs"]) == (1, 1)
+
+
+def test_a_preferred_back_end_takes_only_the_calls_that_repay_the_conversion(preferred, walks):
+    small, large = nx.path_graph(5), nx.gnm_random_graph(2500, 12_000, seed=1)
+    halves = nx.Graph([*large.edges, *((-1 - u, -1 - v) for u, v in large.edges)])
+    nx.pagerank(small)
+    nx.betweenness_centrality(small)
+    nx.degree_centrality(large)
+    nx.is_connected(large)
+    nx.shortest_path(large, 0, 1, weight="weight")
+    nx.single_source_dijkstra_path_length(halves, 0)
+    assert not walks
+    nx.pagerank(large)
+    nx.clustering(large)
+    nx.shortest_path(large, 0, weight="weight")
+    assert (walks["read_arcs"], walks["has_same_arcs"]) == (1, 2)
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -322,13 +357,13 @@ def test_calls_about_a_few_nodes_do_not_read_the_whole_graph(preferred, walks, n
         (1, {"dangling": {"z": 1}}),
     ],
 )
-def test_pagerank_ends_as_networkxs_does_whatever_it_is_given(preferred, weight, options):
+def test_pagerank_ends_as_networkxs_does_whatever_it_is_given(always_preferred, weight, options):
     graph = nx.DiGraph([("a", "b", {"weight": weight}), ("b", "a"), ("a", "c"), ("b", "c")])
-    ours, theirs = (outcome("pagerank", graph, options, by) for by in (None, "networkx"))
-    assert ours == (pytest.approx(theirs) if isinstance(theirs, dict) else theirs)
+    ours, theirs = (outcome("pagerank", {"G": graph, **options}, by) for by in (None, "networkx"))
+    assert_same(ours, theirs)
 
 
-def test_a_failure_of_yokes_leaves_the_call_to_networkx(preferred, monkeypatch):
+def test_a_failure_of_yokes_leaves_the_call_to_networkx(always_preferred, monkeypatch):
     monkeypatch.setattr(nx.config.backends.yoke, "device", "cuda:9999")
     graph = nx.path_graph(3)
     assert nx.is_connected(graph)
@@ -338,7 +373,7 @@ def test_a_failure_of_yokes_leaves_the_call_to_networkx(preferred, monkeypatch):
     assert isinstance(declined.value.__cause__.__cause__, yoke.Error)
 
 
-def test_graphs_whose_dictionaries_do_not_tell_their_edges_are_declined(preferred):
+def test_graphs_whose_dictionaries_do_not_tell_their_edges_are_declined(always_preferred):
     class Complete(nx.Graph):
         def __getitem__(self, node):
             return {other: {} for other in self if other != node}

@@ -1,28 +1,36 @@
-"""What NetworkX calls, and the decision whether Yoke or NetworkX answers.
+"""What NetworkX calls: the conversions, the choice of who answers, and each function."""
 
-What cannot be done exactly is declined: by `can_run` if the arguments tell, and with
-NotImplementedError if it takes reading the graph.
-"""
-
-import functools
-import inspect
-from collections.abc import Callable, Iterator
+import contextlib
+import itertools
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-import networkx as nx
-
 from .._errors import Error
-from . import _algorithms, _pagerank
-from ._converted import Converted, Snapshot
-from ._local import LeftToNetworkXError, is_local
-
-_signatures: dict[str, inspect.Signature] = {}
-
-# What NetworkX's algorithms read a graph through. Yoke reads the dictionaries beneath.
-_ACCESSORS = (
-    *("__contains__", "__getitem__", "__iter__", "__len__", "adj", "adjacency", "degree", "edges"),
-    *("nbunch_iter", "neighbors", "nodes", "pred", "predecessors", "succ", "successors"),
+from . import (  # noqa: F401  Each adds its functions to OFFERS.
+    _builders,
+    _centralities,
+    _cohesion,
+    _communities,
+    _components,
+    _degrees,
+    _layout,
+    _matrices,
+    _pagerank,
+    _paths,
+    _spectral,
+    _traversal,
 )
+from ._converted import Converted, Snapshot
+from ._local import LeftToNetworkXError
+from ._offers import OFFERS, Offer
+
+# These expect the very partition that NetworkX's own order of random moves gives.
+_LOUVAIN_TESTS_OF_ONE_SEED = {
+    "test_directed_partition",
+    "test_karate_club_partition",
+    "test_none_weight_param",
+    "test_undirected_selfloops",
+}
 
 
 def convert_from_nx(graph: Any, *_: Any, **__: Any) -> Converted:
@@ -33,90 +41,69 @@ def convert_to_nx(result: Any, **_: Any) -> Any:
     return result.original if isinstance(result, Converted) else result
 
 
-def can_run(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool | str:
-    """True, or the reason why not."""
-    try:
-        given = _signatures[name].bind(*args, **kwargs).arguments
-    except TypeError as error:
-        return str(error)
-    graph, weight = convert_to_nx(given["G"]), given.get("weight")
-    if not _has_usual_accessors(graph.__class__):
-        return "the graph's class has its own way to list nodes or edges"
-    if callable(weight) or isinstance(weight, bool):
-        return "the weight is not an attribute's name"
-    if name in {"betweenness_centrality", "clustering"} and weight is not None:
-        return "it ignores weights"
-    if given.get("endpoints"):
-        return "it does not count endpoints"
-    if name == "clustering" and graph.is_directed():
-        return "it defines directed clustering in another way"
+def can_run(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+    """The functions decline for themselves. A check here would slow every call that NetworkX goes
+    on to answer, and some of those take a microsecond."""
     return True
 
 
-def should_run(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool | str:
-    """NetworkX asks this after `can_run`, unless the call names the back end."""
-    given = _signatures[name].bind(*args, **kwargs).arguments
-    if is_local(name, convert_to_nx(given["G"]), given):
-        return "the call concerns only a small part of the graph"
-    return True
+def should_run(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+    """NetworkX asks this unless the call names the back end."""
+    offered = OFFERS[name]
+    if offered.when is None:
+        return False
+    given = dict(zip(offered.positional, args, strict=False), **kwargs)
+    return offered.when(given["G"], given)
 
 
-@functools.lru_cache
-def _has_usual_accessors(kind: type) -> bool:
-    return any(
-        all(getattr(kind, name, None) is getattr(usual, name, None) for name in _ACCESSORS)
-        for usual in (nx.Graph, nx.DiGraph, nx.MultiGraph, nx.MultiDiGraph)
-    )
+def on_start_tests(items: Iterable[Any]) -> None:
+    """NetworkX calls this with its own tests, when it runs them through the back end."""
+    import pytest
+
+    for item in items:
+        if item.path.name == "test_louvain.py" and item.name in _LOUVAIN_TESTS_OF_ONE_SEED:
+            item.add_marker(pytest.mark.xfail(reason="Yoke draws other random numbers"))
 
 
-def _offer(algorithm: Callable[..., Any], name: str | None = None) -> Callable[..., Any]:
-    """The algorithm as the back end's function for the one that NetworkX calls `name`."""
-    name = name or algorithm.__name__
-    signature = _signatures[name] = inspect.signature(algorithm)
-    theirs = functools.partial(getattr(nx, name), backend="networkx")
+def _function(offered: Offer) -> Callable[..., Any]:
+    def ask_networkx(given: dict[str, Any]) -> Any:
+        graph = {"G": given["G"].original} if "G" in given else {}
+        return offered.theirs(**given | graph, backend="networkx")
 
-    def call(G: Converted, *args: Any, **kwargs: Any) -> Any:
-        graph = G.unwrap()
-        if is_local(name, graph, signature.bind(G, *args, **kwargs).arguments):
-            return theirs(graph, *args, **kwargs)
+    def generate(given: dict[str, Any]) -> Iterator[Any]:
+        """As NetworkX's do, it reads the graph when the first item is asked for. By then it is too
+        late to decline, so NetworkX supplies the items that Yoke could not."""
+        count = 0
+        with contextlib.suppress(LeftToNetworkXError, NotImplementedError, Error):
+            for item in offered.algorithm(**given):
+                yield item
+                count += 1
+            return
+        yield from itertools.islice(ask_networkx(given), count, None)
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        for graph in (*args[:1], kwargs.get("G")):
+            if isinstance(graph, Converted):
+                graph.leave_cache()
+        given = offered.bind(args, kwargs)
+        if "G" in given:
+            given["G"] = Snapshot(given["G"].original)
+        weight = given.get("weight", given.get("distance"))
+        if callable(weight) or isinstance(weight, bool):
+            raise NotImplementedError("the weight is not an attribute's name")
+        if any(hasattr(value, "__next__") for value in given.values()):
+            return ask_networkx(given)  # Once Yoke had read an iterator, it could not decline.
+        if offered.is_lazy:
+            return generate(given)
         try:
-            return algorithm(Snapshot(graph), *args, **kwargs)
-        except LeftToNetworkXError:
-            return theirs(graph, *args, **kwargs)
+            return offered.algorithm(**given)
+        except LeftToNetworkXError as left:
+            given |= left.arguments
         except Error as error:
             raise NotImplementedError(f"Yoke cannot answer: {error}") from error
+        return ask_networkx(given)
 
-    def generate(graph: Any) -> Iterator[Any]:
-        """As NetworkX's do, it reads the graph when the first item is asked for. By then it is too
-        late to decline."""
-        try:
-            items = list(algorithm(Snapshot(graph)))
-        except Error:
-            items = theirs(graph)
-        yield from items
-
-    if inspect.isgeneratorfunction(algorithm):
-        return lambda G: generate(G.unwrap())
     return call
 
 
-betweenness_centrality = _offer(_algorithms.betweenness_centrality)
-clustering = _offer(_algorithms.clustering)
-connected_components = _offer(_algorithms.connected_components)
-core_number = _offer(_algorithms.core_number)
-is_connected = _offer(_algorithms.is_connected)
-is_strongly_connected = _offer(_algorithms.is_strongly_connected)
-is_weakly_connected = _offer(_algorithms.is_connected, "is_weakly_connected")
-number_connected_components = _offer(_algorithms.number_connected_components)
-number_strongly_connected_components = _offer(_algorithms.number_strongly_connected_components)
-number_weakly_connected_components = _offer(
-    _algorithms.number_connected_components, "number_weakly_connected_components"
-)
-pagerank = _offer(_pagerank.pagerank)
-single_source_dijkstra_path_length = _offer(_algorithms.single_source_dijkstra_path_length)
-single_source_shortest_path_length = _offer(_algorithms.single_source_shortest_path_length)
-strongly_connected_components = _offer(_algorithms.strongly_connected_components)
-triangles = _offer(_algorithms.triangles)
-weakly_connected_components = _offer(
-    _algorithms.connected_components, "weakly_connected_components"
-)
+globals().update({name: _function(offered) for name, offered in OFFERS.items()})

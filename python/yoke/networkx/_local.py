@@ -4,51 +4,67 @@ Any call of Yoke's takes time in proportion to the whole graph, so NetworkX answ
 """
 
 import math
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Collection, Hashable, Iterator
 from typing import Any
 
-# Yoke reads a node and its edges roughly this many times as fast as NetworkX works on them.
-_SPEEDUP = 16
+import networkx as nx
+
+from ._converted import Snapshot
+
+# A part is small if the graph has this many times its nodes.
+_FEW = 16
 
 
 class LeftToNetworkXError(Exception):
-    """The call has a meaning in NetworkX that it lacks in Yoke, so NetworkX answers it."""
+    """NetworkX answers the call, even if it names the back end. That is for a call about a small
+    part of the graph, and for one that is an error or has a meaning that only NetworkX gives it."""
+
+    def __init__(self, **arguments: Any) -> None:
+        """`arguments` take the place of the caller's."""
+        super().__init__()
+        self.arguments = arguments
 
 
-def is_local(name: str, graph: Any, given: Mapping[str, Any]) -> bool:
-    """`given` holds the call's arguments by name."""
-    if name in {"clustering", "triangles"}:
-        nodes = given.get("nodes")
-        if nodes is None:
-            return False
-        is_several = nodes not in graph and isinstance(nodes, Collection)
-        return not is_several or _SPEEDUP * len(nodes) <= len(graph)
-    if name == "betweenness_centrality":
-        return given.get("k") == 0
-    if not name.startswith("single_source"):
-        return False
-    source, cutoff = given["source"], given.get("cutoff")
-    if source not in graph:
-        return True  # NetworkX has only to raise its exception.
-    if not isinstance(graph._adj, dict):
-        return True  # To walk a filtered view takes as long as to search all of it.
-    if cutoff is None:
-        return _reaches_few(graph, source, math.inf)
-    # To see how far a cutoff on weights reaches would take the search itself.
-    return "dijkstra" in name or _reaches_few(graph, source, cutoff)
+def require(condition: object) -> None:
+    if not condition:
+        raise LeftToNetworkXError
 
 
-def _reaches_few(graph: Any, source: Hashable, cutoff: float) -> bool:
-    """A breadth-first search that gives up once it has met a good part of the nodes."""
-    adjacency, few = graph._adj, len(graph) // _SPEEDUP
-    seen, level, depth = {source}, [source], 0
-    while level and cutoff > depth:
-        found: list[Hashable] = []
-        for node in level:
-            fresh = set(adjacency[node]) - seen
-            seen |= fresh
-            found += fresh
-            if len(seen) > few:
-                return False
-        level, depth = found, depth + 1
-    return True
+def require_many(G: Snapshot, nodes: Any) -> None:
+    """For what NetworkX calls an nbunch: None for all nodes, one node, or some."""
+    if nodes is not None:
+        is_several = nodes not in G.original and isinstance(nodes, Collection)
+        require(is_several and _FEW * len(nodes) > len(G))
+
+
+def require_shared_attributes(G: Snapshot) -> None:
+    """An undirected view of a directed graph may show other attributes at each end of an edge."""
+    beneath = G.original
+    while isinstance(getattr(beneath, "_graph", None), nx.Graph):
+        beneath = beneath._graph
+        require(G.is_directed or not beneath.is_directed())
+
+
+def require_far(
+    G: Snapshot, sources: Collection[Hashable], cutoff: float | None = None, target: Any = None
+) -> None:
+    """That a search meets a good part of the nodes, before it meets any target."""
+    require(all(source in G.original for source in sources))
+    require(target is None or (target in G.original and target not in sources))
+    # To walk a filtered view takes as long as to search all of it.
+    require(isinstance(G.neighbours, dict))
+    last = math.inf if cutoff is None else cutoff
+    for depth, seen in enumerate(balls(G.neighbours, sources)):
+        if _FEW * len(seen) > len(G):
+            return
+        require(depth < last and target not in seen)
+    raise LeftToNetworkXError
+
+
+def balls(neighbours: Any, sources: Collection[Hashable]) -> Iterator[set[Hashable]]:
+    """The nodes within 0, 1, 2 and more steps, in one set that grows."""
+    seen, level = set(sources), set(sources)
+    while level:
+        yield seen
+        level = set().union(*map(neighbours.__getitem__, level)) - seen
+        seen |= level

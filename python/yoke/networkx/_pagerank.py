@@ -3,29 +3,31 @@
 import math
 import operator
 from collections.abc import Hashable, Mapping
-from typing import Any
 
 import networkx as nx
 import numpy as np
 
 from .._arguments import MAX_32
-from ._converted import Snapshot
+from ._converted import ByNode, Snapshot
 from ._local import LeftToNetworkXError
+from ._offers import offer
+from ._preferences import one_pass
 
 _Shares = Mapping[Hashable, float] | None
 _EXTREME = 1e280
 
 
+@offer(when=one_pass(0))
 def pagerank(
     G: Snapshot,
-    alpha: float = 0.85,
-    personalization: _Shares = None,
-    max_iter: int = 100,
-    tol: float = 1e-06,
-    nstart: _Shares = None,
-    weight: Hashable | None = "weight",
-    dangling: _Shares = None,
-) -> dict[Hashable, Any]:
+    alpha: float,
+    personalization: _Shares,
+    max_iter: int,
+    tol: float,
+    nstart: _Shares,
+    weight: Hashable | None,
+    dangling: _Shares,
+) -> ByNode:
     count = len(G.nodes)
     if count == 0:
         return {}
