@@ -8,6 +8,7 @@ import argparse
 import gc
 import math
 import random
+import statistics
 import sys
 import time
 import warnings
@@ -44,9 +45,8 @@ WHOLE = {
 FROM_ONE_NODE = """
     ancestors bfs_edges bfs_layers bfs_predecessors bfs_successors bfs_tree clustering descendants
     ego_graph generic_bfs_edges is_isolate node_connected_component reciprocity shortest_path
-    shortest_path_length single_source_bellman_ford single_source_bellman_ford_path
-    single_source_bellman_ford_path_length single_source_dijkstra single_source_dijkstra_path
-    single_source_dijkstra_path_length single_source_shortest_path
+    shortest_path_length single_source_bellman_ford_path_length single_source_dijkstra
+    single_source_dijkstra_path single_source_dijkstra_path_length single_source_shortest_path
     single_source_shortest_path_length single_target_shortest_path
     single_target_shortest_path_length triangles
 """
@@ -98,7 +98,7 @@ def calls_on(graph: Any) -> Iterator[tuple[str, Call]]:
     yield "jaccard_coefficient(edges)", partial(nx.jaccard_coefficient, graph, list(graph.edges))
     yield "relabel_nodes", partial(nx.relabel_nodes, graph, str)
     yield "biadjacency_matrix", partial(nx.bipartite.biadjacency_matrix, graph, nodes[::2])
-    yield "betweenness_centrality(k=2)", partial(nx.betweenness_centrality, graph, 2, seed=1)
+    yield "betweenness_centrality(k=4)", partial(nx.betweenness_centrality, graph, 4, seed=1)
     if len(graph) <= 3000:
         matrix = nx.to_scipy_sparse_array(graph)
         yield "k_truss", partial(nx.k_truss, graph, 4)
@@ -109,6 +109,8 @@ def calls_on(graph: Any) -> Iterator[tuple[str, Call]]:
         yield "from_dict_of_lists", partial(nx.from_dict_of_lists, nx.to_dict_of_lists(graph))
         yield "from_pandas_edgelist", partial(nx.from_pandas_edgelist, nx.to_pandas_edgelist(graph))
     if len(graph) <= 200:
+        for name in ("single_source_bellman_ford", "single_source_bellman_ford_path"):
+            yield f"{name}(node)", partial(function(name), graph, node)
         sides = partial(nx.bipartite.betweenness_centrality, graph, nodes[::2])
         yield "bipartite.betweenness_centrality", sides
         yield (
@@ -153,39 +155,46 @@ def is_same(ours: Any, theirs: Any) -> bool:
     return isinstance(theirs, float) and math.isclose(ours, theirs, rel_tol=1e-6, abs_tol=1e-9)
 
 
-def measure(graph: Any, label: str, call: Call, *, named: bool) -> list[float] | None:
-    """NetworkX's seconds, and Yoke's first and again: the least of up to five rounds, which stop
-    once Yoke is well within the limit. None if NetworkX refuses the call."""
-    forget, keep = graph.__networkx_cache__.clear, {}.clear
+def measure(
+    graph: Any, copy: dict[str, Any], label: str, call: Call, *, named: bool
+) -> list[float] | None:
+    """NetworkX's seconds and Yoke's two ratios, or None if the call is refused. They are medians of
+    rounds that time all three in turn. Short calls, and those near the limit, get more rounds."""
+    cache, idle = graph.__networkx_cache__, {}.clear
     ours = partial(call, backend="yoke") if named else call
     prefer([])
     try:
-        seconds, expected = timed(call, 1, keep)
-    except (nx.NetworkXException, NotImplementedError, TypeError):
+        seconds, expected = timed(call, 1, idle)
+        if named:
+            finish(ours)
+    except (nx.NetworkXException, AttributeError, NotImplementedError, TypeError):
         return None
-    repeats = 1 if named and seconds > 1e-4 else int(5e-4 / seconds) + 1
-    least = [seconds if repeats == 1 else math.inf, math.inf, math.inf]
-    for turn in range(2 if named else 5):
-        if turn or repeats > 1:
+    repeats = int(2e-4 / seconds) + 1
+    rounds: list[tuple[float, float, float]] = []
+    while len(rounds) < 25:
+        # The first call may also have imported or compiled, which only a long one hides.
+        if rounds or seconds < 0.25:
             prefer([])
-            least[0] = min(least[0], timed(call, repeats, keep)[0])
+            seconds = timed(call, repeats, idle)[0]
         prefer(["yoke"])
-        for column, before in ((1, forget), (2, keep)):
-            seconds, result = timed(ours, repeats, before)
-            least[column] = min(least[column], seconds)
-        if max(least[1:]) < least[0] * (1.1 if repeats == 1 or turn else 0):
+        first = timed(ours, repeats, cache.clear)[0]
+        cache.update(copy | cache)  # Even a call that converts nothing now finds a copy.
+        again, result = timed(ours, repeats, idle)
+        rounds.append((seconds, first / seconds, again / seconds))
+        medians = [statistics.median(column) for column in zip(*rounds, strict=True)]
+        if len(rounds) >= (5 if seconds < 5e-4 else 1) and (named or max(medians[1:]) < 1.3):
             break
-    may_differ = any(word in label for word in (*RANDOMISED, *["bellman"] * named))
+    may_differ = any(word in label for word in RANDOMISED) or (named and "bellman" in label)
     if not may_differ and not is_same(result, expected):
         sys.exit(f"{label}: Yoke's answer is not NetworkX's")
-    return least
+    return medians
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("calls", nargs="*", help="only the calls whose names contain one of these")
-    graphs = "hubs-30 directed-30 hubs-150 grid-150 pieces-150 dense-150 hubs-2500 directed-2500 "
-    graphs += "grid-2500 acyclic-2500 pieces-2500 path-2500 hubs-10000 directed-10000"
+    graphs = "hubs-30 directed-30 hubs-150 pieces-150 dense-70 "
+    graphs += "hubs-2000 directed-2000 grid-2025 acyclic-2000 pieces-2000"
     parser.add_argument("--graphs", nargs="+", default=graphs.split(), metavar="SHAPE-NODES")
     parser.add_argument("--named", action="store_true", help='time backend="yoke", with no limit')
     options = parser.parse_args()
@@ -196,13 +205,15 @@ def main() -> None:
     for name in options.graphs:
         prefer([])
         graph = make_graph(name)
+        nx.pagerank(graph, backend="yoke")
+        copy = dict(graph.__networkx_cache__)
         gc.freeze()  # Or a collection would charge the graph's objects to whichever call met it.
         for label, call in calls_on(graph):
             if options.calls and not any(word in label for word in options.calls):
                 continue
-            if least := measure(graph, label, call, named=options.named):
-                first, again = least[1] / least[0], least[2] / least[0]
-                print(f"| {name} | {label} | {1e3 * least[0]:.3f} | {first:.3f} | {again:.3f} |")
+            if figures := measure(graph, copy, label, call, named=options.named):
+                seconds, first, again = figures
+                print(f"| {name} | {label} | {1e3 * seconds:.3f} | {first:.3f} | {again:.3f} |")
                 ratios.append((max(first, again), f"{label} on {name}"))
         gc.unfreeze()
     worst, where = max(ratios)

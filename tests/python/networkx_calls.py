@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 import scipy.sparse
 
-from yoke.networkx._offers import OFFERS
+from yoke.networkx._offers import NETWORKX_VERSION, OFFERS
 
 KINDS = [nx.Graph, nx.DiGraph, nx.MultiGraph, nx.MultiDiGraph]
 RANDOMISED = {"forceatlas2_layout", "leiden_communities", "louvain_communities"}
@@ -184,7 +184,7 @@ def assert_agrees(name, options):
         turn = {node: turn for turn, nodes in enumerate(ours) for node in nodes}
         assert all(turn[u] >= turn[v] for u, v in graph.edges())
         ours, theirs = (set(map(frozenset, each)) for each in (ours, theirs))
-    if name == "hits" and (nx.__version__ < "3.7" or options.get("method") == "svd"):
+    if name == "hits" and (NETWORKX_VERSION < (3, 7) or options.get("method") == "svd"):
         return  # ARPACK starts at random, so this has a test of its own.
     if name == "single_target_shortest_path_length" and isinstance(theirs, list):
         ours, theirs = dict(ours), dict(theirs)
@@ -194,10 +194,11 @@ def assert_agrees(name, options):
         weight = options.get("weight", None if name == "shortest_path" else "weight")
         ours, theirs = (as_lengths(each, graph, weight) for each in (ours, theirs))
     is_mixed = graph is not None and any(type(e[-1]) is float for e in graph.edges(data="weight"))
+    has_old_order = NETWORKX_VERSION < (3, 6) and ("dijkstra" in name or name == "shortest_path")
     assert_same(
         ours,
         theirs,
-        is_ordered=not (is_bellman_ford or name.endswith("_length")),
+        is_ordered=not (is_bellman_ford or has_old_order or name.endswith("_length")),
         is_typed=not (is_mixed and ("path" in name or "dijkstra" in name or is_bellman_ford)),
     )
 

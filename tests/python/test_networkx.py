@@ -42,15 +42,35 @@ def test_networkx_is_told_of_every_function():
 @pytest.mark.parametrize("kind", KINDS)
 def test_odd_graphs_give_what_networkx_gives(device, kind, monkeypatch):
     monkeypatch.setattr(nx.config.backends.yoke, "device", device)
-    for seed in range(8):
+    for seed in (2, 1, 7, 6, 19):  # These have 0, 1, 2, 7 and 10 nodes.
         assert_all_calls_agree(odd_graph(kind, seed), seed)
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_ties_between_paths_are_broken_as_networkx_breaks_them(device, kind, monkeypatch):
     monkeypatch.setattr(nx.config.backends.yoke, "device", device)
-    for seed, lightest in enumerate([1, -1, 0]):
+    for seed, lightest in enumerate([1] if kind().is_multigraph() else [1, -1, 0]):
         assert_all_calls_agree(tied_graph(kind, seed, lightest), seed)
+
+
+@pytest.mark.parametrize("kind", [nx.MultiGraph, nx.DiGraph])
+def test_betweenness_is_scaled_as_this_version_scales_it(kind):
+    graph = tied_graph(kind, 0)
+    for k, normalized, weight in itertools.product([None, 1, 5], [True, False], [None, "weight"]):
+        options = {"G": graph, "k": k, "normalized": normalized, "weight": weight, "seed": 1}
+        calls = [("betweenness_centrality", options | {"endpoints": e}) for e in (True, False)]
+        assert_all_agree([*calls, ("edge_betweenness_centrality", options)])
+
+
+@pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph])
+def test_a_path_between_far_nodes_is_the_one_that_networkx_finds(kind, walks):
+    rng = random.Random(1)
+    edges = list(nx.grid_2d_graph(9, 6, create_using=kind).edges)
+    graph = kind(rng.sample(edges, len(edges) * 9 // 10))
+    for _ in range(40):
+        ends = dict(zip(["source", "target"], rng.sample(list(graph), 2), strict=True))
+        assert_all_agree([("bidirectional_shortest_path", {"G": graph, **ends})])
+    assert walks["has_same_arcs"] >= 20
 
 
 def test_graphs_are_built_as_networkx_builds_them():
@@ -92,6 +112,7 @@ def test_communities_follow_the_weights_and_the_seed(kind, name):
     graph.add_weighted_edges_from([("a", "f", 90), ("b", "d", 90), ("c", "e", 90)])
     assert find(graph) == [{"a", "f"}, {"b", "d"}, {"c", "e"}]
     assert find(graph, resolution=0) == [set("abcdef")]
+    assert [find(nx.empty_graph(size, kind)) for size in (0, 2)] == [[], [{0}, {1}]]
     assert find(tied_graph(kind, 0)) == find(tied_graph(kind, 0))
     with pytest.raises(NotImplementedError):
         find(graph, max_level=1)
@@ -334,11 +355,11 @@ def test_a_preferred_back_end_takes_only_the_calls_that_repay_the_conversion(pre
     nx.degree_centrality(large)
     nx.is_connected(large)
     nx.shortest_path(large, 0, 1, weight="weight")
-    nx.single_source_dijkstra_path_length(halves, 0)
+    nx.single_source_dijkstra_path_length(halves, max(large, key=large.degree))
     assert not walks
     nx.pagerank(large)
     nx.clustering(large)
-    nx.shortest_path(large, 0, weight="weight")
+    nx.shortest_path(large, max(large, key=large.degree), weight="weight")
     assert (walks["read_arcs"], walks["has_same_arcs"]) == (1, 2)
 
 

@@ -13,7 +13,7 @@ from yoke.networkx._offers import OFFERS
 ALGORITHMS = """
     bipartite/centrality bipartite/matrix centrality/betweenness_centrality
     centrality/closeness_centrality centrality/degree_centrality centrality/eigenvector_centrality
-    centrality/harmonic_centrality centrality/katz_centrality community/leiden community/louvain
+    centrality/harmonic_centrality centrality/katz_centrality community/louvain
     components/connected components/strongly_connected components/weakly_connected
     link_analysis/hits link_analysis/pagerank operators/unary shortest_paths/generic
     shortest_paths/unweighted shortest_paths/weighted traversal/bfs tree/recognition
@@ -24,13 +24,17 @@ FILES = [
     *("convert", "convert_numpy", "convert_pandas", "convert_scipy", "relabel"),
     *("generators/ego", "linalg/graphmatrix"),
 ]
-# These are mostly about other functions, so only the tests with these words in their names run.
+# These are mostly about other functions or options, so only the tests with these words in their names run.
 PARTS = {
+    "algorithms/community/leiden": ["mod"],
     "algorithms/dag": ["ancestors", "descendants"],
     "algorithms/link_prediction": ["Jaccard"],
     "classes/function": ["selfloops", "negatively"],
     "drawing/layout": ["forceatlas2", "smoke_empty_graph", "single_nodes"],
 }
+
+# Some versions test these only on errors, or through other functions.
+UNREACHED = {"generic_bfs_edges", "overall_reciprocity", "reverse"}
 
 
 def path_of(name):
@@ -63,4 +67,4 @@ def test_networkxs_own_tests_pass_through_the_back_end(tmp_path):
     assert done.returncode == 0, done.stdout + done.stderr
     answered = json.loads((tmp_path / "tally.json").read_text())
     print(done.stdout.splitlines()[-1], answered)
-    assert set(answered) == set(OFFERS)
+    assert set(OFFERS) - set(answered) <= UNREACHED

@@ -52,7 +52,9 @@ def should_run(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool
     offered = OFFERS[name]
     if offered.when is None:
         return False
-    given = dict(zip(offered.positional, args, strict=False), **kwargs)
+    given = dict(zip(offered.positional, args))  # noqa: B905  The keyword would double its time.
+    if kwargs:
+        given.update(kwargs)
     return offered.when(given["G"], given)
 
 

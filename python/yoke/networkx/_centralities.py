@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._converted import ByNode, Positions, Snapshot
-from ._local import require, require_many
+from ._local import require, require_many, require_shared_attributes
 from ._offers import NETWORKX_VERSION, offer
 from ._preferences import all_searches, many_passes
 from ._searches import Lengths
@@ -20,8 +20,8 @@ _is_very_large = many_passes(2000)
 def _has_enough_sources(graph: Any, given: Mapping[str, Any]) -> bool:
     k = given.get("k")
     if k is None:
-        return len(graph) >= 20 and _is_large(graph, given)
-    return isinstance(k, int) and k >= 2 and _is_very_large(graph, given)
+        return len(graph) >= 32 and _is_large(graph, given)
+    return isinstance(k, int) and k >= 4 and _is_very_large(graph, given)
 
 
 def _sums(
@@ -115,16 +115,17 @@ def _largest_betweenness(own: int, other: int) -> float:
     return (spread * (spread + 2 * rest - each - 1) - rest * (2 * each - rest + 3)) / 2
 
 
-@offer(when=all_searches(32))
+@offer(when=all_searches(64))
 def closeness_centrality(
     G: Snapshot, u: Hashable, distance: Hashable | None, wf_improved: bool
 ) -> ByNode:
     require(u is None and len(G))
+    require_shared_attributes(G)
     lengths = Lengths(G, distance)
     return G.by_node(lengths.graph.closeness(weighted=lengths.is_weighted, wf_improved=wf_improved))
 
 
-@offer(when=all_searches(32))
+@offer(when=all_searches(64))
 def harmonic_centrality(
     G: Snapshot, nbunch: Any, distance: Hashable | None, sources: Any
 ) -> ByNode:
@@ -132,6 +133,7 @@ def harmonic_centrality(
     require_many(G, sources)
     chosen = None if sources is None else set(G.original.nbunch_iter(sources))
     require(len(G) and chosen != set())
+    require_shared_attributes(G)
     lengths = Lengths(G, distance)
     sums = lengths.graph.harmonic(
         weighted=lengths.is_weighted, sources=None if chosen is None else G.positions(chosen)

@@ -40,7 +40,7 @@ def triangles(G: Snapshot, nodes: Any) -> ByNode:
     return _chosen(G, G.by_node(G.pattern().triangles()), nodes)
 
 
-@offer(when=one_pass(500, some="nodes"))
+@offer(when=one_pass(1000, some="nodes"))
 def clustering(G: Snapshot, nodes: Any, weight: Hashable | None) -> ByNode:
     _require_simple(G, nodes)
     if weight is None:
@@ -54,7 +54,7 @@ def clustering(G: Snapshot, nodes: Any, weight: Hashable | None) -> ByNode:
     return _chosen(G, {node: value or 0 for node, value in G.by_node(coefficients).items()}, nodes)
 
 
-@offer(when=one_pass(500, some="nodes"))
+@offer(when=one_pass(1000, some="nodes"))
 def average_clustering(G: Snapshot, nodes: Any, weight: Hashable | None, count_zeros: bool) -> Any:
     values = [value for value in clustering(G, nodes, weight).values() if value or count_zeros]
     return sum(values) / len(values)
@@ -89,7 +89,7 @@ def core_number(G: Snapshot) -> ByNode:
     return G.by_node(G.pattern().kcore())
 
 
-@offer(when=one_pass(500))
+@offer(when=one_pass(1000))
 def k_truss(G: Snapshot, k: int) -> Any:
     require(isinstance(k, int | np.integer) and k < 2**32)
     require_shared_attributes(G)
@@ -107,7 +107,7 @@ def _has_many_pairs(graph: Any, given: Mapping[str, Any]) -> bool:
     pairs = given.get("ebunch")
     if pairs is None:
         return len(graph) >= 64
-    is_long = isinstance(pairs, Collection) and len(pairs) >= max(500, len(graph))
+    is_long = hasattr(pairs, "__len__") and len(pairs) >= 500 and len(pairs) >= len(graph)
     return is_long and _is_large(graph, given)
 
 

@@ -16,7 +16,7 @@ def _communities(
     G: Snapshot, method: str, weight: Hashable | None, resolution: float, seed: Any
 ) -> list[set[Hashable]]:
     graph, weights = G.with_strengths(weight)
-    require(weights.any() and (weights >= 0).all() and resolution >= 0)
+    require((weights.any() or not len(weights)) and (weights >= 0).all() and resolution >= 0)
     options = {"weighted": True, "resolution": resolution, "seed": int(seed.random() * 2**32)}
     labels = np.asarray(getattr(graph, method)(**options)).astype(np.int64)
     return list(groups(G, labels).values())

@@ -8,7 +8,6 @@ import numpy as np
 from ._converted import Positions, Snapshot
 from ._local import require
 from ._offers import offer
-from ._preferences import once_converted, one_pass
 
 
 def _labels(G: Snapshot, *, strong: bool = False) -> Positions:
@@ -52,7 +51,7 @@ def is_connected(G: Snapshot) -> bool:
     return not _labels(G).any()
 
 
-@offer(when=once_converted(5000))
+@offer()
 def strongly_connected_components(G: Snapshot) -> Iterator[set[Hashable]]:
     """Each after those that it leads to. NetworkX's method gives that, and callers rely on it."""
     labels = _labels(G, strong=True)
@@ -64,7 +63,7 @@ def strongly_connected_components(G: Snapshot) -> Iterator[set[Hashable]]:
     yield from (members[label] for label in order.static_order())
 
 
-@offer(when=one_pass(5000))
+@offer()
 def number_strongly_connected_components(G: Snapshot) -> int:
     return _count(_labels(G, strong=True))
 

@@ -86,7 +86,7 @@ class _Backwards:
         self.is_directed, self.is_multigraph = graph.is_directed, graph.is_multigraph
 
     def __iter__(self) -> Iterator[Hashable]:
-        return iter(self._graph)
+        yield from self._graph
 
 
 @functools.lru_cache

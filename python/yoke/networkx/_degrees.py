@@ -10,6 +10,8 @@ from ._local import require, require_many
 from ._offers import offer
 from ._preferences import one_pass
 
+_is_large = one_pass(300)
+
 
 def degrees(G: Snapshot) -> Positions:
     """A loop counts twice."""
@@ -64,7 +66,7 @@ def is_negatively_weighted(G: Snapshot, edge: Any, weight: Hashable | None) -> b
     return bool((G.weights(weight)[0].values[G.edges] < 0).any())
 
 
-@offer(when=one_pass(200))
+@offer(when=lambda graph, given: graph.is_directed() and _is_large(graph, given))
 def overall_reciprocity(G: Snapshot) -> float:
     require(G.is_directed and not G.original.is_multigraph())
     sources, targets = G.arcs

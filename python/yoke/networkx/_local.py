@@ -11,8 +11,10 @@ import networkx as nx
 
 from ._converted import Snapshot
 
-# A part is small if the graph has this many times its nodes.
+# A part is small if the graph has this many times its nodes. NetworkX does less at each node of a
+# search than for other calls.
 _FEW = 16
+_FEW_TO_SEARCH = 4
 
 
 class LeftToNetworkXError(Exception):
@@ -45,20 +47,37 @@ def require_shared_attributes(G: Snapshot) -> None:
         require(G.is_directed or not beneath.is_directed())
 
 
+def _require_searchable(G: Snapshot, nodes: Collection[Hashable]) -> None:
+    require(all(node in G.original for node in nodes))
+    # To walk a filtered view takes as long as to search all of it.
+    require(isinstance(G.neighbours, dict))
+
+
 def require_far(
     G: Snapshot, sources: Collection[Hashable], cutoff: float | None = None, target: Any = None
 ) -> None:
     """That a search meets a good part of the nodes, before it meets any target."""
-    require(all(source in G.original for source in sources))
+    _require_searchable(G, sources)
     require(target is None or (target in G.original and target not in sources))
-    # To walk a filtered view takes as long as to search all of it.
-    require(isinstance(G.neighbours, dict))
     last = math.inf if cutoff is None else cutoff
     for depth, seen in enumerate(balls(G.neighbours, sources)):
-        if _FEW * len(seen) > len(G):
+        if _FEW_TO_SEARCH * len(seen) > len(G):
             return
         require(depth < last and target not in seen)
     raise LeftToNetworkXError
+
+
+def require_apart(G: Snapshot, source: Hashable, target: Hashable) -> None:
+    """That searches from both ends meet a good part of the nodes before they meet each other."""
+    _require_searchable(G, [source, target])
+    require(source != target)
+    searches = balls(G.neighbours, [source]), balls(G.backwards().neighbours, [target])
+    seen, newest = [next(search) for search in searches], [1, 1]
+    while _FEW_TO_SEARCH * (len(seen[0]) + len(seen[1])) <= len(G):
+        side = int(newest[0] > newest[1])
+        before = len(seen[side])
+        require(next(searches[side], None) and seen[0].isdisjoint(seen[1]))
+        newest[side] = len(seen[side]) - before
 
 
 def balls(neighbours: Any, sources: Collection[Hashable]) -> Iterator[set[Hashable]]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ._converted import ByNode, Positions, Snapshot
 from ._local import require, require_many
 from ._offers import offer
-from ._preferences import once_converted, one_pass
+from ._preferences import one_pass
 
 _FORMATS = ("bsr", "coo", "csc", "csr", "dia", "dok", "lil")
 
@@ -109,7 +109,7 @@ def biadjacency_matrix(
     return matrix.asformat(format)
 
 
-@offer(when=once_converted(2000, some="nodelist"))
+@offer()
 def to_numpy_array(
     G: Snapshot, nodelist: Any, dtype: Any, order: Any, weight: Hashable | None, nonedge: Any
 ) -> NDArray[Any]:

@@ -17,7 +17,7 @@ _Shares = Mapping[Hashable, float] | None
 _EXTREME = 1e280
 
 
-@offer(when=one_pass(0))
+@offer(when=one_pass(200))
 def pagerank(
     G: Snapshot,
     alpha: float,

@@ -9,7 +9,7 @@ import networkx as nx
 import numpy as np
 
 from ._converted import ByNode, Snapshot
-from ._local import LeftToNetworkXError, require, require_far
+from ._local import LeftToNetworkXError, require, require_apart, require_far
 from ._offers import NETWORKX_VERSION, offer
 from ._preferences import all_searches, one_search
 from ._searches import Lengths, Search, search_with_negatives
@@ -19,11 +19,16 @@ _Weight = Hashable | None
 _FromEach = Iterator[tuple[Hashable, Any]]
 
 
-def by_hops(
-    G: Snapshot, source: Hashable, cutoff: float | None = None, target: Hashable = None
-) -> Search:
-    require_far(G, [source], cutoff, target)
+def by_hops(G: Snapshot, source: Hashable, cutoff: float | None = None) -> Search:
+    require_far(G, [source], cutoff)
     return Lengths(G).search([source], cutoff)
+
+
+def _between(G: Snapshot, source: Hashable, target: Hashable, weight: _Weight = None) -> Search:
+    """For the calls that NetworkX answers by searching from both ends."""
+    require_apart(G, source, target)
+    search = Lengths(G, weight).search([source])
+    return _require_path(search, target, f"No path between {source} and {target}.")
 
 
 def _by_weights(
@@ -101,17 +106,15 @@ def all_pairs_shortest_path(G: Snapshot, cutoff: float | None) -> _FromEach:
 
 @offer()
 def has_path(G: Snapshot, source: Hashable, target: Hashable) -> bool:
-    require(target is not None)
-    return by_hops(G, source, target=target).reaches(target)
+    require_apart(G, source, target)
+    return Lengths(G).search([source]).reaches(target)
 
 
 @offer()
 def bidirectional_shortest_path(G: Snapshot, source: Hashable, target: Hashable) -> _Path:
     """NetworkX searches from both ends, a level at a time, from the end whose last level is the
     smaller. The path goes through the first node that one search reaches and the other has seen."""
-    require(target is not None)
-    forward = by_hops(G, source, target=target)
-    _require_path(forward, target, f"No path between {source} and {target}.")
+    forward = _between(G, source, target)
     searches = forward, Lengths(G.backwards()).search([target])
     sizes = [np.bincount(s.distances[s.distances < math.inf].astype(np.int64)) for s in searches]
     depths, last = [0, 0], 0
@@ -128,21 +131,21 @@ def bidirectional_shortest_path(G: Snapshot, source: Hashable, target: Hashable)
     return there + back[-2::-1]
 
 
-@offer(when=one_search(2000))
+@offer(when=one_search)
 def single_source_dijkstra_path_length(
     G: Snapshot, source: Hashable, cutoff: Any, weight: _Weight
 ) -> ByNode:
     return _by_weights(G, source, weight, cutoff).lengths()
 
 
-@offer(when=one_search(2000))
+@offer(when=one_search)
 def single_source_dijkstra_path(
     G: Snapshot, source: Hashable, cutoff: Any, weight: _Weight
 ) -> ByNode:
     return _by_weights(G, source, weight, cutoff).paths()
 
 
-@offer(when=one_search(2000))
+@offer(when=one_search)
 def single_source_dijkstra(
     G: Snapshot, source: Hashable, target: Hashable, cutoff: Any, weight: _Weight
 ) -> tuple[Any, Any]:
@@ -188,7 +191,7 @@ def all_pairs_dijkstra(G: Snapshot, cutoff: Any, weight: _Weight) -> _FromEach:
         yield source, search.lengths_and_paths()
 
 
-@offer(when=one_search(2000))
+@offer(when=one_search)
 def single_source_bellman_ford_path_length(
     G: Snapshot, source: Hashable, weight: _Weight
 ) -> ByNode:
@@ -271,8 +274,7 @@ def shortest_path(
         return bidirectional_shortest_path(G, source, target)
     if method == "bellman-ford":
         return bellman_ford_path(G, source, target, weight)
-    search = _by_weights(G, source, weight, target=target)
-    return _require_path(search, target, f"No path between {source} and {target}.").path(target)
+    return _between(G, source, target, weight).path(target)
 
 
 @offer()
@@ -287,5 +289,4 @@ def shortest_path_length(
     if weight is not None:
         length = dijkstra_path_length if method == "dijkstra" else bellman_ford_path_length
         return length(G, source, target, weight)
-    search = by_hops(G, source, target=target)
-    return _require_path(search, target, f"No path between {source} and {target}.").length(target)
+    return _between(G, source, target).length(target)

@@ -13,6 +13,9 @@ from ._local import balls
 from ._offers import Preference
 
 _SAMPLES = 8
+_NODES_TO_SEARCH = 2000
+# With fewer arcs at each node, a search is no quicker than the dictionaries of its result are made.
+_DEGREE_TO_SEARCH = 4.5
 
 
 def _has_size(graph: Any, size: int) -> bool:
@@ -34,7 +37,7 @@ def _reaches(graph: Any, source: Hashable, share: float) -> bool:
     """Gives up on a thin graph, where this search would cost as much as the call."""
     enough = share * len(graph)
     for depth, seen in enumerate(balls(graph._adj, [source])):
-        if len(seen) >= enough or len(seen) < 2 * depth:
+        if len(seen) >= enough or len(seen) < 8 * (depth - 8):
             return len(seen) >= enough
     return False
 
@@ -44,7 +47,7 @@ def many_passes(size: int) -> Preference:
     return lambda graph, given: _has_size(graph, size)
 
 
-def one_pass(size: int, *, degree: float = 0, some: str = "") -> Preference:
+def one_pass(size: int, *, some: str = "") -> Preference:
     """For work on each edge that takes NetworkX longer than the conversion takes Yoke. The argument
     `some` may choose nodes, which must then be most of them."""
 
@@ -54,30 +57,29 @@ def one_pass(size: int, *, degree: float = 0, some: str = "") -> Preference:
             nodes in graph or not isinstance(nodes, Collection) or 4 * len(nodes) < 3 * len(graph)
         ):
             return False
-        is_large = _is_plain(graph, given) and _has_size(graph, size)
-        return is_large and (not degree or _has_degree(graph, degree))
+        return _is_plain(graph, given) and _has_size(graph, size)
 
     return is_quicker
 
 
-def once_converted(size: int, *, some: str = "") -> Preference:
-    """For a pass so light that Yoke gains only if it has a copy already."""
-    is_large = one_pass(size, some=some)
-    return lambda graph, given: has_copy(graph) and is_large(graph, given)
+def one_search(graph: Any, given: Mapping[str, Any]) -> bool:
+    """For a search by weights, which must reach most of the graph to repay reading all of it.
 
-
-def one_search(size: int) -> Preference:
-    """For a search by weights, which must reach most of the graph to repay reading all of it."""
-
-    def is_quicker(graph: Any, given: Mapping[str, Any]) -> bool:
-        source = given.get("source")
-        if given.get("cutoff") is not None or given.get("target") is not None:
-            return False
-        if not _is_plain(graph, given) or len(graph) < size or source not in graph:
-            return False
-        return _reaches(graph, source, 0.5 if has_copy(graph) else 0.8)
-
-    return is_quicker
+    Each check costs a small share of what those before it have shown that the call will cost.
+    """
+    if given.get("cutoff") is not None or given.get("target") is not None:
+        return False
+    source, neighbours = given.get("source"), graph._adj
+    return (
+        type(neighbours) is dict
+        and len(neighbours) >= _NODES_TO_SEARCH
+        and source in graph
+        and len(neighbours[source]) >= _DEGREE_TO_SEARCH
+        and not callable(given.get("weight"))
+        and _reaches(graph, source, 1 / 64)
+        and _has_degree(graph, _DEGREE_TO_SEARCH)
+        and _reaches(graph, source, 0.5 if has_copy(graph) else 0.8)
+    )
 
 
 def all_searches(size: int) -> Preference:

@@ -40,7 +40,7 @@ def _unit(vector: NDArray[np.float64]) -> NDArray[np.float64]:
     return vector / largest / np.sqrt(np.square(vector / largest).sum()) if largest else vector
 
 
-@offer(when=many_passes(300))
+@offer(when=many_passes(500))
 def eigenvector_centrality(
     G: Snapshot, max_iter: int, tol: float, nstart: _Values, weight: Hashable | None
 ) -> ByNode:
@@ -57,7 +57,7 @@ def eigenvector_centrality(
     raise nx.PowerIterationFailedConvergence(max_iter)
 
 
-@offer(when=many_passes(300))
+@offer(when=many_passes(500))
 def katz_centrality(
     G: Snapshot,
     alpha: float,

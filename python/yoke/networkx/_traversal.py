@@ -61,7 +61,7 @@ def bfs_successors(
 @offer()
 def bfs_layers(G: Snapshot, sources: Any) -> Iterator[list[Hashable]]:
     # The order of the first layer depends on NetworkX's version.
-    first = next(nx.bfs_layers(G.original, sources, backend="networkx"), [])
+    first: list[Hashable] = next(nx.bfs_layers(G.original, sources, backend="networkx"), [])
     require_far(G, first)
     search = Lengths(G).search(list(dict.fromkeys(first)))
     order = np.array(search.tree()[0])
