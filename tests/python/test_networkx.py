@@ -70,7 +70,7 @@ def test_a_path_between_far_nodes_is_the_one_that_networkx_finds(kind, walks):
     for _ in range(40):
         ends = dict(zip(["source", "target"], rng.sample(list(graph), 2), strict=True))
         assert_all_agree([("bidirectional_shortest_path", {"G": graph, **ends})])
-    assert walks["has_same_arcs"] >= 20
+    assert walks["has_same_arcs"] >= 10  # Near ends are left to NetworkX.
 
 
 def test_graphs_are_built_as_networkx_builds_them():
@@ -107,6 +107,8 @@ def test_hits_by_the_svd_is_networkxs_but_for_the_sign(normalized):
 def test_communities_follow_the_weights_and_the_seed(kind, name):
     function = OFFERS[name].theirs
     options = {"metric": "modularity"} if "metric" in inspect.signature(function).parameters else {}
+    if "leiden" in name and not options and kind().is_directed():
+        pytest.skip("this version of NetworkX refuses a directed graph")
     find = functools.partial(function, **options, seed=3, backend="yoke")
     graph = nx.complete_graph("abcdef", kind)
     graph.add_weighted_edges_from([("a", "f", 90), ("b", "d", 90), ("c", "e", 90)])

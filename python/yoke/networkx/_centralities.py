@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ._converted import ByNode, Positions, Snapshot
 from ._local import require, require_many, require_shared_attributes
 from ._offers import NETWORKX_VERSION, offer
-from ._preferences import all_searches, many_passes
+from ._preferences import many_passes
 from ._searches import Lengths
 
 _is_large = many_passes(100)
@@ -22,6 +22,10 @@ def _has_enough_sources(graph: Any, given: Mapping[str, Any]) -> bool:
     if k is None:
         return len(graph) >= 32 and _is_large(graph, given)
     return isinstance(k, int) and k >= 4 and _is_very_large(graph, given)
+
+
+def _is_about_all_pairs(graph: Any, given: Mapping[str, Any]) -> bool:
+    return len(graph) >= 64 and all(given.get(name) is None for name in ("u", "nbunch", "sources"))
 
 
 def _sums(
@@ -115,7 +119,7 @@ def _largest_betweenness(own: int, other: int) -> float:
     return (spread * (spread + 2 * rest - each - 1) - rest * (2 * each - rest + 3)) / 2
 
 
-@offer(when=all_searches(64))
+@offer(when=_is_about_all_pairs)
 def closeness_centrality(
     G: Snapshot, u: Hashable, distance: Hashable | None, wf_improved: bool
 ) -> ByNode:
@@ -125,7 +129,7 @@ def closeness_centrality(
     return G.by_node(lengths.graph.closeness(weighted=lengths.is_weighted, wf_improved=wf_improved))
 
 
-@offer(when=all_searches(64))
+@offer(when=_is_about_all_pairs)
 def harmonic_centrality(
     G: Snapshot, nbunch: Any, distance: Hashable | None, sources: Any
 ) -> ByNode:

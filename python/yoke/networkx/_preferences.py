@@ -12,7 +12,6 @@ from ._converted import has_copy
 from ._local import balls
 from ._offers import Preference
 
-_SAMPLES = 8
 _NODES_TO_SEARCH = 2000
 # With fewer arcs at each node, a search is no quicker than the dictionaries of its result are made.
 _DEGREE_TO_SEARCH = 4.5
@@ -83,17 +82,17 @@ def one_search(graph: Any, given: Mapping[str, Any]) -> bool:
 
 
 def all_searches(size: int) -> Preference:
-    """For a search from each node. NetworkX's cost only what they reach, so many must reach far."""
+    """For a search from each node. NetworkX's cost only what they reach, so two of a sample of
+    three must reach far."""
+
+    def reaches_far(graph: Any, source: Hashable) -> bool:
+        return any(4 * len(seen) >= len(graph) for seen in balls(graph._adj, [source]))
 
     def is_quicker(graph: Any, given: Mapping[str, Any]) -> bool:
-        limits = ("cutoff", "u", "nbunch", "sources")
-        if any(given.get(name) is not None for name in limits) or len(graph) < size:
+        if len(graph) < size or given.get("cutoff") is not None:
             return False
-        sources = itertools.islice(graph, 0, None, len(graph) // _SAMPLES)
-        far = (
-            any(4 * len(seen) >= len(graph) for seen in balls(graph._adj, [source]))
-            for source in sources
-        )
-        return sum(far) >= _SAMPLES // 2
+        early, middle, late = list(graph)[len(graph) // 6 :: len(graph) // 3][:3]
+        verdict = reaches_far(graph, early)
+        return verdict if verdict == reaches_far(graph, middle) else reaches_far(graph, late)
 
     return is_quicker
