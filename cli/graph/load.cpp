@@ -49,6 +49,8 @@ io::GraphShare read(const GraphFlags& flags, const Group& group, const io::Choos
   options.progress = progress;
   if (group.has_ranks()) return io::read_graph_share(flags.file, group, options);
   io::GraphShare whole{io::read_graph(flags.file, group.host(), options, choose)};
+  // The reader puts this off for weights that it is told to keep, but here those are always used.
+  if (!whole.file.arcs.weight_error.empty()) throw InputError(whole.file.arcs.weight_error);
   whole.all_arcs = whole.file.arcs.entries();
   whole.weighted = !whole.file.arcs.values.empty();
   return whole;
@@ -75,7 +77,10 @@ void note_oddities(const io::GraphShare& share, const GraphFlags& flags) {
   for (const std::string& warning : file.warnings) note(warning);
   if (file.merged_edges > 0) {
     std::string message = name + ": merged " + counted(file.merged_edges, "repeated edge");
-    if (uses_weights(flags) && share.weighted) {
+    if (!flags.reading.repeats && flags.algorithm->mixes_weights(flags.parameters.arguments())) {
+      message +=
+          "; as a length a merged edge has the least of its weights, and otherwise their sum";
+    } else if (uses_weights(flags) && share.weighted) {
       message += fmt::format("; a merged edge has {} (see --repeats)", merged_weight(file.repeats));
     }
     note(message);

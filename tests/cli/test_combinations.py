@@ -16,6 +16,12 @@ def test_each_algorithm_gives_what_it_gives_alone(yoke):
         assert [[row[0], row[place]] for row in together] == alone
 
 
+@pytest.mark.parametrize("names", ["sssp", "mst", "sssp,pagerank --weighted"])
+def test_an_unclear_weight_is_refused_once(yoke, names):
+    yoke.write("km.csv", "from,to,km\na,b,2\n")
+    assert yoke.refusal(f"graph {names} km.csv").count("\n") == 1
+
+
 def test_names_that_clash_start_with_their_algorithm(yoke):
     report = yoke.json("graph cc,scc,pagerank,cdlp g.txt --iterations 3 -o t.tsv")
     header = yoke.read_table("t.tsv")[0]
