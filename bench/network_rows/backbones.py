@@ -11,7 +11,7 @@ from . import Network, Row
 
 def igraph_forest(network: Network) -> Any:
     edges = network.igraph.spanning_tree(weights="weight", return_tree=False)
-    return lambda: network.edges.data[edges].sum()
+    return network.edges.data[edges].sum()
 
 
 def networkit_forest(network: Network) -> Any:

@@ -44,7 +44,7 @@ yoke_library(graph
     storage/kronecker.cu ${storage_instances}
     operators/cuda/source_lanes.cu
   HEADERS ${public_headers}
-  TEMPLATE_HEADERS ${engine_headers} storage/sets.hpp storage/storage.hpp)
+  TEMPLATE_HEADERS ${engine_headers} storage/layout_cache.hpp storage/sets.hpp storage/storage.hpp)
 
 target_include_directories(yoke_graph SYSTEM PRIVATE ${YOKE_METIS_INCLUDE})
 target_link_libraries(yoke_graph PUBLIC Yoke::io PRIVATE ${YOKE_METIS_LIBRARY})

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <future>
-#include <optional>
 
 #include <yoke/core/device.hpp>
 #include <yoke/io/graph_file.hpp>
@@ -12,25 +12,31 @@
 namespace yoke::graph {
 
 struct Workload {
+  /// Where the graph has been built already.
+  enum class Stage : std::uint8_t { nowhere, on_host, on_both };
+
   io::GraphSize size;
   /// How often the job goes over the whole graph: about 1 for a search, and 50 for PageRank.
   double passes = 0;
+  Stage built = Stage::nowhere;
 };
 
 /// What to assume of a graph that is kept for calls yet unknown.
 inline constexpr double typical_passes = 50;
 
-/// Whether a GPU would be done sooner than so many CPU threads, if it had to be started and the
-/// graph had to be copied to it. This is an estimate, and makes no call to CUDA.
+/// Whether a GPU would be done sooner than so many CPU threads, counting the time to start it and
+/// to copy the graph there. This is an estimate, and makes no call to CUDA.
 bool is_worth_a_gpu(const Workload& work, int threads);
 
-/// Whether the graph, with a few arrays for an algorithm, fits in what is left of a device's memory.
+/// Whether the graph, with a few arrays for an algorithm, fits in what is left of a device's
+/// memory.
 bool fits_on(const io::GraphSize& size, const Device& device);
 
 /// A rough size for the graph in a file, from the file's length alone. It is empty for a pipe.
 io::GraphSize guess_size(const std::filesystem::path& file);
 
-/// The device for a job whose graph is still to be read. If the file is large, CUDA starts meanwhile.
+/// The device for a job whose graph is still to be read. If the file is large, CUDA starts
+/// meanwhile.
 ///
 /// ```
 /// DeviceChooser chooser(cpu, {guess_size(path), passes});

@@ -16,7 +16,9 @@ namespace yoke::graph::detail {
 /// Direction-optimising breadth-first search (Beamer, Asanović and Patterson, SC 2012).
 ///
 /// The `towards` test is what lets the engine pull. Visits that race for a vertex all bring the
-/// same depth, and any of their parents will do, so a plain store is enough.
+/// same depth, and any of their parents will do, so a plain store is enough. On a graph like a road
+/// map, whose levels are many and small, it is quicker to let threads run ahead of each other and
+/// to correct the few depths that this makes too great.
 template <bool Parents, class Engine>
 BfsResult breadth_first(Engine& engine, std::span<const Vertex> sources, Depth max_hops) {
   const auto frontier = engine.frontier(sources);
@@ -32,7 +34,16 @@ BfsResult breadth_first(Engine& engine, std::span<const Vertex> sources, Depth m
     best.store(edge.target, label<Parents>(step.index + 1, ids.global(edge.source)));
     return true;
   };
-  engine.loop(advance(frontier, reach).towards(is_wanted), until_empty(frontier));
+  const auto shorten = [=] YOKE_FN(Edge edge) {
+    const Depth depth = length_of(best[edge.source]) + 1;
+    return depth <= max_hops &&
+           best.lower(edge.target, label<Parents>(depth, ids.global(edge.source)));
+  };
+  if (engine.spreads_slowly()) {
+    engine.run(drain(advance(frontier, shorten)));
+  } else {
+    engine.loop(advance(frontier, reach).towards(is_wanted), until_empty(frontier));
+  }
 
   if constexpr (Parents) {
     return {lengths_of<Depth>(engine, labels), parents_of(engine, labels)};
@@ -92,12 +103,21 @@ BfsResult bfs(const Graph& graph, Vertex source, const BfsOptions& options) {
 }
 
 Offset traversed_edges(const Graph& graph, const BfsResult& search) {
-  const Vertex expected = graph.group().is_first() ? graph.vertices() : 0;
-  if (search.depths.size() != expected || search.depths.device() != graph.device()) {
+  const Offset width = graph.group().is_first() ? graph.vertices() : 0;
+  const Offset rows = width > 0 ? std::max<Offset>(search.depths.size() / width, 1) : 1;
+  if (search.depths.size() != rows * width || search.depths.device() != graph.device()) {
     throw InputError("the search is not one of this graph");
   }
-  return run_linked(
-      graph, [&](auto& engine) { return detail::edges_from_reached(engine, search.depths); });
+  auto* const depths = const_cast<Depth*>(search.depths.data());
+  return run_linked(graph, [&](auto& engine) {
+    Offset edges = 0;
+    // Under MPI, only the first rank knows how many rows there are.
+    for (Offset row = engine.from_all_parts(std::vector{rows}).front(); row-- > 0;) {
+      const auto one = Buffer<Depth>::borrow(graph.device(), depths + row * width, width);
+      edges += detail::edges_from_reached(engine, one);
+    }
+    return edges;
+  });
 }
 
 namespace detail {

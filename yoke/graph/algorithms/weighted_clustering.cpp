@@ -1,4 +1,5 @@
 #include <cmath>
+#include <cstdint>
 #include <utility>
 
 #include <yoke/graph/algorithms/definition.hpp>
@@ -13,6 +14,31 @@
 /// Each triangle is found once, at its corner of least degree, and its worth is added to that
 /// corner's two edges. So threads seldom add to the same place, as they would at a hub.
 namespace yoke::graph::detail {
+
+/// Keeps each edge only in the list of its end of lower degree, so that no list is long.
+template <class Engine>
+DerivedLists towards_higher_degree(Engine& engine, const DerivedLists& undirected) {
+  const Adjacency lists = undirected.lists;
+  Buffer<Offset> lengths(engine.device(), Offset{engine.local_vertices()} + 1, 0);
+  Buffer<std::uint8_t> flags(engine.device(), lists.arcs);
+  Offset* const length = lengths.data();
+  std::uint8_t* const kept = flags.data();
+
+  const auto flag = [=] YOKE_FN(Edge edge) -> Vertex {
+    const Vertex theirs = lists.degree(edge.source);
+    const Vertex ours = lists.degree(edge.target);
+    const bool keep = theirs > ours || (theirs == ours && edge.source > edge.target);
+    kept[edge.index] = keep ? 1 : 0;
+    return keep ? 1 : 0;
+  };
+  const auto note = [=] YOKE_FN(Vertex v, Vertex count) { length[v] = count; };
+  engine.run(gather(engine.vertices(), combine::sum, flag, note).along(undirected.edges()));
+
+  auto forward = DerivedLists::with_lengths(std::move(lengths), lists.max_degree);
+  engine.device().backend().copy_flagged(forward.neighbours.data(), lists.neighbours, kept,
+                                         lists.arcs);
+  return forward;
+}
 
 struct EdgeStrength {
   Adjacency out;
