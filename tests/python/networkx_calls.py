@@ -204,9 +204,11 @@ def assert_agrees(name, options):
 
 
 def assert_all_agree(calls):
-    for name, options in calls:
-        print(name, options)  # A failure's report shows which call it was.
-        assert_agrees(name, options)
+    try:
+        for call in calls:
+            assert_agrees(*call)
+    except AssertionError as error:
+        raise AssertionError(f"the outcomes differ for {call}") from error
 
 
 def assert_all_calls_agree(graph, seed=0, count=1):

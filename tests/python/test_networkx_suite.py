@@ -30,7 +30,7 @@ PARTS = {
     "algorithms/dag": ["ancestors", "descendants"],
     "algorithms/link_prediction": ["Jaccard"],
     "classes/function": ["selfloops", "negatively"],
-    "drawing/layout": ["forceatlas2", "smoke_empty_graph", "single_nodes"],
+    "drawing/layout": ["forceatlas2", "smoke_string", "smoke_seed"],
 }
 
 # Some versions test these only on errors, or through other functions.
