@@ -24,7 +24,7 @@ FILES = [
     *("convert", "convert_numpy", "convert_pandas", "convert_scipy", "relabel"),
     *("generators/ego", "linalg/graphmatrix"),
 ]
-# These are mostly about other functions or options, so only the tests with these words in their names run.
+# These are mostly about other things, so only the tests with these words in their names run.
 PARTS = {
     "algorithms/community/leiden": ["mod"],
     "algorithms/dag": ["ancestors", "descendants"],
