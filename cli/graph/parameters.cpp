@@ -70,6 +70,8 @@ std::string help_for(const Parameter& shared) {
     std::string help = (parameter->is_on_by_default() ? "do not " : "") + parameter->help;
     if (parameter->type == Parameter::Type::vertex_values) help += ", as rows of `id weight`";
     if (parameter->type == Parameter::Type::pairs) help += ", as rows of `id id`";
+    if (!parameter->choices.empty())
+      help += ": " + in_words({parameter->choices.begin(), parameter->choices.end()}, "or");
     if (const std::string value = default_in_words(*parameter); !value.empty())
       help += "; by default, " + value;
     const auto same = std::ranges::find(meanings, help, [](auto& each) { return each.first; });

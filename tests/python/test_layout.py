@@ -57,9 +57,10 @@ def test_exact_forces_move_the_vertices_as_the_paper_says(device, directed, opti
     a = (given + given.T).toarray() * (1 - np.eye(70))
     a = a / a[a > 0].mean() if options.get("weighted") else (a > 0) * 1.0
     forces = {name: value for name, value in options.items() if name != "weighted"}
-    expected = force_atlas(a, places(graph, iterations=0, seed=5), 6, **forces)
-    found = places(graph, iterations=6, seed=5, theta=0, **options)
-    np.testing.assert_allclose(found, expected, atol=2e-3 * expected.std())
+    # The motion is chaotic: after a few more steps, even the rounding of a float would show.
+    expected = force_atlas(a, places(graph, iterations=0, seed=5), 4, **forces)
+    found = places(graph, iterations=4, seed=5, theta=0, **options)
+    np.testing.assert_allclose(found, expected, atol=2e-4 * expected.std())
 
 
 def test_the_first_step_goes_where_networkx_goes(device):
