@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstdint>
 
 #include <yoke/core/portable.hpp>
@@ -100,6 +102,59 @@ struct BarnesHutTree {
     }
     return total;
   }
+
+#ifndef __CUDACC__
+  static constexpr Vertex lanes = 8;
+
+  /// The same sums, to the last bit, for the bodies from `first` on. They walk the tree together,
+  /// as a warp does, so that a CPU uses its vectors and mispredicts one branch for all of them.
+  [[nodiscard]] std::array<Repulsion, lanes> repulsions(Vertex first) const {
+    using Floats = float __attribute__((vector_size(16)));
+    using Numbers = Vertex __attribute__((vector_size(16)));
+    constexpr Vertex width = 4;
+    struct Group {
+      Floats x, y, total_x, total_y;
+      Numbers body, at;
+    };
+    const Vertex root = bodies > 1 ? 1 : no_vertex;
+    const auto group_from = [&](Vertex start) {
+      const Numbers wanted = Numbers{0, 1, 2, 3} + start;
+      const Numbers body = wanted < bodies ? wanted : bodies - 1;
+      const auto own = [&](int lane) { return cells[2 * body[lane]]; };
+      return Group{.x = {own(0).x, own(1).x, own(2).x, own(3).x},
+                   .y = {own(0).y, own(1).y, own(2).y, own(3).y},
+                   .body = body,
+                   .at = Numbers{} + root};
+    };
+    Group groups[] = {group_from(first), group_from(first + width)};
+    for (Vertex at = root; at != no_vertex;) {
+      const Cell cell = cells[at];
+      const int has_children = at % 2 == 1 ? -1 : 0;
+      decltype(Floats{} < 0) any_opens{};
+      for (auto& group : groups) {
+        const Floats dx = group.x - cell.x;
+        const Floats dy = group.y - cell.y;
+        const Floats square = dx * dx + dy * dy;
+        const auto is_near =
+            (square < cell.reach) | (group.body - cell.first <= cell.last - cell.first);
+        const auto opens = (group.at == at) & is_near & has_children;
+        const auto takes = (group.at == at) & ~opens;
+        const Floats push = takes ? cell.mass / (square < 1 ? 1.0F : square) : 0.0F;
+        group.total_x += dx * push;
+        group.total_y += dy * push;
+        group.at = opens ? cell.child : takes ? cell.next : group.at;
+        any_opens |= opens;
+      }
+      const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(any_opens);
+      at = (halves[0] | halves[1]) != 0 ? cell.child : cell.next;
+    }
+    std::array<Repulsion, lanes> totals;
+    for (Vertex lane = 0; lane < lanes; ++lane)
+      totals[lane] = {groups[lane / width].total_x[lane % width],
+                      groups[lane / width].total_y[lane % width]};
+    return totals;
+  }
+#endif
 
  private:
   YOKE_FN static int leading_zeros(std::uint64_t bits) {

@@ -179,12 +179,24 @@ struct ForceAtlas {
                              static_cast<float>(options.theta)};
     const double strength = options.scaling_ratio;
     // Neighbours along the curve open nearly the same cells, which suits caches and warps.
+#ifdef __CUDACC__
     const auto push = [=] YOKE_FN(Vertex rank) {
       const Vertex v = vertex[rank];
       const Repulsion field = tree.repulsion(rank);
       const double factor = strength * at.mass[v] * at.grid_steps_per_unit();
       at.repulsion[v] = {factor * field.x, factor * field.y};
     };
+#else
+    const auto push = [=](Vertex rank) {
+      if (rank % BarnesHutTree::lanes != 0) return;
+      for (const Repulsion& field : tree.repulsions(rank)) {
+        const Vertex v = vertex[rank];
+        const double factor = strength * at.mass[v] * at.grid_steps_per_unit();
+        at.repulsion[v] = {factor * field.x, factor * field.y};
+        if (++rank == at.vertices) break;
+      }
+    };
+#endif
     engine.run(compute(engine.vertices(), [=] YOKE_FN(Vertex rank) { tree.build(rank); }),
                compute(engine.vertices(), push));
   }
