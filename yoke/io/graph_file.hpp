@@ -35,6 +35,7 @@ enum class Weights : std::uint8_t {
   ignore,
   strengths,  ///< They are amounts of 0 or more, so a repeated edge has the sum.
   amounts,    ///< The same, but they may be negative.
+  lengths,       ///< As `non_negative`, but they may be negative.
 };
 
 struct ReadGraphOptions {

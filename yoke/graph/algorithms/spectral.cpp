@@ -184,8 +184,9 @@ inline std::optional<double> divergence_of(const std::vector<double>& terms, con
   const std::size_t steps = terms.size() - 1;
   const double middle = terms[steps / 2];
   // With a symmetric matrix, a convergent series' terms shrink in length from the start. With
-  // another they may grow for as long as there are walks, and then vanish.
-  const double bound = graph.directed() ? 1e100 : 1e6 * std::sqrt(graph.vertices());
+  // another they may grow for as long as there are walks, and then vanish. The first terms say too
+  // little of the rate to stop at.
+  const double bound = graph.directed() || steps < 40 ? 1e100 : 1e6 * std::sqrt(graph.vertices());
   const bool is_level = is_last && steps >= 100 && terms[steps] >= middle * (1 - 1e-9);
   if (terms[steps] <= bound * terms[0] && std::isfinite(terms[steps]) && !is_level) return {};
   // The latest terms are nearest to the limit, and an even number of them evens out a bipartite
