@@ -95,8 +95,7 @@ YOKE_FN void for_each_common(const Adjacency& lists, Vertex u, Vertex v, Lanes l
     }
     low = places[searches - 1];
     unsigned matches = 0;
-    for (unsigned k = 0; k < searches; ++k)
-      matches |= unsigned{all[places[k]] == sought[k]} << k;
+    for (unsigned k = 0; k < searches; ++k) matches |= unsigned{all[places[k]] == sought[k]} << k;
     for (unsigned k = 0; k < searches && matches != 0; ++k) {
       if ((matches >> k & 1) == 0 || first + k * stride > last) continue;
       if (sought[k] != u && sought[k] != v && !found(sought[k], first + k * stride, places[k]))

@@ -19,14 +19,22 @@ namespace yoke::graph::detail {
 inline constexpr unsigned batch_bits = 2;
 inline constexpr std::uint32_t most_rounds = 16;
 inline constexpr std::uint32_t refining_rounds = 2;
-inline constexpr int leiden_iterations = 2;
 /// A phase of moves ends with a round that gains less modularity than this.
 inline constexpr double first_tolerance = 1e-3;
 inline constexpr double later_tolerance = 1e-4;
+/// On a level with fewer arcs, another round costs less than another level, so moves go on to the
+/// end.
+inline constexpr Offset small_level = 8192;
 /// Below this modularity, the outcome depends much on how fast the first communities grow. So
 /// Leiden also tries a start that holds them back with a higher resolution.
-inline constexpr double clear_structure = 0.8;
+inline constexpr double weak_structure = 0.5;
 inline constexpr double excess_resolution = 4;
+/// Above this one, what is left to gain lies in the levels with a fraction of the graph's arcs, so
+/// Leiden goes through those twice.
+inline constexpr double strong_structure = 0.8;
+inline constexpr Offset cheap_shrinkage = 4;
+/// Leiden iterates again after an iteration that gained this much.
+inline constexpr double worthwhile_gain = 0.005;
 
 struct CommunityLevel {
   Multigraph graph;
@@ -37,6 +45,8 @@ struct CommunityLevel {
   Buffer<Vertex> names;  ///< For each vertex, one of the first level that it stands for.
   Buffer<Vertex> vertex_above;
   KeyTables tables;
+  bool settled = false;  ///< Whether it is known that no vertex wants to move.
+  bool changed = false;  ///< Whether any may have moved since the level was made.
 };
 
 /// 0, 1, 2 and so on.
@@ -111,16 +121,25 @@ class CommunitySearch {
     levels_.front().communities = singletons(engine_, levels_.front().graph.vertices);
     totals_ = graph_.volumes.copy_to(engine_.device());
     for (;; excess = excess > 0.25 ? excess / 4 : 0) {
-      move(levels_.back(), first_tolerance, 1 + excess);
-      if (!add_level(levels_.back(), leaders(levels_.back())) && excess == 0) break;
+      CommunityLevel& level = levels_.back();
+      move(level, first_tolerance, 1 + excess);
+      const bool merged = level.changed && add_level(level, leaders(level));
+      if (!merged && excess == 0) break;
     }
-    descend();
+    descend(1);
   }
 
   /// One iteration of Leiden, from the communities so far.
-  void iterate() {
-    while (add_level(levels_.back(), refine(levels_.back()))) move(levels_.back(), later_tolerance);
-    descend();
+  void iterate(bool repeats_cheap_levels) {
+    ascend();
+    const Offset cheap = levels_.front().graph.lists.arcs / cheap_shrinkage;
+    std::size_t height = 1;
+    while (height < levels_.size() && levels_[height - 1].graph.lists.arcs > cheap) ++height;
+    if (repeats_cheap_levels && height < levels_.size()) {
+      descend(height);
+      ascend();
+    }
+    descend(1);
   }
 
   [[nodiscard]] const Buffer<Vertex>& communities() const { return levels_.front().communities; }
@@ -128,14 +147,16 @@ class CommunitySearch {
     return modularity_of(engine_, graph_, communities(), resolution_);
   }
 
-  /// Starts again with `excess`, and keeps the better of the two outcomes.
-  void start_again(double excess, double so_far) {
+  /// Starts again with `excess`, and keeps the better of the two outcomes. Returns its modularity.
+  double start_again(double excess, double so_far) {
     Buffer<Vertex> communities = std::move(levels_.front().communities);
     Buffer<Weight> totals = std::move(totals_);
     start(excess);
-    if (modularity() > so_far) return;
+    if (const double found = modularity(); found > so_far) return found;
     levels_.front().communities = std::move(communities);
     totals_ = std::move(totals);
+    levels_.front().settled = false;
+    return so_far;
   }
 
   // nvcc wants the functions that hold lambdas to be public.
@@ -205,10 +226,23 @@ class CommunitySearch {
   }
 
  private:
-  void descend() {
-    while (levels_.size() > 1) {
+  /// Refines, contracts and moves, until the vertices are all but the communities.
+  void ascend() {
+    while (add_level(levels_.back(), refine(levels_.back()))) {
+      CommunityLevel& level = levels_.back();
+      move(level, later_tolerance);
+      const Offset before = levels_[levels_.size() - 2].graph.lists.arcs;
+      if (!level.changed && level.graph.lists.arcs > before / 4 * 3) break;
+    }
+  }
+
+  void descend(std::size_t height) {
+    while (levels_.size() > height) {
+      const bool changed = levels_.back().changed;
       bring_down();
-      move(levels_.back(), later_tolerance);
+      CommunityLevel& level = levels_.back();
+      level.changed |= changed;
+      if (changed || !level.settled) move(level, later_tolerance);
     }
   }
 
@@ -227,7 +261,11 @@ class CommunitySearch {
     mover.totals = graph_.view(totals_);
     mover.communities = level.communities.data();
     mover.names = level.names.data();
-    move_vertices(engine_, level.tables, mover, most_rounds, tolerance);
+    const bool is_small = level.graph.lists.arcs < small_level;
+    const std::uint32_t rounds =
+        move_vertices(engine_, level.tables, mover, most_rounds, is_small ? 0 : tolerance);
+    level.changed |= !is_small || rounds > 1;
+    level.settled = is_small && rounds < most_rounds && boost == 1;
   }
 
   Buffer<Vertex> refine(CommunityLevel& level) {
@@ -259,9 +297,13 @@ CommunityResult find_communities(Engine& engine, const CommunityOptions& options
   CommunitySearch<Engine> search(engine, graph, options);
   search.start(0);
   if (refines) {
-    if (const double found = search.modularity(); found < clear_structure)
-      search.start_again(excess_resolution, found);
-    for (int i = 0; i < leiden_iterations; ++i) search.iterate();
+    double found = search.modularity();
+    if (found < weak_structure) found = search.start_again(excess_resolution, found);
+    for (double gain = 1; gain > worthwhile_gain;) {
+      search.iterate(found > strong_structure);
+      const double before = std::exchange(found, search.modularity());
+      gain = found - before;
+    }
   }
   CommunityResult result = connected_pieces(engine, search.communities());
   result.modularity = modularity_of(engine, graph, result.communities, options.resolution);

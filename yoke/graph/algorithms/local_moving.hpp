@@ -134,7 +134,9 @@ struct Mover {
   }
 
   YOKE_FN void tell(const Edge& edge) const {
-    if (communities[edge.source] != wishes[edge.target >> cell_bits].community)
+    // Writing only once keeps the cache line shared.
+    if (atomic::peek(waiting + edge.source) == 0 &&
+        communities[edge.source] != wishes[edge.target >> cell_bits].community)
       atomic::poke<std::uint8_t>(waiting + edge.source, 1);
   }
 
@@ -158,10 +160,11 @@ struct Mover {
   }
 };
 
-/// Runs rounds until one changes modularity by no more than about `tolerance`.
+/// Runs rounds until one changes modularity by no more than about `tolerance`, and returns how many
+/// that took.
 template <class Engine>
-void move_vertices(Engine& engine, const KeyTables& tables, Mover mover, std::uint32_t most_rounds,
-                   double tolerance) {
+std::uint32_t move_vertices(Engine& engine, const KeyTables& tables, Mover mover,
+                            std::uint32_t most_rounds, double tolerance) {
   const Device& device = engine.device();
   const std::uint32_t batches = 1U << mover.cell_bits;
   const Offset cells = (Offset{mover.vertices} + batches - 1) / batches;
@@ -198,10 +201,12 @@ void move_vertices(Engine& engine, const KeyTables& tables, Mover mover, std::ui
     const std::uint32_t done = step.index + 1;
     return done % batches == 0 && (*in_round <= enough || done / batches == most_rounds);
   };
-  engine.loop(gather_by_key(Indices(cells), tables, combine::sum, link, BestOffer{}, offer, choose)
-                  .at(chooser)
-                  .then(tell),
-              compute(Indices(cells), move).into(gained), until(is_done));
+  const std::uint32_t last = engine.loop(
+      gather_by_key(Indices(cells), tables, combine::sum, link, BestOffer{}, offer, choose)
+          .at(chooser)
+          .then(tell),
+      compute(Indices(cells), move).into(gained), until(is_done));
+  return (last + 1) / batches;
 }
 
 }  // namespace yoke::graph::detail

@@ -104,7 +104,9 @@ template <class AnyMembers, class Calls>
 void fold_by_key(Executor& executor, const AnyMembers& members, const Calls& calls) {
   KeyTable* const tables = calls.step.tables.of_threads;
   const Offset size = members.counts.vertices;
-  const Offset tasks = std::min(Threads::tasks_for(workload(executor, calls.step)), size);
+  // Beyond a few tasks for each thread, handing them out costs more than it gains.
+  const Offset most = std::min<Offset>(size, 16 * tables->host().threads());
+  const Offset tasks = std::min(Threads::tasks_for(workload(executor, calls.step)), most);
   yoke::detail::for_each_task(tables->host(), tasks, [&](Offset task) {
     const auto step = calls.step;  // The compiler can keep a copy's members in registers.
     const Calls local{step, calls.now};

@@ -103,10 +103,13 @@ class KeyedFold {
     shape_.clear();
     const Offset size = members.counts.vertices;
     const unsigned window = 1U << window_for(size, Grid::warps());
-    for (Offset first = Offset{Grid::warp()} * window; first < size;
-         first += Grid::warps() * window) {
-      const bool mine = lane() < window && first + lane() < size;
-      const Vertex v = mine ? calls_.pick(members[first + lane()]) : no_vertex;
+    // Long lists often lie side by side, and one warp should not get them all.
+    const bool deals = lists().max_degree > shape_.capacity(4);
+    const Offset own =
+        deals ? lane() * Grid::warps() + Grid::warp() : Grid::warp() * window + lane();
+    for (Offset first = 0; first < size; first += Grid::warps() * window) {
+      const bool mine = lane() < window && first + own < size;
+      const Vertex v = mine ? calls_.pick(members[first + own]) : no_vertex;
       ListSegment list = v != no_vertex ? whole_list(lists(), v) : no_list();
       if (list.length > shape_.capacity(warp_size)) {
         enqueue(list, *queues, queues->sizes[turn]);
