@@ -46,7 +46,9 @@ void add_reading_flags(const Command& command, GraphFlags& flags) {
                                                {"metis", metis},
                                                {"npz", npz},
                                                {"adjacency", adjacency},
-                                               {"sif", sif}});
+                                               {"sif", sif},
+                                               {"graphml", graphml},
+                                               {"gml", gml}});
   const Value columns{"FROM,TO[,WEIGHT]",
                       [&reading](const std::string& list) { reading.columns = split(list, ','); }};
   const Value repeats = one_of(reading.repeats, {{"min", Repeats::min},
@@ -54,14 +56,15 @@ void add_reading_flags(const Command& command, GraphFlags& flags) {
                                                  {"sum", Repeats::sum},
                                                  {"count", Repeats::count}});
 
-  command.option(
-      "--format", format.shown_as("NAME"),
-      "mtx, edges, dimacs, metis, npz, adjacency or sif;\nby default, found from the file");
+  command.option("--format", format.shown_as("NAME"),
+                 "mtx, edges, dimacs, metis, npz, adjacency, sif, graphml or\ngml; by default, "
+                 "found from the file");
   command.flag("--undirected", reading.undirected, "Every edge holds both ways");
   command.flag("--directed", reading.directed,
                "Every edge holds only as listed, whatever the file declares");
   command.flag("--bipartite", reading.bipartite,
-               "Sources and targets have separate ids: left:ID and right:ID");
+               "Sources and targets, or a matrix's rows and columns, have\nseparate ids: left:ID "
+               "and right:ID");
   command.option("--vertices", text(reading.vertices, "FILE"),
                  "Ids that are vertices even if no edge names them");
   command.option("--header", yes_or_no(reading.header),
@@ -136,11 +139,20 @@ void check_one_table(const GraphFlags& flags) {
 
 void check_in_parts(const GraphFlags& flags) {
   for (const Algorithm* algorithm : flags.algorithm->algorithms) {
-    if (!algorithm->needs.whole_graph) continue;
+    if (!algorithm->needs_whole_graph(flags.parameters.arguments(*algorithm))) continue;
+    std::string subject = algorithm->name;
+    for (const std::string& name : algorithm->needs.whole_graph_with) {
+      if (flags.parameters.has(name)) subject += " " + algorithm->parameter(name)->flag;
+    }
     throw InputError(
         fmt::format("{} needs the whole graph, and cannot be split into parts; run it on "
                     "one device, in one process",
-                    algorithm->name));
+                    subject));
+  }
+  if (!flags.report.empty()) {
+    throw InputError(
+        "--report needs the whole graph, which cannot be split into parts; run it on "
+        "one device, in one process");
   }
   if (has_ranks() && !flags.reading.repeats &&
       flags.algorithm->mixes_weights(flags.parameters.arguments())) {
@@ -163,6 +175,8 @@ void add_graph_flags(const Command& command, GraphFlags& flags) {
   add_arguments(command, flags);
   add_common_flags(command, flags.common, io::OutputFormat::table,
                    "The result as a table; CSV if named .csv, else TSV");
+  command.option("--report", text(flags.report, "FILE"),
+                 "An HTML page: statistics, top vertices and a drawing");
   command.flag("--largest-component", flags.largest_component,
                "Keep only the largest connected component, ignoring directions");
   add_parameter_flags(command.section("For some algorithms"), flags.parameters);

@@ -1,8 +1,11 @@
 // The operators as a user's program meets them, through graph::run, and the examples.
 
 #include <algorithm>
+#include <atomic>
+#include <functional>
 #include <numeric>
 
+#include <yoke/graph/many_sources.hpp>
 #include <yoke/graph/run.hpp>
 
 #include "../../examples/widest_path.hpp"
@@ -54,6 +57,29 @@ Buffer<Vertex> count_arrivals(Engine& engine, const std::vector<Vertex>& sources
   return engine.result(std::move(counts));
 }
 
+/// For each vertex, how often a drain from `source` visits an arc into it, in each of two rounds of
+/// one loop. A vertex is accepted once in a round, so each arc that it can reach is visited once.
+template <class Engine>
+Buffer<Vertex> count_drained_arcs(Engine& engine, Vertex source) {
+  auto counts = engine.vertex_array(Vertex{0}, combine::sum);
+  auto rounds = engine.vertex_array(Vertex{0}, combine::max);
+  auto frontier = engine.frontier();
+  const auto count = counts.view();
+  const auto round = rounds.view();
+  const auto ids = engine.ids();
+  const auto is_source = [=] YOKE_FN(Vertex v, graph::Step step) {
+    return ids.global(v) == source && round.raise(v, step.index + 1);
+  };
+  const auto reach = [=] YOKE_FN(Edge edge, graph::Step step) {
+    count.add(edge.target, 1);
+    return round.raise(edge.target, step.index + 1);
+  };
+  engine.loop(filter(engine.vertices(), is_source).into(frontier),
+              graph::drain(advance(frontier, reach)),
+              graph::until([=] YOKE_FN(graph::Step step) { return step.index == 1; }));
+  return engine.result(std::move(counts));
+}
+
 /// How many vertices end a walk of exactly two arcs. Every arc is accepted, so targets repeat.
 template <class Engine>
 Offset count_second_targets(Engine& engine) {
@@ -96,6 +122,21 @@ std::pair<Offset, Offset> sum_shared_neighbours(Engine& engine) {
   engine.run(intersect(engine.vertices(), combine::sum, third, finish));
   const auto result = engine.result(std::move(totals));
   return {result.get(0), result.get(1)};
+}
+
+/// For each vertex, the sum of its distances from the sources, each times its number from 1.
+template <class Engine>
+Buffer<double> weigh_distances(Engine& engine, const graph::Searches& searches) {
+  return sum_over_sources(
+      engine, searches, [] YOKE_FN(graph::Route route) { return (route.row + 1) * route.length; });
+}
+
+/// The traffic on each arc, if each source sends as much to an even vertex as its number from 1.
+template <class Engine>
+Buffer<double> traffic_to_even_vertices(Engine& engine, const graph::Searches& searches) {
+  const auto demand = []
+      YOKE_FN(graph::Route route) { return route.target % 2 == 0 ? route.row + 1 : 0; };
+  return route_flows(engine, searches, graph::FlowsAt::arcs, demand);
 }
 
 namespace {
@@ -190,6 +231,84 @@ TEST_P(Operators, AnIntersectionFindsEverySharedNeighbourOfListsOfAnyLength) {
     }
     EXPECT_EQ(run(graph, sum), std::pair(expected, graph.arcs()));
   });
+}
+
+TEST_P(Operators, ADrainAdvancesEachAcceptedVertexOnceWithinOneRoundOfItsLoop) {
+  for_each_sample([](const Sample& sample, const Graph& graph) {
+    const Vertex source = graph.busiest_vertex();
+    const auto depths = reference::depths(sample.lists, source);
+    std::vector<Vertex> least(graph.vertices());
+    for (Vertex v = 0; v < graph.vertices(); ++v) {
+      for (const Vertex w : sample.lists[v]) least[w] += depths[v] != graph::unreached ? 2 : 0;
+    }
+    const auto found =
+        run(graph, [&](auto& engine) { return count_drained_arcs(engine, source); }).to_vector();
+    // In parts, a vertex is also accepted at each of its ghosts.
+    if (graph.parts() == 1) {
+      EXPECT_EQ(found, least);
+    } else {
+      EXPECT_TRUE(std::ranges::equal(found, least, std::greater_equal{}));
+    }
+  });
+}
+
+TEST_P(Operators, AGraphKeepsADerivedLayoutUnlessItIsInPartsOrMemoryIsShort) {
+  struct Layout {
+    Buffer<std::byte> bytes;
+  };
+  const auto builds_in_two_calls = [](std::size_t cap) {
+    const Graph graph = load(lattice(8));
+    std::atomic<int> builds = 0;
+    const auto use = [&](auto& engine) {
+      graph::derived<Layout>(engine, [&] {
+        ++builds;
+        return Layout{Buffer<std::byte>(engine.device(), 1 << 20)};
+      });
+    };
+    graph.device().memory().begin_work(cap);
+    run(graph, use);
+    run(graph, use);
+    graph.device().memory().begin_work();
+    return builds / graph.parts();
+  };
+  EXPECT_EQ(builds_in_two_calls(0), GetParam().parts == 1 ? 1 : 2);
+  if (GetParam().parts == 1) {
+    EXPECT_EQ(builds_in_two_calls(2 << 20), 2);
+  }
+}
+
+TEST_P(Operators, TheTrafficFromManySourcesTravelsAsFarAsItsRoutesAreLong) {
+  const Sample& sample = samples().at(2);
+  const Graph graph = load(sample);
+  const std::vector<Vertex> sources = sample_vertices(graph);
+  for (const graph::Searches& searches :
+       {graph::Searches{sources, true, 15}, graph::Searches{sources, false, 3, graph::Choice::on},
+        graph::Searches{sources, false, 3, graph::Choice::off}}) {
+    const auto weigh = [&](auto& engine) { return weigh_distances(engine, searches); };
+    if (graph.parts() > 1) {
+      EXPECT_THROW(run(graph, weigh), InputError);
+      continue;
+    }
+    std::vector<double> expected(graph.vertices());
+    for (const Vertex source : sources) {
+      const auto lengths = searches.weighted
+                               ? reference::distances(sample.lists, source)
+                               : reference::as_lengths(reference::depths(sample.lists, source));
+      for (Vertex v = 0; v < lengths.size(); ++v) {
+        if (lengths[v] <= searches.cutoff) expected[v] += (source + 1) * lengths[v];
+      }
+    }
+    EXPECT_LT(reference::worst_error(run(graph, weigh).to_vector(), expected, 1), 1e-12);
+
+    const auto send = [&](auto& engine) { return traffic_to_even_vertices(engine, searches); };
+    const std::vector<double> flows = run(graph, send).to_vector();
+    double left = 0;
+    for (Vertex v = 0; v < expected.size(); v += 2) left += expected[v];
+    for (Offset arc = 0; arc < flows.size(); ++arc) {
+      left -= flows[arc] * (searches.weighted ? sample.lists.weights[arc] : 1);
+    }
+    EXPECT_NEAR(left, 0, 1e-7);
+  }
 }
 
 TEST_P(Operators, TheExampleFindsTheWidestPaths) {

@@ -25,18 +25,18 @@ INSTANTIATE_TEST_SUITE_P(On, EveryAlgorithm, all_places(), place_name);
 
 /// Values to try for a parameter. Those of numbers are only for one that has no default.
 std::vector<graph::Argument> samples_for(const Parameter& parameter) {
-  static constexpr std::array<graph::VertexPair, 2> pairs{{{0, 2}, {1, 0}}};
-  const std::span<const Vertex> two(pairs[0]);
+  static constexpr std::array<graph::VertexPair, 2> two_pairs{{{0, 2}, {1, 0}}};
+  const std::span<const Vertex> two(two_pairs[0]);
   using enum Parameter::Type;
   switch (parameter.type) {
     case flag:
-      return {true};
+      return {!parameter.is_on_by_default()};
     case vertex:
       return {std::uint64_t{0}};
     case vertices:
       return {two.first(1), two};
     case Parameter::Type::pairs:
-      return {std::span<const graph::VertexPair>(pairs)};
+      return {std::span<const graph::VertexPair>(two_pairs)};
     case choice:
       return {parameter.choices.begin(), parameter.choices.end()};
     case counts:
@@ -94,8 +94,8 @@ Sample ring_with_chords(bool directed) {
   constexpr Vertex size = 60;
   std::vector<Arc> arcs{{3, 3, 2}};
   for (Vertex v = 0; v + 4 < size; ++v) {
-    arcs.push_back({v, (v + 1) % (size - 4), 1.0 + v % 5});
-    if (v % 3 == 0) arcs.push_back({v, (v + 2) % (size - 4), 0.5 * (v % 7)});
+    arcs.push_back({v, (v + 1) % (size - 4), 0.5 + 0.25 * (v % 5)});
+    if (v % 3 == 0) arcs.push_back({v, (v + 2) % (size - 4), 0.25 * (1 + v % 7)});
   }
   return sample_of("ring with chords", size, arcs, directed);
 }
@@ -108,7 +108,7 @@ TEST_P(EveryAlgorithm, GivesWhatOneThreadGivesOrSaysThatItNeedsTheWholeGraph) {
     for (const Algorithm& algorithm : graph::algorithms()) {
       for (const Arguments& arguments : ways_to_call(algorithm)) {
         SCOPED_TRACE(algorithm.name);
-        if (algorithm.needs.whole_graph && here.parts() > 1) {
+        if (algorithm.needs_whole_graph(arguments) && here.parts() > 1) {
           EXPECT_THROW(std::ignore = algorithm.run(here, arguments), InputError);
         } else {
           expect_same_columns(algorithm.run(here, arguments), algorithm.run(plain, arguments),

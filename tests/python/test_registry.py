@@ -14,13 +14,13 @@ import yoke
 from yoke import _core
 
 ALGORITHMS = {algorithm.name: algorithm for algorithm in _core.algorithms()}
-EDGES = "a b 2\nb c 1.5\nc a 4\nc d 1\nd c 3\nd d 5\na b 7\ne f 1\n"
+EDGES = "a b 0.5\nb c 1.5\nc a 2\nc d 1\nd c 0.75\nd d 1.25\na b 1.75\ne f 1\n"
 
 
 def samples_for(parameter):
     """Values to try, each as Python takes it and as the command does."""
     return {
-        "flag": [(True, "")],
+        "flag": [(not parameter.default, "")],
         "vertex": [("c", "c")],
         "vertices": [("a", "a"), (["b", "e"], "b,e")],
         "pairs": [([("a", "d"), ("b", "a")], "pairs.csv")],
@@ -50,7 +50,7 @@ def test_the_method_gives_what_the_command_writes(tmp_path, command, device, nam
         with (tmp_path / "t.csv").open(newline="") as file:
             header, *rows = csv.reader(file)
         found = getattr(graph, algorithm.call)(**{each.name: way[each][0] for each in way})
-        assert found.facts == pytest.approx({key: printed[key] for key in found.facts}), words
+        assert found.facts == {key: pytest.approx(printed[key]) for key in found.facts}, words
         table = found.to_arrow().to_pydict()
         assert list(table) == header
         for row, cells in zip(zip(*table.values(), strict=True), rows, strict=True):

@@ -18,7 +18,8 @@ YOKE_FN inline unsigned count_bits(std::uint64_t word) {
   // Without the instruction, which not every x86 has, std::popcount calls the compiler's library.
   word -= word >> 1 & 0x5555555555555555;
   word = (word & 0x3333333333333333) + (word >> 2 & 0x3333333333333333);
-  return static_cast<unsigned>(((word + (word >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101 >> 56);
+  return static_cast<unsigned>(((word + (word >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101 >>
+                               56);
 #endif
 }
 
@@ -108,6 +109,17 @@ struct MembersOfWord {
 template <class Loops, class Body>
 void for_each_member(const Loops& loops, const Selection& selection, Body body) {
   loops.for_each(Indices{selection.words.size()}, MembersOfWord<Body>{selection.ranks(), body});
+}
+
+/// The members of a subset of rows or vertices, in order.
+template <class Loops>
+Buffer<Index> members_of(const Loops& loops, const Selection& selection) {
+  Buffer<Index> members(loops.device(), selection.count);
+  Index* const listed = members.data();
+  for_each_member(loops, selection, [=] YOKE_FN(Offset member, Offset rank) {
+    listed[rank] = static_cast<Index>(member);
+  });
+  return members;
 }
 
 }  // namespace yoke::detail
