@@ -11,9 +11,7 @@ import yoke
 @pytest.mark.parametrize("name", RANDOM + REAL)
 def test_the_forest_is_that_of_kruskal(device, name):
     plain, graph = both(name, device)
-    ranked = sorted(
-        (w, min(u, v), max(u, v), u, v) for u, v, w in plain.edges(data="weight")
-    )
+    ranked = sorted((w, min(u, v), max(u, v), u, v) for u, v, w in plain.edges(data="weight"))
     links = nx.Graph()
     for rank, (*_, u, v) in reversed(list(enumerate(ranked))):
         links.add_edge(u, v, rank=rank, row=(u, v, plain[u][v]["weight"]))
