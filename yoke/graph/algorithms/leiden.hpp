@@ -35,6 +35,8 @@ inline constexpr double strong_structure = 0.8;
 inline constexpr Offset cheap_shrinkage = 4;
 /// Leiden iterates again after an iteration that gained this much.
 inline constexpr double worthwhile_gain = 0.005;
+inline constexpr int small_graph_iterations = 2;
+inline constexpr int small_graph_restarts = 2;
 
 struct CommunityLevel {
   Multigraph graph;
@@ -297,12 +299,15 @@ CommunityResult find_communities(Engine& engine, const CommunityOptions& options
   CommunitySearch<Engine> search(engine, graph, options);
   search.start(0);
   if (refines) {
+    // On a small graph, one unlucky move counts for much, and more effort costs next to nothing.
+    const bool is_small = engine.graph().arcs() < small_level;
     double found = search.modularity();
-    if (found < weak_structure) found = search.start_again(excess_resolution, found);
-    for (double gain = 1; gain > worthwhile_gain;) {
+    if (is_small || found < weak_structure) found = search.start_again(excess_resolution, found);
+    for (int i = 0; is_small && i < small_graph_restarts; ++i) found = search.start_again(0, found);
+    for (int left = is_small ? small_graph_iterations : 1; left > 0;) {
       search.iterate(found > strong_structure);
       const double before = std::exchange(found, search.modularity());
-      gain = found - before;
+      if (!(found - before > worthwhile_gain)) --left;
     }
   }
   CommunityResult result = connected_pieces(engine, search.communities());
