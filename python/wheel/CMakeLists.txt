@@ -20,7 +20,7 @@ if(YOKE_WITH_GEO)
 endif()
 
 # NVIDIA's packages for CUDA 13 share a folder; those for CUDA 12 have one each.
-set(nvidia cu13 cuda_runtime cublas cusolver)
+set(nvidia cu13 cuda_runtime cublas cusolver cusparse)
 list(TRANSFORM nvidia REPLACE ".+" "$ORIGIN/../nvidia/\\0/lib")
 set_target_properties(yoke_python PROPERTIES
                       INSTALL_RPATH "$ORIGIN/lib/yoke;${nvidia}" INSTALL_RPATH_USE_LINK_PATH ON)

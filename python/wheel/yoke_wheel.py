@@ -35,8 +35,18 @@ __all__ = [
 Settings = dict[str, list[str] | str]
 
 NVIDIA_PACKAGES = {
-    12: ["nvidia-cuda-runtime-cu12", "nvidia-cublas-cu12", "nvidia-cusolver-cu12"],
-    13: ["nvidia-cuda-runtime>=13,<14", "nvidia-cublas>=13,<14", "nvidia-cusolver>=12,<13"],
+    12: [
+        "nvidia-cuda-runtime-cu12",
+        "nvidia-cublas-cu12",
+        "nvidia-cusolver-cu12",
+        "nvidia-cusparse-cu12",
+    ],
+    13: [
+        "nvidia-cuda-runtime>=13,<14",
+        "nvidia-cublas>=13,<14",
+        "nvidia-cusolver>=12,<13",
+        "nvidia-cusparse>=12,<13",
+    ],
 }
 
 

@@ -1,23 +1,13 @@
-#include <filesystem>
-#include <string>
-
-#include <dlfcn.h>
 #include <fmt/format.h>
 
+#include <yoke/core/detail/cuda_library.hpp>
 #include <yoke/geo/cuda/libraries.hpp>
 
 namespace yoke::geo::detail {
 namespace {
 
-/// From the system's path, from beside the runtime as NVIDIA's wheels have it, or else from the
-/// toolkit that Yoke was built with.
 yoke::detail::SharedLibrary load(const char* name, int version) {
-  const std::string file = fmt::format("lib{}.so.{}", name, version);
-  Dl_info runtime{.dli_fname = ""};
-  dladdr(dlsym(RTLD_DEFAULT, "cudaGetDeviceCount"), &runtime);
-  return {{file, std::filesystem::path(runtime.dli_fname).replace_filename(file),
-           YOKE_CUDA_LIBRARY_FOLDER "/" + file},
-          "install the CUDA toolkit's libraries, or use the CPU"};
+  return yoke::detail::load_cuda_library(name, version, YOKE_CUDA_LIBRARY_FOLDER);
 }
 
 }  // namespace
