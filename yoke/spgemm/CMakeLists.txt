@@ -1,6 +1,6 @@
-# Includes point one way: distributed/ -> driver/ -> cpu/ and cuda/ -> backend/.
+# Includes point one way: distributed/ -> driver/ -> cpu/ and cuda/ -> markov/ -> backend/.
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-     *.cpp backend/*.cpp cpu/*.cpp distributed/*.cpp driver/*.cpp)
+     *.cpp backend/*.cpp cpu/*.cpp distributed/*.cpp driver/*.cpp markov/*.cpp)
 file(GLOB cuda_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cuda/*.cu cuda/*.cpp)
 # Semiring::of compiles the kernels in the user's program, so their headers are installed.
 file(GLOB kernel_headers CONFIGURE_DEPENDS cpu/*.hpp cuda/*.hpp cuda/*.cuh)
@@ -8,8 +8,11 @@ file(GLOB kernel_headers CONFIGURE_DEPENDS cpu/*.hpp cuda/*.hpp cuda/*.cuh)
 yoke_library(spgemm
   SOURCES ${sources}
   CUDA_SOURCES ${cuda_sources}
-  HEADERS arithmetic.hpp exact_integers.hpp generate.hpp multiply.hpp options.hpp plan.hpp
+  HEADERS arithmetic.hpp complex.hpp convert.hpp dense.hpp device_choice.hpp exact_integers.hpp
+          galerkin.hpp generate.hpp markov_clustering.hpp multiply.hpp options.hpp plan.hpp
           semiring.hpp shared.hpp streaming.hpp
-  TEMPLATE_HEADERS backend/interface.hpp ${kernel_headers})
+  TEMPLATE_HEADERS backend/cell.hpp backend/interface.hpp backend/prune.hpp ${kernel_headers})
 
-target_link_libraries(yoke_spgemm PUBLIC Yoke::core PRIVATE Yoke::io)
+target_link_libraries(yoke_spgemm PUBLIC Yoke::core PRIVATE Yoke::io ${CMAKE_DL_LIBS})
+set_source_files_properties(cuda/cusparse.cpp PROPERTIES COMPILE_DEFINITIONS
+                            YOKE_CUDA_LIBRARY_FOLDER="${CUDAToolkit_LIBRARY_DIR}")

@@ -7,7 +7,7 @@
 #include <yoke/core/csr.hpp>
 #include <yoke/spgemm/options.hpp>
 
-/// Products of two sparse matrices, which are both Csr<double> or both Csr<float>.
+/// Products of two sparse matrices, which are both Csr<double>, Csr<float> or Csr<Complex>.
 ///
 /// The operands are on one device, which does the work within its memory budget. A matrix without
 /// values counts as ones. Wrong shapes and options throw InputError, and so do a NaN that the

@@ -41,6 +41,9 @@ void check_options(const Options<Value>& options, bool has_mask) {
         "the complement needs a mask, and there is no mask; give one with --mask FILE (the option "
         "mask)");
   }
+  if (!detail::is_real<Value> && options.prunes()) {
+    throw InputError("complex numbers have no order, so their products cannot be pruned");
+  }
   if (!(options.drop_below >= 0)) {
     throw InputError(
         fmt::format("the magnitude to drop below must be 0 or more, not {}", options.drop_below));
@@ -52,7 +55,7 @@ void check_plan_options(const Options<Value>& options) {
   if (!options.prunes()) return;
   throw InputError(
       "a plan (--reuse) cannot prune, as its pattern would change with the values; leave out "
-      "--drop-zeros, --drop-below and --keep-top");
+      "--drop-diagonal, --drop-zeros, --drop-below and --keep-top");
 }
 
 template <class Value>
@@ -75,11 +78,14 @@ void check_shapes(MatrixShape a, MatrixShape b, std::optional<MatrixShape> mask,
 
 template void check_options(const Options<double>&, bool);
 template void check_options(const Options<float>&, bool);
+template void check_options(const Options<Complex>&, bool);
 template void check_plan_options(const Options<double>&);
 template void check_plan_options(const Options<float>&);
 template void check_shapes(MatrixShape, MatrixShape, std::optional<MatrixShape>,
                            const Options<double>&);
 template void check_shapes(MatrixShape, MatrixShape, std::optional<MatrixShape>,
                            const Options<float>&);
+template void check_shapes(MatrixShape, MatrixShape, std::optional<MatrixShape>,
+                           const Options<Complex>&);
 
 }  // namespace yoke::spgemm

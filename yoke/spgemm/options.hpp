@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 
 #include <yoke/core/csr.hpp>
@@ -7,6 +8,12 @@
 #include <yoke/spgemm/semiring.hpp>
 
 namespace yoke::spgemm {
+
+/// Which entries of a row `keep_top` keeps.
+enum class RankBy : std::uint8_t {
+  magnitude,  ///< Those of largest magnitude; for min-plus, where less is better, the least.
+  value,      ///< The greatest, signs included.
+};
 
 /// The options of every kind of product. The defaults give the ordinary product A B.
 template <class Value>
@@ -21,22 +28,30 @@ struct Options {
   /// Only the positions where the mask has no entry.
   bool complement_mask = false;
 
-  // Pruning is done a batch of rows at a time, in this order.
+  // Pruning is done in this order, while the rows are computed.
 
+  /// Drops the entries (i, i), such as each item's similarity to itself.
+  bool drop_diagonal = false;
   /// Drops entries that equal the semiring's zero. Otherwise entries that cancel stay.
   bool drop_zeros = false;
   /// Drops entries whose magnitude is less than this.
   double drop_below = 0;
-  /// Keeps at most this many entries of each row (0: all). They are those of largest magnitude; for
-  /// min-plus, where less is better, the least. Ties go to the lower column, and NaN comes first.
+  /// Keeps at most this many entries of each row (0: all), the best by `rank_by`. Ties go to
+  /// the lower column, and NaN comes first.
   Index keep_top = 0;
+  RankBy rank_by = RankBy::magnitude;
 
   /// The same bits on every run on one kind of processor. The CPU always gives them.
   bool deterministic = false;
   /// Told how many rows are done: at the start, and after each batch.
   ProgressCallback progress;
 
-  [[nodiscard]] bool prunes() const { return drop_zeros || drop_below > 0 || keep_top > 0; }
+  /// Not part of the public interface.
+  detail::SufficientMass sufficient{};
+
+  [[nodiscard]] bool prunes() const {
+    return drop_diagonal || drop_zeros || drop_below > 0 || keep_top > 0;
+  }
 };
 
 struct MatrixShape {

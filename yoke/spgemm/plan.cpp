@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <yoke/spgemm/backend/fingerprint.hpp>
+#include <yoke/spgemm/backend/term_lists.hpp>
 #include <yoke/spgemm/driver/batches.hpp>
 #include <yoke/spgemm/plan.hpp>
 
@@ -34,10 +35,13 @@ class Plan<Value>::State {
   State(const Csr<Value>& a, const Csr<Value>& b, const Options<Value>& options)
       : problem(a, b, options, /*rebindable=*/true),
         fingerprinter(problem.device()),
-        patterns(fingerprinter(pattern_of(a), pattern_of(b))),
-        product(detail::BatchedProduct<Value>(problem, options).all_at_once()),
-        reuse(product.matrix.entries() > 0 ? problem.prepare_reuse(product.matrix, product.products)
-                                           : nullptr) {
+        patterns(fingerprinter(pattern_of(a), pattern_of(b))) {
+    if (!start_from_mask()) {
+      product = detail::BatchedProduct<Value>(problem, options).all_at_once();
+      if (product.matrix.entries() > 0) {
+        reuse = problem.prepare_reuse(product.matrix, product.products);
+      }
+    }
     if (options.mask == nullptr) return;
     if (is_recorded()) {
       problem.mask_by(product.matrix);
@@ -47,6 +51,25 @@ class Plan<Value>::State {
     mask = {given.rows, given.cols, given.offsets.copy_to(problem.device()),
             given.columns.copy_to(problem.device())};
     problem.bind_mask(mask);
+  }
+
+  /// Finds the terms of each entry of a sparse mask, and from them the product, so that the scalar
+  /// products which the mask excludes are never visited. False if they are too few for that to pay.
+  bool start_from_mask() {
+    const Device& device = problem.device();
+    const detail::OperandPatterns operands = problem.operands();
+    if (operands.masking != detail::Masking::plain || operands.a.entries == 0) return false;
+    product.products = detail::products_before(device, operands.a, operands.b).get(problem.rows());
+    auto lists = detail::list_terms(device, operands, operands.mask, product.products);
+    if (!lists) return false;
+    Csr<Value>& c = product.matrix;
+    c = {.rows = problem.rows(), .cols = problem.cols(), .integers = problem.makes_integers()};
+    detail::drop_empty_lists(device, operands.mask, *lists, c.offsets, c.columns);
+    c.values = Buffer<Value>(device, c.entries());
+    if (c.entries() == 0) return true;
+    reuse = std::move(lists);
+    problem.numeric_reuse(*reuse, c);
+    return true;
   }
 
   [[nodiscard]] bool is_recorded() const { return reuse || product.matrix.entries() == 0; }

@@ -50,7 +50,14 @@ const SemiringInfo& find_semiring(std::string_view name) {
 template <class Value>
 Semiring<Value> Semiring<Value>::named(std::string_view name) {
   const std::size_t position = &find_semiring(name) - built_in_semirings().data();
-  Semiring semiring = cpu_semiring<Value>(BuiltInSemirings{}, position);
+  Semiring semiring = [&] {
+    if constexpr (detail::is_real<Value>) {
+      return cpu_semiring<Value>(BuiltInSemirings{}, position);
+    } else {
+      if (position > 0) throw InputError("complex matrices can only be multiplied by plus-times");
+      return of<PlusTimes<Value>, false>();
+    }
+  }();
 #if YOKE_HAS_CUDA
   semiring.cuda_ = detail::built_in_cuda_kernels<Value>(position);
 #endif
@@ -59,5 +66,6 @@ Semiring<Value> Semiring<Value>::named(std::string_view name) {
 
 template class Semiring<double>;
 template class Semiring<float>;
+template class Semiring<Complex>;
 
 }  // namespace yoke::spgemm

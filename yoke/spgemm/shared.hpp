@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include <yoke/core/group.hpp>
@@ -30,6 +31,10 @@ class SharedMatrix {
   SharedMatrix(const Group& group, const Csr<Value>& whole);
   /// Takes this rank's rows of a matrix that no rank need hold whole.
   SharedMatrix(const Group& ranks, RowBlock<Value> own);
+  /// Not part of the public interface. Takes the parts that are in this process.
+  SharedMatrix(const Group& group,
+               std::vector<std::shared_ptr<const detail::MatrixPart<Value>>> parts)
+      : group_(group), parts_(std::move(parts)) {}
 
   [[nodiscard]] const Group& group() const { return group_; }
   [[nodiscard]] Index rows() const;

@@ -7,6 +7,7 @@
 #include <yoke/core/buffer.hpp>
 #include <yoke/core/portable.hpp>
 #include <yoke/core/types.hpp>
+#include <yoke/spgemm/complex.hpp>
 
 /// The interface between a product's driver and its CPU and GPU back ends. A product has a symbolic
 /// phase, which counts the entries of each row of C, and a numeric phase, which writes their
@@ -36,6 +37,7 @@ struct OperandPatterns {
   CsrPattern b;
   CsrPattern mask;
   Masking masking = Masking::none;
+  bool is_complex = false;  ///< Whether a GPU must leave room for values of 16 bytes.
 };
 
 /// The operands' values. Neither is null, unless its matrix has no entries.
@@ -106,6 +108,18 @@ struct TermListView {
   const Index* in_b;
 };
 
+/// For Markov clustering: if the entries of a row that reach `cutoff` add up to `mass`, the caller
+/// has no use for its other entries, and a kernel may drop them. A mass of 0 says nothing.
+struct SufficientMass {
+  double cutoff = 0;
+  double mass = 0;
+};
+
+namespace gpu {
+template <class Value>
+struct SelectionArguments;
+}
+
 /// One semiring's code for one kind of processor. With `deterministic`, a row's bits depend on
 /// nothing but the operands and the kind of processor.
 template <class Value>
@@ -119,11 +133,23 @@ struct SemiringKernels {
                         CsrPattern c, Value* values, bool deterministic) = nullptr;
   /// Writes the sum of each entry's terms, with the same bits on every run.
   void (*sum_terms)(const Device&, TermListView, OperandValues<Value>, Value* values) = nullptr;
+
+  // The fused product of selector.hpp.
+
+  /// On the CPU, adds a row's products to `cells`, which has one for each column. Unless `touched`
+  /// is null, it lists the cells that were empty there, and returns their number.
+  Index (*accumulate)(const OperandPatterns&, OperandValues<Value>, Index row, Value* cells,
+                      Index* touched) = nullptr;
+  Value empty_cell{};
+  /// On a GPU, starts the kernel.
+  void (*select)(const Device&, const gpu::SelectionArguments<Value>&) = nullptr;
 };
 
 /// The GPU code of the semiring at this position in BuiltInSemirings.
 template <class Value>
 SemiringKernels<Value> built_in_cuda_kernels(std::size_t position);
+template <>
+SemiringKernels<Complex> built_in_cuda_kernels<Complex>(std::size_t position);
 
 std::unique_ptr<SymbolicPhase> symbolic_phase_on_cuda(const Device& device,
                                                       const OperandPatterns& operands);

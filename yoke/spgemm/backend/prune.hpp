@@ -1,35 +1,66 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
-#include <type_traits>
 
 #include <yoke/core/csr.hpp>
+#include <yoke/spgemm/backend/cell.hpp>
 #include <yoke/spgemm/backend/interface.hpp>
 
 namespace yoke::spgemm::detail {
 
+/// Which entries `keep_top` takes to be the best.
+enum class Order : std::uint8_t { magnitude, greatest, least };
+
+/// An entry's place in the order of its row. No two are equal, and a better entry's is greater.
+template <class Value>
+struct Rank {
+  BitsOf<Value> priority;
+  Index earliness;  ///< The complement of its column.
+
+  /// The least that an entry which is not dropped outright can have.
+  YOKE_FN static Rank lowest() { return {1, 0}; }
+
+  [[nodiscard]] YOKE_FN Index column() const { return ~earliness; }
+  YOKE_FN bool operator<(const Rank& other) const {
+    return priority < other.priority || (priority == other.priority && earliness < other.earliness);
+  }
+};
+
 /// Which entries of a row stay; see Options.
 template <class Value>
 struct Pruning {
-  using EntryPriority = std::conditional_t<sizeof(Value) == 8, std::uint64_t, std::uint32_t>;
+  using EntryPriority = BitsOf<Value>;
 
   bool drop_zeros;
   Value zero;
   double drop_below;
   Index keep_top;  ///< The largest Index keeps all.
-  bool prefers_small;
+  Order order;
+  bool drop_diagonal;
+  Index first_row;  ///< Which row of the whole product is row 0, if that is distributed.
+  SufficientMass sufficient;
 
   /// A whole number that is larger for a better entry, and 0 for one that is dropped outright.
   [[nodiscard]] YOKE_FN EntryPriority priority(Value value) const {
     constexpr EntryPriority sign = EntryPriority{1} << (8 * sizeof(EntryPriority) - 1);
-    const Value magnitude = value < 0 ? -value : value;
+    const EntryPriority bits = bits_of(value) & ~sign;
+    const auto magnitude = from_bits<Value>(bits);
     if ((drop_zeros && value == zero) || magnitude < drop_below) return 0;
     if (!(magnitude >= 0)) return ~EntryPriority{0};
-    EntryPriority bits = 0;
-    memcpy(&bits, &value, sizeof bits);
-    bits &= ~sign;
-    return prefers_small && value > 0 ? sign - bits : sign + bits;
+    const bool less_is_better =
+        (order == Order::least && value > 0) || (order == Order::greatest && value < 0);
+    return less_is_better ? sign - bits : sign + bits;
+  }
+
+  [[nodiscard]] YOKE_FN Rank<Value> rank(Index row, Index column, Value value) const {
+    return {drop_diagonal && column == first_row + row ? 0 : priority(value), ~column};
+  }
+
+  /// That of the entry at a position in the arrays of `rows`, which is in the i-th of them.
+  [[nodiscard]] YOKE_FN EntryPriority priority(const RowsOut<Value>& rows, Offset i,
+                                               Offset position) const {
+    if (drop_diagonal && rows.columns[position] == first_row + rows.range.begin + i) return 0;
+    return priority(rows.values[position]);
   }
 };
 

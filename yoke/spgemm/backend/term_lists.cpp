@@ -17,7 +17,7 @@ void find_kept(const Device& device, const OperandPatterns& operands, CsrPattern
 
 }  // namespace
 
-std::unique_ptr<ReuseData> list_terms(const Device& device, const OperandPatterns& operands,
+std::unique_ptr<TermLists> list_terms(const Device& device, const OperandPatterns& operands,
                                       CsrPattern c, Offset products) try {
   constexpr Offset bytes_per_slot = 2;
   const Offset a_entries = operands.a.entries;
@@ -45,6 +45,20 @@ std::unique_ptr<ReuseData> list_terms(const Device& device, const OperandPattern
   return lists;
 } catch (const OutOfMemory&) {
   return nullptr;
+}
+
+void drop_empty_lists(const Device& device, CsrPattern mask, TermLists& lists,
+                      Buffer<Offset>& offsets, Buffer<Index>& columns) {
+  const Offset* const starts = lists.starts.data();
+  offsets = offsets_by(device, mask.rows,
+                       [&](Offset* lengths) { return KeepListed{mask, starts, lengths}; });
+  columns = Buffer<Index>(device, offsets.get(mask.rows));
+  Buffer<Offset> kept(device, columns.size() + 1, lists.in_a.size());
+  if (!columns.empty()) {
+    for_each_row(device, mask.rows,
+                 KeepListed{mask, starts, offsets.data(), columns.data(), kept.data()});
+  }
+  lists.starts = std::move(kept);
 }
 
 }  // namespace yoke::spgemm::detail

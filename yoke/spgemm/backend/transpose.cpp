@@ -54,6 +54,7 @@ void gather(const Buffer<Offset>& origins, const Value* from, Value* to) {
 
 template void gather(const Buffer<Offset>&, const double*, double*);
 template void gather(const Buffer<Offset>&, const float*, float*);
+template void gather(const Buffer<Offset>&, const Complex*, Complex*);
 template void gather(const Buffer<Offset>&, const Index*, Index*);
 
 }  // namespace yoke::spgemm::detail

@@ -5,6 +5,7 @@
 #include <span>
 #include <utility>
 
+#include <yoke/spgemm/cpu/short_rows.hpp>
 #include <yoke/spgemm/cpu/slot_table.hpp>
 
 namespace yoke::spgemm::detail::cpu {
@@ -41,6 +42,38 @@ class alignas(64) Accumulator {
     if (last - first >= widest_) return hashed(row, columns, values);
     dense(row, columns, first, last, values);
     for (const Index column : excluded) window_.data()[column - first] = Semiring::zero();
+  }
+
+  /// Finds the columns too, in the same pass, for a row of at most `ShortSorter::most` entries.
+  void compute_short(Index row, ColumnSlots& all_slots, Index* columns, Value* values) {
+    const CsrPattern a = operands_.a;
+    const CsrPattern b = operands_.b;
+    const Value* const b_values = operand_values_.b;
+    Index met[ShortSorter::most];
+    Value sums[ShortSorter::most];
+    ColumnSlots::Row slots = all_slots.start();
+    for (Offset entry = a.offsets[row], stop = a.offsets[row + 1]; entry < stop; ++entry) {
+      prefetch_rows(a, entry, b.offsets, b_values);
+      prefetch_rows(a, entry, b.offsets, b.columns);
+      const Index inner = a.columns[entry];
+      const Value scale = operand_values_.a[entry];
+      for (Offset i = b.offsets[inner], end = b.offsets[inner + 1]; i < end; ++i) {
+        const Index column = b.columns[i];
+        slots.visit(
+            column,
+            [&](Index slot) {
+              met[slot] = column;
+              sums[slot] = plus_product(Semiring::zero(), scale, b_values[i]);
+            },
+            [&](Index slot) { sums[slot] = plus_product(sums[slot], scale, b_values[i]); });
+      }
+    }
+    all_slots.finish(slots);
+    const std::uint8_t* const order = sorter_.order_of(met, slots.size);
+    for (Index i = 0; i < slots.size; ++i) {
+      columns[i] = met[order[i]];
+      values[i] = sums[order[i]];
+    }
   }
 
  private:
@@ -100,6 +133,7 @@ class alignas(64) Accumulator {
   std::size_t widest_;
   Buffer<Value> window_;  ///< All zero between rows.
   SlotTable table_;
+  ShortSorter sorter_;
 };
 
 }  // namespace yoke::spgemm::detail::cpu

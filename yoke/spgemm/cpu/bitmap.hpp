@@ -54,6 +54,14 @@ class Bitmap {
     take_bits(words_.data(), in_use_, out);
   }
 
+  /// Writes distinct columns to `out` in ascending order. The set must be empty, and is left so.
+  void sort(std::span<const Index> columns, Index* out) {
+    assign([&](auto add) {
+      for (const Index column : columns) add(BitmapTile{bit_of(column), column / word_bits});
+    });
+    take_columns(out);
+  }
+
  private:
   /// std::popcount is a library call unless the build demands a recent processor.
   static Offset count_bits(BitmapWord bits) {

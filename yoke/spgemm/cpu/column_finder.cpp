@@ -13,13 +13,29 @@ std::size_t sort_without_repeats(Index* columns, std::size_t size) {
 }  // namespace
 
 ColumnFinder::ColumnFinder(const Device& host, const OperandPatterns& operands,
-                           const BitmapTiles* tiles, bool with_bitmap)
+                           const BitmapTiles* tiles, bool with_bitmap, bool with_slots)
     : host_(host), operands_(&operands), tiles_(tiles), table_(host) {
   if (with_bitmap) bitmap_.emplace(host, operands.b.cols);
+  if (with_slots) slots_.emplace(host, operands.b.cols);
 }
 
-Offset ColumnFinder::count(Index row) {
-  if (!bitmap_ || needs_no_union(row)) return without_bitmap(row).size();
+Offset ColumnFinder::count_in_slots(Index row) {
+  const CsrPattern a = operands_->a;
+  const CsrPattern b = operands_->b;
+  ColumnSlots::Row slots = slots_->start();
+  for (Offset entry = a.offsets[row], last = a.offsets[row + 1]; entry < last; ++entry) {
+    prefetch_rows(a, entry, b.offsets, b.columns);
+    for (const Index column : columns_of(b, a.columns[entry])) slots.count(column);
+  }
+  slots_->finish(slots);
+  return slots.size;
+}
+
+Offset ColumnFinder::count(Index row, Offset products) {
+  constexpr Offset few_products = 512;
+  if (operands_->masking == Masking::none && operands_->a.length(row) <= 1) return products;
+  if (slots_ && products <= few_products) return count_in_slots(row);
+  if (!bitmap_) return without_bitmap(row).size();
   mark(row);
   return bitmap_->take_count();
 }

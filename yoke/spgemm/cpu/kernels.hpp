@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <yoke/spgemm/cpu/accumulator.hpp>
+#include <yoke/spgemm/cpu/cells.hpp>
 #include <yoke/spgemm/cpu/scatter_map.hpp>
 #include <yoke/spgemm/cpu/symbolic.hpp>
 
@@ -37,6 +38,10 @@ void numeric(SymbolicPhase& any_symbolic, OperandValues<Value> operand_values, R
       const Offset* const bounds = out.offsets + (row - out.range.begin);
       if (bounds[0] == bounds[1]) continue;
       const Offset start = bounds[0] - out.offsets[0];
+      if (finder.slots() != nullptr && bounds[1] - bounds[0] <= ShortSorter::most) {
+        accumulator.compute_short(row, *finder.slots(), out.columns + start, out.values + start);
+        continue;
+      }
       finder.list(row, out.columns + start);
       accumulator.compute(row, {out.columns + start, bounds[1] - bounds[0]}, out.values + start);
     }
@@ -79,7 +84,12 @@ void sum_terms(const Device& host, TermListView terms, OperandValues<Value> oper
 
 template <class Semiring>
 SemiringKernels<typename Semiring::Value> kernels() {
-  return {numeric<Semiring>, numeric_reuse<Semiring>, sum_terms<Semiring>};
+  if constexpr (is_real<typename Semiring::Value>) {
+    return {numeric<Semiring>, numeric_reuse<Semiring>, sum_terms<Semiring>, accumulate<Semiring>,
+            Cell<Semiring>::empty()};
+  } else {
+    return {numeric<Semiring>};
+  }
 }
 
 }  // namespace yoke::spgemm::detail::cpu

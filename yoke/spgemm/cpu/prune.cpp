@@ -9,18 +9,20 @@ namespace {
 
 /// Sets a row's cut, and returns how many entries it leaves. `best` is scratch memory.
 template <class Value, class EntryPriority = Pruning<Value>::EntryPriority>
-Offset cut_row(const Device& host, std::span<const Value> row, Pruning<Value> rule,
+Offset cut_row(const Device& host, RowsOut<Value> rows, Index i, Pruning<Value> rule,
                Buffer<EntryPriority>& best, Cut<Value>& cut) {
-  const Offset passing =
-      std::ranges::count_if(row, [&](Value value) { return rule.priority(value) != 0; });
+  const Offset begin = rows.offsets[i] - rows.offsets[0];
+  const Offset end = rows.offsets[i + 1] - rows.offsets[0];
+  Offset passing = 0;
+  for (Offset e = begin; e < end; ++e) passing += rule.priority(rows, i, e) != 0 ? 1 : 0;
   cut = {0, 0};
   if (passing <= rule.keep_top) return passing;
   // A heap of the best so far, with the worst of them on top.
   cpu::reserve_scratch(best, host, rule.keep_top);
   const std::span<EntryPriority> heap = best.span();
   std::ranges::fill(heap, 0);
-  for (const Value value : row) {
-    const EntryPriority priority = rule.priority(value);
+  for (Offset e = begin; e < end; ++e) {
+    const EntryPriority priority = rule.priority(rows, i, e);
     if (priority <= heap.front()) continue;
     std::ranges::pop_heap(heap, std::greater{});
     heap.back() = priority;
@@ -38,9 +40,7 @@ void cut_on_cpu(const Device& device, RowsOut<Value> rows, Pruning<Value> rule, 
   cpu::for_each_chunk(device, {0, rows.range.size()}, rows.offsets, [&](RowRange chunk) {
     Buffer<typename Pruning<Value>::EntryPriority> best;
     for (Index i = chunk.begin; i < chunk.end; ++i) {
-      const std::span<const Value> row(rows.values + (rows.offsets[i] - rows.offsets[0]),
-                                       rows.offsets[i + 1] - rows.offsets[i]);
-      lengths[i] = cut_row(device, row, rule, best, cuts[i]);
+      lengths[i] = cut_row(device, rows, i, rule, best, cuts[i]);
     }
   });
 }
@@ -54,7 +54,7 @@ void keep_on_cpu(const Device& device, RowsOut<Value> rows, Pruning<Value> rule,
       Offset to = kept.offsets.data()[i];
       const Offset end = rows.offsets[i + 1] - rows.offsets[0];
       for (Offset from = rows.offsets[i] - rows.offsets[0]; from < end; ++from) {
-        const auto priority = rule.priority(rows.values[from]);
+        const auto priority = rule.priority(rows, i, from);
         if (priority < cut.priority || (priority == cut.priority && cut.ties == 0)) continue;
         if (priority == cut.priority) --cut.ties;
         kept.columns.data()[to] = rows.columns[from];

@@ -46,6 +46,15 @@ void for_each_chunk(const Device& host, RowRange rows, const Offset* work, Body 
   });
 }
 
+/// Whether each thread can have a cell and a place in a list for every column. Those must leave
+/// most of the memory free, and cost less to clear than the `work` that they serve.
+inline bool suits_cells(const Device& host, Index cols, std::size_t cell_bytes, Offset work) {
+  constexpr Offset always_cheap = 1 << 14;
+  const std::size_t bytes = (std::size_t{cols} + 256) * (cell_bytes + sizeof(Index));
+  return bytes * host.threads() <= host.memory().available() / 4 &&
+         cols <= always_cheap + 4 * work / host.threads();
+}
+
 /// Makes a scratch array at least `size` long, and says if that replaced it.
 template <class T>
 bool reserve_scratch(Buffer<T>& scratch, const Device& host, std::size_t size) {

@@ -13,6 +13,14 @@ bool suits_bitmaps(const Device& host, const OperandPatterns& operands) {
          bytes <= always_cheap + operands.a.entries + operands.b.entries;
 }
 
+/// Marks are used only while they stay in a core's cache, and are small beside the operands.
+bool suits_slots(const Device& host, const OperandPatterns& operands) {
+  constexpr Index widest = 1 << 20;
+  const Index cols = operands.b.cols;
+  return operands.masking == Masking::none && cols <= widest && cols <= operands.a.entries &&
+         cols * sizeof(Index) * host.threads() <= host.memory().available() / 16;
+}
+
 }  // namespace
 
 CpuSymbolicPhase::CpuSymbolicPhase(const Device& host, const OperandPatterns& operands)
@@ -20,11 +28,12 @@ CpuSymbolicPhase::CpuSymbolicPhase(const Device& host, const OperandPatterns& op
       operands_(operands),
       with_bitmaps_(suits_bitmaps(host, operands)),
       tiles_(with_bitmaps_ ? tile_if_worthwhile(host, operands) : std::nullopt),
+      with_slots_(!tiles_ && suits_slots(host, operands)),
       finders_(host.threads()) {}
 
 ColumnFinder& CpuSymbolicPhase::finder() {
   std::optional<ColumnFinder>& own = finders_[yoke::detail::worker()];
-  if (!own) own.emplace(host_, operands_, tiles_ ? &*tiles_ : nullptr, with_bitmaps_);
+  if (!own) own.emplace(host_, operands_, tiles_ ? &*tiles_ : nullptr, with_bitmaps_, with_slots_);
   return *own;
 }
 
@@ -49,7 +58,8 @@ RowCounts CpuSymbolicPhase::count(RowRange rows) {
   for_each_chunk(host_, rows, work(rows), [&](RowRange chunk) {
     ColumnFinder& own = finder();
     for (Index row = chunk.begin; row < chunk.end; ++row) {
-      offsets.data()[row - rows.begin] = own.count(row);
+      const Offset* const before = work({row, row});
+      offsets.data()[row - rows.begin] = own.count(row, before[1] - before[0]);
     }
   });
   offsets.set(rows.size(), 0);

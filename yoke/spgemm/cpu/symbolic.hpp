@@ -30,6 +30,7 @@ class CpuSymbolicPhase final : public SymbolicPhase {
   OperandPatterns operands_;
   bool with_bitmaps_;
   std::optional<BitmapTiles> tiles_;
+  bool with_slots_;
   std::vector<std::optional<ColumnFinder>> finders_;
   Buffer<Offset> work_;
   Index first_counted_ = 0;

@@ -7,7 +7,6 @@ namespace yoke::spgemm::detail::gpu {
 namespace {
 
 constexpr unsigned word = 4;
-constexpr unsigned widest_value = 8;
 constexpr unsigned source_bytes = 16;
 /// What a block's kernel holds in static shared memory, rounded up.
 constexpr unsigned block_overhead = 4096;
@@ -15,6 +14,8 @@ constexpr unsigned lane_block_threads = 64;
 constexpr Index octet_work = 256;
 /// More would keep one warp busy for long after the others. It must fit in 16 bits.
 constexpr Index warp_work = 16384;
+
+unsigned value_bytes(const OperandPatterns& operands) { return operands.is_complex ? 16 : 8; }
 
 class BinBuilder {
  public:
@@ -29,7 +30,7 @@ class BinBuilder {
   void add_lanes(AccumulatorKind method, unsigned lanes, unsigned slots, RowSize most,
                  unsigned bytes, unsigned run = 1) {
     if (operands_.b.entries > unlimited) return;  // Lanes keep 32-bit positions in B.
-    bytes += lanes * source_bytes;
+    bytes += lanes * source_bytes * (operands_.is_complex ? 3 : 1);
     // The rows of one warp start in different banks.
     if (lanes < 32) bytes = (bytes + 127) / 128 * 128 + lanes * word;
     add({method, lanes, lane_block_threads, slots, most, bytes, 1, run});
@@ -42,7 +43,7 @@ class BinBuilder {
     if (operands_.masking != Masking::none) return;
     if (with_values && operands_.b.cols > unlimited / products) return;
     add_lanes(AccumulatorKind::sort, lanes, 0, {unlimited, unlimited, products},
-              products * (with_values ? word + widest_value : word));
+              products * (with_values ? word + value_bytes(operands_) : word));
   }
 
   /// A table is worth its hashing and sorting only while a bitmap would be nearly empty.
@@ -111,7 +112,7 @@ RowBins numeric_bins(const OperandPatterns& operands, std::size_t shared_bytes) 
     const Index tiles = slots / 4 * 3;
     const unsigned sorting = (tiles + 4 + entries) * word;
     builder.add_lanes(AccumulatorKind::hash, lanes, slots, {tiles, entries, work},
-                      3 * word * slots + std::max(sorting, entries * widest_value), run);
+                      3 * word * slots + std::max(sorting, entries * value_bytes(operands)), run);
   };
   builder.add_sort(8, true);
   add_table(8, 32, 32, octet_work);
@@ -134,11 +135,16 @@ RowBins numeric_bins(const OperandPatterns& operands, std::size_t shared_bytes) 
 RowBins reuse_bins(const OperandPatterns& operands, std::size_t shared_bytes) {
   BinBuilder builder(operands, shared_bytes, 0);
   const auto add_lanes = [&](unsigned lanes, Index entries, Index work) {
-    builder.add_lanes(AccumulatorKind::hash, lanes, 0, {0, entries, work}, entries * widest_value);
+    builder.add_lanes(AccumulatorKind::hash, lanes, 0, {0, entries, work},
+                      entries * value_bytes(operands));
   };
   const auto add_block = [&](unsigned threads, Index entries) {
-    builder.add(
-        {AccumulatorKind::hash, 0, threads, 0, {0, entries, unlimited}, entries * widest_value});
+    builder.add({AccumulatorKind::hash,
+                 0,
+                 threads,
+                 0,
+                 {0, entries, unlimited},
+                 entries * value_bytes(operands)});
   };
   add_lanes(8, 32, octet_work);
   add_lanes(8, 128, 1024);

@@ -44,6 +44,16 @@ struct BlockSources {
   Offset shifts[block_sources];  ///< From a place in that line to a position in B.
   double scales[block_sources];
 
+  /// `a_values` starts at the first source's. Complex values are too large to be kept here.
+  template <class Value>
+  [[nodiscard]] __device__ Value scale(unsigned source, const Value* a_values) const {
+    if constexpr (std::is_same_v<Value, Complex>) {
+      return read_only(a_values + source);
+    } else {
+      return static_cast<Value>(scales[source]);
+    }
+  }
+
   /// The source that a place lies in, which is known to be from `low` up to `high`.
   [[nodiscard]] __device__ unsigned at(Offset place, unsigned low, unsigned high) const {
     while (low + 1 < high) {
@@ -65,8 +75,8 @@ __device__ inline BlockSources& block_sources_memory() {
 
 /// Shares the products of some sources equally among the threads of all the row's slices.
 template <class Value, class Load, class Use>
-__device__ void walk_together(unsigned count, Offset numbered, ThreadGroup slice, Load load,
-                              Use use) {
+__device__ void walk_together(const Value* a_values, unsigned count, Offset numbered,
+                              ThreadGroup slice, Load load, Use use) {
   const BlockSources& sources = block_sources_memory();
   const Offset total = sources.starts[count];
   unsigned source = 0;
@@ -85,18 +95,18 @@ __device__ void walk_together(unsigned count, Offset numbered, ThreadGroup slice
     }
 #pragma unroll
     for (unsigned k = 0; k < batch; ++k) {
-      if (first + k * blockDim.x < total)
-        use(loaded[k], static_cast<Value>(sources.scales[from[k]]));
+      if (first + k * blockDim.x < total) use(loaded[k], sources.scale(from[k], a_values));
     }
   }
 }
 
 /// Takes one row of B at a time, so that no two threads add to the same entry of C at once.
 template <class Value, class Load, class Use>
-__device__ void walk_in_order(unsigned count, Offset numbered, Load load, Use use) {
+__device__ void walk_in_order(const Value* a_values, unsigned count, Offset numbered, Load load,
+                              Use use) {
   const BlockSources& sources = block_sources_memory();
   for (unsigned source = 0; source < count; ++source) {
-    const auto scale = static_cast<Value>(sources.scales[source]);
+    const Value scale = sources.scale(source, a_values);
     for (Offset place = sources.starts[source] + threadIdx.x; place < sources.starts[source + 1];
          place += blockDim.x) {
       use(load(sources.shifts[source] + place, numbered + place), scale);
@@ -137,9 +147,9 @@ __device__ void walk_block(const Index* a_columns, const Value* a_values, EntryS
     if (threadIdx.x == 0) sources.starts[0] = 0;
     __syncthreads();
     if (in_order) {
-      walk_in_order<Value>(count, numbered, load, use);
+      walk_in_order(a_values + entries.begin, count, numbered, load, use);
     } else {
-      walk_together<Value>(count, numbered, slice, load, use);
+      walk_together(a_values + entries.begin, count, numbered, slice, load, use);
     }
     numbered += sources.starts[count];
     __syncthreads();
@@ -151,6 +161,9 @@ template <class Semiring, class Value>
 __device__ void add_to(Value* entry, Value product, bool alone) {
   if (alone) {
     *entry = Semiring::add(*entry, product);
+  } else if constexpr (std::is_same_v<Value, Complex>) {
+    atomicAdd(&entry->real, product.real);
+    atomicAdd(&entry->imag, product.imag);
   } else if constexpr (requires { requires Semiring::adds_plainly; }) {
     atomicAdd(entry, product);
   } else {

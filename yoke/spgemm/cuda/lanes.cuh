@@ -48,7 +48,8 @@ class LaneRow {
 
   /// The bin's row `i`.
   __device__ LaneRow(const BinnedRows& rows, Offset i)
-      : memory_(shared_memory() + threadIdx.x / Lanes * rows.bin.row_bytes) {
+      : memory_(shared_memory() + threadIdx.x / Lanes * rows.bin.row_bytes),
+        bytes_(rows.bin.row_bytes) {
     exists_ = i < rows.size;
     number_ = exists_ ? rows[static_cast<Index>(i)] : 0;
   }
@@ -82,7 +83,10 @@ class LaneRow {
   template <bool Numbered, class Value, class Load, class Use>
   __device__ void walk(const Index* a_columns, const Value* a_values, EntrySpan entries,
                        const Offset* b_offsets, Load load, Use use) const {
-    auto* const sources = reinterpret_cast<ScaledRow<Value>*>(memory_);
+    // Complex sources are too large for the room at the start, and have their own at the end.
+    auto* const sources = sizeof(ScaledRow<Value>) == sizeof(ScaledRow<double>)
+                              ? reinterpret_cast<ScaledRow<Value>*>(memory_)
+                              : reinterpret_cast<ScaledRow<Value>*>(memory_ + bytes_) - Lanes;
     const unsigned rank = thread_group().rank;
     const Index longest_row =
         Lanes == warp_size ? entries.size() : __reduce_max_sync(all_lanes, entries.size());
@@ -93,7 +97,7 @@ class LaneRow {
         const EntrySpan row = row_of(b_offsets, __ldg(a_columns + e));
         source.begin = static_cast<std::uint32_t>(row.begin);
         source.counts = row.size();
-        if constexpr (std::is_floating_point_v<Value>) source.scale = __ldg(a_values + e);
+        if constexpr (!std::is_same_v<Value, char>) source.scale = read_only(a_values + e);
       }
       if constexpr (Numbered) {
         const unsigned through = numbered + inclusive_sum(source.length(), Lanes);
@@ -158,6 +162,7 @@ class LaneRow {
   }
 
   std::byte* memory_;
+  unsigned bytes_;
   bool exists_;
   Index number_;
 };

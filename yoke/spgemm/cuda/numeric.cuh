@@ -27,7 +27,7 @@ struct ColumnValue {
 
 template <class Value>
 __device__ ColumnValue<Value> entry_of(const NumericArguments<Value>& args, Offset e) {
-  return {__ldg(args.problem.b.columns + e), __ldg(args.operand_values.b + e)};
+  return {__ldg(args.problem.b.columns + e), read_only(args.operand_values.b + e)};
 }
 
 /// A product's key is its column above its number, so equal columns keep the order of A's row.

@@ -65,14 +65,15 @@ __device__ Index lay_out(unsigned count, Size size, Use use) {
 }
 
 /// Batcher's bitonic sort, of a power of 2 of words in shared memory.
-__device__ inline void sort_block(unsigned* words, unsigned count) {
+template <class Word>
+__device__ void sort_block(Word* words, unsigned count) {
   for (unsigned run = 2; run <= count; run *= 2) {
     for (unsigned apart = run / 2; apart > 0; apart /= 2) {
       __syncthreads();
       for (unsigned pair = threadIdx.x; pair < count / 2; pair += blockDim.x) {
         const unsigned low = 2 * pair - (pair & (apart - 1));
-        const unsigned x = words[low];
-        const unsigned y = words[low + apart];
+        const Word x = words[low];
+        const Word y = words[low + apart];
         if ((x > y) != ((low & run) == 0)) continue;
         words[low] = y;
         words[low + apart] = x;

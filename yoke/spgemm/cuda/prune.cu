@@ -3,12 +3,15 @@
 #include <yoke/core/detail/cuda.cuh>
 #include <yoke/core/detail/warp.cuh>
 #include <yoke/spgemm/backend/prune.hpp>
+#include <yoke/spgemm/cuda/digits.cuh>
 
 // A warp takes a row.
 namespace yoke::spgemm::detail {
 namespace {
 
 using namespace yoke::detail::warp;  // NOLINT(google-build-using-namespace)
+using gpu::digits;
+using gpu::pick_digit;
 
 constexpr unsigned rows_a_block = 8;
 
@@ -20,29 +23,21 @@ __device__ Offset own_row() { return Offset{blockIdx.x} * rows_a_block + threadI
 template <class Value, class ForEachPriority>
 __device__ Cut<Value> select(Index wanted, ForEachPriority for_each_priority) {
   using EntryPriority = typename Pruning<Value>::EntryPriority;
-  constexpr unsigned digits = 256;
-  constexpr unsigned each = digits / warp_size;
   __shared__ Index histograms[rows_a_block][digits];
   Index* const counts = histograms[threadIdx.y];
-  const unsigned highest = digits - 1 - each * lane();  // The first lane has the highest digits.
 
   EntryPriority prefix = 0;
   for (unsigned shift = 8 * (sizeof(EntryPriority) - 1);; shift -= 8) {
-    for (unsigned i = 0; i < each; ++i) counts[highest - i] = 0;
+    for (unsigned i = lane(); i < digits; i += warp_size) counts[i] = 0;
     __syncwarp();
     for_each_priority([&](EntryPriority priority) {
       if (priority >> shift >> 8 == prefix) atomicAdd(counts + (priority >> shift) % digits, 1);
     });
     __syncwarp();
-    Index mine = 0;
-    for (unsigned i = 0; i < each; ++i) mine += counts[highest - i];
-    Index above = inclusive_sum(mine) - mine;
-    const unsigned holder = __ffs(ballot(above + mine >= wanted)) - 1;
-    unsigned digit = highest;
-    while (lane() == holder && above + counts[digit] < wanted) above += counts[digit--];
-    prefix = prefix << 8 | shuffle(digit, holder);
-    wanted -= shuffle(above, holder);
-    if (shift == 0 || shuffle(counts[digit], holder) == wanted) return {prefix << shift, wanted};
+    const unsigned digit = pick_digit(counts, wanted);
+    prefix = prefix << 8 | digit;
+    if (shift == 0 || counts[digit] == wanted) return {prefix << shift, wanted};
+    __syncwarp();
   }
 }
 
@@ -56,7 +51,7 @@ __global__ void cut_kernel(RowsOut<Value> rows, Pruning<Value> rule, Cut<Value>*
   const auto for_each_priority = [&](auto use) {
 #pragma unroll 4
     for (Offset i = begin + lane(); i < end; i += warp_size) {
-      if (const auto priority = rule.priority(__ldg(rows.values + i)); priority != 0) use(priority);
+      if (const auto priority = rule.priority(rows, row, i); priority != 0) use(priority);
     }
   };
   Index ranked = 0;
@@ -80,7 +75,7 @@ __global__ void keep_kernel(RowsOut<Value> rows, Pruning<Value> rule, const Cut<
   Offset next = kept.offsets[row];
   for (Offset first = rows.offsets[row] - rows.offsets[0]; first < end; first += warp_size) {
     const Offset from = first + lane();
-    const auto priority = from < end ? rule.priority(rows.values[from]) : 0;
+    const auto priority = from < end ? rule.priority(rows, row, from) : 0;
     const bool tied = priority != 0 && priority == cut.priority;
     const unsigned ties = ballot(tied);
     const bool stays = tied ? ties_seen + rank_in(ties) < cut.ties : priority > cut.priority;

@@ -45,6 +45,20 @@ __device__ void write_once(T* place, T value) {
 #endif
 }
 
+__device__ inline void write_once(Complex* place, Complex value) {
+  write_once(reinterpret_cast<double2*>(place), double2{value.real, value.imag});
+}
+
+/// Loads one of an operand's values.
+template <class Value>
+__device__ Value read_only(const Value* place) {
+  return __ldg(place);
+}
+
+__device__ inline Complex read_only(const Complex* place) {
+  return {__ldg(&place->real), __ldg(&place->imag)};
+}
+
 /// The first position in a span for which `is_before` is false.
 template <class Before>
 __device__ Offset bisect(EntrySpan span, Before is_before) {

@@ -99,6 +99,7 @@ void gather_on_cuda(const Buffer<Offset>& origins, const Value* from, Value* to)
 
 template void gather_on_cuda(const Buffer<Offset>&, const double*, double*);
 template void gather_on_cuda(const Buffer<Offset>&, const float*, float*);
+template void gather_on_cuda(const Buffer<Offset>&, const Complex*, Complex*);
 template void gather_on_cuda(const Buffer<Offset>&, const Index*, Index*);
 
 }  // namespace yoke::spgemm::detail

@@ -174,7 +174,8 @@ void Rounds<Value>::run(std::size_t round, const LocalMultiply& step) {
     std::optional<RowSlice<Value>> allowed;
     std::optional<CsrPattern> pattern;
     if (mask) pattern = allowed.emplace(*mask, rows, device).view().pattern;
-    step(ProductProblem<Value>(device, left.view(), right.view(), pattern, options_, kind_));
+    step(ProductProblem<Value>(device, left.view(), right.view(), pattern, options_, kind_,
+                               rows.begin));
   };
   const RowRange all_fetched{0, fetched.on_host().rows};
   const auto among_fetched = [&](Index row) { return needed.place_of(row); };

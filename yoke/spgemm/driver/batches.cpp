@@ -17,11 +17,17 @@ constexpr std::size_t batch_bytes_per_row = 24;
 constexpr Index all_rows = std::numeric_limits<Index>::max();
 
 template <class Value>
-std::optional<Pruning<Value>> pruning_of(const Options<Value>& options) {
+std::optional<Pruning<Value>> pruning_of(const Options<Value>& options, Index first_row) {
   if (!options.prunes()) return std::nullopt;
-  return Pruning<Value>{options.drop_zeros, options.semiring.zero(), options.drop_below,
+  const Order by_default = options.semiring.prefers_small() ? Order::least : Order::magnitude;
+  return Pruning<Value>{options.drop_zeros,
+                        options.semiring.zero(),
+                        options.drop_below,
                         options.keep_top == 0 ? all_rows : options.keep_top,
-                        options.semiring.prefers_small()};
+                        options.rank_by == RankBy::value ? Order::greatest : by_default,
+                        options.drop_diagonal,
+                        first_row,
+                        options.sufficient};
 }
 
 /// Gives `attempt` ever fewer rows until it does not run out of memory, or fails on a single one.
@@ -49,9 +55,55 @@ Offset slices_for(const Device& device, Offset products) {
 template <class Value>
 BatchedProduct<Value>::BatchedProduct(const ProductProblem<Value>& problem,
                                       const Options<Value>& options)
-    : problem_(&problem), pruning_(pruning_of(options)), progress_(options.progress) {
+    : problem_(&problem),
+      pruning_(pruning_of(options, problem.first_row())),
+      progress_(options.progress) {
   yoke::detail::report(progress_, {"rows", 0, problem.rows()});
-  if (problem.rows() > 0) symbolic_ = problem.symbolic_phase();
+  if (problem.rows() == 0) return;
+  // A plain mask bounds the work by itself, and the other rules drop too little to pay.
+  if ((options.keep_top > 0 || options.drop_below > 0) &&
+      problem.operands().masking != Masking::plain) {
+    choose_selector();
+  }
+  if (!selector_) symbolic_ = problem.symbolic_phase();
+}
+
+template <class Value>
+void BatchedProduct<Value>::choose_selector() {
+  if constexpr (is_real<Value>) {
+    const Device& device = problem_->device();
+    const OperandPatterns operands = problem_->operands();
+    if (operands.a.rows * sizeof(Offset) + SymbolicPhase::fixed_bytes >
+        device.memory().available() / 4) {
+      return;
+    }
+    Buffer<Offset> work = products_before(device, operands.a, operands.b);
+    auto* make = &selector_on_cpu<Value>;
+#if YOKE_HAS_CUDA
+    if (device.is_cuda()) make = &selector_on_cuda<Value>;
+#endif
+    selector_ = make({device, operands, problem_->operand_values(), problem_->kernels(), *pruning_,
+                      work.data(), work.get(operands.a.rows)});
+    if (selector_) work_ = std::move(work);
+  }
+}
+
+/// Nothing if the selector has run out of memory. The two phases, which can do with less, then make
+/// the remaining rows.
+template <class Value>
+std::optional<Csr<Value>> BatchedProduct<Value>::select(Index first_row) try {
+  Csr<Value> batch = selector_->rows_from(first_row, room());
+  batch.offsets = std::move(batch.offsets).move_to(problem_->device().host());
+  batch.cols = problem_->cols();
+  batch.integers = problem_->makes_integers();
+  products_ = work_.get(first_row + batch.rows);
+  return batch;
+} catch (const OutOfMemory&) {
+  selector_ = nullptr;
+  work_ = {};
+  symbolic_ = problem_->symbolic_phase();
+  strip_ = {first_row, first_row};
+  return std::nullopt;
 }
 
 template <class Value>
@@ -113,15 +165,20 @@ Offset BatchedProduct<Value>::start_of(Index row) const {
 
 /// Half of the memory is left to the kernels, and to whoever takes the batch.
 template <class Value>
-RowRange BatchedProduct<Value>::plan_batch(Index first_row) const {
+std::size_t BatchedProduct<Value>::room() const {
   const Device& device = problem_->device();
-  const std::size_t room = std::min(device.memory().available() / 2,
-                                    device.is_cuda() ? largest_batch_on_gpu : largest_batch_on_cpu);
+  return std::min(device.memory().available() / 2,
+                  device.is_cuda() ? largest_batch_on_gpu : largest_batch_on_cpu);
+}
+
+template <class Value>
+RowRange BatchedProduct<Value>::plan_batch(Index first_row) const {
+  const std::size_t bytes = room();
   const std::size_t per_entry = entry_bytes<Value> * (pruning_ ? 2 : 1);
   const auto lasts = std::views::iota(first_row + 1, strip_.end);
   const auto too_many = std::ranges::partition_point(lasts, [&](Index last) {
     const Offset entries = start_of(last + 1) - start_of(first_row);
-    return entries * per_entry + (last - first_row) * batch_bytes_per_row <= room;
+    return entries * per_entry + (last - first_row) * batch_bytes_per_row <= bytes;
   });
   return {first_row, first_row + 1 + static_cast<Index>(too_many - lasts.begin())};
 }
@@ -139,7 +196,7 @@ Csr<Value> BatchedProduct<Value>::numeric(RowRange rows) {
                            batch.columns.data(), batch.values.data()};
   if (entries > 0) problem_->numeric(*symbolic_, out);
   if (pruning_) {
-    batch = prune(device, out, *pruning_);
+    if constexpr (is_real<Value>) batch = prune(device, out, *pruning_);
     batch.offsets = std::move(batch.offsets).move_to(device.host());
   } else {
     batch.offsets = Buffer<Offset>(device.host(), std::size_t{batch.rows} + 1);
@@ -154,6 +211,9 @@ Csr<Value> BatchedProduct<Value>::numeric(RowRange rows) {
 template <class Value>
 Csr<Value> BatchedProduct<Value>::next_batch(Index first_row) {
   const Device& device = problem_->device();
+  if (selector_) {
+    if (std::optional<Csr<Value>> batch = select(first_row)) return std::move(*batch);
+  }
   const auto start_strip = [&](Index max_rows) {
     count_strip(first_row, max_rows);
     if (device.is_cuda()) offsets_on_host_ = counts_.offsets.copy_to(device.host());
@@ -212,5 +272,6 @@ void BatchedProduct<Value>::recompute(Csr<Value>& product) {
 
 template class BatchedProduct<double>;
 template class BatchedProduct<float>;
+template class BatchedProduct<Complex>;
 
 }  // namespace yoke::spgemm::detail

@@ -5,7 +5,7 @@
 #include <memory>
 #include <optional>
 
-#include <yoke/spgemm/backend/prune.hpp>
+#include <yoke/spgemm/backend/selector.hpp>
 #include <yoke/spgemm/driver/problem.hpp>
 #include <yoke/spgemm/multiply.hpp>
 
@@ -18,7 +18,8 @@ constexpr std::size_t entry_bytes = sizeof(Index) + sizeof(Value);
 ///
 /// The symbolic phase runs on a strip of rows at a time, and the numeric phase on a batch of that
 /// strip at a time. Either is halved if memory runs out, as it may on a GPU that other programs use
-/// too.
+/// too. A product that is pruned to its largest entries is left to a Selector, if there is one that
+/// suits it and for as long as that has the memory.
 template <class Value>
 class BatchedProduct {
  public:
@@ -39,6 +40,9 @@ class BatchedProduct {
   void recompute(Csr<Value>& product);
 
  private:
+  void choose_selector();
+  std::optional<Csr<Value>> select(Index first_row);
+  [[nodiscard]] std::size_t room() const;
   void count_strip(Index first_row, Index max_rows);
   [[nodiscard]] Offset start_of(Index row) const;
   [[nodiscard]] RowRange plan_batch(Index first_row) const;
@@ -48,6 +52,8 @@ class BatchedProduct {
   const ProductProblem<Value>* problem_;
   std::optional<Pruning<Value>> pruning_;
   ProgressCallback progress_;
+  Buffer<Offset> work_;  ///< For the selector.
+  std::unique_ptr<Selector<Value>> selector_;
   std::unique_ptr<SymbolicPhase> symbolic_;
   RowRange strip_{};
   RowCounts counts_;

@@ -61,5 +61,6 @@ void PreparedOperand<Value>::borrow(const MatrixView<Value>& matrix, const Devic
 
 template class PreparedOperand<double>;
 template class PreparedOperand<float>;
+template class PreparedOperand<Complex>;
 
 }  // namespace yoke::spgemm::detail

@@ -89,30 +89,39 @@ ProductProblem<Value>::ProductProblem(const Csr<Value>& a, const Csr<Value>& b,
 template <class Value>
 ProductProblem<Value>::ProductProblem(const Device& device, const MatrixView<Value>& a,
                                       const MatrixView<Value>& b, std::optional<CsrPattern> mask,
-                                      const Options<Value>& options, ValueKind kind)
+                                      const Options<Value>& options, ValueKind kind,
+                                      Index first_row)
     : device_(device),
       semiring_(options.semiring),
       kind_(kind),
       kernels_(options.semiring.kernels(device)),
       deterministic_(options.deterministic),
-      mask_(mask.value_or(CsrPattern{})) {
+      mask_(mask.value_or(CsrPattern{})),
+      first_row_(first_row) {
   a_.borrow(a, device);
   b_.borrow(b, device);
   if (mask) masking_ = options.complement_mask ? Masking::complement : Masking::plain;
-  if (kind_ != ValueKind::reals) require_exact_product(*this, scanner_);
+  if constexpr (is_real<Value>) {
+    if (kind_ != ValueKind::reals) require_exact_product(*this, scanner_);
+  }
 }
 
 template <class Value>
 void ProductProblem<Value>::bind(const Csr<Value>& a, const Csr<Value>& b) {
-  if (loses_nan(semiring_)) {
-    const Magnitudes left = scanner_.values(a.values.data(), a.values.size());
-    refuse_nan(semiring_, left,
-               &a == &b ? left : scanner_.values(b.values.data(), b.values.size()));
+  if constexpr (is_real<Value>) {
+    if (loses_nan(semiring_)) {
+      const Magnitudes left = scanner_.values(a.values.data(), a.values.size());
+      refuse_nan(semiring_, left,
+                 &a == &b ? left : scanner_.values(b.values.data(), b.values.size()));
+    }
   }
   a_.bind(a);
   b_.bind(b);
-  kind_ = std::max(kind_of(!a.values.empty(), a.integers), kind_of(!b.values.empty(), b.integers));
-  if (kind_ != ValueKind::reals) require_exact_product(*this, scanner_);
+  if constexpr (is_real<Value>) {
+    kind_ =
+        std::max(kind_of(!a.values.empty(), a.integers), kind_of(!b.values.empty(), b.integers));
+    if (kind_ != ValueKind::reals) require_exact_product(*this, scanner_);
+  }
 }
 
 template <class Value>
@@ -156,7 +165,9 @@ void ProductProblem<Value>::numeric_reuse(const ReuseData& reuse, Csr<Value>& pr
 
 template void check_matrix(const Csr<double>&, const char*, const Device&);
 template void check_matrix(const Csr<float>&, const char*, const Device&);
+template void check_matrix(const Csr<Complex>&, const char*, const Device&);
 template class ProductProblem<double>;
 template class ProductProblem<float>;
+template class ProductProblem<Complex>;
 
 }  // namespace yoke::spgemm::detail

@@ -20,10 +20,12 @@ class ProductProblem {
   /// `rebindable` keeps what `bind` needs.
   ProductProblem(const Csr<Value>& a, const Csr<Value>& b, const Options<Value>& options,
                  bool rebindable = false);
-  /// A piece of a larger product whose values are of this `kind`. The caller has made every check
-  /// except that for exact sums. The transposes and the mask of `options` are ignored.
+  /// A piece of a larger product whose values are of this `kind`, from its `first_row`. The caller
+  /// has made every check except that for exact sums. The transposes and the mask of `options` are
+  /// ignored.
   ProductProblem(const Device& device, const MatrixView<Value>& a, const MatrixView<Value>& b,
-                 std::optional<CsrPattern> mask, const Options<Value>& options, ValueKind kind);
+                 std::optional<CsrPattern> mask, const Options<Value>& options, ValueKind kind,
+                 Index first_row = 0);
 
   /// Switches to other operands with the same patterns, and checks their values.
   void bind(const Csr<Value>& a, const Csr<Value>& b);
@@ -37,12 +39,14 @@ class ProductProblem {
 
   [[nodiscard]] const Device& device() const { return device_; }
   [[nodiscard]] Index rows() const { return a_.pattern().rows; }
+  [[nodiscard]] Index first_row() const { return first_row_; }
   [[nodiscard]] Index cols() const { return b_.pattern().cols; }
   [[nodiscard]] OperandPatterns operands() const {
-    return {a_.pattern(), b_.pattern(), mask_, masking_};
+    return {a_.pattern(), b_.pattern(), mask_, masking_, !is_real<Value>};
   }
   [[nodiscard]] OperandValues<Value> operand_values() const { return {a_.values(), b_.values()}; }
   [[nodiscard]] const Semiring<Value>& semiring() const { return semiring_; }
+  [[nodiscard]] const SemiringKernels<Value>& kernels() const { return kernels_; }
   [[nodiscard]] ValueKind kind() const { return kind_; }
   [[nodiscard]] bool makes_integers() const { return kind_ == ValueKind::integers; }
 
@@ -64,6 +68,7 @@ class ProductProblem {
   PreparedOperand<Value> b_;
   CsrPattern mask_;
   Masking masking_ = Masking::none;
+  Index first_row_ = 0;
 };
 
 }  // namespace yoke::spgemm::detail

@@ -1,0 +1,197 @@
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <numeric>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include <yoke/spgemm/convert.hpp>
+#include <yoke/spgemm/distributed/fetch.hpp>
+#include <yoke/spgemm/driver/problem.hpp>
+#include <yoke/spgemm/markov/steps.hpp>
+#include <yoke/spgemm/markov_clustering.hpp>
+
+namespace yoke::spgemm {
+namespace {
+
+namespace markov = detail::markov;
+using detail::Communicator;
+using markov::Chance;
+
+void check_graph(MatrixShape shape, bool are_similarities) {
+  if (shape.rows != shape.cols) {
+    throw InputError(fmt::format("a matrix of similarities must be square, but this is {} by {}",
+                                 shape.rows, shape.cols));
+  }
+  if (!are_similarities) {
+    throw InputError(
+        "a similarity is negative, infinite or NaN; remove such entries, or change their values");
+  }
+}
+
+/// Repeats `step(product_options, products)`, which returns the chaos, until the walk converges.
+template <class Step>
+MarkovClustering iterate(const MarkovOptions& options, Step step) {
+  MarkovClustering result;
+  Options<Chance> expansion = markov::expansion_options(options);
+  if (options.progress) {
+    expansion.progress = [&](const Progress&) {
+      return options.progress({"iterations", result.iterations, 0});
+    };
+  }
+  for (; !result.converged && result.iterations < options.max_iterations; ++result.iterations) {
+    result.converged = step(expansion, result.products) < options.tolerance;
+  }
+  return result;
+}
+
+/// One matrix on the host, from runs of its rows.
+Csr<Chance> stacked(std::vector<Csr<Chance>> pieces, Index cols, const Device& host) {
+  if (pieces.size() == 1) return std::move(pieces[0]).move_to(host);
+  Index rows = 0;
+  Offset entries = 0;
+  for (const Csr<Chance>& piece : pieces) {
+    rows += piece.rows;
+    entries += piece.entries();
+  }
+  Csr<Chance> whole{rows, cols, {host, std::size_t{rows} + 1, 0}, {host, entries}, {host, entries}};
+  Offset* offsets = whole.offsets.data();
+  for (Csr<Chance>& held : pieces) {
+    const Csr<Chance> piece = std::move(held).move_to(host);
+    const Offset start = *offsets;
+    std::ranges::transform(piece.offsets.span(), offsets, [=](Offset i) { return start + i; });
+    std::ranges::copy(piece.columns.span(), whole.columns.data() + start);
+    std::ranges::copy(piece.values.span(), whole.values.data() + start);
+    offsets += piece.rows;
+  }
+  return whole;
+}
+
+std::vector<detail::RowRange> ranges_of(const detail::MatrixPart<double>& part) {
+  std::vector<detail::RowRange> ranges;
+  for (int rank = 0; rank + 1 < std::ssize(part.block.starts); ++rank) {
+    ranges.push_back(part.rows_of(rank));
+  }
+  return ranges;
+}
+
+Csr<Chance> first_walk_of(const detail::MatrixPart<double>& part, bool directed,
+                          Communicator& link) {
+  check_graph({part.all_rows(), part.block.rows.cols},
+              !link.any(!markov::are_similarities(part.block.rows)));
+  if (directed) return markov::first_walk(part.block.rows, nullptr, part.own.begin);
+  const Csr<double> in_edges =
+      detail::fetch_range(detail::transposed(part, link), ranges_of(part), true, link);
+  return markov::first_walk(part.block.rows, &in_edges, part.own.begin);
+}
+
+/// A matrix whose parts have the rows that `rows_of(link)` gives them on their hosts, in order.
+template <class RowsOf>
+SharedMatrix<Chance> share(const Group& group, RowsOf rows_of) {
+  std::vector<std::shared_ptr<const detail::MatrixPart<Chance>>> parts(group.devices().size());
+  group.run([&](Communicator& link) {
+    RowBlock<Chance> block{{0}, rows_of(link)};
+    for (const Index rows : link.all_gather(block.rows.rows)) {
+      block.starts.push_back(block.starts.back() + rows);
+    }
+    parts[link.rank() - group.first_local()] =
+        std::make_shared<const detail::MatrixPart<Chance>>(std::move(block), link);
+  });
+  return {group, std::move(parts)};
+}
+
+}  // namespace
+
+void check_options(const MarkovOptions& options) {
+  const auto require = [](bool holds, const char* rule, double value) {
+    if (!holds) throw InputError(fmt::format("{}, not {}", rule, value));
+  };
+  require(options.inflation > 1 && std::isfinite(options.inflation),
+          "the inflation must be a number above 1", options.inflation);
+  require(options.cutoff >= 0 && options.cutoff <= 1, "the cutoff must be from 0 to 1",
+          options.cutoff);
+  require(options.select > 0, "the number of entries to select must be 1 or more", options.select);
+  require(options.recover_mass >= 0 && options.recover_mass <= 1,
+          "the mass to recover must be from 0 to 1", options.recover_mass);
+  require(options.tolerance > 0, "the tolerance must be above 0", options.tolerance);
+  require(options.max_iterations > 0, "the most iterations must be 1 or more",
+          options.max_iterations);
+}
+
+MarkovClustering markov_clustering(const Csr<double>& similarities, const MarkovOptions& options) {
+  check_options(options);
+  const Device& device = similarities.offsets.device();
+  detail::check_matrix(similarities, "the matrix of similarities", device);
+  check_graph({similarities.rows, similarities.cols}, markov::are_similarities(similarities));
+  Csr<Chance> walk = [&] {
+    if (options.directed) return markov::first_walk(similarities, nullptr, 0);
+    const Csr<double> in_edges = transposed(similarities);
+    return markov::first_walk(similarities, &in_edges, 0);
+  }();
+  MarkovClustering result = iterate(options, [&](const Options<Chance>& expansion,
+                                                 Offset& products) {
+    const auto t0 = std::chrono::steady_clock::now();  // TMP
+    Product<Chance> square = multiply(walk, walk, expansion);
+    const auto t1 = std::chrono::steady_clock::now();  // TMP
+    products += square.products;
+    walk = {};
+    walk = std::move(square.matrix).move_to(device);
+    const double chaos = markov::inflate(walk, options);
+    if (std::getenv("TMP_LOG"))
+      std::fprintf(
+          stderr,
+          "products %.3g batches %zu entries %.3g chaos %.3g multiply %.1f ms inflate %.1f ms\n",
+          double(square.products), square.batches, double(walk.entries()), chaos,
+          std::chrono::duration<double>(t1 - t0).count() * 1e3,
+          std::chrono::duration<double>(std::chrono::steady_clock::now() - t1).count() *
+              1e3);  // TMP
+    return chaos;
+  });
+  walk = std::move(walk).move_to(device.host());
+  markov::find_clusters(device.host(), walk.offsets.span(), walk.columns.span(), walk.values.span(),
+                        result);
+  return result;
+}
+
+MarkovClustering markov_clustering(const SharedMatrix<double>& similarities,
+                                   const MarkovOptions& options) {
+  check_options(options);
+  const Group& group = similarities.group();
+  std::optional walk = share(group, [&](Communicator& link) {
+    return first_walk_of(similarities.part(link.rank()), options.directed, link);
+  });
+  MarkovClustering result =
+      iterate(options, [&](const Options<Chance>& expansion, Offset& products) {
+        SharedProduct<Chance> square = multiply(*walk, *walk, expansion);
+        products += square.totals.products;
+        walk.reset();
+        double chaos = 0;
+        walk = share(group, [&](Communicator& link) {
+          std::vector<Csr<Chance>>& pieces = square.pieces[link.rank() - group.first_local()];
+          double own = 0;
+          for (Csr<Chance>& piece : pieces) own = std::max(own, markov::inflate(piece, options));
+          const double greatest = std::ranges::max(link.all_gather(own));
+          if (link.rank() == group.first_local()) chaos = greatest;
+          return stacked(std::move(pieces), similarities.cols(), link.device().host());
+        });
+        return chaos;
+      });
+  // The last walk has little more than an entry a row, so each process can hold all of it.
+  group.run([&](Communicator& link) {
+    std::vector<detail::RowRange> wanted(link.size());
+    std::fill_n(wanted.begin(), group.has_ranks() ? link.size() : 1,
+                detail::RowRange{0, similarities.rows()});
+    const Csr<Chance> last = detail::fetch_range(walk->part(link.rank()), wanted, true, link);
+    if (link.rank() != group.first_local()) return;
+    markov::find_clusters(group.host(), last.offsets.span(), last.columns.span(),
+                          last.values.span(), result);
+  });
+  return result;
+}
+
+}  // namespace yoke::spgemm
