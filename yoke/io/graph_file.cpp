@@ -35,6 +35,8 @@ void check_options_apply(const std::string& file, GraphFormat format,
     throw InputError(file, "is not an edge list, so it has no --columns");
   if (options.decimal_mark != 0)
     throw InputError(file, "is not an edge list, so it takes no --decimal");
+  if (options.similarity == Similarity::e_value || options.similarity == Similarity::bit_score)
+    throw InputError(file, "is not an edge list, so its --weights can only be similarities");
   if (options.bipartite) throw InputError(file, "is not an edge list, so it cannot be --bipartite");
   if (format != GraphFormat::adjacency && format != GraphFormat::sif && !options.vertices.empty()) {
     throw InputError(file, "declares its own vertices; --vertices is for edge and neighbour lists");

@@ -37,6 +37,16 @@ enum class Weights : std::uint8_t {
   amounts,    ///< The same, but they may be negative.
 };
 
+/// How an edge list's weights become similarities, for a caller that needs more to be better.
+/// Unless `columns` are chosen, any but `none` recognises the tabular output of BLAST.
+enum class Similarity : std::uint8_t {
+  none,       ///< The caller does not need similarities.
+  automatic,  ///< BLAST's E-values; else the weights, which are refused if they look like E-values.
+  as_given,
+  e_value,    ///< Minus the logarithm to base 10 of each weight, from 0 to 200.
+  bit_score,  ///< That column of BLAST's.
+};
+
 struct ReadGraphOptions {
   GraphFormat format = GraphFormat::automatic;
   /// Every edge holds both ways, whatever the file declares.
@@ -63,6 +73,9 @@ struct ReadGraphOptions {
   /// How the weights of a repeated edge merge; if unset, as `weights` calls for.
   std::optional<Repeats> repeats;
   Weights weights = Weights::keep;
+  Similarity similarity = Similarity::none;
+  /// The third column of a table is its weight under any name, if the others can only be its ids.
+  bool triples = false;
   ProgressCallback progress;
 };
 

@@ -9,6 +9,7 @@
 #include <yoke/io/formats/edge_layout.hpp>
 #include <yoke/io/formats/edge_list.hpp>
 #include <yoke/io/formats/named_graph.hpp>
+#include <yoke/io/formats/similarities.hpp>
 #include <yoke/io/text/marked_lines.hpp>
 #include <yoke/io/text/plain_entry.hpp>
 
@@ -193,9 +194,10 @@ void drop_unit_weights(Coo& entries, const ReaderGroup& readers) {
 
 }  // namespace
 
-ParsedEntries read_edge_list(const Text& text, const ReadGraphOptions& options,
+ParsedEntries read_edge_list(const Text& text, const ReadGraphOptions& given,
                              EdgeListNotes& notes) {
-  TableHead head(text, Dialect::blanks, {}, options.quotes);
+  TableHead head(text, Dialect::blanks, {}, given.quotes);
+  const ReadGraphOptions options = with_implied_columns(text, head, given);
   EdgeLayout layout = find_edge_layout(text, head, options);
   if (options.directed || options.undirected) layout.columns.direction.reset();
   notes = {layout.declared.bipartite, layout.columns.weight_error};
@@ -225,6 +227,7 @@ ParsedEntries read_edge_list(const Text& text, const ReadGraphOptions& options,
     parsed.mirroring = Mirroring::one_way;
   }
   if (layout.weight_key) drop_unit_weights(parsed.entries, text.readers());
+  settle_similarities(text, options.similarity, parsed.entries);
   parsed.warnings.insert(parsed.warnings.begin(), layout.warnings.begin(), layout.warnings.end());
   // A file that declares its number of edges has said where they start.
   if (!options.header && layout.names.empty() && !layout.declared.is_konect &&

@@ -23,9 +23,11 @@ std::string_view find_banner(std::string_view text) {
 MarketHeader read_banner(const Text& text) {
   const std::string_view banner = find_banner(text.all());
   if (banner.empty()) {
-    text.fail(text.all().data(),
-              "the banner is missing; a Matrix Market file starts with a line like "
-              "`%%MatrixMarket matrix coordinate real general`");
+    text.fail(
+        text.all().data(),
+        "the banner is missing; a Matrix Market file starts with a line like "
+        "`%%MatrixMarket matrix coordinate real general`. For a table of rows, columns and values, "
+        "give --triples to `yoke spgemm`, or --format edges to `yoke graph`");
   }
   const auto words = split_words(banner);
   const auto choice = [&](std::size_t i, std::string_view what,
