@@ -12,6 +12,7 @@ void add_commands(const yoke::cli::Command& program) {
 #endif
 #if YOKE_WITH_SPGEMM
   yoke::cli::add_spgemm_command(program);
+  yoke::cli::add_mcl_command(program);
 #endif
 #if YOKE_WITH_GEO
   yoke::cli::add_geo_command(program);

@@ -14,12 +14,15 @@ is made in batches of rows; without -o it is only counted and summed.
 Examples:
   yoke spgemm a.mtx b.mtx -o c.mtx
   yoke spgemm ratings.npz --transpose-a --keep-top 20 -o similar.npz
+  yoke spgemm ratings.csv --transpose-a --keep-top 20 --rank-by value --drop-diagonal -o c.csv
   yoke spgemm roads.mtx --semiring min-plus --memory 2G -o two-hops.mtx.zst
   mpirun -n 4 --bind-to none yoke spgemm a.mtx -o c.npz)";
 
 void run(const SpgemmFlags& flags) {
   check_spgemm_flags(flags);
-  Job job(flags.common, {flags.a, flags.b, flags.mask});
+  CommonFlags common = flags.common;
+  if (flags.writes_triples()) common.output_format = io::OutputFormat::table;
+  Job job(common, {flags.a, flags.b, flags.mask});
   run_product(flags, job);
   job.finish();
 }

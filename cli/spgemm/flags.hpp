@@ -3,7 +3,8 @@
 #include <filesystem>
 
 #include <yoke/core/types.hpp>
-#include <yoke/spgemm/semiring.hpp>
+#include <yoke/io/graph_file.hpp>
+#include <yoke/spgemm/options.hpp>
 
 #include "../common/command.hpp"
 #include "../common/flags.hpp"
@@ -19,16 +20,25 @@ struct SpgemmFlags {
   bool single_precision = false;
   bool real = false;
   bool general = false;
+  bool triples = false;
+  io::ReadGraphOptions table;
 
   std::filesystem::path mask;
   bool complement_mask = false;
+  bool drop_diagonal = false;
   bool drop_zeros = false;
   double drop_below = 0;
   Index keep_top = 0;
+  spgemm::RankBy rank_by = spgemm::RankBy::magnitude;
 
   bool deterministic = false;
   bool reuse = false;
   CommonFlags common;
+
+  /// Whether the operands are tables of names.
+  [[nodiscard]] bool reads_triples() const;
+  /// Whether -o is such a table.
+  [[nodiscard]] bool writes_triples() const;
 };
 
 void add_spgemm_flags(const Command& command, SpgemmFlags& flags);

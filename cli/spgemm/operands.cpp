@@ -102,14 +102,52 @@ LoadedOperands<Matrix> read_operands(const SpgemmFlags& flags, const ProgressCal
   return operands;
 }
 
+/// `place(matrix, path)` puts a matrix that is on the host where the product is made.
+template <class Matrix, class Place>
+LoadedOperands<Matrix> read_tables(const SpgemmFlags& flags, const Device& host,
+                                   const ProgressCallback& progress, Place place) {
+  using enum io::MatrixValues;
+  const auto values = flags.real || !flags.semiring.needs_exact_values ? real : declared;
+  io::ReadGraphOptions options = flags.table;
+  options.progress = progress;
+  const auto read = [&](const fs::path& path, io::MatrixValues which) {
+    const auto table = std::make_shared<const io::Triples>(path, host, options, which);
+    for (const std::string& warning : table->warnings()) note(warning);
+    return table;
+  };
+  const fs::path& b_path = flags.b.empty() ? flags.a : flags.b;
+  const auto a = read(flags.a, values);
+  const auto b = is_same_file(b_path, flags.a) ? a : read(b_path, values);
+
+  LoadedOperands<Matrix> operands;
+  operands.names = std::make_shared<const io::ProductNames>(io::names_of_product(
+      *a, *b, host, {flags.transpose_a, flags.transpose_b, flags.drop_diagonal}));
+  const auto& [rows, inner, cols] = *operands.names;
+  const auto load = [&](const io::Triples& table, const fs::path& path, const io::VertexIds& down,
+                        const io::VertexIds& across, bool transposed) {
+    return std::make_shared<const Matrix>(
+        place(transposed ? table.matrix(across, down) : table.matrix(down, across), path));
+  };
+  operands.a = load(*a, flags.a, rows, inner, flags.transpose_a);
+  operands.b = a == b ? operands.a : load(*b, b_path, inner, cols, flags.transpose_b);
+  if (!flags.mask.empty()) {
+    const auto mask = is_same_file(flags.mask, flags.a) ? a : read(flags.mask, ignored);
+    operands.mask = load(*mask, flags.mask, rows, cols, false);
+  }
+  return operands;
+}
+
 }  // namespace
 
 template <class Value>
 LoadedOperands<Csr<Value>> load_operands(const SpgemmFlags& flags, const Device& device,
                                          const ProgressCallback& progress) {
-  const auto read = [&](const fs::path& path, const io::ReadMatrixOptions& options) {
-    Csr<double> matrix = with_warnings_noted(io::read_matrix(path, device.host(), options)).matrix;
+  const auto place = [&](Csr<double> matrix, const fs::path& path) {
     return in_precision<Value>(std::move(matrix), path).move_to(device);
+  };
+  if (flags.reads_triples()) return read_tables<Csr<Value>>(flags, device.host(), progress, place);
+  const auto read = [&](const fs::path& path, const io::ReadMatrixOptions& options) {
+    return place(with_warnings_noted(io::read_matrix(path, device.host(), options)).matrix, path);
   };
   return read_operands<Csr<Value>>(flags, progress, read);
 }
@@ -119,10 +157,13 @@ LoadedOperands<spgemm::SharedMatrix<Value>> distribute_operands(const SpgemmFlag
                                                                 const Group& group,
                                                                 const ProgressCallback& progress) {
   using Matrix = spgemm::SharedMatrix<Value>;
+  const auto place = [&](Csr<double> whole, const fs::path& path) {
+    return Matrix(group, in_precision<Value>(std::move(whole), path));
+  };
+  if (flags.reads_triples()) return read_tables<Matrix>(flags, group.host(), progress, place);
   const auto read = [&](const fs::path& path, const io::ReadMatrixOptions& options) {
     if (!group.has_ranks()) {
-      Csr<double> whole = with_warnings_noted(io::read_matrix(path, group.host(), options)).matrix;
-      return Matrix(group, in_precision<Value>(std::move(whole), path));
+      return place(with_warnings_noted(io::read_matrix(path, group.host(), options)).matrix, path);
     }
     auto [starts, rows] = with_warnings_noted(io::read_matrix_share(path, group, options)).block;
     return Matrix(group,

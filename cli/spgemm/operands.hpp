@@ -4,6 +4,7 @@
 
 #include <yoke/core/csr.hpp>
 #include <yoke/core/progress.hpp>
+#include <yoke/io/triples.hpp>
 #include <yoke/spgemm/shared.hpp>
 
 #include "flags.hpp"
@@ -15,7 +16,8 @@ template <class Matrix>
 struct LoadedOperands {
   std::shared_ptr<const Matrix> a;
   std::shared_ptr<const Matrix> b;
-  std::shared_ptr<const Matrix> mask;  ///< Null without --mask.
+  std::shared_ptr<const Matrix> mask;             ///< Null without --mask.
+  std::shared_ptr<const io::ProductNames> names;  ///< Null unless the files are tables.
 };
 
 // These throw InputError, naming the files, if their shapes do not match.
@@ -24,7 +26,7 @@ template <class Value>
 LoadedOperands<Csr<Value>> load_operands(const SpgemmFlags& flags, const Device& device,
                                          const ProgressCallback& progress);
 
-/// Under MPI, each rank reads only its share.
+/// Under MPI, each rank reads only its share of a matrix, but the whole of a table.
 template <class Value>
 LoadedOperands<spgemm::SharedMatrix<Value>> distribute_operands(const SpgemmFlags& flags,
                                                                 const Group& group,

@@ -15,9 +15,11 @@ spgemm::Options<Value> options_of(const SpgemmFlags& flags, const ProgressCallba
           .transpose_a = flags.transpose_a,
           .transpose_b = flags.transpose_b,
           .complement_mask = flags.complement_mask,
+          .drop_diagonal = flags.drop_diagonal,
           .drop_zeros = flags.drop_zeros,
           .drop_below = flags.drop_below,
           .keep_top = flags.keep_top,
+          .rank_by = flags.rank_by,
           .deterministic = flags.deterministic,
           .progress = progress};
 }

@@ -27,8 +27,11 @@ class ProductTask {
         })) {}
 
   void run() {
+    int runs = 0;
     auto [product, output] = job_.compute([&](const ProgressCallback& progress) {
-      ProductOutput<Value> rows(job_);
+      // Triples go straight to the file, so only the last run writes.
+      ProductOutput<Value> rows(job_, flags_.writes_triples() ? operands_.names.get() : nullptr,
+                                runs++ == flags_.common.repeat);
       auto result = multiply(rows, progress);
       return std::pair(std::move(result), std::move(rows));
     });
@@ -64,7 +67,7 @@ class ProductTask {
   }
 
   auto multiply(ProductOutput<Value>& output, const ProgressCallback& progress) {
-    const auto& [a, b, mask] = operands_;
+    const auto& [a, b, mask, names] = operands_;
     const auto streaming =
         flags_.common.memory != 0 ? spgemm::Streaming::always : spgemm::Streaming::if_too_large;
     spgemm::Sink<Value> sink = [&](Index, const Csr<Value>& rows) {

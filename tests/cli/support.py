@@ -50,7 +50,7 @@ class Yoke:
 
     def command_line(self, words, *paths):
         arguments = [*words.split(), *map(str, paths)]
-        computes = len(arguments) > 1 and arguments[0] in ("graph", "spgemm", "geo")
+        computes = len(arguments) > 1 and arguments[0] in ("graph", "spgemm", "mcl", "geo")
         if self.device and computes and "--device" not in arguments:
             arguments += ["--device", self.device]
         if not self.ranks:

@@ -62,7 +62,6 @@ def test_multigrid_refuses_a_matrix_of_another_pattern(tmp_path):
 
 
 def test_markov_clustering_finds_planted_families(tmp_path):
-    # The largest has more members than a row may keep.
     sizes = [2, 5, 12, 40, 260]
     families = [[f"F{size}_protein{i}" for i in range(size)] for size in sizes]
     random = np.random.default_rng(1)

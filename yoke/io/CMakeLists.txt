@@ -14,7 +14,7 @@ yoke_library(io
   SOURCES ${sources}
   HEADERS
     arcs.hpp edge_columns.hpp graph_file.hpp handling.hpp matrix_file.hpp output_file.hpp shares.hpp
-    sheet.hpp table.hpp vertex_ids.hpp vertex_values.hpp)
+    sheet.hpp table.hpp triples.hpp vertex_ids.hpp vertex_values.hpp)
 yoke_compile_by_folder(yoke_io)
 
 target_include_directories(yoke_io SYSTEM PRIVATE ${YOKE_FAST_FLOAT_INCLUDE} ${YOKE_ZIP_INCLUDE}
