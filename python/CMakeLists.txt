@@ -14,6 +14,7 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(yoke_python STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN yoke
                     src/adjacency.cpp src/algorithms.cpp src/array.cpp src/context.cpp
                     src/graph.cpp src/module.cpp src/spgemm.cpp)
+target_sources(yoke_python PRIVATE src/spgemm_jobs.cpp)
 if(YOKE_WITH_GEO)
   target_sources(yoke_python PRIVATE src/geo.cpp)
   target_link_libraries(yoke_python PRIVATE Yoke::geo)

@@ -32,7 +32,9 @@ from ._errors import (
     OutputError,
     ResultWarning,
 )
+from ._galerkin import GalerkinPlan, galerkin
 from ._graph import Graph
+from ._markov import markov_clustering
 from ._matrix import Matrix
 from ._progress import Progress
 from ._spgemm import Plan, spgemm
@@ -43,6 +45,7 @@ __all__ = [
     "Array",
     "DeviceError",
     "Error",
+    "GalerkinPlan",
     "Graph",
     "InputError",
     "Matrix",
@@ -54,6 +57,8 @@ __all__ = [
     "ResultWarning",
     "VertexValues",
     "devices",
+    "galerkin",
+    "markov_clustering",
     "spgemm",
 ]
 

@@ -182,21 +182,24 @@ def find_semiring(name: str) -> Semiring: ...
 def semiring_names() -> list[str]: ...
 
 class ProductOptions:
+    drop_diagonal: bool
+    drop_zeros: bool
+    drop_below: float
+    keep_top: int
+    rank_by_value: bool
     def __init__(
         self,
         semiring: Semiring,
         transpose_a: bool,
         transpose_b: bool,
         complement_mask: bool,
-        drop_zeros: bool,
-        drop_below: float,
-        keep_top: int,
         deterministic: bool,
         memory: int,
     ) -> None: ...
 
 class Matrix:
     integers: bool
+    is_complex: bool
     def __init__(
         self, rows: int, cols: int, offsets: Array, columns: Array, values: Array, integers: bool
     ) -> None: ...
@@ -214,6 +217,10 @@ class Matrix:
     def gpu(self) -> int: ...
     @property
     def single(self) -> bool: ...
+    def transposed(self, context: ExecutionContext, on_progress: _OnProgress) -> Matrix: ...
+    def expanded(
+        self, context: ExecutionContext, on_progress: _OnProgress, height: int, width: int
+    ) -> Matrix | None: ...
     def validate(self, context: ExecutionContext, on_progress: _OnProgress) -> None: ...
 
 def require_exact_values(integers: Any, single: bool) -> None: ...
@@ -235,6 +242,65 @@ def multiply(
     mask: Matrix | None,
     options: ProductOptions,
 ) -> Matrix: ...
+def multiply_in_batches(
+    context: ExecutionContext,
+    on_progress: _OnProgress,
+    a: Matrix,
+    b: Matrix,
+    mask: Matrix | None,
+    options: ProductOptions,
+    sink: Callable[[int, Matrix], object],
+) -> None: ...
+def multiply_dense(
+    context: ExecutionContext, on_progress: _OnProgress, a: Matrix, b: Array, width: int
+) -> Array: ...
+def galerkin(
+    context: ExecutionContext,
+    on_progress: _OnProgress,
+    a: Matrix,
+    p: Matrix,
+    r: Matrix | None,
+    deterministic: bool,
+    memory: int,
+) -> Matrix: ...
+def product_suits_gpu(
+    a: Matrix, b: Matrix, transpose_a: bool, transpose_b: bool, most_kept: int, threads: int
+) -> bool: ...
+def galerkin_suits_gpu(a: Matrix, p: Matrix, threads: int) -> bool: ...
+def clustering_suits_gpu(matrix: Matrix, threads: int) -> bool: ...
+
+class MarkovOptions:
+    inflation: float
+    cutoff: float
+    select: int
+    recover: int
+    recover_mass: float
+    tolerance: float
+    max_iterations: int
+    directed: bool
+
+def markov_clustering(
+    context: ExecutionContext,
+    on_progress: _OnProgress,
+    matrix: Matrix,
+    options: MarkovOptions,
+    memory: int,
+) -> tuple[Array, bool]: ...
+
+class GalerkinPlan:
+    def __init__(
+        self,
+        context: ExecutionContext,
+        on_progress: _OnProgress,
+        a: Matrix,
+        p: Matrix,
+        r: Matrix | None,
+        deterministic: bool,
+        memory: int,
+    ) -> None: ...
+    def update(self, on_progress: _OnProgress, a: Matrix, p: Matrix, r: Matrix | None) -> None: ...
+    @property
+    def matrix(self) -> Matrix: ...
 
 class Plan:
     def __init__(

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _core, _sparse
+from . import _core, _sparse, _torch
 from ._array import Array, device_name
 from ._context import ExecutionContext, context_for
 from ._errors import InputError
@@ -15,8 +15,11 @@ from ._progress import ProgressReporter
 class Matrix:
     """A sparse matrix by rows that is checked once and stays on a device, for repeated products.
 
-    It is made from a SciPy or CuPy matrix, or another `Matrix`, which it copies. `dtype` is float32
+    It is made from a sparse matrix of SciPy's, CuPy's or PyTorch's, a `Graph`, or another
+    `Matrix`, which it copies. `dtype` is float32
     or float64; by default, the first for float32 values and the second for any other.
+
+    `@` multiplies it, on its device, by a sparse matrix or by a dense array.
 
     A `Matrix` that is made from integers has `integers` set. Its values and its products with other
     such matrices are then exact, or else raise `InputError`.
@@ -25,12 +28,15 @@ class Matrix:
     --------
     >>> import scipy.sparse, yoke
     >>> a = yoke.Matrix(scipy.sparse.csr_array([[1.0, 2.0], [0.0, 3.0]]))
-    >>> cube = yoke.spgemm(yoke.spgemm(a, a), a)  # The square never leaves the device.
+    >>> cube = a @ a @ a  # The square never leaves the device.
     >>> cube.to_scipy().toarray().tolist()
     [[1.0, 26.0], [0.0, 27.0]]
+    >>> (a.T @ [1, 1]).tolist()
+    [1.0, 5.0]
     """
 
     __slots__ = ("_context", "_native")
+    __array_ufunc__ = None  # So that NumPy leaves `array @ matrix` to this class.
     _native: _core.Matrix
     _context: ExecutionContext
 
@@ -42,6 +48,7 @@ class Matrix:
         device: str | None = None,
         threads: int | None = None,
     ) -> None:
+        matrix = as_operand("the matrix", matrix)
         self._context = one_context(device, threads, gpu_of_matrix("the matrix", matrix))
         refuse_complex(matrix.dtype)
         chosen = np.dtype(working_type(matrix.dtype) if dtype is None else dtype)
@@ -96,6 +103,26 @@ class Matrix:
         """A copy of where each row starts, and the last one ends, as int64."""
         return self._copy_of(self._native.offsets)
 
+    @property
+    def T(self) -> "Matrix":  # noqa: N802
+        """The transpose, as a new matrix on the same device."""
+        with self._context.lock(), ProgressReporter() as on_progress:
+            native = self._native.transposed(self._context.native, on_progress)
+        return Matrix._of(native, self._context)
+
+    def __matmul__(self, other: Any) -> Any:
+        """A `Matrix` if the other operand is sparse, and otherwise an array of its kind."""
+        from ._dense import multiply_dense
+        from ._spgemm import spgemm
+
+        return spgemm(self, other) if is_sparse(other) else multiply_dense(self, other)
+
+    def __rmatmul__(self, other: Any) -> Any:
+        from ._dense import multiply_dense
+        from ._spgemm import spgemm
+
+        return spgemm(other, self) if is_sparse(other) else multiply_dense(self, other, left=True)
+
     def _copy_of(self, array: _core.Array) -> Array:
         # The kernels trust a matrix's indices, and not every importer honours a read-only flag.
         with self._context.lock(), ProgressReporter() as on_progress:
@@ -148,6 +175,25 @@ def one_context(device: str | None, threads: int | None, gpu: int) -> ExecutionC
     return context
 
 
+def is_sparse(matrix: object) -> bool:
+    return (
+        isinstance(matrix, Matrix)
+        or hasattr(matrix, "_as_matrix")
+        or any(test(matrix) for test in (_sparse.is_scipy, _sparse.is_cupy, _torch.is_sparse))
+    )
+
+
+def as_operand(name: str, matrix: Any) -> Any:
+    """A graph or a tensor as a `Matrix` or as SciPy's, sharing what memory it can."""
+    if hasattr(matrix, "_as_matrix"):
+        return matrix._as_matrix()
+    if not _torch.is_sparse(matrix):
+        return matrix
+    rows = _torch.by_rows(name, matrix)
+    resident = _torch.on_gpu(rows)
+    return _torch.to_scipy(name, rows) if resident is None else Matrix._of(*resident)
+
+
 def gpu_of_matrix(name: str, matrix: Any) -> int:
     return (
         matrix._context.gpu if isinstance(matrix, Matrix) else _sparse.gpu_of_sparse(name, matrix)
@@ -173,6 +219,12 @@ def place(
         sparse = matrix.to_scipy() if isinstance(matrix, Matrix) else matrix
         integers = matrix.integers if isinstance(matrix, Matrix) else matrix.dtype.kind in "biu"
         native = _sparse.borrow(name, sparse, dtype, context, integers=integers and exact)
+    return on_device(native, context, copy=copy)
+
+
+def on_device(
+    native: _core.Matrix, context: ExecutionContext, *, copy: bool = False
+) -> _core.Matrix:
     if native.gpu == context.gpu and not copy:
         return native
     with context.lock(), ProgressReporter() as on_progress:
@@ -180,4 +232,6 @@ def place(
             array.copy(context.native, on_progress, False)
             for array in (native.offsets, native.columns, native.values)
         )
-    return _core.Matrix(native.rows, native.cols, offsets, columns, values, native.integers)
+    moved = _core.Matrix(native.rows, native.cols, offsets, columns, values, native.integers)
+    moved.is_complex = native.is_complex
+    return moved

@@ -31,7 +31,8 @@ def gpu_of_sparse(name: str, matrix: Any) -> int:
     """Where a sparse matrix is: -1 for the host. Refuses anything else."""
     if not is_scipy(matrix) and not is_cupy(matrix):
         raise TypeError(
-            f"{name} must be a sparse matrix of SciPy's or CuPy's, not {type(matrix).__name__}; "
+            f"{name} must be a sparse matrix of SciPy's, CuPy's or PyTorch's, "
+            f"not {type(matrix).__name__}; "
             "scipy.sparse.csr_array() makes one"
         )
     if matrix.ndim != 2:
@@ -39,6 +40,15 @@ def gpu_of_sparse(name: str, matrix: Any) -> int:
     if max(matrix.shape) >= MAX_32:
         raise InputError(f"{name} is {matrix.shape}, but the most rows or columns is {MAX_32 - 1}")
     return -1 if is_scipy(matrix) else int(matrix.data.device.id)
+
+
+def is_by_sorted_rows(matrix: Any) -> bool:
+    """Whether a sound matrix's values are in the order of ours, whatever its own flags say."""
+    if matrix.format != "csr":
+        return False
+    # A new object shares the arrays, and looks at them afresh.
+    fresh = type(matrix)((matrix.data, matrix.indices, matrix.indptr), shape=matrix.shape)
+    return bool(fresh.has_canonical_format) and fresh.data.size == matrix.data.size
 
 
 def _converted(name: str, matrix: Any, convert: Callable[[Any], Any]) -> Any:
@@ -67,7 +77,7 @@ def canonical(name: str, matrix: Any) -> Any:
     return rows
 
 
-def _require_exact_values(name: str, integers: Any, dtype: Any) -> None:
+def require_exact_values(name: str, integers: Any, dtype: Any) -> None:
     wide = {"i": np.int64, "u": np.uint64}.get(integers.dtype.kind, np.float64)
     try:
         _core.require_exact_values(np.ascontiguousarray(integers, wide), dtype == np.float32)
@@ -78,7 +88,7 @@ def _require_exact_values(name: str, integers: Any, dtype: Any) -> None:
 def _require_exact_sums(name: str, matrix: Any, context: ExecutionContext) -> None:
     """Refuses integers that `canonical` would round."""
     entries = _converted(name, matrix, lambda copy: copy.tocoo())
-    _require_exact_values(name, entries.data, np.float64)
+    require_exact_values(name, entries.data, np.float64)
     row_of, column_of, values = (
         adopt(np.ascontiguousarray(array, dtype), context)
         for array, dtype in (
@@ -94,33 +104,64 @@ def _require_exact_sums(name: str, matrix: Any, context: ExecutionContext) -> No
         )
 
 
-def _view(rows: Any, dtype: Any, context: ExecutionContext, xp: Any) -> _core.Matrix:
-    """The arrays of a CSR matrix, copied only where their types differ from ours, and checked."""
+def _arrays_of(rows: Any, dtype: Any, context: ExecutionContext, xp: Any) -> _core.Matrix:
+    """The arrays of a compressed matrix, copied only where their types differ from ours."""
     indices = rows.indices
     if indices.dtype != np.int32:
-        if indices.size and not 0 <= int(indices.min()) <= int(indices.max()) < rows.shape[1]:
+        if indices.size and not 0 <= int(indices.min()) <= int(indices.max()) < MAX_32:
             raise InputError("a column is out of range")
         indices = indices.astype(np.uint32)
+    data = xp.ascontiguousarray(rows.data, dtype)
+    if indices.ndim != 1 or indices.shape != data.shape[:1]:
+        raise InputError("there are not as many values as columns")
+    is_complex = data.dtype.kind == "c"
     arrays = (
         xp.ascontiguousarray(rows.indptr, np.int64),
         xp.ascontiguousarray(indices),
-        xp.ascontiguousarray(rows.data, dtype),
+        data.ravel().view(np.float64) if is_complex else data.ravel(),
     )
-    if arrays[1].shape != arrays[2].shape:
-        raise InputError("there are not as many values as columns")
     offsets, columns, values = (adopt(array, context) for array in arrays)
-    matrix = _core.Matrix(rows.shape[0], rows.shape[1], offsets, columns, values, False)
+    height, width = rows.shape[::-1] if rows.format == "csc" else rows.shape
+    matrix = _core.Matrix(height, width, offsets, columns, values, False)
+    matrix.is_complex = is_complex
+    return matrix
+
+
+def _view(rows: Any, dtype: Any, context: ExecutionContext, xp: Any) -> _core.Matrix:
+    """The arrays of a CSR matrix, checked."""
+    if rows.data.ndim != 1:
+        raise InputError("there are not as many values as columns")
+    matrix = _arrays_of(rows, dtype, context, xp)
     with context.lock(), ProgressReporter() as on_progress:
         matrix.validate(context.native, on_progress)
     return matrix
 
 
-def _view_if_canonical(
+def _from_compressed(matrix: Any, dtype: Any, context: ExecutionContext) -> _core.Matrix | None:
+    """SciPy's CSR, CSC or BSR matrix by sorted rows. None if it has repeated entries."""
+    arrays = _arrays_of(matrix, dtype, context, np)
+    height, width = matrix.blocksize if matrix.format == "bsr" else (1, 1)
+    is_sorted = matrix.data.size == matrix.indices.size
+    with context.lock(), ProgressReporter() as on_progress:
+        try:
+            if is_sorted:
+                arrays.validate(context.native, on_progress)
+        except InputError:
+            is_sorted = False
+        rows = arrays if is_sorted else arrays.expanded(context.native, on_progress, height, width)
+        if rows is None or matrix.format != "csc":
+            return rows
+        return rows.transposed(context.native, on_progress)
+
+
+def _without_scipy(
     matrix: Any, dtype: Any, context: ExecutionContext, gpu: int
 ) -> _core.Matrix | None:
+    """None if the matrix needs SciPy to convert it, or to say what is wrong with it."""
     try:
         if gpu < 0:
-            return _view(matrix, dtype, context, np) if matrix.format == "csr" else None
+            is_compressed = matrix.format in ("csr", "csc", "bsr")
+            return _from_compressed(matrix, dtype, context) if is_compressed else None
         cupy = sys.modules["cupy"]
         home = context if context.gpu == gpu else context_for(None, context.threads, gpu=gpu)
         with cupy.cuda.Device(gpu):
@@ -134,7 +175,7 @@ def borrow(
 ) -> _core.Matrix:
     """A sparse matrix where it is, sharing what memory it can. `integers` must stay exact."""
     rows = matrix
-    native = _view_if_canonical(matrix, dtype, context, gpu_of_sparse(name, matrix))
+    native = _without_scipy(matrix, dtype, context, gpu_of_sparse(name, matrix))
     if native is None:
         # CuPy's kernels trust the indices, so the host checks and sorts those too.
         if matrix.dtype.kind in "iu" and integers:
@@ -142,7 +183,7 @@ def borrow(
         rows = canonical(name, matrix)
         native = _view(rows, dtype, context, np)
     if integers and rows.dtype != dtype and rows.dtype.itemsize >= np.dtype(dtype).itemsize:
-        _require_exact_values(name, rows.data, dtype)
+        require_exact_values(name, rows.data.ravel(), dtype)
     native.integers = integers
     return native
 
@@ -152,9 +193,11 @@ def to_scipy(matrix: _core.Matrix, context: ExecutionContext, *, copy: bool) -> 
 
     arrays = (matrix.values, matrix.columns, matrix.offsets)
     data, indices, indptr = (
-        np.array(Array(array, context)) if copy and array.gpu < 0 else _writable(array, context)
+        np.array(Array(array, context)) if copy and array.gpu < 0 else in_numpy(array, context)
         for array in arrays
     )
+    if matrix.is_complex:
+        data = data.view(np.complex128)
     index = np.int32 if max(matrix.rows, matrix.cols, len(data)) <= _MAX_INT32 else np.int64
     if index is np.int64:
         indices = indices.view(np.uint32).astype(index)
@@ -164,8 +207,21 @@ def to_scipy(matrix: _core.Matrix, context: ExecutionContext, *, copy: bool) -> 
     return result
 
 
-def _writable(array: _core.Array, context: ExecutionContext) -> Any:
+def in_numpy(array: _core.Array, context: ExecutionContext) -> Any:
+    """A writable array, which shares the memory if that is on the host."""
     return np.asarray(array.lend() if array.gpu < 0 else Array(array, context))
+
+
+def in_cupy(array: _core.Array, context: ExecutionContext, gpu: int, *, copy: bool) -> Any:
+    """`gpu` must be CuPy's current one."""
+    import cupy
+
+    if array.size == 0:
+        return cupy.empty(0, array.dtype)
+    if array.gpu != gpu:
+        return cupy.asarray(in_numpy(array, context))
+    shared = cupy.from_dlpack(Array(array, context))
+    return shared.copy() if copy else shared
 
 
 def to_cupy(matrix: _core.Matrix, context: ExecutionContext, gpu: int, *, copy: bool) -> Any:
@@ -175,16 +231,14 @@ def to_cupy(matrix: _core.Matrix, context: ExecutionContext, gpu: int, *, copy: 
     if max(matrix.rows, matrix.cols, matrix.columns.size) > _MAX_INT32:
         raise InputError("CuPy's indices have 32 bits, too few for this matrix; use yoke.Matrix")
 
-    def fetch(array: _core.Array) -> Any:
-        if array.size == 0:
-            return cupy.empty(0, array.dtype)
-        if array.gpu != gpu:
-            return cupy.asarray(_writable(array, context))
-        shared = cupy.from_dlpack(Array(array, context))
-        return shared.copy() if copy else shared
-
     with cupy.cuda.Device(gpu):
-        arrays = fetch(matrix.values), fetch(matrix.columns), fetch(matrix.offsets).astype(np.int32)
+        data, indices, indptr = (
+            in_cupy(array, context, gpu, copy=copy)
+            for array in (matrix.values, matrix.columns, matrix.offsets)
+        )
+        if matrix.is_complex:
+            data = data.view(np.complex128)
+        arrays = data, indices, indptr.astype(np.int32)
         result = cupyx.scipy.sparse.csr_matrix(arrays, shape=(matrix.rows, matrix.cols))
     result.has_canonical_format = True
     return result

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from . import _core, _sparse
+from . import _core
 from ._arguments import MAX_32, memory_cap, number, whole
 from ._context import ExecutionContext
 from ._errors import InputError
-from ._matrix import Matrix, gpu_of_matrix, one_context, place, working_type
+from ._matrix import Matrix, as_operand, gpu_of_matrix, place
+from ._operands import Operands, PlannedOperands, block_shape
 from ._progress import ProgressReporter, ShowProgress
 
 
@@ -22,20 +23,24 @@ def spgemm(
     transpose_b: bool = False,
     mask: Any = None,
     complement_mask: bool = False,
+    drop_diagonal: bool = False,
     drop_zeros: bool = False,
     drop_below: float = 0.0,
     keep_top: int | None = None,
+    rank_by: str = "magnitude",
+    sink: Callable[[int, Any], object] | None = None,
     deterministic: bool = False,
     device: str | None = None,
     threads: int | None = None,
     memory: int | None = None,
     progress: ShowProgress = None,
 ) -> Any:
-    """Multiplies two sparse matrices, which are SciPy's or CuPy's in any format, or `Matrix`.
+    """Multiplies two sparse matrices, which are SciPy's, CuPy's or PyTorch's, or `Matrix`.
 
-    The product is in CSR format with sorted columns, and is the same kind of object as `a`. Its
-    dtype is the one that NumPy would give, or int64 where that would wrap. A product of integers is
-    exact, or else raises `InputError`. The operands are never changed.
+    The product has sorted columns, and is the same kind of object as `a`. It is in CSR format,
+    unless `a` is in BSR or is a tensor, whose layout it keeps. Its dtype is the one that NumPy
+    would give, or int64 where that would wrap. A product of integers is exact, or else raises
+    `InputError`. The operands are never changed.
 
     Parameters
     ----------
@@ -46,17 +51,23 @@ def spgemm(
         Use the operand's transpose.
     mask, complement_mask
         Compute only where this matrix has an entry, whatever its value; or only where it has none.
+    drop_diagonal
+        Drop the entries (i, i), such as each item's similarity to itself.
     drop_zeros
         Drop entries that equal the semiring's zero. Unlike in SciPy, they otherwise stay.
     drop_below
         Drop entries of smaller magnitude.
-    keep_top
-        Keep so many entries of each row: those of largest magnitude, or for min-plus, the least.
+    keep_top, rank_by
+        Keep so many entries of each row. By "magnitude", they are the largest in magnitude, or for
+        min-plus the least. By "value", they are the greatest, signs included.
+    sink
+        Streams the product: `sink(first_row, rows)` is called for each batch of rows in order, and
+        nothing is returned.
     deterministic
         The same bits on every run on a GPU, as there always are on the CPU.
     device, threads, memory, progress
         See `help(yoke)`. On a GPU, a product too large for it or for `memory` is made in batches.
-        It must still fit on the host: only the command streams a product to a file.
+        Without a `sink`, it must still fit on the host.
 
     Examples
     --------
@@ -67,47 +78,58 @@ def spgemm(
     >>> yoke.spgemm(a, a, semiring="min-plus").toarray().tolist()
     [[2, 3], [0, 6]]
     """
-    top = 0 if keep_top is None else min(whole("keep_top", keep_top, 1, 2**63), MAX_32)
     arithmetic = _core.find_semiring(str(semiring))
     options = _core.ProductOptions(
         arithmetic,
         bool(transpose_a),
         bool(transpose_b),
         bool(complement_mask),
-        bool(drop_zeros),
-        number("drop_below", drop_below),
-        top,
         bool(deterministic),
         memory_cap(memory),
     )
-    context = _context_of(a, b, device, threads)
-    dtype = np.promote_types(a.dtype, b.dtype)
+    if rank_by not in ("magnitude", "value"):
+        raise InputError(f"rank_by must be 'magnitude' or 'value', not {rank_by!r}")
+    options.drop_diagonal = bool(drop_diagonal)
+    options.drop_zeros = bool(drop_zeros)
+    options.drop_below = number("drop_below", drop_below)
+    options.keep_top = 0 if keep_top is None else min(whole("keep_top", keep_top, 1, 2**63), MAX_32)
+    options.rank_by_value = rank_by == "value"
+    if sink is not None and not callable(sink):
+        raise TypeError(f"sink must be a function of a row's number and a matrix, not {sink!r}")
+
+    operands = Operands({"a": a, "b": b}, exact=arithmetic.needs_exact_values)
+    mask = as_operand("mask", mask)
+
+    def suits_gpu(left: _core.Matrix, right: _core.Matrix, cores: int) -> bool:
+        most_kept = options.keep_top * (left.cols if transpose_a else left.rows)
+        if mask is not None and not complement_mask:
+            most_kept = max(getattr(mask, "nnz", 0), 1)
+        return _core.product_suits_gpu(
+            left, right, bool(transpose_a), bool(transpose_b), most_kept, cores
+        )
+
+    # Only a GPU can make a product that is larger than its cap.
+    context, (left, right) = operands.place(device, threads, suits_gpu if memory is None else None)
     pattern = _pattern_of(mask, context)
 
-    def multiply(left: Any, right: Any, working: np.dtype[Any]) -> _core.Matrix:
-        operands = _operands(left, right, working, context, arithmetic)
-        with context.lock(), ProgressReporter("spgemm", progress) as on_progress:
-            return _core.multiply(context.native, on_progress, *operands, pattern, options)
+    def finish(product: _core.Matrix, blocks: tuple[int, int] = (1, 1)) -> Any:
+        return operands.result(product, context, blocks, keeps_booleans=arithmetic.keeps_booleans)
 
-    if dtype.kind == "c":
-        if isinstance(a, Matrix) or isinstance(b, Matrix):
-            raise InputError("a Matrix holds real numbers, and cannot multiply complex ones")
-        if arithmetic.name != "plus-times" or drop_zeros or drop_below or top:
-            raise InputError("complex matrices can only be multiplied by plus-times, unpruned")
-        working = working_type(np.finfo(dtype).dtype)
-        return _complex(a, b, dtype, lambda x, y: _like(a, multiply(x, y, working), context))
-
-    product = multiply(a, b, working_type(dtype))
-    if isinstance(a, Matrix):
-        return Matrix._of(product, context)
-    result = _like(a, product, context)
-    # Adding bools is a logical or, as in SciPy; but in min-plus they are lengths.
-    is_whole = dtype.kind in "iu" or (dtype.kind == "b" and not arithmetic.keeps_booleans)
-    if not is_whole:
-        result.data = result.data.astype(dtype, copy=False)
-    elif not _sparse.is_cupy(result):  # Its matrices cannot hold integers.
-        result.data = _without_wrapping(result.data, dtype)
-    return result
+    with context.lock(), ProgressReporter("spgemm", progress) as on_progress:
+        if sink is not None:
+            return _core.multiply_in_batches(
+                context.native,
+                on_progress,
+                left,
+                right,
+                pattern,
+                options,
+                lambda first_row, rows: sink(first_row, finish(rows)),
+            )
+        product = _core.multiply(context.native, on_progress, left, right, pattern, options)
+    if mask is not None or drop_diagonal or drop_zeros or drop_below or keep_top:
+        return finish(product)  # Larger blocks would be filled up with zeros.
+    return finish(product, (block_shape(a, transpose_a)[0], block_shape(b, transpose_b)[1]))
 
 
 class Plan:
@@ -121,7 +143,7 @@ class Plan:
     >>> import scipy.sparse, yoke
     >>> a = scipy.sparse.csr_array([[1.0, 2.0], [0.0, 3.0]])
     >>> plan = yoke.Plan(a, a)
-    >>> plan.update(10 * a, a).to_scipy().toarray().tolist()
+    >>> plan.update(10 * a.data, a.data).to_scipy().toarray().tolist()
     [[10.0, 80.0], [0.0, 90.0]]
     """
 
@@ -141,25 +163,25 @@ class Plan:
         memory: int | None = None,
         progress: ShowProgress = None,
     ) -> None:
-        self._semiring = _core.find_semiring(str(semiring))
+        arithmetic = _core.find_semiring(str(semiring))
         options = _core.ProductOptions(
-            self._semiring,
+            arithmetic,
             bool(transpose_a),
             bool(transpose_b),
             bool(complement_mask),
-            drop_zeros=False,
-            drop_below=0,
-            keep_top=0,
-            deterministic=bool(deterministic),
-            memory=memory_cap(memory),
+            bool(deterministic),
+            memory_cap(memory),
         )
-        self._context = context = _context_of(a, b, device, threads)
-        self._dtype = working_type(np.promote_types(a.dtype, b.dtype))
-        operands = _operands(a, b, self._dtype, context, self._semiring)
-        pattern = _pattern_of(mask, context)
+        self._operands = PlannedOperands(
+            {"a": a, "b": b}, device, threads, exact=arithmetic.needs_exact_values
+        )
+        context = self._operands.context
+        pattern = _pattern_of(as_operand("mask", mask), context)
+        left, right = self._operands.latest
         with context.lock(), ProgressReporter("plan", progress) as on_progress:
-            self._native = _core.Plan(context.native, on_progress, *operands, pattern, options)
+            self._native = _core.Plan(context.native, on_progress, left, right, pattern, options)
         self._matrix = Matrix._of(self._native.matrix, context)
+        self._operands.keep_only_patterns()
 
     @property
     def matrix(self) -> Matrix:
@@ -167,75 +189,22 @@ class Plan:
         return self._matrix
 
     def update(self, a: Any, b: Any) -> Matrix:
-        """Multiplies matrices that have the planned patterns, and returns `matrix`."""
-        for name, operand in (("a", a), ("b", b)):
-            if not isinstance(operand, Matrix):
-                gpu_of_matrix(name, operand)
-                working_type(operand.dtype)
-        operands = _operands(a, b, self._dtype, self._context, self._semiring)
-        with self._context.lock(), ProgressReporter() as on_progress:
-            self._native.update(on_progress, *operands)
+        """Multiplies operands that have the planned patterns, and returns `matrix`.
+
+        Each is a matrix, or a bare array of values in the order of the planned matrix's `data`.
+        """
+        left, right = self._operands.renewed({"a": a, "b": b})
+        with self._operands.context.lock(), ProgressReporter() as on_progress:
+            self._native.update(on_progress, left, right)
             self._matrix._native = self._native.matrix
         return self._matrix
-
-
-def _context_of(a: Any, b: Any, device: str | None, threads: int | None) -> ExecutionContext:
-    """By default, that of a resident operand; else the GPU that an operand is on; else the best."""
-    gpus = gpu_of_matrix("a", a), gpu_of_matrix("b", b)
-    resident = a if isinstance(a, Matrix) else b
-    if device is None and isinstance(resident, Matrix):
-        if threads is None:
-            return resident._context
-        device = resident._context.name
-    return one_context(device, threads, gpus[0] if gpus[0] >= 0 else gpus[1])
-
-
-def _operands(
-    a: Any, b: Any, dtype: np.dtype[Any], context: ExecutionContext, semiring: _core.Semiring
-) -> tuple[_core.Matrix, _core.Matrix]:
-    exact = semiring.needs_exact_values
-    left = place("a", a, dtype, context, exact=exact)
-    return left, left if b is a else place("b", b, dtype, context, exact=exact)
 
 
 def _pattern_of(mask: Any, context: ExecutionContext) -> _core.Matrix | None:
     if mask is None:
         return None
     gpu_of_matrix("mask", mask)
-    if mask.dtype.kind == "c":
-        mask = _part(mask, "real")
-    dtype = mask.dtype if isinstance(mask, Matrix) else np.dtype(float)
-    return place("mask", mask, dtype, context, exact=False)
-
-
-def _like(model: Any, product: _core.Matrix, context: ExecutionContext) -> Any:
-    """The product as the same kind of matrix as `model`, which takes over its memory."""
-    if _sparse.is_cupy(model):
-        return _sparse.to_cupy(product, context, model.data.device.id, copy=False)
-    import scipy.sparse
-
-    result = _sparse.to_scipy(product, context, copy=False)
-    return scipy.sparse.csr_matrix(result) if scipy.sparse.isspmatrix(model) else result
-
-
-def _part(matrix: Any, which: str) -> Any:
-    """The real or imaginary part, on the whole of the matrix's pattern."""
-    rows = _sparse.canonical("a matrix", matrix) if _sparse.is_scipy(matrix) else matrix.tocsr()
-    values = getattr(rows.data, which).copy()
-    return type(rows)((values, rows.indices, rows.indptr), shape=rows.shape)
-
-
-def _complex(a: Any, b: Any, dtype: np.dtype[Any], multiply: Callable[[Any, Any], Any]) -> Any:
-    """From four real products, which have one pattern, as entries that cancel stay."""
-    (a_real, a_imag), (b_real, b_imag) = ((_part(m, "real"), _part(m, "imag")) for m in (a, b))
-    result = multiply(a_real, b_real)
-    result.data = (result.data - multiply(a_imag, b_imag).data).astype(dtype)
-    result.data.imag = multiply(a_real, b_imag).data + multiply(a_imag, b_real).data
-    return result
-
-
-def _without_wrapping(values: Any, dtype: np.dtype[Any]) -> Any:
-    """Exact integers, as `dtype` if it holds them all, and otherwise as int64."""
-    least, most = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
-    fits = least <= values.min(initial=0) and values.max(initial=0) <= most
-    return values.astype(dtype if fits else np.int64)
+    wide = np.dtype(complex if mask.dtype.kind == "c" else float)
+    return place(
+        "mask", mask, mask.dtype if isinstance(mask, Matrix) else wide, context, exact=False
+    )

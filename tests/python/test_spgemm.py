@@ -28,7 +28,7 @@ def assert_same(found, expected):
 def test_any_format_gives_rows_of_the_same_kind(device, form, kind):
     a, b = sample(12, 16, 1), sample(16, 9, 2)
     product = spgemm(getattr(sp, f"{form}_{kind}")(a), b.asformat(form), device=device)
-    assert type(product) is getattr(sp, f"csr_{kind}")
+    assert type(product) is getattr(sp, f"{form if form == 'bsr' else 'csr'}_{kind}")
     assert_same(product, a @ b)
     product.data[:] = 0
     product.eliminate_zeros()
@@ -166,7 +166,9 @@ def test_a_dense_array_is_refused():
         spgemm(np.eye(2), np.eye(2))
 
 
-@pytest.mark.parametrize("documented", [spgemm, Plan, Matrix])
+@pytest.mark.parametrize(
+    "documented", [spgemm, Plan, Matrix, yoke.galerkin, yoke.GalerkinPlan, yoke.markov_clustering]
+)
 def test_the_examples_in_a_docstring_are_right(documented):
     examples = doctest.DocTestParser().get_doctest(documented.__doc__, {}, "docstring", None, None)
     failed, attempted = doctest.DocTestRunner().run(examples)

@@ -1,0 +1,153 @@
+"""Galerkin products, complex values, plans from bare arrays, and the operators of Matrix."""
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from test_spgemm import assert_same, sample
+from test_spgemm_pruning import draw
+
+import yoke
+from yoke import GalerkinPlan, Matrix, Plan, galerkin, spgemm
+
+
+def shuffled(matrix):
+    """The same CSR or BSR matrix, with each row backwards."""
+    starts = matrix.indptr
+    order = np.concatenate([np.arange(*starts[i : i + 2])[::-1] for i in range(len(starts) - 1)])
+    return type(matrix)((matrix.data[order], matrix.indices[order], starts), shape=matrix.shape)
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32", "int64", "complex128"])
+@pytest.mark.parametrize(("in_a", "in_p", "coarse"), [(4, 2, 40), (9, 6, 100), (20, 20, 700)])
+def test_a_galerkin_product_is_that_of_two_products(device, dtype, in_a, in_p, coarse):
+    a = (draw(900, 900, in_a, 1) * (1 + 2j if dtype == "complex128" else 1)).astype(dtype)
+    p, r = draw(900, coarse, in_p, 2, dtype=dtype), draw(30, 900, 12, 3, dtype=dtype)
+    for given, meant in ((None, p.T), (r, r)):
+        found = galerkin(a, p, given, device=device)
+        assert_same(found, meant @ a @ p)
+        np.testing.assert_array_equal(found.indices, spgemm(meant, spgemm(a, p)).indices)
+
+
+@pytest.mark.parametrize("unknowns", [1, 2, 3, 4])
+def test_blocks_come_back_as_blocks(device, unknowns):
+    def blocked(pattern, shape):
+        values = np.random.default_rng(1).integers(-3, 4, (pattern.nnz, *shape)) * 1.0
+        size = np.multiply(pattern.shape, shape)
+        return shuffled(sp.bsr_array((values, pattern.indices, pattern.indptr), shape=size))
+
+    a = blocked(draw(50, 50, 4, 1), (unknowns, unknowns))
+    p = blocked(draw(50, 9, 2, 2), (unknowns, 3))
+    for found, expected in (
+        (galerkin(a, p, device=device), p.T @ a @ p),
+        (spgemm(a, p, device=device), a @ p),
+        (spgemm(p, a, transpose_a=True, device=device), p.T @ a),
+    ):
+        assert (type(found), found.blocksize) == (sp.bsr_array, expected.blocksize)
+        assert_same(found, expected)
+    best = spgemm(a, p, keep_top=1, device=device)
+    assert (best.format, np.diff(best.tocsr().indptr).max()) == ("bsr", 1)
+
+
+def test_a_galerkin_plan_follows_new_values(device):
+    a, p = sample(30, 30, 1), sample(30, 8, 2)
+    plan = GalerkinPlan(a, p, device=device)
+    expected = p.T @ a @ p
+    assert_same(plan.matrix.to_scipy(), expected)
+    assert_same(plan.update(a, 3 * p.data).to_scipy(), 9 * expected)
+    p.data[:] = 0
+    assert_same(plan.update(2 * a.data).to_scipy(), 18 * expected)
+    with pytest.raises(yoke.InputError, match="another pattern"):
+        plan.update(sample(30, 30, 3))
+    with pytest.raises(yoke.InputError, match="leave r out"):
+        plan.update(a, r=p.T)
+    p, r = sample(30, 8, 2), sample(5, 30, 3)
+    assert_same(GalerkinPlan(a, p, r, device=device).update(a, r=2 * r).to_scipy(), 2 * r @ a @ p)
+    with pytest.raises(yoke.InputError, match="R A P"):
+        galerkin(a, p, p)
+
+
+@pytest.mark.parametrize(
+    ("per_row", "length", "cols"),
+    [(3, 3, 900), (8, 12, 900), (12, 12, 40), (30, 30, 700), (20, 60, 2_000_000), (150, 200, 9000)],
+)
+def test_complex_products_of_every_size_of_row(device, per_row, length, cols):
+    def draw_complex(*arguments):
+        matrix = draw(*arguments).astype(complex)
+        matrix.data.imag = np.roll(matrix.data.real, 1)
+        return matrix
+
+    a, b = draw_complex(60, 400, per_row, 1), draw_complex(400, cols, length, 2)
+    mask = draw_complex(60, cols, 30, 3)
+    mask.data[:] = 1
+    expected = a @ b
+    assert (spgemm(a, b, device=device) != expected).nnz == 0
+    masked = spgemm(a.T, b, transpose_a=True, mask=mask, deterministic=True, device=device)
+    assert (masked != expected * mask).nnz == 0
+
+
+@pytest.mark.parametrize("form", ["csr", "unsorted", "csc", "coo", "bsr", "resident"])
+def test_a_plan_takes_values_in_the_order_of_its_operands_data(device, form):
+    a = sample(20, 20, 1)
+    if form != "resident":
+        a = shuffled(a) if form == "unsorted" else a.asformat(form)
+    plan = Plan(*[Matrix(a, device=device) if form == "resident" else a] * 2, device=device)
+    new = a.copy()
+    new.data = np.arange(a.data.size, dtype=float).reshape(a.data.shape)
+    assert_same(plan.update(new.data, new.data).to_scipy(), new @ new)
+    assert_same(plan.update(a, new.data.astype(int)).to_scipy(), a @ new)
+    with pytest.raises(yoke.InputError, match="shape"):
+        plan.update(new.data[1:], new.data)
+
+
+def test_bare_values_are_refused_once_their_order_is_in_doubt():
+    a = shuffled(sample(20, 20, 1))
+    plan = Plan(a, a)
+    a.sort_indices()
+    with pytest.raises(yoke.InputError, match="reordered"):
+        plan.update(a.data, a.data)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int32", "complex128"])
+@pytest.mark.parametrize("width", [(), (0,), (1,), (23,)])
+def test_a_matrix_multiplies_dense_arrays_on_either_side(device, dtype, width):
+    a = sample(12, 16, 1, "float32")
+    resident = Matrix(a, device=device)
+    dense = np.random.default_rng(2).integers(-9, 9, (16, *width)) * (1j if "x" in dtype else 1)
+    dense = np.asfortranarray(dense, dtype)
+    for found, expected in ((resident @ dense, a @ dense), (dense.T @ resident.T, dense.T @ a.T)):
+        assert (found.shape, found.dtype) == (expected.shape, expected.dtype)
+        np.testing.assert_array_equal(found, expected)
+    with pytest.raises(yoke.InputError, match="shapes do not match"):
+        resident @ dense[1:]
+
+
+def test_a_matrix_multiplies_sparse_ones_where_it_is(device):
+    a, b = sample(12, 16, 1), sample(12, 9, 2)
+    resident = Matrix(a, device=device)
+    product = resident.T @ Matrix(b, device=device)
+    assert (product.device, resident.T.shape) == (device, (16, 12))
+    assert_same(product.to_scipy(), a.T @ b)
+    assert_same((resident @ a.T).to_scipy(), a @ a.T)
+    assert_same(b.T @ resident, b.T @ a)
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float16", "int64", "complex64"])
+@pytest.mark.parametrize("layout", ["coo", "csr", "csc", "bsr"])
+def test_tensors_come_back_in_kind(device, layout, dtype):
+    torch = pytest.importorskip("torch")
+    dense = torch.as_tensor(sample(12, 12, 1).toarray() % 4).to(getattr(torch, dtype))
+    blocks = (2, 2) if layout == "bsr" else None
+    a = dense.to_sparse(layout=getattr(torch, f"sparse_{layout}"), blocksize=blocks).to(device)
+    product = spgemm(a, a)
+    assert (product.layout, product.dtype, product.device) == (a.layout, a.dtype, a.device)
+    np.testing.assert_array_equal(product.cpu().to_dense().numpy(), dense.numpy() @ dense.numpy())
+
+
+def test_dense_tensors_stay_on_their_device_and_gradients_are_not_lost(device):
+    torch = pytest.importorskip("torch")
+    dense = torch.as_tensor(sample(12, 12, 1).toarray(), device=device)
+    resident = Matrix(dense.to_sparse(), device=device)
+    assert torch.equal(resident @ dense.T, dense @ dense.T)
+    assert torch.equal(resident @ dense[0], dense @ dense[0])
+    with pytest.raises(yoke.InputError, match="gradient"):
+        resident @ dense.requires_grad_()
