@@ -5,7 +5,8 @@ predicts spatial fields. These arguments mean the same wherever they appear:
 
 device
     "cpu", "cuda", "cuda:N", or where several GPUs can work together, "cuda:0,1". None leaves data
-    that are on a GPU there, and otherwise chooses the first GPU if there is one.
+    that are on a GPU there, and otherwise chooses the first GPU, if there is one and the job is
+    large enough to gain by it.
 threads
     CPU threads; None for every core that the process may use.
 memory
@@ -38,7 +39,8 @@ from ._markov import markov_clustering
 from ._matrix import Matrix
 from ._progress import Progress
 from ._spgemm import Plan, spgemm
-from ._vertex_values import VertexValues
+from ._table import ResultArray, Table
+from ._vertex_values import VertexColumns, VertexValues
 
 __version__: str = _core.version
 __all__ = [
@@ -54,7 +56,10 @@ __all__ = [
     "OutputError",
     "Plan",
     "Progress",
+    "ResultArray",
     "ResultWarning",
+    "Table",
+    "VertexColumns",
     "VertexValues",
     "devices",
     "galerkin",
