@@ -232,9 +232,9 @@ def one_core() -> None:
 
 
 def protein_families(vertices: int, degree: int = 100) -> Any:
-    """A graph of similarities, with families of up to 1,000 and a weak edge in 50 between them."""
+    """A graph of similarities, with families of up to 400 and a weak edge in 50 between them."""
     rng = np.random.default_rng(1)
-    sizes = np.minimum(20 * (1 + rng.pareto(0.8, vertices // 20)), 1000).astype(int)
+    sizes = np.minimum(20 * (1 + rng.pareto(0.8, vertices // 20)), 400).astype(int)
     family = np.repeat(np.arange(len(sizes)), sizes)[:vertices]
     first, size = np.searchsorted(family, family), np.bincount(family)[family]
     one = np.repeat(np.arange(vertices), np.minimum(degree, size))
@@ -309,13 +309,13 @@ def real_graphs(*chosen: str) -> Iterator[tuple[str, Any]]:
 
 def mcl() -> None:
     """Markov clustering of ten million edges, beside mcl."""
-    compare_with_mcl(iter([("protein families", protein_families(150_000))]))
+    compare_with_mcl(iter([("protein families", protein_families(160_000))]))
 
 
 def mcl_real() -> None:
     """Markov clustering of the real graphs in the reference data, beside mcl."""
-    small = "email-Eu-core", "facebook_combined", "Wiki-Vote", "p2p-Gnutella31"
-    compare_with_mcl(real_graphs(*small, "USA-road-d-NY", "mdual", "tolokers", "soc-Slashdot0902"))
+    chosen = "email-Eu-core facebook_combined Wiki-Vote p2p-Gnutella31 tolokers USA-road-d-NY"
+    compare_with_mcl(real_graphs(*chosen.split()))
 
 
 def squares() -> None:

@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "commands.hpp"
+#include "common/devices.hpp"
 #include "spgemm/flags.hpp"
 #include "spgemm/task.hpp"
 
@@ -20,7 +21,7 @@ Examples:
 
 void run(const SpgemmFlags& flags) {
   check_spgemm_flags(flags);
-  CommonFlags common = flags.common;
+  CommonFlags common = flags.chooses_device() ? on_cpu_until_chosen(flags.common) : flags.common;
   if (flags.writes_triples()) common.output_format = io::OutputFormat::table;
   Job job(common, {flags.a, flags.b, flags.mask});
   run_product(flags, job);

@@ -6,6 +6,7 @@
 
 #include <yoke/io/triples.hpp>
 
+#include "../common/devices.hpp"
 #include "product.hpp"
 #include "table_flags.hpp"
 
@@ -64,6 +65,10 @@ void add_spgemm_flags(const Command& command, SpgemmFlags& flags) {
   const Command tables = command.section("Tables of named rows and columns");
   tables.flag("--triples", flags.triples, "The files are such tables, whatever they are called");
   add_table_flags(tables, flags.table, "ROW,COLUMN[,VALUE]");
+}
+
+bool SpgemmFlags::chooses_device() const {
+  return leave_device_open(common) && common.memory == 0 && !reuse;
 }
 
 bool SpgemmFlags::reads_triples() const { return triples || io::is_named_as_triples(a); }

@@ -35,6 +35,8 @@ struct SpgemmFlags {
   bool reuse = false;
   CommonFlags common;
 
+  /// Whether the size of the product decides where it is made. Under a cap, a GPU can do more.
+  [[nodiscard]] bool chooses_device() const;
   /// Whether the operands are tables of names.
   [[nodiscard]] bool reads_triples() const;
   /// Whether -o is such a table.

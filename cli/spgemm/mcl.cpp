@@ -12,6 +12,7 @@
 #include "../commands.hpp"
 #include "../common/job.hpp"
 #include "../common/terminal.hpp"
+#include "device.hpp"
 #include "table_flags.hpp"
 
 namespace yoke::cli {
@@ -133,9 +134,12 @@ void report_clusters(const spgemm::MarkovClustering& found, const io::GraphFile&
 
 void run_mcl(const MclFlags& flags) {
   spgemm::check_options(flags.clustering);
-  Job job(flags.common, {flags.file});
+  Job job(on_cpu_until_chosen(flags.common), {flags.file});
   io::GraphShare share = read_similarities(flags, job);
   for (const std::string& warning : share.file.warnings) note(warning);
+  if (leave_device_open(flags.common)) {
+    move_to_gpu_if_faster(spgemm::estimate_clustering(share.file.arcs), flags.common, job);
+  }
   const spgemm::MarkovClustering found = cluster(share, flags, job);
   job.report().record("inflation", flags.clustering.inflation);
   report_clusters(found, share.file, job.report());

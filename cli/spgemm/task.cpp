@@ -10,12 +10,31 @@
 #include <yoke/spgemm/streaming.hpp>
 
 #include "../common/terminal.hpp"
+#include "device.hpp"
 #include "operands.hpp"
 #include "output.hpp"
 #include "product.hpp"
 
 namespace yoke::cli {
 namespace {
+
+/// A matrix that is used twice is copied once.
+template <class Matrix>
+LoadedOperands<Matrix> copied_to(const LoadedOperands<Matrix>& given, const Device& device) {
+  const auto copy = [&](const Matrix& matrix) {
+    return std::make_shared<const Matrix>(
+        Matrix{matrix.rows, matrix.cols, matrix.offsets.copy_to(device),
+               matrix.columns.copy_to(device), matrix.values.copy_to(device), matrix.integers});
+  };
+  LoadedOperands<Matrix> copies{.a = copy(*given.a), .names = given.names};
+  copies.b = given.b == given.a ? copies.a : copy(*given.b);
+  if (given.mask == given.a || given.mask == given.b) {
+    copies.mask = given.mask == given.a ? copies.a : copies.b;
+  } else if (given.mask) {
+    copies.mask = copy(*given.mask);
+  }
+  return copies;
+}
 
 /// A product on one device, if `Matrix` is a Csr, and otherwise on the job's parts.
 template <class Value, class Matrix>
@@ -24,7 +43,14 @@ class ProductTask {
   ProductTask(const SpgemmFlags& flags, Job& job)
       : flags_(flags), job_(job), operands_(job.load([&](const ProgressCallback& progress) {
           return read(flags, job, progress);
-        })) {}
+        })) {
+    if constexpr (!is_distributed) {
+      if (flags.chooses_device() && move_to_gpu_if_faster(cost(), flags.common, job)) {
+        operands_ =
+            job.load([&](const ProgressCallback&) { return copied_to(operands_, job.device()); });
+      }
+    }
+  }
 
   void run() {
     int runs = 0;
@@ -55,6 +81,15 @@ class ProductTask {
     } else {
       return load_operands<Value>(flags, job.device(), progress);
     }
+  }
+
+  [[nodiscard]] spgemm::ProductCost cost() const {
+    const auto& [a, b, mask, names] = operands_;
+    const Offset most_kept =
+        mask && !flags_.complement_mask
+            ? mask->entries() + 1
+            : Offset{flags_.keep_top} * (flags_.transpose_a ? a->cols : a->rows);
+    return spgemm::estimate_product(*a, *b, {flags_.transpose_a, flags_.transpose_b, most_kept});
   }
 
   /// The same on all ranks, though only the first has the file.

@@ -89,7 +89,7 @@ def like(model: Any, arrays: list[Any], shape: tuple[int, int], blocks: tuple[in
     torch = sys.modules["torch"]
     offsets, columns, values = (torch.as_tensor(array).to(model.device) for array in arrays)
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sparse .* tensor support is in beta")
+        warnings.filterwarnings("ignore", "Sparse (.* tensor support is in beta|invariant checks)")
         rows = torch.sparse_csr_tensor(
             offsets.long(), columns.long(), values, shape, check_invariants=False
         )

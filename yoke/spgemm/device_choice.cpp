@@ -81,8 +81,8 @@ double entries_per_product(const CsrPattern& a, const CsrPattern& b) {
 
 }  // namespace
 
-ProductCost estimate_product(const Csr<double>& a, const Csr<double>& b,
-                             const CostOptions& options) {
+template <class Value>
+ProductCost estimate_product(const Csr<Value>& a, const Csr<Value>& b, const CostOptions& options) {
   // Below this, a GPU's fixed cost decides, and a closer look would take a share of the time.
   constexpr double few_products = 5e4;
   const CsrPattern left = detail::pattern_of(a);
@@ -113,6 +113,9 @@ ProductCost estimate_product(const Csr<double>& a, const Csr<double>& b,
                                       (options.transpose_b ? right.entries : 0));
   return cost;
 }
+
+template ProductCost estimate_product(const Csr<double>&, const Csr<double>&, const CostOptions&);
+template ProductCost estimate_product(const Csr<float>&, const Csr<float>&, const CostOptions&);
 
 ProductCost estimate_galerkin(const Csr<double>& a, const Csr<double>& p) {
   // The CPU makes one pass where a product makes two, but there is R (A P) as well.

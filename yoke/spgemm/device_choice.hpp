@@ -24,7 +24,8 @@ struct CostOptions {
 
 /// Estimates the cost of A B in some microseconds. It reads only the patterns, which are on the
 /// CPU. If their shapes do not match, there are no products.
-ProductCost estimate_product(const Csr<double>& a, const Csr<double>& b,
+template <class Value>
+ProductCost estimate_product(const Csr<Value>& a, const Csr<Value>& b,
                              const CostOptions& options = {});
 /// The same for R A P.
 ProductCost estimate_galerkin(const Csr<double>& a, const Csr<double>& p);

@@ -1,8 +1,5 @@
 #include <algorithm>
-#include <chrono>
 #include <cmath>
-#include <cstdio>
-#include <cstdlib>
 #include <numeric>
 #include <optional>
 #include <utility>
@@ -13,6 +10,7 @@
 #include <yoke/spgemm/convert.hpp>
 #include <yoke/spgemm/distributed/fetch.hpp>
 #include <yoke/spgemm/driver/problem.hpp>
+#include <yoke/spgemm/markov/reorder.hpp>
 #include <yoke/spgemm/markov/steps.hpp>
 #include <yoke/spgemm/markov_clustering.hpp>
 
@@ -34,7 +32,8 @@ void check_graph(MatrixShape shape, bool are_similarities) {
   }
 }
 
-/// Repeats `step(product_options, products)`, which returns the chaos, until the walk converges.
+/// Repeats `step(product_options, result_so_far)`, which returns the chaos, until the walk
+/// converges.
 template <class Step>
 MarkovClustering iterate(const MarkovOptions& options, Step step) {
   MarkovClustering result;
@@ -45,7 +44,7 @@ MarkovClustering iterate(const MarkovOptions& options, Step step) {
     };
   }
   for (; !result.converged && result.iterations < options.max_iterations; ++result.iterations) {
-    result.converged = step(expansion, result.products) < options.tolerance;
+    result.converged = step(expansion, result) < options.tolerance;
   }
   return result;
 }
@@ -133,25 +132,20 @@ MarkovClustering markov_clustering(const Csr<double>& similarities, const Markov
     const Csr<double> in_edges = transposed(similarities);
     return markov::first_walk(similarities, &in_edges, 0);
   }();
-  MarkovClustering result = iterate(options, [&](const Options<Chance>& expansion,
-                                                 Offset& products) {
-    const auto t0 = std::chrono::steady_clock::now();  // TMP
+  Buffer<Index> numbers;
+  const auto step = [&](const Options<Chance>& expansion, MarkovClustering& so_far) {
+    // The clusters first show in the square of the first walk.
+    if (so_far.iterations == 1 && !(numbers = markov::number_by_cluster(walk)).empty()) {
+      walk = markov::renumbered(walk, numbers);
+    }
     Product<Chance> square = multiply(walk, walk, expansion);
-    const auto t1 = std::chrono::steady_clock::now();  // TMP
-    products += square.products;
+    so_far.products += square.products;
     walk = {};
     walk = std::move(square.matrix).move_to(device);
-    const double chaos = markov::inflate(walk, options);
-    if (std::getenv("TMP_LOG"))
-      std::fprintf(
-          stderr,
-          "products %.3g batches %zu entries %.3g chaos %.3g multiply %.1f ms inflate %.1f ms\n",
-          double(square.products), square.batches, double(walk.entries()), chaos,
-          std::chrono::duration<double>(t1 - t0).count() * 1e3,
-          std::chrono::duration<double>(std::chrono::steady_clock::now() - t1).count() *
-              1e3);  // TMP
-    return chaos;
-  });
+    return markov::inflate(walk, options);
+  };
+  MarkovClustering result = iterate(options, step);
+  if (!numbers.empty()) walk = markov::renumbered(walk, markov::inverse_of(numbers));
   walk = std::move(walk).move_to(device.host());
   markov::find_clusters(device.host(), walk.offsets.span(), walk.columns.span(), walk.values.span(),
                         result);
@@ -166,9 +160,9 @@ MarkovClustering markov_clustering(const SharedMatrix<double>& similarities,
     return first_walk_of(similarities.part(link.rank()), options.directed, link);
   });
   MarkovClustering result =
-      iterate(options, [&](const Options<Chance>& expansion, Offset& products) {
+      iterate(options, [&](const Options<Chance>& expansion, MarkovClustering& so_far) {
         SharedProduct<Chance> square = multiply(*walk, *walk, expansion);
-        products += square.totals.products;
+        so_far.products += square.totals.products;
         walk.reset();
         double chaos = 0;
         walk = share(group, [&](Communicator& link) {

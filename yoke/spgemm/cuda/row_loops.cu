@@ -5,7 +5,7 @@
 #include <yoke/spgemm/backend/term_lists.hpp>
 #include <yoke/spgemm/cuda/binning.cuh>
 #include <yoke/spgemm/cuda/rows.cuh>
-#include <yoke/spgemm/markov/rows.hpp>
+#include <yoke/spgemm/markov/reorder.hpp>
 
 namespace yoke::spgemm::detail {
 namespace gpu {
@@ -55,5 +55,7 @@ template void for_each_row_on_cuda(const Device&, Index, const NarrowOffsets&);
 template void for_each_row_on_cuda(const Device&, Index, const markov::StartRow&);
 template void for_each_row_on_cuda(const Device&, Index, const markov::CutRow&);
 template void for_each_row_on_cuda(const Device&, Index, const markov::InflateRow&);
+template void for_each_row_on_cuda(const Device&, Index, const markov::LeastLabel&);
+template void for_each_row_on_cuda(const Device&, Index, const markov::RenumberRow&);
 
 }  // namespace yoke::spgemm::detail

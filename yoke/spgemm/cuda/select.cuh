@@ -22,6 +22,7 @@ struct RangeTable {
   Index end;
   Index size;
   bool is_hashed;
+  Index reciprocal = ~Index{0} / size;
 
   [[nodiscard]] __device__ static Value* cells() {
     return reinterpret_cast<Value*>(shared_memory());
@@ -37,15 +38,22 @@ struct RangeTable {
 
   /// The cell of a column in a hash table, or `nowhere` if the table is nearly full.
   [[nodiscard]] __device__ Index claim(Index column) const {
+    // The first try is the column modulo the size, so adjacent columns share no slot and no bank.
+    const Index remainder = column - __umulhi(column, reciprocal) * size;
+    const Index slot = std::min(remainder, remainder - size);
+    return keys()[slot] == column ? slot : claim_from(slot, column);
+  }
+
+  [[nodiscard]] __device__ Index claim_from(Index slot, Index column) const {
     constexpr unsigned most_probes = 32;
     unsigned hash = column;
 #pragma unroll 1
     for (unsigned probe = 0; probe < most_probes; ++probe) {
-      hash = (hash ^ hash >> 15) * 0x9E3779B1U + probe;
-      const Index slot = __umulhi(hash, size);
       Index found = *static_cast<volatile Index*>(keys() + slot);
       if (found == no_key) found = atomicCAS(keys() + slot, no_key, column);
       if (found == column || found == no_key) return slot;
+      hash = (hash ^ hash >> 15) * 0x9E3779B1U + probe;
+      slot = __umulhi(hash, size);
     }
     return nowhere;
   }

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
 
 #include <yoke/spgemm/backend/selector.hpp>
 #include <yoke/spgemm/cuda/select.cuh>
@@ -26,19 +25,16 @@ constexpr std::size_t candidate_bytes = sizeof(Index) + sizeof(Value) + sizeof(s
 template <class Value>
 SelectionArguments<Value> shape_for(const SelectionProblem<Value>& problem) {
   constexpr unsigned static_bytes = 7 << 10;
-  constexpr Offset long_rows = 384;
+  constexpr Offset long_rows = 4096;
   const auto context = yoke::detail::activate(problem.device);
   const OperandPatterns& operands = problem.operands;
   SelectionArguments<Value> args{operands, problem.values, problem.rule, problem.work};
   // A step adds one row of B, so short ones are better served by more and smaller blocks.
   args.threads = problem.products >= long_rows * operands.a.entries ? most_selecting_threads
                                                                     : selection_sources;
-  if (const char* t = std::getenv("TMP_THREADS")) args.threads = std::atoi(t);
   const unsigned resident = 2 * most_selecting_threads / args.threads;
   args.table_bytes =
       static_cast<unsigned>(context.shared_bytes / resident - static_bytes) / 16 * 16;
-  if (const char* t = std::getenv("TMP_TABLE"))
-    args.table_bytes = std::atoi(t) * args.table_bytes / 1600 * 16;
 
   const Index wanted = problem.rule.keep_top;
   args.trigger = wanted < operands.b.cols ? std::max<Index>(2 * wanted, 512) : unlimited;
@@ -118,8 +114,7 @@ class CudaSelector final : public Selector<Value> {
 template <class Value>
 std::unique_ptr<Selector<Value>> selector_on_cuda(const SelectionProblem<Value>& problem) {
   // A block would be mostly idle on a shorter row of the product, or with shorter rows of B.
-  Offset least_products_a_row = 1024;
-  if (const char* t = std::getenv("TMP_LEAST")) least_products_a_row = std::atoi(t);
+  constexpr Offset least_products_a_row = 1024;
   constexpr Offset least_row_of_b = 16;
   constexpr Index most_ranked = 8192;
   const CsrPattern& a = problem.operands.a;

@@ -9,11 +9,8 @@
 /// What Markov clustering does to each row between its products, as bodies of row loops.
 namespace yoke::spgemm::detail::markov {
 
-/// A probability of the walk. It is rounded to a float after each step, as in `mcl`.
-#ifndef TMP_CHANCE
-#define TMP_CHANCE float
-#endif
-using Chance = TMP_CHANCE;
+/// A probability of the walk, in single precision as in `mcl`.
+using Chance = float;
 
 struct Similarities {
   CsrPattern pattern;
@@ -82,13 +79,13 @@ struct StartRow {
   }
 };
 
-/// Rows of the square of the walk.
-struct SquaredRows {
+/// Rows of a walk, or of its square.
+struct WalkRows {
   const Offset* offsets;
   const Index* columns;
   const Chance* values;
 
-  [[nodiscard]] YOKE_FN float at(Offset e) const { return static_cast<float>(values[e]); }
+  [[nodiscard]] YOKE_FN float at(Offset e) const { return values[e]; }
 
   /// The sum of `term(probability)` over the entries of a row that reach `bar`.
   template <class T, class Lanes, class Term>
@@ -123,7 +120,7 @@ struct SquaredRows {
 /// Finds the least probability that stays in a row, by the cutoff, selection and recovery of `mcl`.
 /// The product has left the row's largest entries, as many as those rules can keep.
 struct CutRow {
-  SquaredRows square;
+  WalkRows square;
   float cutoff;
   Index select;
   Index recover;
@@ -167,7 +164,7 @@ struct CutRow {
 /// Writes what stays of a row, raised to a power and scaled to add up to 1, and the row's chaos.
 /// That is 0 if its probabilities are all equal, and they then stay so.
 struct InflateRow {
-  SquaredRows square;
+  WalkRows square;
   const float* bars;
   double inflation;
   RowsOut<Chance> out;

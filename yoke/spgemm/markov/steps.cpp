@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -133,15 +132,14 @@ Csr<Chance> first_walk(const Csr<double>& out_edges, const Csr<double>* in_edges
 
 Options<Chance> expansion_options(const MarkovOptions& options) {
   // The last bits of a sum can decide between two clusters, and must not vary from run to run.
-  return {.keep_top = std::getenv("TMP_KEEP") ? std::atoi(std::getenv("TMP_KEEP"))
-                                              : std::max(options.select, options.recover),
+  return {.keep_top = std::max(options.select, options.recover),
           .deterministic = true,
           .sufficient = {options.cutoff, options.recover_mass}};
 }
 
 double inflate(Csr<Chance>& rows, const MarkovOptions& options) {
   const Device device = rows.offsets.device();
-  const SquaredRows square{rows.offsets.data(), rows.columns.data(), rows.values.data()};
+  const WalkRows square{rows.offsets.data(), rows.columns.data(), rows.values.data()};
   Buffer<float> bars(device, rows.rows);
   const auto cut = [&](Offset* lengths) {
     return CutRow{square,
