@@ -151,3 +151,14 @@ def test_dense_tensors_stay_on_their_device_and_gradients_are_not_lost(device):
     assert torch.equal(resident @ dense[0], dense @ dense[0])
     with pytest.raises(yoke.InputError, match="gradient"):
         resident @ dense.requires_grad_()
+
+
+@pytest.mark.parametrize("per_row", [1, 60])
+def test_a_plan_under_a_sparse_mask_has_the_entries_of_the_masked_product(device, per_row):
+    a, b, mask = draw(80, 300, 4, 1), draw(300, 5000, 600, 2), draw(80, 5000, per_row, 3)
+    plan = Plan(a, b, mask=mask, device=device)
+    expected = spgemm(a, b, mask=mask, device="cpu")
+    assert 0 < expected.nnz < mask.nnz
+    np.testing.assert_array_equal(plan.matrix.indices, expected.indices)
+    assert_same(plan.matrix.to_scipy(), expected)
+    assert_same(plan.update(2 * a.data, b).to_scipy(), 2 * expected)
