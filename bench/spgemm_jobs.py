@@ -129,7 +129,7 @@ def names() -> None:
     from sparse_dot_topn import sp_matmul_topn
 
     known = (unicodedata.name(chr(code), "") for code in range(0x20000))
-    t = tf_idf([name for name in known if name and not name.startswith(("CJK", "HANGUL"))])
+    t = tf_idf([f" {name} " for name in known if name and not name.startswith("CJK")][::3])
     transposed = t.T.tocsr()
     header("top 10 of TF-IDF", "threads", "Yoke, ms", "sparse_dot_topn, ms", "speed-up")
     for threads in sorted({1, CORES}):
@@ -309,7 +309,7 @@ def real_graphs(*chosen: str) -> Iterator[tuple[str, Any]]:
 
 def mcl() -> None:
     """Markov clustering of ten million edges, beside mcl."""
-    compare_with_mcl(iter([("protein families", protein_families(160_000))]))
+    compare_with_mcl(iter([("protein families", protein_families(180_000))]))
 
 
 def mcl_real() -> None:

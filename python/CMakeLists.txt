@@ -15,11 +15,11 @@ nanobind_add_module(yoke_python STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN yoke
                     src/adjacency.cpp src/algorithms.cpp src/array.cpp src/context.cpp
                     src/arrow.cpp src/edges.cpp src/transform.cpp
                     src/graph.cpp src/module.cpp src/spgemm.cpp)
-target_sources(yoke_python PRIVATE src/spgemm_jobs.cpp)
 if(YOKE_WITH_GEO)
   target_sources(yoke_python PRIVATE src/geo.cpp)
   target_link_libraries(yoke_python PRIVATE Yoke::geo)
 endif()
+target_sources(yoke_python PRIVATE src/spgemm_jobs.cpp)
 yoke_compile_by_folder(yoke_python)
 target_link_libraries(yoke_python PRIVATE Yoke::graph Yoke::spgemm Yoke::io)
 target_compile_definitions(yoke_python PRIVATE YOKE_VERSION="${PROJECT_VERSION}" ${yoke_part_definitions})

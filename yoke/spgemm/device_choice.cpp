@@ -79,12 +79,21 @@ double entries_per_product(const CsrPattern& a, const CsrPattern& b) {
   return entries / products;
 }
 
+/// Only a large array is copied through pinned memory by all threads, which is five times as fast.
+double seconds_to_copy(double entries) {
+  constexpr double least_staged = 32 << 20;
+  const auto seconds = [](double bytes) {
+    return bytes < least_staged ? bytes * 0.2e-9 : 1e-3 + bytes * 0.042e-9;
+  };
+  return seconds(entries * sizeof(Index)) + seconds(entries * sizeof(double));
+}
+
 }  // namespace
 
 template <class Value>
 ProductCost estimate_product(const Csr<Value>& a, const Csr<Value>& b, const CostOptions& options) {
-  // Below this, a GPU's fixed cost decides, and a closer look would take a share of the time.
-  constexpr double few_products = 5e4;
+  // Below this, a closer look would take a share of the time, and seldom change the choice.
+  constexpr double few_products = 2e6;
   const CsrPattern left = detail::pattern_of(a);
   const CsrPattern right = detail::pattern_of(b);
   ProductCost cost;
@@ -138,13 +147,11 @@ ProductCost estimate_clustering(const Csr<double>& similarities) {
 }
 
 bool is_faster_on_gpu(const ProductCost& cost, int threads) {
-  // Seconds, as measured on an H100 and its host. Both write the result to fresh host memory, so
-  // that is left out.
-  constexpr double cpu_product = 2e-9;
-  constexpr double cpu_entry = 12e-9;
-  constexpr double gpu_launch = 300e-6;
+  // Seconds, as measured on an H200 and its host.
+  constexpr double cpu_product = 1.3e-9;
+  constexpr double cpu_entry = 8e-9;
+  constexpr double gpu_launch = 350e-6;
   constexpr double gpu_product = 0.01e-9;
-  constexpr double entry_transfer = 1e-9;
   constexpr double products_a_thread = 1 << 15;
   static std::atomic<double> forgone = 0;
 
@@ -153,7 +160,7 @@ bool is_faster_on_gpu(const ProductCost& cost, int threads) {
   const double on_cpu =
       (cost.products * cpu_product + cost.entries * cpu_entry) / std::pow(busy, 0.8);
   const double on_gpu = cost.launches * gpu_launch + cost.products * gpu_product +
-                        (cost.entries_in + cost.entries_out) * entry_transfer;
+                        seconds_to_copy(cost.entries_in) + seconds_to_copy(cost.entries_out);
   if (on_gpu >= on_cpu) return false;
   return (forgone += on_cpu - on_gpu) >= seconds_to_start_gpu();
 }

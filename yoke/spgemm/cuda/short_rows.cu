@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
 
 #include <yoke/spgemm/backend/short_rows.hpp>
 #include <yoke/spgemm/cuda/binning.cuh>
@@ -186,9 +185,8 @@ std::optional<Csr<Value>> multiply_short_rows_on_cuda(const Csr<Value>& a, const
   constexpr unsigned slots_a_lane = 8;
   if (b.entries() > max_dimension - gpu::warp_size) return std::nullopt;
   // The lanes of a row are about as many as a row of B has entries, or more for a larger table.
-  auto lanes =
+  const auto lanes =
       static_cast<unsigned>(std::bit_ceil(std::clamp<Offset>(b.entries() / b.rows, 4, 32)));
-  if (const char* t = std::getenv("TMP_LANES")) lanes = std::max<unsigned>(lanes, std::atoi(t));
   const std::size_t room = a.offsets.device().memory().available() / 3;
   for (unsigned slots = std::max(4 * lanes, 32U); slots <= most_slots; slots *= 2) {
     if (Offset{a.rows} * slots * (sizeof(Index) + sizeof(Value)) > room) break;
