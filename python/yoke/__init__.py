@@ -33,7 +33,9 @@ from ._errors import (
     OutputError,
     ResultWarning,
 )
+from ._galerkin import GalerkinPlan, galerkin
 from ._graph import Graph
+from ._markov import markov_clustering
 from ._matrix import Matrix
 from ._progress import Progress
 from ._spgemm import Plan, spgemm
@@ -45,6 +47,7 @@ __all__ = [
     "Array",
     "DeviceError",
     "Error",
+    "GalerkinPlan",
     "Graph",
     "InputError",
     "Matrix",
@@ -59,6 +62,8 @@ __all__ = [
     "VertexColumns",
     "VertexValues",
     "devices",
+    "galerkin",
+    "markov_clustering",
     "spgemm",
 ]
 
