@@ -38,7 +38,6 @@ enum class Weights : std::uint8_t {
   ignore,
   strengths,  ///< They are amounts of 0 or more, so a repeated edge has the sum.
   amounts,    ///< The same, but they may be negative.
-  lengths,       ///< As `non_negative`, but they may be negative.
 };
 
 /// How an edge list's weights become similarities, for a caller that needs more to be better.

@@ -246,7 +246,7 @@ void register_sssp(std::vector<Algorithm>& all) {
                "paths. Weights may be negative, and a negative cycle is an error that lists it.",
            .method = "near and far piles (Davidson, Baxter, Garland and Owens, IPDPS 2014), or "
                      "Bellman-Ford if a weight is negative",
-           .needs = {.weights = io::Weights::lengths, .priorities = true}}))
+           .needs = {.weights = io::Weights::keep, .priorities = true}}))
       .column(&SsspResult::distances,
               {.name = "distance", .kind = Column::Kind::distance, .only_without = "each"})
       .column(&SsspResult::distances, {.name = "distance",
