@@ -10,12 +10,31 @@
 #include <yoke/spgemm/streaming.hpp>
 
 #include "../common/terminal.hpp"
+#include "device.hpp"
 #include "operands.hpp"
 #include "output.hpp"
 #include "product.hpp"
 
 namespace yoke::cli {
 namespace {
+
+/// A matrix that is used twice is copied once.
+template <class Matrix>
+LoadedOperands<Matrix> copied_to(const LoadedOperands<Matrix>& given, const Device& device) {
+  const auto copy = [&](const Matrix& matrix) {
+    return std::make_shared<const Matrix>(
+        Matrix{matrix.rows, matrix.cols, matrix.offsets.copy_to(device),
+               matrix.columns.copy_to(device), matrix.values.copy_to(device), matrix.integers});
+  };
+  LoadedOperands<Matrix> copies{.a = copy(*given.a), .names = given.names};
+  copies.b = given.b == given.a ? copies.a : copy(*given.b);
+  if (given.mask == given.a || given.mask == given.b) {
+    copies.mask = given.mask == given.a ? copies.a : copies.b;
+  } else if (given.mask) {
+    copies.mask = copy(*given.mask);
+  }
+  return copies;
+}
 
 /// A product on one device, if `Matrix` is a Csr, and otherwise on the job's parts.
 template <class Value, class Matrix>
@@ -24,11 +43,21 @@ class ProductTask {
   ProductTask(const SpgemmFlags& flags, Job& job)
       : flags_(flags), job_(job), operands_(job.load([&](const ProgressCallback& progress) {
           return read(flags, job, progress);
-        })) {}
+        })) {
+    if constexpr (!is_distributed) {
+      if (flags.chooses_device() && move_to_gpu_if_faster(cost(), flags.common, job)) {
+        operands_ =
+            job.load([&](const ProgressCallback&) { return copied_to(operands_, job.device()); });
+      }
+    }
+  }
 
   void run() {
+    int runs = 0;
     auto [product, output] = job_.compute([&](const ProgressCallback& progress) {
-      ProductOutput<Value> rows(job_);
+      // Triples go straight to the file, so only the last run writes.
+      ProductOutput<Value> rows(job_, flags_.writes_triples() ? operands_.names.get() : nullptr,
+                                runs++ == flags_.common.repeat);
       auto result = multiply(rows, progress);
       return std::pair(std::move(result), std::move(rows));
     });
@@ -54,6 +83,15 @@ class ProductTask {
     }
   }
 
+  [[nodiscard]] spgemm::ProductCost cost() const {
+    const auto& [a, b, mask, names] = operands_;
+    const Offset most_kept =
+        mask && !flags_.complement_mask
+            ? mask->entries() + 1
+            : Offset{flags_.keep_top} * (flags_.transpose_a ? a->cols : a->rows);
+    return spgemm::estimate_product(*a, *b, {flags_.transpose_a, flags_.transpose_b, most_kept});
+  }
+
   /// The same on all ranks, though only the first has the file.
   [[nodiscard]] bool is_written() const { return !flags_.common.output.empty(); }
 
@@ -64,7 +102,7 @@ class ProductTask {
   }
 
   auto multiply(ProductOutput<Value>& output, const ProgressCallback& progress) {
-    const auto& [a, b, mask] = operands_;
+    const auto& [a, b, mask, names] = operands_;
     const auto streaming =
         flags_.common.memory != 0 ? spgemm::Streaming::always : spgemm::Streaming::if_too_large;
     spgemm::Sink<Value> sink = [&](Index, const Csr<Value>& rows) {

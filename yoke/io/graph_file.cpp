@@ -37,6 +37,8 @@ void check_options_apply(const std::string& file, GraphFormat format,
     throw InputError(file, "is not an edge list, so it has no --columns");
   if (options.decimal_mark != 0)
     throw InputError(file, "is not an edge list, so it takes no --decimal");
+  if (options.similarity == Similarity::e_value || options.similarity == Similarity::bit_score)
+    throw InputError(file, "is not an edge list, so its --weights can only be similarities");
   if (options.bipartite && format != GraphFormat::matrix_market && format != GraphFormat::npz) {
     throw InputError(file, "is neither an edge list nor a matrix, so it cannot be --bipartite");
   }
