@@ -10,7 +10,7 @@ from pathlib import Path
 
 PAGE = Path(__file__).resolve().parent.parent / "docs/benchmarks.md"
 WIDTH, LEFT, RIGHT, TOP, STEP = 760, 330, 740, 50, 22
-LEAST, MOST = 0.25, 128
+LEAST, MOST = 0.25, 256
 GPU, CPU = "#1f6fb2", "#c9650f"
 
 Row = list[str]
@@ -42,6 +42,16 @@ def all_series(page: str) -> Iterator[Series]:
     on_gpu, on_cpu = tables(page, "ms (peer's ms")
     for cells in on_gpu:
         yield f"{cells[0].split(',')[0]}, beside Gunrock or GAP", GPU, speedups(cells)
+    (table,) = tables(page, "ms (specialist's ms")
+    peers = [
+        "BFS, beside BLEST",
+        "components, beside GConn or ECL-CC",
+        "strong components, beside ECL-SCC",
+        "triangles, beside WeTriC or TRUST",
+        "k-core, beside KCoreGPU",
+    ]
+    for column, name in enumerate(peers, start=1):
+        yield name, GPU, speedups([cells[column] for cells in table])
     yield "four graph algorithms, beside GAP", CPU, speedups(*on_cpu)
     on_gpu, on_cpu = tables(page, "A·A, ms")
     yield "sparse products, beside the best of five", GPU, speedups(row(on_gpu, "speed-up"))
