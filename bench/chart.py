@@ -53,7 +53,7 @@ def all_series(page: str) -> Iterator[Series]:
     for column, name in enumerate(peers, start=1):
         yield name, GPU, speedups([cells[column] for cells in table])
     yield "four graph algorithms, beside GAP", CPU, speedups(*on_cpu)
-    on_gpu, on_cpu = tables(page, "A·A, ms")
+    on_gpu, _, on_cpu = tables(page, "A·A, ms")
     yield "sparse products, beside the best of five", GPU, speedups(row(on_gpu, "speed-up"))
     yield "sparse products, beside GraphBLAS", CPU, speedups(row(on_cpu, "speed-up"))
     (table,) = tables(page, "double precision")
