@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <yoke/core/detail/loops.hpp>
 #include <yoke/graph/algorithms/definition.hpp>
 #include <yoke/graph/algorithms/routes.hpp>
 #include <yoke/graph/betweenness.hpp>
@@ -309,9 +310,9 @@ BetweennessResult edge_rows(Engine& engine, const Buffer<double>& arc_flows) {
   const Offset vertices = engine.graph().vertices();
   Buffer<Offset> row_starts(engine.device(), vertices + 1, 0);
   Offset* const starts = row_starts.data();
-  for_each_below(engine, vertices, [=] YOKE_FN(Offset i) {
+  engine.for_each(vertices, [=] YOKE_FN(Offset i) {
     const auto v = static_cast<Vertex>(i);
-    starts[v] = out.offsets[v + 1] - arc_place(out, v, directed ? 0 : v);
+    starts[v] = out.offsets[v + 1] - out.find(v, directed ? 0 : v);
   });
   engine.device().backend().exclusive_sum(starts, vertices + 1);
 
@@ -322,12 +323,13 @@ BetweennessResult edge_rows(Engine& engine, const Buffer<double>& arc_flows) {
   double* const centrality = result.centralities.data();
   Vertex* const source = result.sources.data();
   Vertex* const target = result.targets.data();
-  for_each_below(engine, rows, [=] YOKE_FN(Offset row) {
-    const auto v = static_cast<Vertex>(first_at_least(starts + 1, 0, vertices, row + 1));
+  engine.for_each(rows, [=] YOKE_FN(Offset row) {
+    const auto v =
+        static_cast<Vertex>(yoke::detail::first_at_least(starts + 1, 0, vertices, row + 1));
     const Offset arc = out.offsets[v + 1] - (starts[v + 1] - row);
     source[row] = v;
     target[row] = out.neighbours[arc];
-    centrality[row] = flow[arc] + (directed ? 0 : flow[arc_place(out, target[row], v)]);
+    centrality[row] = flow[arc] + (directed ? 0 : flow[out.find(target[row], v)]);
   });
   return result;
 }
@@ -337,7 +339,7 @@ BetweennessResult sum_flows(Engine& engine, const Searches& searches, FlowsAt at
   engine.require_one_part("betweenness with weights, of edges or with endpoints");
   Buffer<double> flows = route_flows(engine, searches, at, UnitDemand{});
   double* const flow = flows.data();
-  for_each_below(engine, flows.size(), [=] YOKE_FN(Offset i) { flow[i] *= weight; });
+  engine.for_each(flows.size(), [=] YOKE_FN(Offset i) { flow[i] *= weight; });
   if (at == FlowsAt::arcs) return edge_rows(engine, flows);
   return {std::move(flows)};
 }

@@ -59,9 +59,9 @@ ClosenessResult measure_nearness(Engine& engine, const Searches& searches, Nearn
   const Vertex* const source = listed.data();
   double* const centrality = centralities.data();
   const auto count = static_cast<double>(listed.size());
-  for_each_below(engine, sums.size(),
-                 [=] YOKE_FN(Offset v) { centrality[v] = formula.of(sum[v], count); });
-  for_each_below(engine, listed.size(), [=] YOKE_FN(Offset i) {
+  engine.for_each(sums.size(),
+                  [=] YOKE_FN(Offset v) { centrality[v] = formula.of(sum[v], count); });
+  engine.for_each(listed.size(), [=] YOKE_FN(Offset i) {
     centrality[source[i]] = formula.of(sum[source[i]], count - 1);
   });
   return {std::move(centralities)};

@@ -4,7 +4,6 @@
 #include <type_traits>
 #include <utility>
 
-#include <yoke/graph/algorithms/for_each.hpp>
 #include <yoke/graph/engine.hpp>
 
 /// What a search keeps for each vertex: a length alone, or a Tagged one with its parent.
@@ -43,7 +42,7 @@ void label_sources(Engine& engine, VertexArray<Label<Length, Parents>>& labels,
   const Buffer<Vertex> listed(engine.device(), sources);
   const Vertex* const source = listed.data();
   const auto best = labels.view();
-  for_each_below(engine, sources.size(), [=] YOKE_FN(Offset i) {
+  engine.for_each(sources.size(), [=] YOKE_FN(Offset i) {
     best.store(source[i], label<Parents>(Length{0}, source[i]));
   });
 }

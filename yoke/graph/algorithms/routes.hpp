@@ -5,7 +5,6 @@
 #include <utility>
 #include <vector>
 
-#include <yoke/graph/algorithms/for_each.hpp>
 #include <yoke/graph/bfs.hpp>
 #include <yoke/graph/many_sources.hpp>
 #include <yoke/graph/sssp.hpp>
@@ -59,7 +58,7 @@ template <class Engine, class Length, class T, class Value>
 void add_routes(Engine& engine, SearchStart start, const Buffer<Length>& lengths, Value value,
                 T* sums) {
   const Length* const length = lengths.data();
-  for_each_below(engine, lengths.size(), [=] YOKE_FN(Offset v) {
+  engine.for_each(lengths.size(), [=] YOKE_FN(Offset v) {
     if (v == start.vertex || length[v] == combine::Min::identity<Length>()) return;
     add_to<T>(sums, v, value(start.route_to(static_cast<Vertex>(v), length[v])));
   });

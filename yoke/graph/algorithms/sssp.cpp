@@ -116,7 +116,7 @@ void fill_table(Engine& engine, const Searches& searches, const LengthTable& tab
   if (engine.graph().parts() > 1) return;
   const Buffer<Vertex> listed(engine.device(), searches.sources);
   const Vertex* const source = listed.data();
-  for_each_below(engine, listed.size(), [=] YOKE_FN(Offset row) {
+  engine.for_each(listed.size(), [=] YOKE_FN(Offset row) {
     table({static_cast<Vertex>(row), source[row], source[row], 0});
   });
 }

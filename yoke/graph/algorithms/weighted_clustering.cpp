@@ -4,7 +4,6 @@
 
 #include <yoke/graph/algorithms/definition.hpp>
 #include <yoke/graph/algorithms/derived_lists.hpp>
-#include <yoke/graph/algorithms/for_each.hpp>
 #include <yoke/graph/algorithms/weighted_clustering.hpp>
 
 /// Weighted clustering (Onnela et al., Phys. Rev. E 2005; with directions, Fagiolo, Phys. Rev. E
@@ -46,7 +45,7 @@ struct EdgeStrength {
   bool directed;
 
   [[nodiscard]] YOKE_FN double of_arc(Vertex u, Vertex v) const {
-    const Offset arc = arc_place(out, u, v);
+    const Offset arc = out.find(u, v);
     const bool exists = arc < out.offsets[u + 1] && out.neighbours[arc] == v;
     return exists ? std::cbrt(out.weight(arc) / unit) : 0;
   }
@@ -104,11 +103,11 @@ ClusteringResult weigh_triangles(Engine& engine) {
   const Adjacency later = forward.lists;
   const double* const credit = credits.data();
   const auto credit_of = [=] YOKE_FN(Edge edge) {
-    const Offset own = arc_place(later, edge.target, edge.source);
+    const Offset own = later.find(edge.target, edge.source);
     if (own < later.offsets[edge.target + 1] && later.neighbours[own] == edge.source) {
       return credit[own] / 2;
     }
-    return edge.source == edge.target ? 0.0 : credit[arc_place(later, edge.source, edge.target)];
+    return edge.source == edge.target ? 0.0 : credit[later.find(edge.source, edge.target)];
   };
   const Adjacency either = undirected.lists;
   const bool loops = summary.loops > 0;
