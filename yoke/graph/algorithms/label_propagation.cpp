@@ -11,8 +11,8 @@ namespace yoke::graph::detail {
 
 template <class Engine>
 LabelPropagationResult propagate_labels(Engine& engine, std::uint32_t iterations) {
-  const Multigraph voters = both_directions(engine, false);
-  const KeyTables tables(engine, voters.lists, voters.vertices);
+  const Multigraph neighbours = both_directions(engine, false);
+  const KeyTables tables(engine, neighbours.lists, neighbours.vertices);
   auto labels = engine.vertex_array(no_vertex, Ghosts::mirrored);
   auto winners = engine.vertex_array(no_vertex);
   const auto label = labels.view();
