@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 pytest.register_assert_rewrite("support", "geo_support", "slurm_support", "broker_support")
@@ -17,16 +19,19 @@ def yoke(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def default_device(tmp_path_factory):
-    command = Yoke(tmp_path_factory.mktemp("probe"), device=None)
+def has_gpu(tmp_path_factory):
+    command = Yoke(tmp_path_factory.mktemp("probe"), device="cuda")
     command.write("g.txt", BOWTIE)
-    return command.json("graph cc g.txt")["device"]
+    words = command.command_line("graph cc g.txt")
+    return (
+        subprocess.run(words, cwd=command.folder, capture_output=True, check=False).returncode == 0
+    )
 
 
 @pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
 def either(request, yoke):
     """The command on each device. Starting CUDA takes a second, so such tests run it once."""
-    if request.param == "cuda" and request.getfixturevalue("default_device") == "cpu":
+    if request.param == "cuda" and not request.getfixturevalue("has_gpu"):
         pytest.skip("needs a GPU, and there is none")
     yoke.device = request.param
     return yoke

@@ -11,8 +11,8 @@ GIB = 1 << 30
 
 
 @pytest.fixture
-def gpu(yoke, default_device):
-    if default_device == "cpu":
+def gpu(yoke, has_gpu):
+    if not has_gpu:
         pytest.skip("needs a GPU, and there is none")
     yoke.write("d.csv", CLEAN)
     return yoke

@@ -44,8 +44,8 @@ def test_the_library_on_ranks(ranks):
 
 @pytest.mark.cuda
 @pytest.mark.parametrize("gpus", [(True, False, False), (False, True)])
-def test_the_library_with_a_gpu_rank_beside_cpu_ranks(default_device, gpus):
-    if default_device == "cpu":
+def test_the_library_with_a_gpu_rank_beside_cpu_ranks(has_gpu, gpus):
+    if not has_gpu:
         pytest.skip("needs a GPU, and there is none")
     run_library_tests(gpus)
 

@@ -24,8 +24,8 @@ TIED = {"virtual": "virtual", "symbol-address": "address", "stored-address": "ad
 
 
 @pytest.fixture(scope="module")
-def site(default_device, tmp_path_factory):
-    if default_device == "cpu":
+def site(has_gpu, tmp_path_factory):
+    if not has_gpu:
         pytest.skip("needs a GPU, and there is none")
     with Site(BINARY, tmp_path_factory.mktemp("gpu")) as site:
         yield site
