@@ -237,6 +237,8 @@ class Graph(Transforms):
         edges.directed = graph.is_directed()
         if (weights := arcs.edge_weights(graph, weight)) is not None:
             edges.set_weights("weights", weights)
+        elif weight not in (None, "weight") and len(arcs.sources) > 0:
+            raise InputError(f"no edge has the attribute {weight!r}; for no weights, give None")
         return cls._build(edges, repeats, partitioner, placement)
 
     @classmethod

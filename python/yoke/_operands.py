@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import itertools
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -43,10 +44,22 @@ def block_shape(matrix: Any, transposed: bool = False) -> tuple[int, int]:
     return (shape[1], shape[0]) if transposed else (shape[0], shape[1])
 
 
+def _require_same_vertices(given: dict[str, Any]) -> None:
+    """A product matches rows and columns by position, so graphs must agree on their ids."""
+    graphs = [(name, each) for name, each in given.items() if hasattr(each, "_as_matrix")]
+    for (name, graph), (other_name, other) in itertools.pairwise(graphs):
+        if graph._ids is not other._ids and not np.array_equal(graph.ids, other.ids):
+            raise InputError(
+                f"the graphs {name} and {other_name} must have the same ids in the same order; "
+                "make both with the same `vertices`, or multiply their `to_scipy()` by position"
+            )
+
+
 class Operands:
     """The matrices of one call, by their names. Unless `exact`, integers may be rounded."""
 
     def __init__(self, given: dict[str, Any], *, exact: bool = True) -> None:
+        _require_same_vertices(given)
         self._given = list(given.values())
         self._exact = exact
         self.matrices = _each_once(as_operand, given)

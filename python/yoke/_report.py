@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ._array import on_host
 from ._errors import InputError
 from ._ids import Ids
-from ._vertex_values import VertexValues
+from ._vertex_values import VertexColumns, VertexValues
 
 
 def in_order(name: str, ids: Ids, given: Any) -> NDArray[Any]:
@@ -37,6 +37,14 @@ def community_numbers(ids: Ids, given: Any) -> NDArray[np.uint32]:
 
 def named_scores(ids: Ids, given: Any) -> list[tuple[str, NDArray[np.float64]]]:
     if isinstance(given, VertexValues):
-        given = [given]
-    named = given.items() if isinstance(given, Mapping) else ((each.name, each) for each in given)
-    return [(str(name), in_order(name, ids, values).astype(np.float64)) for name, values in named]
+        given = {given.name: given}
+    if isinstance(given, (list, tuple)) and all(
+        isinstance(each, (VertexValues, VertexColumns)) for each in given
+    ):
+        return [score for each in given for score in named_scores(ids, each)]
+    if not isinstance(given, Mapping):
+        raise InputError("scores must be results, or a mapping from a name to each score's values")
+    return [
+        (str(name), in_order(name, ids, values).astype(np.float64))
+        for name, values in given.items()
+    ]

@@ -219,3 +219,12 @@ def test_the_tutorial_does_a_whole_analysis_in_under_20_lines(tmp_path, monkeypa
     assert capsys.readouterr().out == shown
     assert script.count("\n") < 20
     assert Page(tmp_path / "flights.html").fills()
+
+
+def test_a_list_of_scores_may_hold_results_with_several_columns(tmp_path):
+    graph = yoke.Graph.from_edges(["a", "b", "a"], ["b", "c", "c"])
+    graph.report(tmp_path / "r.html", scores=[graph.hits(), graph.pagerank()])
+    page = (tmp_path / "r.html").read_text()
+    assert all(name in page for name in ("hub", "authority", "rank"))
+    with pytest.raises(yoke.InputError, match="scores must be results"):
+        graph.report(tmp_path / "r.html", scores=[{"a": 1}])

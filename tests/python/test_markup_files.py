@@ -97,3 +97,18 @@ def test_gml_names_vertices_by_their_labels_only_if_all_differ(read):
 def test_a_bad_file_is_refused_with_its_line(read, text, words):
     with pytest.raises(yoke.InputError, match=words):
         read(text)
+
+
+@pytest.mark.parametrize("kind", ["graphml", "gml"])
+def test_the_names_that_igraph_writes_are_the_ids(tmp_path, kind):
+    igraph = pytest.importorskip("igraph")
+    theirs = igraph.Graph.TupleList([("Oslo", "Rome", 3.0), ("Rome", "A & B", 4.0)], weights=True)
+    getattr(theirs, f"write_{kind}")(str(tmp_path / "g"))
+    assert Graph.read(tmp_path / "g").sssp("Oslo")["A & B"] == 7
+
+
+def test_a_name_does_not_replace_an_id_of_graphml_that_is_one(tmp_path):
+    theirs = nx.Graph([("OSL", "FCO")])
+    nx.set_node_attributes(theirs, {"OSL": "Oslo", "FCO": "Rome"}, "name")
+    nx.write_graphml(theirs, tmp_path / "g")
+    assert sorted(Graph.read(tmp_path / "g").ids) == ["FCO", "OSL"]

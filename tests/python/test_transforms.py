@@ -135,6 +135,21 @@ def test_a_graph_is_its_matrix_in_a_product(device, parts):
     assert (yoke.spgemm(graph, graph).to_scipy() != matrix @ matrix).nnz == 0
 
 
+def test_graphs_in_a_product_must_have_the_same_vertices():
+    one, same, other = (Graph.from_edges(["a", "b"], ["b", end]) for end in "ccx")
+    assert yoke.spgemm(one, same).to_scipy()[0, 2] == 1
+    for operands in [{"b": other}, {"b": one, "mask": other}]:
+        with pytest.raises(yoke.InputError, match="same ids"):
+            yoke.spgemm(one, **operands)
+
+
+def test_a_weight_that_no_edge_of_a_networkx_graph_has_is_refused():
+    plain = nx.Graph([("a", "b", {"km": 2}), ("b", "c")])
+    assert Graph.from_networkx(plain, "km").sssp("a")["c"] == 3
+    with pytest.raises(yoke.InputError, match="no edge has the attribute 'kms'"):
+        Graph.from_networkx(plain, "kms")
+
+
 @pytest.mark.parametrize("flags", ["", "--parts 2", "--parts 2 --partition parts.txt"])
 def test_the_command_keeps_the_largest_component(command, tmp_path, flags):
     (tmp_path / "g.txt").write_text("c y\nd y\na x\n")

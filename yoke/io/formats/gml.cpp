@@ -155,12 +155,15 @@ class GmlParser {
 
   void read_node(const char* opening) {
     DeclaredGraph::Node node{opening, {}, {}};
+    std::string_view name;  // As igraph writes it.
     for_each_pair(opening, [&](std::string_view key, std::string_view value) {
       refuse_nested(key, value);
       if (key == "id") return set_once(node.id, key, value);
       if (key == "label" && value != "[") return set_once(node.label, key, value);
+      if (key == "name" && value != "[") name = plain(value);
       skip(value);
     });
+    if (node.label.empty()) node.label = name;
     graph_.nodes.push_back(node);
   }
 

@@ -48,6 +48,13 @@ class GraphmlParser {
     if (pending_.empty()) fail(root, "the file has no <graph>");
     graph_.is_directed = edge_default(pending_.front());
     for (std::size_t i = 0; i < pending_.size(); ++i) read_graph_element(pending_[i]);
+    // igraph numbers its nodes n0, n1 and so on, and keeps their names in an attribute. Any other
+    // ids are names themselves.
+    bool are_numbered = true;
+    for (std::size_t i = 0; i < graph_.nodes.size() && are_numbered; ++i) {
+      are_numbered = graph_.nodes[i].id == fmt::format("n{}", i);
+    }
+    for (DeclaredGraph::Node& node : graph_.nodes) node.label = are_numbered ? node.label : "";
     return graph_;
   }
 
@@ -81,6 +88,9 @@ class GraphmlParser {
   void read_key(pugi::xml_node key) {
     const std::string_view id = key.attribute("id").value();
     const std::string_view domain = key.attribute("for").as_string("all");
+    if (domain == "node" && std::string_view(key.attribute("attr.name").value()) == "name") {
+      name_key_ = id;
+    }
     if (domain != "edge" && domain != "all") return;
     // NetworkX declares one name twice if its values have two types.
     const std::string_view name = key.attribute("attr.name").as_string(id.data());
@@ -125,8 +135,12 @@ class GraphmlParser {
       const std::string_view tag = tag_of(child);
       if (tag == "graph") pending_.push_back(child);
       if (tag == "node" || tag == "edge") fail(child, "this is not directly inside a <graph>");
-      if (tag != "data" || !is_edge) continue;
+      if (tag != "data") continue;
       const std::string_view key = child.attribute("key").value();
+      if (!is_edge) {
+        if (key == name_key_) graph_.nodes.back().label = child.text().get();
+        continue;
+      }
       const auto found = attribute_of_key_.find(key);
       if (found == attribute_of_key_.end()) {
         fail(child, fmt::format("no <key> for edges has the id {}", shown(key)));
@@ -141,6 +155,7 @@ class GraphmlParser {
   pugi::xml_document document_;
   std::vector<pugi::xml_node> pending_;  ///< Graphs, in the order in which they were met.
   std::unordered_map<std::string_view, DeclaredGraph::Attribute*> attribute_of_key_;
+  std::optional<std::string_view> name_key_;
   DeclaredGraph graph_;
 };
 
