@@ -4,8 +4,10 @@
 #include <utility>
 #include <variant>
 
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/tuple.h>
 
+#include <yoke/spgemm/cpu/block_galerkin.hpp>
 #include <yoke/spgemm/dense.hpp>
 #include <yoke/spgemm/device_choice.hpp>
 #include <yoke/spgemm/galerkin.hpp>
@@ -41,6 +43,20 @@ PythonMatrix galerkin_of(ExecutionContext& context, nb::handle on_progress, cons
                       });
     return PythonMatrix::of(context, std::move(coarse));
   });
+}
+
+std::optional<PythonMatrix> galerkin_of_blocks(ExecutionContext& context, nb::handle on_progress,
+                                               const PythonMatrix& a, const PythonMatrix& p,
+                                               const PythonMatrix& r, Index fine, Index coarse,
+                                               std::size_t memory) {
+  std::optional<Csr<double>> blocks;
+  with_level<double>(context, on_progress, a, p, &r, memory,
+                     [&](const auto& level, const auto& up, const auto* down) {
+                       blocks =
+                           spgemm::detail::cpu::galerkin_of_blocks(*down, level, up, fine, coarse);
+                     });
+  if (!blocks) return std::nullopt;
+  return PythonMatrix::of(context, std::move(*blocks));
 }
 
 class PythonGalerkinPlan {
@@ -155,6 +171,8 @@ void bind_spgemm_jobs(nb::module_& module) {
   using spgemm::MarkovOptions;
   module.def("galerkin", galerkin_of, "context"_a, "on_progress"_a, "a"_a, "p"_a, "r"_a.none(),
              "deterministic"_a, "memory"_a);
+  module.def("galerkin_of_blocks", galerkin_of_blocks, "context"_a, "on_progress"_a, "a"_a, "p"_a,
+             "r"_a, "fine"_a, "coarse"_a, "memory"_a);
   nb::class_<PythonGalerkinPlan>(module, "GalerkinPlan")
       .def(nb::init<ExecutionContext&, nb::handle, const PythonMatrix&, const PythonMatrix&,
                     const PythonMatrix*, bool, std::size_t>(),

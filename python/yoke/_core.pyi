@@ -405,6 +405,16 @@ def galerkin(
     deterministic: bool,
     memory: int,
 ) -> Matrix: ...
+def galerkin_of_blocks(
+    context: ExecutionContext,
+    on_progress: _OnProgress,
+    a: Matrix,
+    p: Matrix,
+    r: Matrix,
+    fine: int,
+    coarse: int,
+    memory: int,
+) -> Matrix | None: ...
 def product_suits_gpu(
     a: Matrix, b: Matrix, transpose_a: bool, transpose_b: bool, most_kept: int, threads: int
 ) -> bool: ...

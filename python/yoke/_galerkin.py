@@ -1,10 +1,13 @@
 """The Galerkin product of multigrid."""
 
+from functools import partial
 from typing import Any
 
-from . import _core
+import numpy as np
+
+from . import _core, _sparse
 from ._arguments import memory_cap
-from ._context import ExecutionContext
+from ._context import ExecutionContext, context_for
 from ._errors import InputError
 from ._matrix import Matrix, on_device
 from ._operands import Operands, PlannedOperands, block_shape
@@ -40,6 +43,8 @@ def galerkin(
     """
     operands = Operands(_named(a, p, r))
     cap = memory_cap(memory)
+    if (blocks := _galerkin_of_blocks(a, p, r, device, threads, cap)) is not None:
+        return blocks
     context, (fine, prolongation, *given) = operands.place(
         device, threads, lambda fine, up, *rest: _core.galerkin_suits_gpu(fine, up, rest[-1])
     )
@@ -48,6 +53,48 @@ def galerkin(
     coarse = multiply(context, fine, prolongation, restriction, bool(deterministic), cap)
     height = block_shape(p)[1] if r is None else block_shape(r)[0]
     return operands.result(coarse, context, (height, block_shape(p)[1]))
+
+
+def _galerkin_of_blocks(
+    a: Any, p: Any, r: Any, device: str | None, threads: int | None, cap: int
+) -> Any:
+    """R A P on the CPU without expanding BSR operands. None leaves it to the general way."""
+    given = _named(a, p, r).values()
+    if device not in (None, "cpu") or not all(
+        _sparse.is_scipy(m) and m.format == "bsr" and m.dtype == np.float64 for m in given
+    ):
+        return None
+    fine, coarse = p.blocksize
+    if (
+        fine == 1
+        or a.blocksize != (fine, fine)
+        or (r is not None and r.blocksize != (coarse, fine))
+    ):
+        return None
+    host = context_for("cpu", threads)
+    try:
+        level, up = _sparse.of_blocks(a, host), _sparse.of_blocks(p, host)
+        down = _sparse.of_blocks(p.T if r is None else r, host)
+    except InputError:
+        return None  # The general way adds up repeated blocks, and names any other fault.
+    if (
+        context_for(device, threads, wants_gpu=partial(_core.galerkin_suits_gpu, level, up)).gpu
+        >= 0
+    ):
+        return None
+    with host.lock(), ProgressReporter() as on_progress:
+        found = _core.galerkin_of_blocks(
+            host.native, on_progress, level, up, down, fine, coarse, cap
+        )
+    if found is None:
+        return None
+    data, indices, indptr = (
+        _sparse.in_numpy(array, host) for array in (found.values, found.columns, found.offsets)
+    )
+    if indptr[-1] < 2**31:
+        indptr = indptr.astype(np.int32)  # Or SciPy would widen the columns too.
+    arrays = data.reshape(-1, coarse, coarse), indices, indptr
+    return type(a)(arrays, shape=(found.rows * coarse, found.cols * coarse))
 
 
 def _real_galerkin(

@@ -154,6 +154,26 @@ def _from_compressed(matrix: Any, dtype: Any, context: ExecutionContext) -> _cor
         return rows.transposed(context.native, on_progress)
 
 
+def of_blocks(matrix: Any, context: ExecutionContext) -> _core.Matrix:
+    """SciPy's BSR matrix of doubles, checked and sorted, with a whole block for each entry."""
+    height, width = matrix.blocksize
+    if matrix.shape[0] % height or matrix.shape[1] % width:
+        raise InputError("the size of a block must divide the size of the matrix")
+
+    def checked(blocks: Any) -> _core.Matrix:
+        flat = _arrays_of(blocks, np.float64, context, np)
+        shape = flat.rows // height, flat.cols // width
+        native = _core.Matrix(*shape, flat.offsets, flat.columns, flat.values, False)
+        with context.lock(), ProgressReporter() as on_progress:
+            native.validate(context.native, on_progress)
+        return native
+
+    try:
+        return checked(matrix)
+    except InputError:
+        return checked(_converted("the matrix", matrix, lambda copy: copy.sorted_indices()))
+
+
 def _without_scipy(
     matrix: Any, dtype: Any, context: ExecutionContext, gpu: int
 ) -> _core.Matrix | None:

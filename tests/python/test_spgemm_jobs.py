@@ -48,6 +48,76 @@ def test_blocks_come_back_as_blocks(device, unknowns):
     assert (best.format, np.diff(best.tocsr().indptr).max()) == ("bsr", 1)
 
 
+def banded(rows, cols, per_row, reach, seed):
+    """Each row's columns lie within `reach` of the diagonal. A stretch of rows is empty."""
+    rng = np.random.default_rng(seed)
+    row = np.repeat(np.arange(rows), per_row)
+    row = row[(row < rows // 5) | (row > rows // 2)]
+    column = (row * cols // rows + rng.integers(-reach, reach, row.size)).clip(0, cols - 1)
+    return sp.csr_array((rng.normal(size=row.size), (row, column)), shape=(rows, cols))
+
+
+def assert_same_bits(found, expected):
+    assert found.shape == expected.shape
+    for part in ("indptr", "indices", "data"):
+        np.testing.assert_array_equal(getattr(found, part), getattr(expected, part))
+
+
+@pytest.mark.parametrize("order", ["banded", "backwards", "scattered", "dense first"])
+def test_a_galerkin_product_of_many_rounds_has_the_bits_of_two_products(order):
+    a, p = banded(60_000, 60_000, 3, 50, 1), banded(60_000, 30_000, 2, 9, 2)
+    r = banded(30_000, 60_000, 7, 60_000 if order == "scattered" else 200, 3)
+    if order == "backwards":
+        r = r[::-1]
+    elif order == "dense first":
+        r = sp.vstack([r[:6000], sp.csr_array((9000, 60_000))], "csr")
+    expected = spgemm(r, spgemm(a, p, device="cpu"), device="cpu")
+    for threads in (1, 2):
+        assert_same_bits(galerkin(a, p, r, device="cpu", threads=threads), expected)
+
+
+def test_short_rows_are_sorted_whatever_their_span():
+    columns = [5, 70_000, 40_000, 7_232, 72_767, 72_768, 7_231, 0, 65_535, 65_536]
+    for count in range(2, 9):
+        for first in range(len(columns) - count + 1):
+            some = columns[first : first + count]
+            row = sp.csr_array((np.array(some, float), some, [0, count]), shape=(1, 80_000))
+            found = Matrix(row, device="cpu").to_scipy()
+            assert found.indices.tolist() == found.data.tolist() == sorted(some)
+
+
+def test_a_galerkin_product_on_the_cpu_holds_only_a_band_of_a_p():
+    a = sp.diags_array([1.0] * 9, offsets=range(-40, 41, 10), shape=(200_000,) * 2, format="csr")
+    rows = np.arange(200_000)
+    p = sp.csr_array((np.ones(rows.size), (rows, rows // 10)))
+    cap = 12 * (a @ p).nnz // 2
+    found = galerkin(a, p, p.T.tocsr(), device="cpu", threads=1, memory=cap)
+    assert (found != p.T @ a @ p).nnz == 0
+
+
+@pytest.mark.parametrize(("fine", "coarse"), [(2, 3), (3, 3), (3, 6), (6, 6), (2, 5)])
+def test_blocks_give_the_bits_of_their_entries(fine, coarse):
+    def blocked(pattern, shape):
+        values = np.random.default_rng(1).normal(size=(pattern.nnz, *shape))
+        size = np.multiply(pattern.shape, shape)
+        return sp.bsr_matrix((values, pattern.indices, pattern.indptr), shape=size)
+
+    a = blocked(banded(2000, 2000, 3, 20, 1), (fine, fine))
+    p = blocked(banded(2000, 300, 2, 4, 2), (fine, coarse))
+    r = blocked(banded(400, 2000, 12, 50, 3), (coarse, fine))
+    for given, meant in ((None, p.T), (shuffled(r), r)):
+        found = galerkin(a, p, given, device="cpu", threads=1)
+        assert (type(found), found.blocksize) == (sp.bsr_matrix, (coarse, coarse))
+        assert_same_bits(found.tocsr(), galerkin(a.tocsr(), p.tocsr(), meant.tocsr(), device="cpu"))
+    with pytest.raises(yoke.InputError, match="R A P"):
+        galerkin(a, p, blocked(banded(9, 90, 2, 9, 4), (coarse, fine)), device="cpu")
+    p.indices[1] = p.indices[0]
+    assert abs(galerkin(a, p, r, device="cpu") - r @ a @ p).max() < 1e-11
+    p.indices[0] = 300
+    with pytest.raises(yoke.InputError, match="p is malformed"):
+        galerkin(a, p, device="cpu")
+
+
 def test_a_galerkin_plan_follows_new_values(device):
     a, p = sample(30, 30, 1), sample(30, 8, 2)
     plan = GalerkinPlan(a, p, device=device)

@@ -122,17 +122,41 @@ void validate_row(std::span<const Index> columns, std::size_t row, Index cols) {
   }
 }
 
+/// Whether `validate_row` would pass each of some rows, whose offsets are among `starts`. It has no
+/// loop for each row, which would cost a short one more than its entries do: the columns may fail
+/// to ascend only where a row starts, so it counts where they do in two ways.
+bool are_sound(std::span<const Offset> starts, std::span<const Index> columns, Index cols) {
+  if (starts.front() > starts.back() || starts.back() > columns.size()) return false;
+  Offset at_starts = 0;
+  for (std::size_t row = 1; row < starts.size(); ++row) {
+    const Offset end = starts[row];
+    if (end == starts[row - 1]) continue;
+    if (end < starts[row - 1] || end > starts.back() || columns[end - 1] >= cols) return false;
+    at_starts += end < starts.back() && columns[end - 1] >= columns[end] ? 1 : 0;
+  }
+  Offset anywhere = 0;
+  for (Offset i = starts.front() + 1; i < starts.back(); ++i) {
+    anywhere += columns[i - 1] >= columns[i] ? 1 : 0;
+  }
+  return anywhere == at_starts;
+}
+
 void validate_rows(const Buffer<Offset>& offsets, std::span<const Index> columns, Index cols) {
   const std::span<const Offset> starts = offsets.span();
   if (starts.front() != 0 || starts.back() != columns.size()) {
     throw InputError(fmt::format("a matrix's offsets run from {} to {}, but it has {} entries",
                                  starts.front(), starts.back(), columns.size()));
   }
-  for_each_index(offsets.device(), starts.size() - 1, [&](std::size_t row) {
-    if (starts[row] > starts[row + 1] || starts[row + 1] > columns.size()) {
-      throw InputError(fmt::format("the offsets of row {} descend or pass the last entry", row));
+  const detail::Blocks blocks{starts.size() - 1, 1024};
+  detail::for_each_task(offsets.device(), blocks.count(), [&](std::size_t block) {
+    const std::size_t first = blocks.begin(block);
+    if (are_sound(starts.subspan(first, blocks.end(block) - first + 1), columns, cols)) return;
+    for (std::size_t row = first; row < blocks.end(block); ++row) {
+      if (starts[row] > starts[row + 1] || starts[row + 1] > columns.size()) {
+        throw InputError(fmt::format("the offsets of row {} descend or pass the last entry", row));
+      }
+      validate_row(columns.subspan(starts[row], starts[row + 1] - starts[row]), row, cols);
     }
-    validate_row(columns.subspan(starts[row], starts[row + 1] - starts[row]), row, cols);
   });
 }
 

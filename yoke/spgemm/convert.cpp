@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <numeric>
 #include <utility>
@@ -37,31 +38,52 @@ bool find_order(std::span<const Index> columns, std::vector<Index>& order) {
   return std::ranges::adjacent_find(order, {}, column_at) == order.end();
 }
 
-template <class Value, class Position>
+/// Width is that of the blocks, or 0 if it is not known until the program runs.
+template <Offset Width, class Value, class Position>
 void expand_row(const BlockRows<Value>& blocks, Index block_row, std::span<const Position> order,
                 Csr<Value>& out) {
   const Offset height = blocks.height;
-  const Offset width = blocks.width;
+  const Offset width = Width > 0 ? Width : blocks.width;
   const Offset first = blocks.offsets[block_row];
   const Index* const columns = blocks.columns.data() + first;
   if (!order.empty() && (columns[order.back()] + Offset{1}) * width > blocks.cols) {
     throw InputError("a column is out of range");
   }
+  Offset place = first * height * width;
+  Index* const to_columns = out.columns.data();
+  Value* const to_values = out.values.data();
   for (Offset line = 0; line < height; ++line) {
-    const Offset start = (first * height + line * order.size()) * width;
-    out.offsets.data()[block_row * height + line] = start;
-    // The inner loop is over the blocks, which are many where their columns are few.
-    for (Offset k = 0; k < width; ++k) {
-      const Value* const values = blocks.values.data() + (first * height + line) * width + k;
-      Index* const to_columns = out.columns.data() + start + k;
-      Value* const to_values = out.values.data() + start + k;
-      for (std::size_t i = 0; i < order.size(); ++i) {
-        const Offset block = order[i];
-        to_columns[i * width] = static_cast<Index>(columns[block] * width + k);
-        to_values[i * width] = values[block * height * width];
+    out.offsets.data()[block_row * height + line] = place;
+    const Value* const values = blocks.values.data() + (first * height + line) * width;
+    for (const Offset block : order) {
+      const Offset column = columns[block] * width;
+      for (Offset k = 0; k < width; ++k, ++place) {
+        to_columns[place] = static_cast<Index>(column + k);
+        to_values[place] = values[block * height * width + k];
       }
     }
   }
+}
+
+/// Returns false if a block is listed twice.
+template <Offset Width, class Value>
+bool expand_rows(const BlockRows<Value>& blocks, detail::RowRange rows, Csr<Value>& out) {
+  detail::cpu::ShortSorter sorter;
+  std::vector<Index> order;
+  for (Index row = rows.begin; row < rows.end; ++row) {
+    const auto columns =
+        blocks.columns.subspan(blocks.offsets[row], blocks.offsets[row + 1] - blocks.offsets[row]);
+    const auto size = static_cast<Index>(columns.size());
+    if (columns.size() <= sorter.most) {
+      const std::uint8_t* const few = sorter.order_of(columns.data(), size);
+      if (few == nullptr) return false;
+      expand_row<Width>(blocks, row, std::span(few, size), out);
+    } else {
+      if (columns.size() != size || !find_order(columns, order)) return false;
+      expand_row<0>(blocks, row, std::span<const Index>(order), out);
+    }
+  }
+  return true;
 }
 
 }  // namespace
@@ -85,23 +107,11 @@ std::optional<Csr<Value>> expand_blocks(const BlockRows<Value>& blocks, const De
                     Buffer<Value>(host, blocks.values.size())};
   matrix.offsets.set(blocks.rows, blocks.values.size());
   std::atomic<bool> repeats = false;
+  const std::array by_width{expand_rows<0, Value>, expand_rows<1, Value>, expand_rows<2, Value>,
+                            expand_rows<3, Value>};
+  const auto expand_some = by_width[blocks.width < by_width.size() ? blocks.width : 0];
   const auto expand = [&](detail::RowRange chunk) {
-    detail::cpu::ShortSorter sorter;
-    std::vector<Index> order;
-    for (Index row = chunk.begin; row < chunk.end && !repeats; ++row) {
-      const auto columns = blocks.columns.subspan(blocks.offsets[row],
-                                                  blocks.offsets[row + 1] - blocks.offsets[row]);
-      const auto size = static_cast<Index>(columns.size());
-      if (columns.size() <= sorter.most) {
-        const std::uint8_t* const few = sorter.order_of(columns.data(), size);
-        few != nullptr ? expand_row(blocks, row, std::span(few, size), matrix)
-                       : repeats.store(true);
-      } else if (columns.size() == size && find_order(columns, order)) {
-        expand_row(blocks, row, std::span<const Index>(order), matrix);
-      } else {
-        repeats = true;
-      }
-    }
+    if (!repeats && !expand_some(blocks, chunk, matrix)) repeats = true;
   };
   detail::cpu::for_each_chunk(host, {0, blocks.rows / blocks.height}, blocks.offsets.data(),
                               expand);

@@ -8,6 +8,21 @@
 #include <yoke/spgemm/semiring.hpp>
 
 namespace yoke::spgemm {
+
+/// Four complex values fill a line of the cache, so even a short row needs more than its first.
+template <>
+[[gnu::always_inline]] inline void detail::cpu::prefetch_rows(const CsrPattern& a, Offset entry,
+                                                              const Offset* offsets,
+                                                              const Complex* array) {
+  constexpr Offset distance = 8;
+  if (entry + 2 * distance >= a.entries) return;
+  __builtin_prefetch(offsets + a.columns[entry + 2 * distance]);
+  const Offset* const bounds = offsets + a.columns[entry + distance];
+  __builtin_prefetch(array + bounds[0]);
+  __builtin_prefetch(array + (bounds[0] + bounds[1]) / 2);
+  __builtin_prefetch(array + bounds[1]);
+}
+
 namespace {
 
 template <class Arithmetic>
