@@ -159,6 +159,24 @@ def host() -> None:
         row(name, f"{a.nnz:,}", *times, times[2] / min(times[:2]))
 
 
+def download() -> None:
+    """A·A from a GPU to SciPy, with the download beside the product and after it."""
+    header("A·A, SciPy in and out", "entries of C", "overlapped, ms", "in turn, ms", "product, ms")
+    for name in ("lap27-100", "rmat-16"):
+        a = generated(name)
+        resident = yoke.Matrix(a, device="cuda")
+
+        def in_turn(a: Any = a) -> Any:
+            uploaded = yoke.Matrix(a, device="cuda")
+            return (uploaded @ uploaded).to_scipy()
+
+        overlapped, found = timed(partial(yoke.spgemm, a, a, device="cuda"), 5)
+        apart, expected = timed(in_turn, 5)
+        require_same(found, expected, name)
+        alone, _ = timed(partial(yoke.spgemm, resident, resident), 5)
+        row(name, f"{found.nnz:,}", overlapped, apart, alone)
+
+
 def smoothed_aggregates(a: Any, side: int) -> Any:
     """The prolongation from cubes of 27 points, after a step of Jacobi's method."""
     coarse = np.indices((side,) * 3).reshape(3, -1) // 3
@@ -342,7 +360,7 @@ def squares() -> None:
 
 
 def main() -> None:
-    on_gpu = [top, host, galerkin, squares]
+    on_gpu = [top, host, download, galerkin, squares]
     tables = {t.__name__.replace("_", "-"): t for t in [*on_gpu, names, one_core, mcl, mcl_real]}
     listing = "\n".join(f"  {name:9} {table.__doc__}" for name, table in tables.items())
     parser = argparse.ArgumentParser(

@@ -1,5 +1,7 @@
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -11,6 +13,7 @@
 #include <nanobind/stl/string_view.h>
 
 #include <yoke/spgemm/convert.hpp>
+#include <yoke/spgemm/driver/download.hpp>
 #include <yoke/spgemm/exact_integers.hpp>
 #include <yoke/spgemm/multiply.hpp>
 #include <yoke/spgemm/plan.hpp>
@@ -64,13 +67,29 @@ void with_operands(ExecutionContext& context, nb::handle on_progress, const Pyth
   context.run(on_progress, run, given.memory);
 }
 
+/// A second Device on a context's GPU. It is kept for as long as the context, which is for ever, so
+/// that its pinned memory serves every product.
+Device copier_for(const ExecutionContext& context) {
+  static std::mutex mutex;
+  static auto& copiers = *new std::map<const ExecutionContext*, Device>;
+  const std::scoped_lock lock(mutex);
+  const Device& gpu = context.device();
+  if (!copiers.contains(&context)) {
+    copiers.emplace(&context, Device::cuda(gpu.cuda_ordinal(), gpu.threads()));
+  }
+  return copiers.at(&context);
+}
+
 PythonMatrix product_of(ExecutionContext& context, nb::handle on_progress, const PythonMatrix& a,
                         const PythonMatrix& b, const PythonMatrix* mask,
-                        const ProductOptions& options) {
+                        const ProductOptions& options, bool to_host) {
+  const spgemm::detail::DownloadOptions download{[&] { return copier_for(context); }};
   return a.with_any_type([&]<class Value>(Value) {
     Csr<Value> product;
     with_operands<Value>(context, on_progress, a, b, mask, options, [&](const auto&... operands) {
-      product = spgemm::multiply(operands...).matrix;
+      product = to_host && context.device().is_cuda()
+                    ? spgemm::detail::multiply_to_host(operands..., download).matrix
+                    : spgemm::multiply(operands...).matrix;
     });
     return PythonMatrix::of(context, std::move(product));
   });
@@ -244,7 +263,7 @@ void bind_spgemm(nb::module_& module) {
   module.def("require_exact_sums", require_exact_sums, "context"_a, "on_progress"_a, "name"_a,
              "rows"_a, "cols"_a, "row_of"_a, "column_of"_a, "values"_a);
   module.def("multiply", product_of, "context"_a, "on_progress"_a, "a"_a, "b"_a, "mask"_a.none(),
-             "options"_a);
+             "options"_a, "to_host"_a = false);
   module.def("multiply_in_batches", stream_product, "context"_a, "on_progress"_a, "a"_a, "b"_a,
              "mask"_a.none(), "options"_a, "sink"_a);
   nb::class_<PythonPlan>(module, "Plan")

@@ -383,6 +383,7 @@ def multiply(
     b: Matrix,
     mask: Matrix | None,
     options: ProductOptions,
+    to_host: bool = False,
 ) -> Matrix: ...
 def multiply_in_batches(
     context: ExecutionContext,

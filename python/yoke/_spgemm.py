@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
+from . import _core, _sparse
 from ._arguments import MAX_32, memory_cap, number, whole
 from ._context import ExecutionContext
 from ._errors import InputError
@@ -126,7 +126,9 @@ def spgemm(
                 options,
                 lambda first_row, rows: sink(first_row, finish(rows)),
             )
-        product = _core.multiply(context.native, on_progress, left, right, pattern, options)
+        product = _core.multiply(
+            context.native, on_progress, left, right, pattern, options, to_host=_sparse.is_scipy(a)
+        )
     if mask is not None or drop_diagonal or drop_zeros or drop_below or keep_top:
         return finish(product)  # Larger blocks would be filled up with zeros.
     return finish(product, (block_shape(a, transpose_a)[0], block_shape(b, transpose_b)[1]))

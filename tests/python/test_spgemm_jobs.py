@@ -232,3 +232,13 @@ def test_a_plan_under_a_sparse_mask_has_the_entries_of_the_masked_product(device
     np.testing.assert_array_equal(plan.matrix.indices, expected.indices)
     assert_same(plan.matrix.to_scipy(), expected)
     assert_same(plan.update(2 * a.data, b).to_scipy(), 2 * expected)
+
+
+@pytest.mark.cuda
+def test_a_large_product_reaches_scipy_in_slices(gpu):
+    rng = np.random.default_rng(1)
+    left, right = rng.integers(1, 9, (7500, 2)) * 1.0, rng.integers(1, 9, (2, 7000)) * 1.0
+    found = spgemm(sp.csr_array(left), sp.csr_array(right), device=gpu)
+    assert np.array_equal(found.indptr, 7000 * np.arange(7501))
+    assert (found.indices.reshape(-1, 7000) == np.arange(7000)).all()
+    assert np.array_equal(found.data.reshape(-1, 7000), left @ right)

@@ -180,6 +180,7 @@ Totals multiply_in_batches(const Csr<Value>& a, const Csr<Value>& b,
 
 template Product<double> detail::solve(const ProductProblem<double>&, const Options<double>&);
 template Product<float> detail::solve(const ProductProblem<float>&, const Options<float>&);
+template Product<Complex> detail::solve(const ProductProblem<Complex>&, const Options<Complex>&);
 template Product<double> multiply(const Csr<double>&, const Csr<double>&, const Options<double>&);
 template Product<float> multiply(const Csr<float>&, const Csr<float>&, const Options<float>&);
 template Product<Complex> multiply(const Csr<Complex>&, const Csr<Complex>&,
