@@ -383,6 +383,7 @@ def multiply(
     b: Matrix,
     mask: Matrix | None,
     options: ProductOptions,
+    to_host: bool = False,
 ) -> Matrix: ...
 def multiply_in_batches(
     context: ExecutionContext,
@@ -405,6 +406,16 @@ def galerkin(
     deterministic: bool,
     memory: int,
 ) -> Matrix: ...
+def galerkin_of_blocks(
+    context: ExecutionContext,
+    on_progress: _OnProgress,
+    a: Matrix,
+    p: Matrix,
+    r: Matrix,
+    fine: int,
+    coarse: int,
+    memory: int,
+) -> Matrix | None: ...
 def product_suits_gpu(
     a: Matrix, b: Matrix, transpose_a: bool, transpose_b: bool, most_kept: int, threads: int
 ) -> bool: ...
