@@ -8,6 +8,7 @@ namespace yoke::graph::detail::cpu {
 namespace {
 
 /// Redundant work is free only for threads that would otherwise be idle, on cores of their own.
+/// Many threads want narrower piles than one does, because wide ones leave their work uneven.
 Thresholds thresholds_for(int threads) {
   const auto count = static_cast<Offset>(yoke::detail::uncontended_threads(threads));
   return {.short_list = 256,
@@ -15,8 +16,8 @@ Thresholds thresholds_for(int threads) {
           .busy_step = 16384 * count,
           .edges_for_marks = 0.5F,
           .least_for_marks = 256 * count,
-          .edges_for_refill = 1.F / 128,
-          .short_arcs_per_refill = 512,
+          .edges_for_refill = 0.125F / static_cast<float>(count),
+          .short_arcs_per_refill = 28 * count,
           .follow_rounds = 16,
           .drain_rounds = 32,
           .drain_vertices = 512 * count,
