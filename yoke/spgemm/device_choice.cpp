@@ -79,11 +79,11 @@ double entries_per_product(const CsrPattern& a, const CsrPattern& b) {
   return entries / products;
 }
 
-/// Only a large array is copied through pinned memory by all threads, which is five times as fast.
+/// Only a large array is copied through pinned memory by all threads, which is four times as fast.
 double seconds_to_copy(double entries) {
-  constexpr double least_staged = 32 << 20;
+  constexpr double least_staged = 2 << 20;
   const auto seconds = [](double bytes) {
-    return bytes < least_staged ? bytes * 0.2e-9 : 1e-3 + bytes * 0.042e-9;
+    return bytes < least_staged ? bytes * 0.2e-9 : 0.2e-3 + bytes * 0.05e-9;
   };
   return seconds(entries * sizeof(Index)) + seconds(entries * sizeof(double));
 }
@@ -148,8 +148,8 @@ ProductCost estimate_clustering(const Csr<double>& similarities) {
 
 bool is_faster_on_gpu(const ProductCost& cost, int threads) {
   // Seconds, as measured on an H200 and its host.
-  constexpr double cpu_product = 1.3e-9;
-  constexpr double cpu_entry = 8e-9;
+  constexpr double cpu_product = 1e-9;
+  constexpr double cpu_entry = 17e-9;
   constexpr double gpu_launch = 350e-6;
   constexpr double gpu_product = 0.01e-9;
   constexpr double products_a_thread = 1 << 15;

@@ -21,9 +21,9 @@ class PinnedStaging {
   PinnedStaging& operator=(const PinnedStaging&) = delete;
   ~PinnedStaging() = default;
 
-  /// A smaller copy would not repay pinning the slots.
+  /// A smaller copy would not repay waking the threads.
   [[nodiscard]] bool suits(std::size_t bytes) const {
-    return threads_ > 1 && bytes >= 4 * slot_size;
+    return threads_ > 1 && bytes >= slot_size / 4;
   }
 
   /// `from` has been read when this returns.
