@@ -13,7 +13,7 @@
 #include <nanobind/stl/string_view.h>
 
 #include <yoke/spgemm/convert.hpp>
-#include <yoke/spgemm/driver/download.hpp>
+#include <yoke/spgemm/download.hpp>
 #include <yoke/spgemm/exact_integers.hpp>
 #include <yoke/spgemm/multiply.hpp>
 #include <yoke/spgemm/plan.hpp>
@@ -83,12 +83,12 @@ Device copier_for(const ExecutionContext& context) {
 PythonMatrix product_of(ExecutionContext& context, nb::handle on_progress, const PythonMatrix& a,
                         const PythonMatrix& b, const PythonMatrix* mask,
                         const ProductOptions& options, bool to_host) {
-  const spgemm::detail::DownloadOptions download{[&] { return copier_for(context); }};
+  const spgemm::DownloadOptions download{[&] { return copier_for(context); }};
   return a.with_any_type([&]<class Value>(Value) {
     Csr<Value> product;
     with_operands<Value>(context, on_progress, a, b, mask, options, [&](const auto&... operands) {
       product = to_host && context.device().is_cuda()
-                    ? spgemm::detail::multiply_to_host(operands..., download).matrix
+                    ? spgemm::multiply_to_host(operands..., download).matrix
                     : spgemm::multiply(operands...).matrix;
     });
     return PythonMatrix::of(context, std::move(product));

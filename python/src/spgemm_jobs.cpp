@@ -7,7 +7,7 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/tuple.h>
 
-#include <yoke/spgemm/cpu/block_galerkin.hpp>
+#include <yoke/spgemm/block_galerkin.hpp>
 #include <yoke/spgemm/dense.hpp>
 #include <yoke/spgemm/device_choice.hpp>
 #include <yoke/spgemm/galerkin.hpp>
@@ -52,8 +52,7 @@ std::optional<PythonMatrix> galerkin_of_blocks(ExecutionContext& context, nb::ha
   std::optional<Csr<double>> blocks;
   with_level<double>(context, on_progress, a, p, &r, memory,
                      [&](const auto& level, const auto& up, const auto* down) {
-                       blocks =
-                           spgemm::detail::cpu::galerkin_of_blocks(*down, level, up, fine, coarse);
+                       blocks = spgemm::galerkin_of_blocks(*down, level, up, fine, coarse);
                      });
   if (!blocks) return std::nullopt;
   return PythonMatrix::of(context, std::move(*blocks));

@@ -1,6 +1,6 @@
 // A product that is copied to the host slice by slice is the same as one that is made at once.
 
-#include <yoke/spgemm/driver/download.hpp>
+#include <yoke/spgemm/download.hpp>
 
 #include "samples.hpp"
 
@@ -15,7 +15,7 @@ class Downloads : public ProductTest {
       ++copiers;
       return device().is_cuda() ? Device::cuda() : Device::cpu(2);
     };
-    auto product = spgemm::detail::multiply_to_host(a, b, options, {copier, slice_entries});
+    auto product = spgemm::multiply_to_host(a, b, options, {copier, slice_entries});
     EXPECT_FALSE(product.matrix.offsets.device().is_cuda());
     EXPECT_FALSE(product.matrix.values.device().is_cuda());
     return product;

@@ -8,7 +8,8 @@ file(GLOB kernel_headers CONFIGURE_DEPENDS cpu/*.hpp cuda/*.hpp cuda/*.cuh)
 yoke_library(spgemm
   SOURCES ${sources}
   CUDA_SOURCES ${cuda_sources}
-  HEADERS arithmetic.hpp complex.hpp convert.hpp dense.hpp device_choice.hpp exact_integers.hpp
+  HEADERS arithmetic.hpp block_galerkin.hpp complex.hpp convert.hpp dense.hpp device_choice.hpp
+          download.hpp exact_integers.hpp
           galerkin.hpp generate.hpp markov_clustering.hpp multiply.hpp options.hpp plan.hpp
           semiring.hpp shared.hpp streaming.hpp
   TEMPLATE_HEADERS backend/cell.hpp backend/interface.hpp backend/prune.hpp ${kernel_headers})

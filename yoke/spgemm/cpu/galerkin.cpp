@@ -6,7 +6,7 @@
 #include <vector>
 
 #include <yoke/spgemm/backend/short_rows.hpp>
-#include <yoke/spgemm/cpu/block_galerkin.hpp>
+#include <yoke/spgemm/block_galerkin.hpp>
 #include <yoke/spgemm/cpu/one_pass.hpp>
 
 namespace yoke::spgemm::detail {
@@ -210,22 +210,6 @@ std::optional<Csr<double>> galerkin_in(const Csr<double>& r, const Csr<double>& 
 
 }  // namespace
 
-std::optional<Csr<double>> galerkin_of_blocks(const Csr<double>& r, const Csr<double>& a,
-                                              const Csr<double>& p, Index fine, Index coarse) {
-  const auto holds = [](const Csr<double>& matrix, Offset height, Offset width) {
-    return matrix.entries() > 0 && matrix.values.size() == matrix.entries() * height * width;
-  };
-  if (r.cols != a.rows || a.cols != p.rows || !holds(r, coarse, fine) || !holds(a, fine, fine) ||
-      !holds(p, fine, coarse)) {
-    return std::nullopt;
-  }
-  if (fine == 2 && coarse == 3) return galerkin_in<2, 3>(r, a, p);
-  if (fine == 3 && coarse == 3) return galerkin_in<3, 3>(r, a, p);
-  if (fine == 3 && coarse == 6) return galerkin_in<3, 6>(r, a, p);
-  if (fine == 6 && coarse == 6) return galerkin_in<6, 6>(r, a, p);
-  return std::nullopt;
-}
-
 }  // namespace cpu
 
 template <class Value>
@@ -241,3 +225,23 @@ template std::optional<Csr<float>> galerkin_on_cpu(const Csr<float>&, const Csr<
                                                    const Csr<float>&);
 
 }  // namespace yoke::spgemm::detail
+
+namespace yoke::spgemm {
+
+std::optional<Csr<double>> galerkin_of_blocks(const Csr<double>& r, const Csr<double>& a,
+                                              const Csr<double>& p, Index fine, Index coarse) {
+  const auto holds = [](const Csr<double>& matrix, Offset height, Offset width) {
+    return matrix.entries() > 0 && matrix.values.size() == matrix.entries() * height * width;
+  };
+  if (r.cols != a.rows || a.cols != p.rows || !holds(r, coarse, fine) || !holds(a, fine, fine) ||
+      !holds(p, fine, coarse)) {
+    return std::nullopt;
+  }
+  if (fine == 2 && coarse == 3) return detail::cpu::galerkin_in<2, 3>(r, a, p);
+  if (fine == 3 && coarse == 3) return detail::cpu::galerkin_in<3, 3>(r, a, p);
+  if (fine == 3 && coarse == 6) return detail::cpu::galerkin_in<3, 6>(r, a, p);
+  if (fine == 6 && coarse == 6) return detail::cpu::galerkin_in<6, 6>(r, a, p);
+  return std::nullopt;
+}
+
+}  // namespace yoke::spgemm

@@ -3,8 +3,8 @@
 #include <span>
 #include <utility>
 
+#include <yoke/spgemm/download.hpp>
 #include <yoke/spgemm/driver/batches.hpp>
-#include <yoke/spgemm/driver/download.hpp>
 
 namespace yoke::spgemm::detail {
 namespace {
@@ -66,19 +66,22 @@ Product<Value> in_slices(const ProductProblem<Value>& problem, const ProgressCal
 }
 
 }  // namespace
+}  // namespace yoke::spgemm::detail
+
+namespace yoke::spgemm {
 
 template <class Value>
 Product<Value> multiply_to_host(const Csr<Value>& a, const Csr<Value>& b,
                                 const Options<Value>& options, const DownloadOptions& download) {
-  const ProductProblem<Value> problem(a, b, options);
+  const detail::ProductProblem<Value> problem(a, b, options);
   const auto then_copied = [&] {
-    Product<Value> product = solve(problem, options);
+    Product<Value> product = detail::solve(problem, options);
     product.matrix = std::move(product.matrix).move_to(problem.device().host());
     return product;
   };
   if (options.prunes() || problem.rows() == 0) return then_copied();
   try {
-    return in_slices(problem, options.progress, download);
+    return detail::in_slices(problem, options.progress, download);
   } catch (const OutOfMemory&) {
     return then_copied();  // Its batches shrink to fit.
   }
@@ -91,4 +94,4 @@ template Product<float> multiply_to_host(const Csr<float>&, const Csr<float>&,
 template Product<Complex> multiply_to_host(const Csr<Complex>&, const Csr<Complex>&,
                                            const Options<Complex>&, const DownloadOptions&);
 
-}  // namespace yoke::spgemm::detail
+}  // namespace yoke::spgemm

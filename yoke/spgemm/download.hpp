@@ -4,7 +4,7 @@
 
 #include <yoke/spgemm/multiply.hpp>
 
-namespace yoke::spgemm::detail {
+namespace yoke::spgemm {
 
 struct DownloadOptions {
   /// Gives another Device on the operands' processor. Its stream copies while theirs computes. This
@@ -20,4 +20,4 @@ template <class Value>
 Product<Value> multiply_to_host(const Csr<Value>& a, const Csr<Value>& b,
                                 const Options<Value>& options, const DownloadOptions& download);
 
-}  // namespace yoke::spgemm::detail
+}  // namespace yoke::spgemm

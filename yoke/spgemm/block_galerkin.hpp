@@ -4,7 +4,7 @@
 
 #include <yoke/core/csr.hpp>
 
-namespace yoke::spgemm::detail::cpu {
+namespace yoke::spgemm {
 
 /// R (A P) on the CPU for matrices whose entries are dense blocks, with the bits that the expanded
 /// matrices give. Rows and columns count blocks, and `values` holds each block row by row. Those of
@@ -15,4 +15,4 @@ namespace yoke::spgemm::detail::cpu {
 std::optional<Csr<double>> galerkin_of_blocks(const Csr<double>& r, const Csr<double>& a,
                                               const Csr<double>& p, Index fine, Index coarse);
 
-}  // namespace yoke::spgemm::detail::cpu
+}  // namespace yoke::spgemm
