@@ -42,7 +42,7 @@ def test_bad_usage_has_one_message(yoke, words, message):
 
 
 def test_a_bad_line_in_the_last_share_ends_all(yoke):
-    yoke.write("bad.txt", "".join(f"{i} {i + 1} 1\n" for i in range(3000)) + "1 2 -5\n")
+    yoke.write("bad.txt", "".join(f"{i} {i + 1} 1\n" for i in range(3000)) + "1 2 five\n")
     assert "bad.txt:3001: " in only_message(yoke.on_ranks(3), "graph sssp bad.txt --source 1")
 
 
