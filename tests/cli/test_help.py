@@ -83,7 +83,8 @@ def test_the_manuals_commands_parse():
 def test_the_manual_names_every_option(helps):
     manual = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
     options = {name for text in helps.values() for name in options_in(text)} - {"-h"}
-    assert not options - set(re.findall(r"--?[a-z-]+", manual))
+    missing = options - set(re.findall(r"--?[A-Za-z-]+", manual))
+    assert not missing
 
 
 class Bash:
