@@ -199,10 +199,12 @@ void bind_algorithms(nb::module_& module) {
       .def_ro("method", &Algorithm::method)
       .def_ro("parameters", &Algorithm::parameters)
       .def_ro("columns", &Algorithm::columns)
-      .def("passes",
-           [](const Algorithm& self, double vertices, const nb::dict& given) {
-             return self.passes(vertices, arguments_in(given, self));
-           })
+      .def(
+          "passes",
+          [](const Algorithm& self, double vertices, const nb::dict& given) {
+            return self.passes(vertices, arguments_in(given, self));
+          },
+          "vertices"_a, "arguments"_a)
       .def_prop_ro("whole_graph_with",
                    [](const Algorithm& self) { return self.needs.whole_graph_with; })
       .def_prop_ro("needs_whole_graph",

@@ -210,7 +210,7 @@ class Algorithm:
     columns: list[Column]
     needs_whole_graph: bool
     whole_graph_with: list[str]
-    def passes(self, vertices: float, arguments: dict[str, Any], /) -> float: ...
+    def passes(self, vertices: float, arguments: dict[str, Any]) -> float: ...
 
 def modularity(
     graph: Graph,

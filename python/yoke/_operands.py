@@ -44,7 +44,7 @@ def block_shape(matrix: Any, transposed: bool = False) -> tuple[int, int]:
     return (shape[1], shape[0]) if transposed else (shape[0], shape[1])
 
 
-def _require_same_vertices(given: dict[str, Any]) -> None:
+def require_same_vertices(given: dict[str, Any]) -> None:
     """A product matches rows and columns by position, so graphs must agree on their ids."""
     graphs = [(name, each) for name, each in given.items() if hasattr(each, "_as_matrix")]
     for (name, graph), (other_name, other) in itertools.pairwise(graphs):
@@ -59,7 +59,7 @@ class Operands:
     """The matrices of one call, by their names. Unless `exact`, integers may be rounded."""
 
     def __init__(self, given: dict[str, Any], *, exact: bool = True) -> None:
-        _require_same_vertices(given)
+        require_same_vertices(given)
         self._given = list(given.values())
         self._exact = exact
         self.matrices = _each_once(as_operand, given)

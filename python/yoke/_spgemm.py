@@ -10,7 +10,7 @@ from ._arguments import MAX_32, memory_cap, number, whole
 from ._context import ExecutionContext
 from ._errors import InputError
 from ._matrix import Matrix, as_operand, gpu_of_matrix, place
-from ._operands import Operands, PlannedOperands, block_shape
+from ._operands import Operands, PlannedOperands, block_shape, require_same_vertices
 from ._progress import ProgressReporter, ShowProgress
 
 
@@ -98,6 +98,7 @@ def spgemm(
         raise TypeError(f"sink must be a function of a row's number and a matrix, not {sink!r}")
 
     operands = Operands({"a": a, "b": b}, exact=arithmetic.needs_exact_values)
+    require_same_vertices({"a": a, "b": b, "mask": mask})
     mask = as_operand("mask", mask)
 
     def suits_gpu(left: _core.Matrix, right: _core.Matrix, cores: int) -> bool:
@@ -178,6 +179,7 @@ class Plan:
             {"a": a, "b": b}, device, threads, exact=arithmetic.needs_exact_values
         )
         context = self._operands.context
+        require_same_vertices({"a": a, "b": b, "mask": mask})
         pattern = _pattern_of(as_operand("mask", mask), context)
         left, right = self._operands.latest
         with context.lock(), ProgressReporter("plan", progress) as on_progress:
