@@ -64,6 +64,7 @@ std::span<const Vertex> ArgumentStore::vertices_of(const Parameter& parameter) {
     vertices.insert(vertices.end(), listed.begin(), listed.end());
   }
   std::vector<std::string> ids;
+  ids.reserve(vertices.size());
   for (const Vertex vertex : vertices) ids.push_back(task_.ids.text(vertex));
   if (ids.size() == 1) {
     task_.job.report().record(name, ids.front());

@@ -17,6 +17,7 @@ namespace {
 void compute_steps(const GraphTask& task, std::vector<GraphStep>& steps) {
   const auto run_all = [&](const ProgressCallback& progress) {
     std::vector<graph::Output> outputs;
+    outputs.reserve(steps.size());
     for (const GraphStep& step : steps) {
       outputs.push_back(
           step.algorithm->run(task.graph, step.arguments, {task.flags.tuning, progress}));

@@ -111,7 +111,7 @@ LoadedOperands<Matrix> read_tables(const SpgemmFlags& flags, const Device& host,
   io::ReadGraphOptions options = flags.table;
   options.progress = progress;
   const auto read = [&](const fs::path& path, io::MatrixValues which) {
-    const auto table = std::make_shared<const io::Triples>(path, host, options, which);
+    auto table = std::make_shared<const io::Triples>(path, host, options, which);
     for (const std::string& warning : table->warnings()) note(warning);
     return table;
   };

@@ -120,8 +120,9 @@ std::optional<int> decimal_scale(std::string_view format) {
   if (!format.starts_with("d:")) return std::nullopt;
   format.remove_prefix(format.find(',') + 1);
   int scale = 0;
-  const char* const end = format.data() + format.size();
-  const std::string_view rest(std::from_chars(format.data(), end, scale).ptr, end);
+  const char* const end = std::to_address(format.end());
+  const std::string_view rest(std::from_chars(std::to_address(format.begin()), end, scale).ptr,
+                              end);
   return rest.empty() || rest == ",128" ? std::optional(scale) : std::nullopt;
 }
 

@@ -29,8 +29,8 @@ auto run_on(const ResidentGraph& self, nb::handle on_progress, Work work) {
 }
 
 const graph::Graph& with_weights(const graph::Graph& graph, WeightChoice weights) {
-  if (weights == WeightChoice::none) return graph;
-  return weights == WeightChoice::min ? graph.with_lengths() : graph.with_strengths();
+  if (weights == WeightChoice::min) return graph.with_lengths();
+  return weights == WeightChoice::none ? graph : graph.with_strengths();
 }
 
 nb::tuple as_tuple(const ResidentGraph& whole, graph::Subgraph part) {

@@ -50,6 +50,7 @@ TEST_P(Sorting, KeysThatTieInTheChosenBitsKeepTheirOrder) {
     };
     std::ranges::stable_sort(order, {}, chosen);
     std::vector<std::uint64_t> expected;
+    expected.reserve(order.size());
     for (const Index i : order) expected.push_back(listed[i]);
     EXPECT_EQ(places.to_vector(), order);
     for (const auto* each : {&keys, &paired, &carried}) EXPECT_EQ(each->to_vector(), expected);

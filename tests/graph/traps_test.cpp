@@ -33,7 +33,8 @@ class Traps : public GraphTest {
 };
 
 TEST_P(Traps, PathCountsDoNotOverflowOnALattice) {
-  const Sample sample = lattice(600);
+  // Counts pass the range of a double at a side of 515. Five parts take each level slowly.
+  const Sample sample = lattice(GetParam().parts == 5 ? 520 : 600);
   const auto found = betweenness(load(sample), {.source = 0}).centralities.to_vector();
   EXPECT_LT(reference::worst_error(found, reference::dependencies(sample.lists, 0), 1e-9), 1e-11);
 }

@@ -4,7 +4,7 @@ find_package(Python 3.10 REQUIRED COMPONENTS Interpreter)
 function(python_test name)
   add_test(NAME python.${name} COMMAND Python::Interpreter -B -m pytest ${ARGN}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  set_tests_properties(python.${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
+  set_tests_properties(python.${name} PROPERTIES TIMEOUT 600 COST 90 ENVIRONMENT
                        "PYTHONPATH=${PROJECT_BINARY_DIR}/python;YOKE_COMMAND=$<TARGET_FILE:yoke_command>")
 endfunction()
 

@@ -148,7 +148,10 @@ Graph to_undirected(const Graph& graph) {
   const auto both_ways = [](const Graph& old, std::optional<Repeats> repeats) {
     return io::arcs_of_edges(entries_of(adjacency_matrix(old)), holder_of(old), {false, repeats});
   };
-  const auto sums = [=](const Graph& old) -> Csr<double> { return both_ways(old, Repeats::sum); };
+  const auto sums = [=](const Graph& old) -> Csr<double> {
+    io::Arcs arcs = both_ways(old, Repeats::sum);
+    return std::move(static_cast<Csr<double>&>(arcs));
+  };
   return inherit(both_ways(graph, std::nullopt), graph, sums, graph.group(), {.directed = false});
 }
 

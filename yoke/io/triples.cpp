@@ -34,6 +34,7 @@ VertexIds in_order(std::vector<std::string> names, const Device& host) {
 
 VertexIds united(const VertexIds& one, const VertexIds& other, const Device& host) {
   std::vector<std::string> names;
+  names.reserve(one.size());
   for (Index i = 0; i < one.size(); ++i) names.push_back(one.text(i));
   for (Index i = 0; i < other.size(); ++i) {
     if (std::string name = other.text(i); !one.find(name)) names.push_back(std::move(name));

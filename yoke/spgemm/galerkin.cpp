@@ -25,7 +25,7 @@ const Csr<Value>& checked(const Csr<Value>& a, const Csr<Value>& p, const Csr<Va
     restriction = {r->rows, r->cols};
   }
   check_galerkin_shapes({a.rows, a.cols}, {p.rows, p.cols}, restriction);
-  return a;
+  return a;  // NOLINT(bugprone-return-const-ref-from-parameter): callers pass their own argument.
 }
 
 /// Patterns and integers are left to `multiply`, which checks that their sums are exact.

@@ -135,8 +135,9 @@ MarkovClustering markov_clustering(const Csr<double>& similarities, const Markov
   Buffer<Index> numbers;
   const auto step = [&](const Options<Chance>& expansion, MarkovClustering& so_far) {
     // The clusters first show in the square of the first walk.
-    if (so_far.iterations == 1 && !(numbers = markov::number_by_cluster(walk)).empty()) {
-      walk = markov::renumbered(walk, numbers);
+    if (so_far.iterations == 1) {
+      numbers = markov::number_by_cluster(walk);
+      if (!numbers.empty()) walk = markov::renumbered(walk, numbers);
     }
     Product<Chance> square = multiply(walk, walk, expansion);
     so_far.products += square.products;

@@ -124,7 +124,8 @@ const Graph& graph_for_modularity(const Graph& graph, bool weighted, double reso
   if (!(resolution >= 0) || std::isinf(resolution))
     throw InputError(
         fmt::format("the resolution must be finite and at least 0, not {}", resolution));
-  return weighted ? detail::without_negative_weights(graph.with_strengths(), "modularity") : graph;
+  if (weighted) detail::refuse_negative_weights(graph.with_strengths(), "modularity");
+  return weighted ? graph.with_strengths() : graph;
 }
 
 CommunityResult communities_of(const Graph& graph, const CommunityOptions& options, bool refines) {

@@ -27,8 +27,8 @@ constexpr double most_bias = 1e100;
 
 const Graph& graph_to_walk(const Graph& graph, std::span<const Vertex> starts, bool weighted) {
   for (const Vertex v : starts) detail::require_vertex(graph.storage().summary, v);
-  return weighted ? detail::without_negative_weights(graph.with_strengths(), "a random step")
-                  : graph;
+  if (weighted) detail::refuse_negative_weights(graph.with_strengths(), "a random step");
+  return weighted ? graph.with_strengths() : graph;
 }
 
 }  // namespace

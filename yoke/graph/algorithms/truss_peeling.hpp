@@ -28,7 +28,7 @@ struct TrussPeeler {
   std::uint32_t* trusses;  ///< Null if they are not wanted.
 
   YOKE_FN void remove(Offset edge, std::uint32_t level) const {
-    const Offset last = atomic::add<Offset>(tail, 1);
+    const auto last = atomic::add<Offset>(tail, 1);
     queue[last] = edge;
     place.store(edge, last);
     if (trusses != nullptr) trusses[edge] = level + 2;

@@ -13,8 +13,7 @@ struct EdgeListNotes {
   bool is_matrix = false;  ///< The file was not a list after all.
 };
 
-ParsedEntries read_edge_list(const Text& text, const ReadGraphOptions& options,
-                             EdgeListNotes& notes);
+ParsedEntries read_edge_list(const Text& text, const ReadGraphOptions& given, EdgeListNotes& notes);
 
 /// Cytoscape's SIF: each row is a vertex, a relation, and the vertices that it points to.
 ParsedEntries read_sif(const Text& text, const ReadGraphOptions& options);

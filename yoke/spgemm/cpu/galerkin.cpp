@@ -111,6 +111,7 @@ class Stage {
 /// arrays have room for the remaining rows too, which are taken to be like the earlier ones.
 template <class Sum, class Value>
 void append(const RowStore<Sum>& store, RowRange rows, Offset most_guessed, Csr<Value>& matrix) {
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): a sum is one value, or a block of them.
   constexpr Offset numbers = sizeof(Sum) / sizeof(Value);
   const Device& host = matrix.offsets.device();
   Offset* const starts = matrix.offsets.data();

@@ -269,6 +269,7 @@ __device__ float select_row(const SelectionArguments<Value>& args, Index row, Of
       planner.aim(table.end - first, 2.0F * static_cast<float>(table.size));
       continue;
     }
+    // NOLINTNEXTLINE(bugprone-assignment-in-if-condition): the floor is raised only once.
     if (missing_mass > 0 && (missing_mass -= mass_above(table, cutoff)) <= 0) {
       candidates.raise_floor({args.rule.priority(cutoff), 0});
     }
