@@ -18,7 +18,7 @@ Thresholds thresholds_for(int threads) {
           .least_for_marks = 256 * count,
           .edges_for_refill = 0.125F / static_cast<float>(count),
           .short_arcs_per_refill = 28 * count,
-          .follow_rounds = 16,
+          .follow_rounds = count > 1 ? 16U : 8U,  // One thread has no barriers to save.
           .drain_rounds = 32,
           .drain_vertices = 512 * count,
           .long_list_cost = 0};
