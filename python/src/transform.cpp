@@ -30,6 +30,7 @@ auto run_on(const ResidentGraph& self, nb::handle on_progress, Work work) {
 
 const graph::Graph& with_weights(const graph::Graph& graph, WeightChoice weights) {
   if (weights == WeightChoice::min) return graph.with_lengths();
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): no caller passes a temporary.
   return weights == WeightChoice::none ? graph : graph.with_strengths();
 }
 

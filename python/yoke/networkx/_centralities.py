@@ -44,7 +44,7 @@ def _sums(
 
 def _over_ordered_pairs(sums: Any, lengths: Lengths, sample: Positions | None) -> NDArray[Any]:
     """Yoke halves the sums of an undirected graph, unless it was given sources."""
-    return np.asarray(sums) * (1 if lengths.graph.directed or sample is not None else 2)
+    return np.asarray(np.asarray(sums) * (1 if lengths.graph.directed or sample is not None else 2))
 
 
 def _scale(G: Snapshot, ends: int, normalized: bool) -> float:

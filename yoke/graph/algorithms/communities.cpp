@@ -125,6 +125,7 @@ const Graph& graph_for_modularity(const Graph& graph, bool weighted, double reso
     throw InputError(
         fmt::format("the resolution must be finite and at least 0, not {}", resolution));
   if (weighted) detail::refuse_negative_weights(graph.with_strengths(), "modularity");
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): no caller passes a temporary.
   return weighted ? graph.with_strengths() : graph;
 }
 

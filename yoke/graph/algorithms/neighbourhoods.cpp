@@ -28,6 +28,7 @@ constexpr double most_bias = 1e100;
 const Graph& graph_to_walk(const Graph& graph, std::span<const Vertex> starts, bool weighted) {
   for (const Vertex v : starts) detail::require_vertex(graph.storage().summary, v);
   if (weighted) detail::refuse_negative_weights(graph.with_strengths(), "a random step");
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): no caller passes a temporary.
   return weighted ? graph.with_strengths() : graph;
 }
 
