@@ -8,6 +8,7 @@
 
 #include <yoke/core/buffer.hpp>
 #include <yoke/core/detail/cuda.cuh>
+#include <yoke/geo/covariance/covariance_table.hpp>
 #include <yoke/geo/cuda/kernels.hpp>
 #include <yoke/geo/cuda/libraries.hpp>
 
@@ -21,19 +22,21 @@ class Square {
  public:
   Square(const geo::Observations& data, const geo::Parameters& parameters, const Device& gpu)
       : side_(static_cast<int>(data.size())),
-        correlation_({}, parameters),
+        correlation_({geo::Form(), geo::Domain()}, parameters),
         coefficients_(gpu, correlation_.coefficients()),
         entries_(gpu, data.size() * data.size()) {
     std::vector<double> axes;
     for (const geo::Column& axis : data.places.coordinates) {
       axes.insert(axes.end(), axis.values.begin(), axis.values.end());
     }
-    axes.resize(3 * data.size());
+    namespace column = geo::detail::point_column;
+    axes.resize(column::scale * data.size());
+    axes.resize(column::count * data.size(), 1);
     points_ = Buffer<double>(gpu, axes);
   }
 
   double* generate(cudaStream_t stream) {
-    const geo::detail::TileView points{points_.data(), side_, 3};
+    const geo::detail::TileView points{points_.data(), side_, geo::detail::point_column::count};
     geo::detail::kernels::generate({points, points, coefficients_.data(), correlation_.lookup()},
                                    {entries_.data(), side_, side_}, stream);
     return entries_.data();
@@ -41,7 +44,7 @@ class Square {
 
  private:
   int side_;
-  geo::detail::CorrelationTable correlation_;
+  geo::detail::CovarianceTable correlation_;
   Buffer<double> coefficients_;
   Buffer<double> entries_;
   Buffer<double> points_;

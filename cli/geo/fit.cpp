@@ -71,11 +71,11 @@ void add_search_flags(const Command& command, FitFlags& flags) {
   command.flag("--restart", flags.options.restart, "Discard the checkpoint of an earlier fit");
 }
 
-std::string step_in_words(const geo::FitStep& step, const geo::Covariance& covariance) {
+std::string step_in_words(const geo::FitStep& step, const geo::Parameterisation& parameterisation) {
   std::string text =
       fmt::format("#{} on {} points: {},", step.evaluation, step.points,
                   step.loglik ? fmt::format("loglik {:.2f}", *step.loglik) : "singular");
-  for (const auto& [name, value] : covariance.named(step.parameters)) {
+  for (const auto& [name, value] : parameterisation.named(step.parameters)) {
     text += fmt::format(" {} {:.3g}", name, value);
   }
   return text;
@@ -86,7 +86,7 @@ geo::Fit compute(const geo::Observations& data, geo::FitOptions options, const F
                  GeoJob& job) {
   ProgressBar line("fit");
   options.on_step = [&](const geo::FitStep& step) {
-    line.show(step_in_words(step, options.form.covariance));
+    line.show(step_in_words(step, geo::Parameterisation(options.form, geo::domain_of(data))));
     return true;
   };
   std::uint64_t resumed = 0;
@@ -104,7 +104,7 @@ geo::Fit compute(const geo::Observations& data, geo::FitOptions options, const F
 
 void record_fit(const geo::Fit& fit, bool with_errors, Report& report) {
   const geo::Model& model = fit.model;
-  record_covariance(model.form.covariance, model.parameters, report);
+  record_covariance(model.form.covariance, geo::named_parameters(model), report);
   report.record("loglik", model.loglik);
   report.record("evaluations", model.evaluations);
   report.record("converged", model.converged);
@@ -133,7 +133,7 @@ void describe_model(const geo::Model& model, const FitFlags& flags, Report& repo
     report.say(fmt::format("  {:<12} {:<{}}{}", name, number, remark.empty() ? 1 : 14, remark));
   };
   const auto error_of = [](double error) { return fmt::format("standard error {:.3g}", error); };
-  for (const auto& [name, value] : model.form.covariance.named(model.parameters)) {
+  for (const auto& [name, value] : geo::named_parameters(model)) {
     std::string remark;
     if (const auto error = model.standard_errors.find(name)) remark = error_of(*error);
     if (flags.options.fixed.find(name)) remark = "as given";

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <yoke/core/error.hpp>
+#include <yoke/geo/parameterisation.hpp>
 
 #include "distribution.hpp"
 
@@ -94,18 +95,14 @@ void add_data_flags(const Command& command, DataFlags& flags) {
 
 void add_covariance_flags(const Command& command, geo::Covariance& covariance,
                           geo::SomeParameters& parameters) {
-  std::vector<std::pair<std::string_view, geo::Covariance>> families;
-  for (const geo::Covariance& each : geo::Covariance::all())
-    families.emplace_back(each.name(), each);
-  command.option("--covariance", one_of(covariance, families).shown_as("FAMILY"),
-                 "One of those that `yoke geo --help` lists; by default, matern");
-  std::set<std::string_view> declared;
-  for (const auto& [name, family] : families) {
-    for (const geo::ParameterInfo& info : family.parameters()) {
-      if (!declared.insert(info.name).second) continue;
-      command.option("--" + std::string(info.name), parameter_value(parameters, info),
-                     std::string(info.description));
-    }
+  command.option(
+      "--covariance",
+      {"FAMILY", [&covariance](const std::string& name) { covariance = geo::Covariance(name); }},
+      "One of those that `yoke geo --help` lists; by default, matern");
+  for (const geo::ParameterInfo& info : geo::Parameterisation::all_kinds()) {
+    std::string flag = "--" + info.name;
+    std::ranges::replace(flag, '_', '-');
+    command.option(flag, parameter_value(parameters, info), std::string(info.description));
   }
 }
 

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <yoke/core/error.hpp>
+#include <yoke/geo/parameterisation.hpp>
 #include <yoke/geo/simulate.hpp>
 #include <yoke/io/sheet.hpp>
 
@@ -38,7 +39,8 @@ struct SimulatedField {
 };
 
 void run(const SimulateFlags& flags, GeoJob& job) {
-  const geo::Parameters parameters = flags.covariance.complete(flags.parameters);
+  const geo::Parameterisation parameterisation({.covariance = flags.covariance});
+  const geo::Parameters parameters = parameterisation.complete(flags.parameters);
 
   const auto [places, simulation] = job.compute([&](const ProgressCallback& progress) {
     const geo::SimulateOptions options{.parameters = parameters,
@@ -60,7 +62,7 @@ void run(const SimulateFlags& flags, GeoJob& job) {
 
   Report& report = job.report();
   report.record("points", std::uint64_t{flags.points});
-  record_covariance(flags.covariance, parameters, report);
+  record_covariance(flags.covariance, parameterisation.named(parameters), report);
   report.record("seed", flags.seed);
   const auto [least, most] = std::ranges::minmax(simulation.values);
   report.say(fmt::format("A field at {}, from {:.6g} to {:.6g}.{}", counted(flags.points, "place"),

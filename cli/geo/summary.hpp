@@ -12,10 +12,10 @@
 namespace yoke::cli {
 
 /// Records the family's name, and each of its parameters under its own name.
-inline void record_covariance(const geo::Covariance& covariance, const geo::Parameters& parameters,
+inline void record_covariance(const geo::Covariance& covariance, const geo::NamedValues& parameters,
                               Report& report) {
-  report.record("covariance", std::string(covariance.name()));
-  for (const auto& [name, value] : covariance.named(parameters)) report.record(name, value);
+  report.record("covariance", covariance.name());
+  for (const auto& [name, value] : parameters) report.record(name, value);
 }
 
 /// Such as "zinc in soil.csv".

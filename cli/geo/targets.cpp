@@ -56,9 +56,9 @@ void write_predictions(io::OutputFile& file, const Targets& targets,
   if (!targets.sheet) {
     Columns columns;
     std::vector<std::string> taken;
-    for (const auto& [name, values] : targets.places.coordinates) {
-      columns.push_back({name, values});
-      taken.push_back(name);
+    for (const geo::Column& axis : targets.places.coordinates) {
+      columns.push_back({axis.name, axis.values});
+      taken.push_back(axis.name);
     }
     make_names_new(results, taken);
     columns.insert(columns.end(), results.begin(), results.end());

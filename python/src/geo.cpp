@@ -44,7 +44,8 @@ Struct with_values(const geo::NamedValues& values) {
 }
 
 geo::Parameters completed(const geo::Covariance& covariance, const geo::NamedValues& values) {
-  return covariance.complete(with_values<geo::SomeParameters>(values));
+  return geo::Parameterisation({.covariance = covariance})
+      .complete(with_values<geo::SomeParameters>(values));
 }
 
 geo::Column column_of(const NamedColumn& named) {
@@ -226,8 +227,7 @@ void bind_model(nb::module_& module) {
             self.form.covariance = geo::Covariance(name);
           })
       .def_prop_rw(
-          "parameters",
-          [](const Model& self) { return self.form.covariance.named(self.parameters); },
+          "parameters", [](const Model& self) { return geo::named_parameters(self); },
           [](Model& self, const geo::NamedValues& values) {
             self.parameters = with_values<geo::Parameters>(values);
           })

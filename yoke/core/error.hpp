@@ -39,6 +39,9 @@ class DeviceError : public Error {
 class OutOfMemory : public Error {
  public:
   OutOfMemory(const std::string& device, std::size_t needed, std::size_t available);
+  /// The same failure, with a way out at the end of its message.
+  OutOfMemory(const OutOfMemory& cause, const std::string& advice)
+      : Error(cause.what() + ("; " + advice)), needed_(cause.needed_) {}
 
   /// Bytes that the work had to hold when it failed; finishing may take more.
   [[nodiscard]] std::size_t needed() const { return needed_; }

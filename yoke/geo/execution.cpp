@@ -5,6 +5,8 @@
 namespace yoke::geo {
 
 Effort& Effort::operator+=(const Effort& other) {
+  method = other.method;
+  neighbors = other.neighbors;
   tile = other.tile;
   cpu_tasks += other.cpu_tasks;
   gpu_tasks += other.gpu_tasks;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,6 +10,7 @@
 
 #include <yoke/core/device.hpp>
 #include <yoke/core/progress.hpp>
+#include <yoke/geo/model.hpp>
 #include <yoke/geo/plan.hpp>
 #include <yoke/geo/ranks.hpp>
 #include <yoke/geo/trace.hpp>
@@ -47,7 +49,17 @@ struct Execution {
   std::shared_ptr<const Plan> plan;
   /// Whether to record what the workers do, for `Effort::trace`.
   bool trace = false;
+
+  Method method = Method::automatic;
+  /// For Vecchia's approximation, up to `max_neighbors`. With 0, a likelihood takes 30, a fit
+  /// raises that as far as it needs to, and a prediction or a draw takes 60. Any other number makes
+  /// the automatic method Vecchia's.
+  std::size_t neighbors = 0;
+  /// Gets what the user should know before the work is done: that it will take long, say.
+  std::function<void(const std::string&)> on_note;
 };
+
+inline constexpr std::size_t max_neighbors = 1000;
 
 struct RankEffort {
   std::string device;
@@ -74,7 +86,10 @@ struct Effort {
   std::shared_ptr<const Plan> plan;
   std::shared_ptr<const Trace> trace;
 
-  /// Adds the counts, and takes the other's tile, plan and trace.
+  Method method = Method::exact;  ///< The one that was used.
+  std::size_t neighbors = 0;
+
+  /// Adds the counts, and takes the other's method, tile, plan and trace.
   Effort& operator+=(const Effort& other);
 };
 

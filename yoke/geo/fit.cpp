@@ -1,46 +1,67 @@
 #include <algorithm>
 #include <cmath>
-#include <numeric>
-#include <tuple>
-
-#include <fmt/format.h>
 
 #include <yoke/core/error.hpp>
 #include <yoke/geo/fit.hpp>
-#include <yoke/geo/fit/search.hpp>
-#include <yoke/geo/fit/standard_errors.hpp>
-#include <yoke/geo/likelihood.hpp>
+#include <yoke/geo/fit/checkpoint.hpp>
+#include <yoke/geo/fit/common.hpp>
+#include <yoke/geo/fit/profile_fit.hpp>
+#include <yoke/geo/kriging/method.hpp>
+#include <yoke/geo/scoring/approximation.hpp>
+#include <yoke/geo/scoring/scoring_fit.hpp>
 
 namespace yoke::geo {
 namespace {
 
 namespace fitting = detail::fitting;
 
-using fitting::Convergence;
-using fitting::Optimum;
+/// Adds to what the search found all that it was given.
+void describe(Model& model, const Observations& data, const FitOptions& options,
+              std::size_t values) {
+  model.form = options.form;
+  model.coordinates = names_of(data.places.coordinates);
+  model.covariates = names_of(data.places.covariates);
+  model.value = data.value.name;
+  model.points = data.size();
+  model.fingerprint = fingerprint(data);
+  if (data.places.has_time())
+    model.time = data.places.time.name.empty() ? "time" : data.places.time.name;
+  model.time_is_date = data.places.time.is_date;
+  model.secondary = names_of(data.secondary);
+  model.error_variances = names_of(data.error_variances);
+  for (const Column& covariate : data.places.covariates) {
+    if (!covariate.levels.empty()) model.factors.push_back(covariate.name);
+  }
+  model.crs = data.crs;
 
-Model model_of(const Observations& data, const Form& form, const Parameters& parameters) {
-  return {.parameters = parameters,
-          .form = form,
-          .coordinates = names_of(data.places.coordinates),
-          .covariates = names_of(data.places.covariates),
-          .value = data.value.name,
-          .points = data.size(),
-          .fingerprint = fingerprint(data)};
+  const std::size_t terms = model.coefficients.size();
+  auto fitted = static_cast<double>(terms);
+  for (const auto& [name, value] : named_parameters(model)) {
+    if (options.fixed.find(name)) {
+      model.held.push_back(name);
+    } else {
+      ++fitted;
+    }
+  }
+  const auto count =
+      static_cast<double>(std::max<std::size_t>(values - (options.form.reml ? terms : 0), 1));
+  model.aic = -2 * model.loglik + 2 * fitted;
+  model.bic = -2 * model.loglik + std::log(count) * fitted;
 }
 
 /// With nothing to search for, none of the search's preparation is needed.
-Fit evaluate_once(const Observations& data, const Parameters& parameters, const FitOptions& options,
-                  const Device& device) {
-  Likelihood result = LikelihoodFunction(
-      data, device, {.form = options.form, .execution = options.execution})(parameters);
+Fit evaluate_once(const Observations& data, std::unique_ptr<detail::Regression> regression,
+                  const FitOptions& options, const Device& device) {
+  const Parameters parameters = regression->layout().complete(options.fixed);
+  Likelihood result = regression->likelihood(parameters);
   if (!std::isfinite(result.loglik)) {
     throw InputError(
         "the log-likelihood overflows: the variance is far too small for these values");
   }
   // Mixed precision's error grows with the values' size beside that which the model expects.
   if (result.effort.reduced_products > 0 &&
-      result.quadratic_form > 100 * static_cast<double>(data.size())) {
+      result.quadratic_form > 100 * static_cast<double>(regression->size())) {
+    regression.reset();
     Execution exact = options.execution;
     exact.precision = Precision::full;
     Effort effort = result.effort;
@@ -49,147 +70,84 @@ Fit evaluate_once(const Observations& data, const Parameters& parameters, const 
         LikelihoodFunction(data, device, {.form = options.form, .execution = exact})(parameters);
     result.effort = effort += result.effort;
   }
-  if (options.on_step && !options.on_step({1, data.size(), parameters, result.loglik})) {
+  if (options.on_step &&
+      !options.on_step({1, data.size(), parameters, result.loglik, result.effort.neighbors})) {
     throw Cancelled();
   }
-  Model model = model_of(data, options.form, parameters);
-  model.loglik = result.loglik;
-  model.coefficients = std::move(result.coefficients);
-  model.evaluations = 1;
-  model.converged = true;
-  return {.model = std::move(model), .effort = result.effort};
+  Fit fit{.model = {.parameters = parameters,
+                    .loglik = result.loglik,
+                    .coefficients = std::move(result.coefficients),
+                    .evaluations = 1,
+                    .converged = true,
+                    .method = result.effort.method,
+                    .neighbors = result.effort.neighbors},
+          .effort = result.effort};
+  if (fit.model.method == Method::vecchia)
+    fitting::check_held_model(fit, data, *regression, options.form, device);
+  return fit;
 }
 
-/// What it means that a parameter stopped at a bound; nothing for a nugget of 0, which is as good
-/// an estimate as any.
-std::optional<std::string> bound_warning(const std::string& name, const Optimum& optimum) {
-  const Parameters& fitted = optimum.trial.parameters;
-  const auto stopped = [&](const char* end, double value, std::string_view meaning) {
-    return fmt::format("the {} stopped at its {} bound, {:.3g}: {}", name, end, value, meaning);
-  };
-  const detail::CovarianceFamily& family = optimum.space.family();
-  const char* const no_correlation = "the values show no spatial correlation";
-  if (name == "variance") {
-    if (fitted.variance < fitted.nugget) return stopped("lower", fitted.variance, no_correlation);
-    return stopped("upper", fitted.variance,
-                   "try a shorter range" + family.each_shape_name(" or a lower "));
-  }
-  if (name == "range") {
-    if (optimum.space.length_of(optimum.trial.candidate) < optimum.space.extent) {
-      return stopped("lower", fitted.range, no_correlation);
-    }
-    return stopped("upper", fitted.range,
-                   "the values drift across the whole region, and may need a trend");
-  }
-  for (const detail::ShapeParameter& parameter : family.info().shape) {
-    if (name != parameter.info.name) continue;
-    const double value = *fitted.find(name);
-    return value < std::midpoint(parameter.fitted.least, parameter.fitted.most)
-               ? stopped("lower", value, parameter.at_lower_bound)
-               : stopped("upper", value, parameter.at_upper_bound);
-  }
-  if (fitted.nugget == 0) return std::nullopt;
-  return stopped("lower", fitted.nugget,
-                 "with less, the matrix is singular, as the values are very smooth or some rows "
-                 "repeat others");
+/// Whether the search that profiles out the scale can take the model.
+bool can_profile(const Observations& data, detail::Regression& regression,
+                 const FitOptions& options) {
+  const detail::ParameterLayout& layout = regression.layout();
+  return regression.vecchia() == nullptr && layout.is_isotropic_field() &&
+         data.error_variances.empty() &&
+         (layout.lambdas.empty() || options.fixed.find("box_cox_lambda"));
 }
 
-std::vector<std::string> warnings_of(const Optimum& optimum, const Model& model) {
-  std::vector<std::string> warnings;
-  if (optimum.convergence == Convergence::unfinished) {
-    warnings.push_back(fmt::format(
-        "the fit did not converge by evaluation {}; the model is the best that it had found",
-        model.evaluations));
-  } else if (optimum.convergence == Convergence::singular) {
-    warnings.push_back(
-        "the fit did not converge: the likelihood rises towards matrices that are singular in "
-        "double precision; allow a larger nugget" +
-        optimum.space.family().each_shape_name(", or fix a lower "));
+Fit search(const Observations& data, std::unique_ptr<detail::Regression> regression,
+           FitOptions options, const Device& device) {
+  fitting::require_enough(data, *regression, options.fixed);
+  const detail::ParameterLayout& layout = regression->layout();
+  const auto free = static_cast<double>(layout.size() - options.fixed.named().size());
+  const double evaluations = 6 * free + (options.standard_errors ? free * free + free : 0);
+  detail::warn_if_slow(evaluations * regression->exact_seconds(), options.execution);
+  options.execution.on_note = nullptr;
+  options.execution.method = regression->vecchia() == nullptr ? Method::exact : Method::vecchia;
+  if (!can_profile(data, *regression, options)) {
+    return fitting::fit_by_scoring(data, std::move(regression), options, device);
   }
-  for (const std::string& name : model.at_bound) {
-    if (const auto warning = bound_warning(name, optimum)) warnings.push_back(*warning);
-  }
-  return warnings;
-}
-
-void add_standard_errors(Fit& result, fitting::Objective& objective, const Optimum& optimum) {
-  const auto give_none = [&](std::string_view cause) {
-    result.warnings.push_back(fmt::format("there are no standard errors, as {}", cause));
-  };
-  if (optimum.convergence != Convergence::converged)
-    return give_none("the fit is not at a maximum");
-  if (std::ranges::count(result.model.at_bound, "variance") > 0) {
-    return give_none("the variance is at a bound");
-  }
-  try {
-    const std::optional<SomeParameters> errors = fitting::standard_errors(objective, optimum);
-    if (!errors) {
-      return give_none(
-          "the observed information is not positive definite: the data do not "
-          "determine all the parameters, so fix one");
-    }
-    result.model.standard_errors = *errors;
-  } catch (const OutOfMemory& error) {
-    // Only after a search in mixed precision, whose result is worth more than the error.
-    give_none(fmt::format("they take double precision: {}", error.what()));
-  }
+  regression->transform_values(
+      detail::values_at(layout.lambdas, layout.values_of(layout.complete(options.fixed))));
+  const fitting::SearchSpace space = fitting::search_space_of(*regression, options.fixed);
+  regression.reset();  // The subsets come first, and need its memory.
+  return fitting::fit_by_profile(data, space, options, device);
 }
 
 }  // namespace
 
-bool needs_search(const FitOptions& options) {
-  const Covariance& covariance = options.form.covariance;
-  return options.fixed.named().size() < covariance.named(covariance.complete(options.fixed)).size();
+bool needs_search(const FitOptions& options, const Domain& domain) {
+  Form form = options.form;
+  form.anisotropy = anisotropy_for(form.anisotropy, options.fixed);
+  const detail::ParameterLayout layout(form, domain);
+  layout.check(options.fixed);
+  return options.fixed.named().size() < layout.size();
 }
 
 Fit fit(const Observations& data, const Device& device, const FitOptions& options) {
   if (options.max_evaluations == 0) throw InputError("a fit needs at least one evaluation");
-  if (!needs_search(options)) {
-    return evaluate_once(data, options.form.covariance.complete(options.fixed), options, device);
-  }
-  if (const Form begun = fitting::form_to_resume(options); begun != options.form) {
-    FitOptions as_begun = options;
-    as_begun.form = begun;
-    Fit result = fit(data, device, as_begun);
-    result.warnings.emplace_back(
-        "the checkpoint is of the cartesian trend, so the fit went on with that; give --restart in "
-        "place of --resume for a plane");
-    return result;
-  }
-  // Bad data, and a matrix that is too large, are refused before any work on subsets.
-  std::ignore =
-      LikelihoodFunction(data, device, {.form = options.form, .execution = options.execution});
-  const detail::Sites sites = detail::sites_of(data.places, options.form.distance, device.host());
-  fitting::FitContext context{options, device,
-                              fitting::search_space_of(data, sites, options.form, options.fixed),
-                              fitting::Checkpoint(options, fingerprint(data))};
-  const fitting::SearchSpace& space = context.space;
+  detail::check_shape(data.places, options.form.distance);
+  const bool is_search = needs_search(options, domain_of(data));
+  FitOptions resolved = options;
+  resolved.form = is_search ? fitting::form_to_resume(options) : options.form;
+  const bool is_as_asked = resolved.form == options.form;
+  resolved.form.anisotropy = anisotropy_for(options.form.anisotropy, options.fixed);
 
-  fitting::Objective objective(context, data, options.max_evaluations);
-  fitting::Starts starts;
-  Optimum optimum{.space = space, .convergence = Convergence::converged};
-  const fitting::Candidate any_candidate = space.candidate_of({.range = space.spacing});
-  if (space.needs_search()) {
-    // No search can mend this, and the evaluation's error names the rows.
-    if (space.has_repeats && options.fixed.nugget == 0.0)
-      objective.evaluate_or_throw(any_candidate);
-    starts = fitting::find_starts(context, data, sites);
-    optimum = fitting::search(context, objective, starts.optima);
-  } else {
-    optimum.trial = objective.evaluate_or_throw(any_candidate);
+  // Bad data, and a matrix that is too large, are refused before any other work.
+  auto regression =
+      std::make_unique<detail::Regression>(data, resolved.form, 0, options.execution, device);
+  if (!options.has_one_unit && resolved.form.anisotropy == Anisotropy::none) {
+    detail::require_one_unit(data.places, options.form.distance);
   }
-
-  Fit result{.model = model_of(data, options.form, optimum.trial.parameters),
-             .subset_evaluations = starts.evaluations};
-  result.model.loglik = optimum.trial.loglik;
-  result.model.coefficients = optimum.trial.coefficients;
-  result.model.evaluations = objective.evaluations();
-  result.model.converged = optimum.convergence == Convergence::converged;
-  result.model.at_bound = optimum.space.at_bound(optimum.trial.candidate);
-  result.warnings = warnings_of(optimum, result.model);
-  if (options.standard_errors) add_standard_errors(result, objective, optimum);
-  result.resumed_evaluations = context.checkpoint.replayed();
-  result.effort = context.effort;
+  const std::size_t values = regression->size();
+  Fit result = is_search ? search(data, std::move(regression), resolved, device)
+                         : evaluate_once(data, std::move(regression), resolved, device);
+  describe(result.model, data, resolved, values);
+  if (is_as_asked) return result;
+  result.warnings.emplace_back(
+      "the checkpoint is of the cartesian trend, so the fit went on with that; give --restart in "
+      "place of --resume for a plane");
   return result;
 }
 

@@ -11,6 +11,7 @@
 #include <yoke/geo/data.hpp>
 #include <yoke/geo/execution.hpp>
 #include <yoke/geo/model.hpp>
+#include <yoke/geo/parameterisation.hpp>
 
 namespace yoke::geo {
 
@@ -20,6 +21,7 @@ struct FitStep {
   std::uint64_t points = 0;      ///< Fewer than the data while a subset is fitted for a start.
   Parameters parameters;
   std::optional<double> loglik;  ///< None if the matrix was not positive definite.
+  std::uint64_t neighbors = 0;   ///< Of Vecchia's approximation; 0 for the exact likelihood.
 };
 
 struct FitOptions {
@@ -27,6 +29,7 @@ struct FitOptions {
   /// These are held, and the rest are fitted. With all of them, the likelihood is evaluated once.
   SomeParameters fixed;
   /// From the observed information, at the cost of some more evaluations in double precision.
+  /// Vecchia's approximation always gives them, from the expected information.
   bool standard_errors = false;
   /// Of all the data. A fit that uses them up returns the best so far, as not converged.
   std::uint64_t max_evaluations = 500;
@@ -43,11 +46,14 @@ struct FitOptions {
   std::function<bool(const FitStep&)> on_step;
 
   Execution execution;
+  /// Says that the coordinates are in one unit. Otherwise, an isotropic fit refuses coordinates
+  /// whose spreads or names suggest that they are not.
+  bool has_one_unit = false;
 };
 
 /// Whether any parameter is left to fit. Throws InputError for a fixed parameter that is outside
-/// its limits, or that the covariance does not have.
-bool needs_search(const FitOptions& options);
+/// its limits, or that the model does not have.
+bool needs_search(const FitOptions& options, const Domain& domain = {});
 
 struct Fit {
   Model model;
@@ -58,7 +64,7 @@ struct Fit {
   Effort effort;
 };
 
-/// Estimates the covariance parameters and the trend by exact maximum likelihood. The starting
+/// Estimates the covariance parameters and the trend by maximum likelihood. The starting
 /// values and the bounds are taken from the data. Throws InputError for data that `screen` refuses,
 /// unless they have come from it.
 ///

@@ -141,7 +141,8 @@ Places places_to_map(const Places& data, Distance distance) {
   const std::size_t count = std::min(data.size(), max_own_places);
   Places some = data;
   for (auto* columns : {&some.coordinates, &some.covariates}) {
-    for (auto& [name, values] : *columns) {
+    for (Column& column : *columns) {
+      std::vector<double>& values = column.values;
       for (std::size_t i = 0; i < count; ++i) values[i] = values[i * data.size() / count];
       values.resize(count);
     }

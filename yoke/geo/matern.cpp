@@ -1,25 +1,34 @@
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include <yoke/core/detail/tasks.hpp>
+#include <yoke/geo/covariance/covariance_table.hpp>
+#include <yoke/geo/geometry/sites.hpp>
 #include <yoke/geo/matern.hpp>
 #include <yoke/geo/runtime/engine.hpp>
 
 namespace yoke::geo {
 
 double matern(double x, double smoothness) {
-  return Covariance().correlation(x, {.range = 1, .smoothness = smoothness});
+  Parameterisation({}).check({.smoothness = smoothness});
+  if (!(x >= 0)) throw InputError(fmt::format("a distance cannot be {}", x));
+  return Covariance().families().front()->correlation(x, {&smoothness, 1});
 }
 
 std::vector<double> covariances(const Places& rows, const Places& columns,
                                 const Parameters& parameters, Distance distance,
-                                const Device& device, const Covariance& covariance) {
+                                const Device& device, const Covariance& covariance,
+                                Anisotropy anisotropy) {
   using detail::Sites;
   using detail::Tile;
   using yoke::detail::Blocks;
-  if (rows.coordinates.size() != columns.coordinates.size()) {
+  if (rows.coordinates.size() != columns.coordinates.size() ||
+      rows.has_time() != columns.has_time()) {
     throw InputError("the two sets of places have different numbers of coordinates");
   }
-  const detail::CorrelationTable correlation(covariance, parameters);
+  const Form form{.distance = distance, .covariance = covariance, .anisotropy = anisotropy};
+  const detail::CovarianceTable correlation({form, domain_of(rows)}, parameters);
   const Sites down = detail::whole_sites_of(rows, distance, device.host());
   const Sites across = detail::whole_sites_of(columns, distance, device.host());
   device.host().memory().require(down.size() * across.size() * sizeof(double));
@@ -31,12 +40,13 @@ std::vector<double> covariances(const Places& rows, const Places& columns,
   detail::Engine engine({.sites = side}, {.tile = side}, device);
   engine.use(correlation.lookup(), correlation.coefficients());
   const auto points_of = [&](const Sites& sites, const Blocks& blocks, std::size_t i) {
-    Tile tile = engine.make_tile(detail::padded(blocks.end(i) - blocks.begin(i)), 3);
-    detail::write_points(
-        tile, {sites.points.data() + blocks.begin(i), sites.points.data() + blocks.end(i)}, 0);
+    Tile tile = engine.make_points(detail::padded(blocks.end(i) - blocks.begin(i)));
+    std::vector<detail::table::Site> some;
+    for (std::size_t k = blocks.begin(i); k < blocks.end(i); ++k) some.push_back(sites[k]);
+    detail::write_points(tile, some, correlation.lookup(), 0);
     return tile;
   };
-  const double scale = parameters.variance + parameters.nugget;
+  const double scale = correlation.unit();
   const Blocks row_blocks{down.size(), side};
   const Blocks column_blocks{across.size(), side};
   for (std::size_t i = 0; i < row_blocks.count(); ++i) {

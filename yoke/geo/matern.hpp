@@ -21,10 +21,11 @@ double matern(double x, double smoothness);
 /// ```cpp
 /// const std::vector<double> matrix =
 ///     geo::covariances(places, places, model.parameters, model.form.distance, device,
-///                      model.form.covariance);
+///                      model.form.covariance, model.form.anisotropy);
 /// ```
 std::vector<double> covariances(const Places& rows, const Places& columns,
                                 const Parameters& parameters, Distance distance,
-                                const Device& device, const Covariance& covariance = {});
+                                const Device& device, const Covariance& covariance = {},
+                                Anisotropy anisotropy = Anisotropy::none);
 
 }  // namespace yoke::geo

@@ -22,6 +22,10 @@ void set_among(NamedValues& values, std::string_view name, double value) {
 
 }  // namespace
 
+std::string name_in_list(std::string_view kind, std::size_t position) {
+  return std::string(kind) + (position == 0 ? "" : "_" + std::to_string(position + 1));
+}
+
 std::optional<double> Parameters::find(std::string_view name) const {
   if (const auto* field = detail::field_named(name)) return this->*field->value;
   return find_among(others, name);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,16 +11,29 @@ namespace yoke::geo {
 
 using NamedValues = std::vector<std::pair<std::string, double>>;
 
+/// One parameter of a model.
+struct ParameterInfo {
+  std::string name;  ///< As files, flags and Python's keywords have it.
+  std::string_view description;
+  double default_value = 0;
+  /// The limits of a value that is given. A fit searches within narrower bounds.
+  double least = 0;
+  double most = 0;
+};
+
+/// The name of one of several parameters of a kind, counted from 0: "range", "range_2" and so on.
+std::string name_in_list(std::string_view kind, std::size_t position);
+
 /// The parameters of a covariance. At distance d the covariance is `variance` times the family's
 /// correlation of d / `range`, and an observation's own variance has the `nugget` added.
 ///
-/// `Covariance::named` lists those that a family has. One that it lacks must keep its default.
+/// `Parameterisation` lists those that a model has. One that it lacks must keep its default.
 struct Parameters {
   double variance = 1;
   double range = 0.1;
   double smoothness = 0.5;
   double nugget = 0;
-  NamedValues others;  ///< Those of a family's parameters that have no member above.
+  NamedValues others;  ///< Those of a model's parameters that have no member above.
 
   [[nodiscard]] std::optional<double> find(std::string_view name) const;
   /// Sets the member of this name, or else an entry of `others`.

@@ -1,66 +1,119 @@
 #include <algorithm>
 #include <limits>
 
-#include <yoke/geo/columns.hpp>
-#include <yoke/geo/kriging/regression.hpp>
+#include <fmt/format.h>
+
+#include <yoke/core/detail/tasks.hpp>
+#include <yoke/geo/kriging/kriger.hpp>
+#include <yoke/geo/kriging/method.hpp>
 #include <yoke/geo/predict.hpp>
 
 namespace yoke::geo {
-namespace detail {
 namespace {
 
-void krige(Regression& regression, const Parameters& parameters, const Places& places,
-           const Sites& targets, Prediction& prediction) {
-  const TrendEstimate trend = regression.solve(parameters).trend;
-  const double scale = parameters.variance + parameters.nugget;
-  std::vector<double> basis(regression.basis().size());
-  std::vector<double> weighted(basis.size() + 1);
-  regression.factor().krige(targets, [&](std::size_t first, std::size_t end, const TileView& sums) {
-    for (std::size_t site = first; site < end; ++site) {
-      const auto i = static_cast<int>(site - first);
-      for (int j = 0; j < sums.columns - 1; ++j) weighted[j] = -*sums.at(i, j);
-      const double explained = *sums.at(i, sums.columns - 1);
-      regression.basis().at(places, targets, site, basis);
-      const auto [mean, trend_variance] = trend.krige(basis, weighted);
-      // At an observed place this is a difference of equals, which rounding can make negative.
-      const double field =
-          std::max(parameters.variance - scale * (explained - trend_variance), 0.0);
-      const std::size_t row = targets.rows[site];
-      prediction.mean[row] = mean;
-      prediction.field_variance[row] = field;
-      prediction.variance[row] = field + parameters.nugget;
-    }
+using detail::table::Site;
+
+/// K' Σ⁻¹ K for the covariances K of the observed sites with the targets, in the table's unit.
+std::vector<double> explained_covariances(const detail::Sites& observed,
+                                          std::span<const Site> targets,
+                                          const detail::CovarianceTable& covariance,
+                                          const Execution& execution, const Device& device) {
+  const std::size_t count = targets.size();
+  detail::CholeskySolver solver([&] { return observed.all(); }, {observed.size(), count}, execution,
+                                device);
+  Buffer<double> columns(device.host(), observed.size() * count);
+  yoke::detail::for_each_task(device.host(), observed.size(), [&](std::size_t i) {
+    for (std::size_t j = 0; j < count; ++j)
+      columns.data()[i * count + j] = covariance.between(observed[i], targets[j]);
   });
+  solver.set_design(columns.span());
+  return solver.factorise(covariance).gram;
 }
 
 }  // namespace
-}  // namespace detail
+
+class Predictor::State {
+ public:
+  State(const Observations& data, const Model& model, std::size_t places, const Device& device,
+        const PredictOptions& options)
+      : kriger_(data, model, places, options, device), host_(device.host()) {}
+
+  Prediction predict(const Places& places) {
+    Prediction prediction = kriger_.krige(kriger_.wanted(places));
+    if (const auto transform = kriger_.transform())
+      detail::transform_back(prediction, *transform, host_);
+    return prediction;
+  }
+
+ private:
+  detail::Kriger kriger_;
+  Device host_;
+};
+
+Predictor::Predictor(const Observations& data, const Model& model, std::size_t places,
+                     const Device& device, const PredictOptions& options)
+    : state_(std::make_unique<State>(data, model, places, device, options)) {}
+Predictor::Predictor(Predictor&&) noexcept = default;
+Predictor& Predictor::operator=(Predictor&&) noexcept = default;
+Predictor::~Predictor() = default;
+
+Prediction Predictor::operator()(const Places& places) { return state_->predict(places); }
 
 Prediction predict(const Observations& data, const Model& model, const Places& places,
                    const Device& device, const PredictOptions& options) {
   detail::check_alike(data.places, places);
-  model.form.covariance.check(model.parameters);
-  // The data that were fitted were screened then.
-  if (!data.is_screened && fingerprint(data) == model.fingerprint) {
-    Observations fitted = data;
-    fitted.is_screened = true;
-    return predict(fitted, model, places, device, options);
-  }
-  for (const Places* some : {&data.places, &places}) {
-    const std::vector<std::string> names = names_of(some->coordinates);
-    if (names != model.coordinates) distance_for(names, model.form.distance);
-  }
-  const Places wanted =
-      screen_places({.places = places, .file = "the places"}, data, options.screening).places;
-  const detail::Sites targets =
-      detail::sites_of(wanted, model.form.distance, device.host(), {.file = "the places"});
-  detail::Regression regression(data, model.form, targets.size(), options.execution, device);
+  return Predictor(data, model, places.size(), device, options)(places);
+}
 
-  const std::vector<double> unknown(places.size(), std::numeric_limits<double>::quiet_NaN());
-  Prediction prediction{unknown, unknown, unknown, {}};
-  if (targets.size() > 0) detail::krige(regression, model.parameters, wanted, targets, prediction);
-  prediction.effort = regression.factor().take_effort();
-  return prediction;
+std::vector<double> prediction_covariance(const Observations& data, const Model& model,
+                                          const Places& places, bool with_nugget,
+                                          const Device& device, const PredictOptions& options) {
+  constexpr std::size_t max_places = 10'000;
+  if (places.size() > max_places || !options.block.empty() ||
+      detail::execution_following(model, options.execution).method == Method::vecchia) {
+    throw InputError(fmt::format(
+        "the covariances between predictions take the exact method, and at most {} points and no "
+        "blocks; otherwise estimate them from conditional draws",
+        max_places));
+  }
+  PredictOptions exact = options;
+  exact.execution.method = Method::exact;
+  exact.execution.precision = Precision::full;
+  std::optional<detail::Kriger> kriger(std::in_place, data, model, places.size(), exact, device);
+  detail::WantedPlaces wanted = kriger->wanted(places);
+  if (!with_nugget) wanted.sites.samples.clear();
+  std::vector<double> result(places.size() * places.size(),
+                             std::numeric_limits<double>::quiet_NaN());
+  const std::size_t count = wanted.sites.size();
+  if (count == 0) return result;
+  std::vector<double> trend;
+  const Prediction prediction = kriger->krige(wanted, &trend);
+  const std::optional<detail::BoxCox> transform = kriger->transform();
+  const detail::CovarianceTable covariance = kriger->regression().covariance();
+  const detail::Sites observed = kriger->regression().sites();
+  kriger.reset();  // Its factor makes room for the next.
+
+  const std::vector<Site> targets = wanted.sites.all();
+  const std::vector<double> explained =
+      explained_covariances(observed, targets, covariance, exact.execution, device);
+  const std::vector<std::size_t>& rows = wanted.sites.rows;
+  std::vector<detail::BackTransformed> values;
+  for (std::size_t i = 0; i < count && transform; ++i) {
+    values.emplace_back(*transform, prediction.mean[rows[i]], prediction.variance[rows[i]]);
+  }
+  const std::size_t terms = trend.size() / count;
+  const auto trend_of = [&](std::size_t i) { return std::span(trend).subspan(i * terms, terms); };
+  yoke::detail::for_each_task(device.host(), count, [&](std::size_t i) {
+    for (std::size_t j = 0; j < count; ++j) {
+      double entry = covariance.unit() *
+                         (covariance.between(targets[i], targets[j]) - explained[i * count + j]) +
+                     detail::dot(trend_of(i), trend_of(j));
+      if (i == j) entry = (with_nugget ? prediction.variance : prediction.field_variance)[rows[i]];
+      result[rows[i] * places.size() + rows[j]] =
+          transform ? values[i].covariance_with(values[j], entry) : entry;
+    }
+  });
+  return result;
 }
 
 }  // namespace yoke::geo

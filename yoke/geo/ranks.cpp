@@ -1,6 +1,6 @@
 #include <exception>
 
-#include <yoke/geo/cholesky/service.hpp>
+#include <yoke/geo/kriging/service.hpp>
 #include <yoke/geo/ranks.hpp>
 #include <yoke/geo/ranks/probe.hpp>
 

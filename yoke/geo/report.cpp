@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 
 #include <yoke/core/error.hpp>
-#include <yoke/geo/covariance/family.hpp>
+#include <yoke/geo/parameterisation.hpp>
 #include <yoke/geo/report.hpp>
 #include <yoke/geo/report/figures.hpp>
 #include <yoke/io/page/numbers.hpp>
@@ -59,7 +59,7 @@ std::string summary_of(const Observations& data) {
 
 std::vector<page::Fact> parameters_of(const Model& model) {
   std::vector<page::Fact> facts;
-  for (const auto& [name, value] : model.form.covariance.named(model.parameters)) {
+  for (const auto& [name, value] : named_parameters(model)) {
     const bool is_in_km = name == "range" && model.form.distance == Distance::great_circle;
     std::string title = name;
     title.front() = static_cast<char>(std::toupper(title.front()));
@@ -90,7 +90,7 @@ void add_model(page::Page& out, const Model& model, const std::vector<Column>& c
   out.paragraph(fmt::format(
       "A Gaussian field whose covariance at distance d is the variance times the {} "
       "correlation of d\u00A0/\u00A0range. Each observation has noise of its own, the nugget.",
-      model.form.covariance.family().info().title));
+      model.form.covariance.title()));
   out.facts(parameters_of(model));
   std::vector<page::Fact> facts;
   if (!is_written_by_hand(model)) {

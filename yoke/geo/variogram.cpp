@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <yoke/core/error.hpp>
-#include <yoke/geo/kriging/regression.hpp>
+#include <yoke/geo/kriging/observed.hpp>
 #include <yoke/geo/kriging/semivariance.hpp>
 #include <yoke/geo/variogram.hpp>
 

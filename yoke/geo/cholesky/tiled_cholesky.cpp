@@ -26,7 +26,8 @@ void zeros(std::span<double> /*already*/) {}
 
 }  // namespace
 
-TiledCholesky::TiledCholesky(RankGroup& rank_group, std::uint32_t number, std::vector<Point> points,
+TiledCholesky::TiledCholesky(RankGroup& rank_group, std::uint32_t number,
+                             const std::function<std::vector<table::Site>()>& make_sites,
                              RankAssignment assignment)
     : rank_group_(rank_group),
       engine_(assignment.problem, assignment.execution, assignment.device,
@@ -34,13 +35,12 @@ TiledCholesky::TiledCholesky(RankGroup& rank_group, std::uint32_t number, std::v
       blocks_{assignment.problem.sites, engine_.layout().tile},
       side_(blocks_.count()),
       generators_(std::move(assignment.generation)),
-      for_kriging_(assignment.problem.places > 0) {
-  rank_group.broadcast(points);
+      for_kriging_(assignment.problem.places > 0),
+      sites_(make_sites()) {
+  rank_group.broadcast(sites_);
   for (std::size_t i = 0; i < side_; ++i) {
-    const std::size_t count = blocks_.end(i) - blocks_.begin(i);
-    const std::size_t rows = padded(count);
-    points_.push_back(engine_.make_tile(rows, 3, Tile::everywhere));
-    write_points(points_.back(), std::span(points).subspan(blocks_.begin(i), count), i);
+    const std::size_t rows = padded(blocks_.end(i) - blocks_.begin(i));
+    points_.push_back(engine_.make_points(rows));
     for (std::size_t j = 0; j <= i; ++j) {
       tiles_.push_back(
           engine_.make_tile(rows, points_[j].rows(), node_of(assignment.factorisation, i, j)));
@@ -91,6 +91,14 @@ void TiledCholesky::write_thin(TileRow& tile_row, std::span<const double> by_sit
   }
 }
 
+/// Their scales depend on the lookup.
+void TiledCholesky::write_sites() {
+  for (std::size_t i = 0; i < side_; ++i) {
+    write_points(points_[i], {sites_.data() + blocks_.begin(i), sites_.data() + blocks_.end(i)},
+                 engine_.lookup(), i);
+  }
+}
+
 void TiledCholesky::set_precision_diagonal(std::span<const double> by_row) {
   format_ = by_row.empty() ? Format::doubles : Format::floats;
   mean_precision_diagonal_ = 0;
@@ -102,10 +110,11 @@ void TiledCholesky::set_precision_diagonal(std::span<const double> by_row) {
   engine_.use(Rounding(engine_.execution().accuracy, side_));
 }
 
-TiledCholesky::FactorResult TiledCholesky::factorise(FactorRequest request) {
+Solver::Factorisation TiledCholesky::factorise(FactorRequest request) {
   rank_group_.broadcast(request.lookup, request.coefficients, request.precision_diagonal,
                         request.design);
   engine_.use(request.lookup, request.coefficients);
+  write_sites();
   set_precision_diagonal(request.precision_diagonal);
   write_thin(solved_, request.design);
   if (refines()) write_thin(residual_, request.design);
@@ -228,7 +237,7 @@ void TiledCholesky::submit_refinement() {
   }
 }
 
-TiledCholesky::FactorResult TiledCholesky::collect() {
+Solver::Factorisation TiledCholesky::collect() {
   std::vector<TileStats> tile_stats(side_);
   for (std::size_t k = 0; k < side_; ++k) {
     if (tile(k, k).is_here()) tile_stats[k] = tile(k, k).read_stats();
@@ -237,7 +246,7 @@ TiledCholesky::FactorResult TiledCholesky::collect() {
   const auto stats_by_rank = rank_group_.gather(tile_stats);
   if (!rank_group_.is_first()) return {};
 
-  FactorResult result;
+  Solver::Factorisation result;
   for (std::size_t k = 0; k < side_; ++k) {
     const TileStats& stats = std::get<0>(stats_by_rank[tile(k, k).owner()])[k];
     if (stats.failed_pivot != 0) {
@@ -258,10 +267,10 @@ TiledCholesky::FactorResult TiledCholesky::collect() {
   return result;
 }
 
-std::vector<double> TiledCholesky::multiply(std::vector<double> numbers) {
-  rank_group_.broadcast(numbers);
-  TileRow given = make_tile_row(1, Tile::everywhere);
-  TileRow negated = make_tile_row(1, 0);
+std::vector<double> TiledCholesky::multiply(std::vector<double> numbers, std::size_t columns) {
+  rank_group_.broadcast(numbers, columns);
+  TileRow given = make_tile_row(columns, Tile::everywhere);
+  TileRow negated = make_tile_row(columns, 0);
   write_thin(given, numbers);
   for (DistributedSum& sum : negated) sum.total().write(zeros);
   engine_.run(tiles_.size(), [&] {
@@ -277,27 +286,45 @@ std::vector<double> TiledCholesky::multiply(std::vector<double> numbers) {
 
   for (std::size_t i = 0; i < side_; ++i) {
     negated[i].total().read([&](const TileView& from) {
-      std::transform(from.doubles(), from.doubles() + (blocks_.end(i) - blocks_.begin(i)),
-                     numbers.data() + blocks_.begin(i), std::negate{});
+      std::transform(from.doubles(), from.doubles() + (blocks_.end(i) - blocks_.begin(i)) * columns,
+                     numbers.data() + blocks_.begin(i) * columns, std::negate{});
     });
   }
   return numbers;
 }
 
+void TiledCholesky::krige(std::vector<table::Site> places, std::size_t support,
+                          const BatchReader& read) {
+  rank_group_.broadcast(places, support);
+  solve_batches(places, support, false, read);
+}
+
+/// The identity is the covariance of a nugget alone, with each site as a sample of its own.
+void TiledCholesky::invert(const BatchReader& read) {
+  engine_.use({.variables = 1, .diagonal = {1}, .nuggets = {1}}, {});
+  std::vector<table::Site> numbered(sites_.size());
+  for (std::size_t i = 0; i < numbered.size(); ++i)
+    numbered[i].sample = static_cast<std::int32_t>(i);
+  std::swap(sites_, numbered);
+  write_sites();
+  std::swap(sites_, numbered);
+  solve_batches(numbered, 1, true, read);
+}
+
 /// A few sets of tiles take turns: while the host reads one batch's result and writes the next
 /// one's places, the workers have the others.
-void TiledCholesky::krige(std::vector<Point> places, const BatchReader& read) {
-  rank_group_.broadcast(places);
-  const yoke::detail::Blocks batches{places.size(), engine_.layout().batch};
+void TiledCholesky::solve_batches(std::span<const table::Site> places, std::size_t support,
+                                  bool is_identity, const BatchReader& read) {
+  const yoke::detail::Blocks batches{places.size() / support, engine_.layout().batch};
   const std::size_t rows = batches.length;
   std::vector<BatchTiles> slots;
   while (slots.size() < engine_.layout().batches) {
-    slots.push_back({engine_.make_tile(rows, 3, Tile::everywhere), make_tile_row(rows),
+    slots.push_back({engine_.make_points(rows * support), make_tile_row(rows),
                      DistributedSum(engine_, rows, solved_.front().total().rows() + 1, 0)});
   }
   rank_group_.barrier();
 
-  engine_.run(batches.count() * side_ * (side_ + 5) / 2, [&] {
+  engine_.run(batches.count() * side_ * (side_ + 5) / (is_identity ? 5 : 2), [&] {
     for (std::size_t batch = 0; batch < batches.count() + slots.size(); ++batch) {
       BatchTiles& slot = slots[batch % slots.size()];
       if (batch >= slots.size()) {
@@ -307,25 +334,27 @@ void TiledCholesky::krige(std::vector<Point> places, const BatchReader& read) {
       }
       if (batch < batches.count()) {
         write_points(slot.points,
-                     {places.data() + batches.begin(batch), places.data() + batches.end(batch)}, 0);
+                     {places.data() + batches.begin(batch) * support,
+                      places.data() + batches.end(batch) * support},
+                     engine_.lookup(), 0, support);
         slot.sums.total().write(zeros);
-        submit_batch(slot, batch);
+        submit_batch(slot, batch, is_identity ? batches.begin(batch) / blocks_.length : 0);
       }
       engine_.throttle();
     }
   });
 }
 
-/// Earlier batches go first.
-void TiledCholesky::submit_batch(BatchTiles& slot, std::size_t batch) {
+/// Earlier batches go first. The batch's tiles before `first_step` would be zeros.
+void TiledCholesky::submit_batch(BatchTiles& slot, std::size_t batch, std::size_t first_step) {
   const std::size_t row = batch * side_;
-  for (std::size_t k = 0; k < side_; ++k) {
+  for (std::size_t k = first_step; k < side_; ++k) {
     Tile& work = slot.work[k].total();
     work.precision_diagonal = {mean_precision_diagonal_ / batch_leniency,
                                tile(k, k).precision_diagonal.rows};
     engine_.generate(work, slot.points, points_[k], format_, hints_for(row, k, 0, Activity::krige));
   }
-  for (std::size_t k = 0; k < side_; ++k) {
+  for (std::size_t k = first_step; k < side_; ++k) {
     submit_solve(slot.work, k, row, Activity::krige);
     products_ += side_ - 1 - k;
     const SchedulingHints last = hints_for(row, k, k, Activity::krige);

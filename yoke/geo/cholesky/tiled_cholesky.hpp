@@ -11,6 +11,7 @@
 #include <yoke/geo/plan.hpp>
 #include <yoke/geo/ranks/probe.hpp>
 #include <yoke/geo/runtime/distributed_sum.hpp>
+#include <yoke/geo/solver/solver.hpp>
 
 namespace yoke::geo::detail {
 
@@ -21,10 +22,14 @@ namespace yoke::geo::detail {
 /// first one's arguments count, and it alone gets results.
 class TiledCholesky {
  public:
-  TiledCholesky(RankGroup& rank_group, std::uint32_t number, std::vector<Point> points,
+  /// It calls `make_sites` only once it has the memory for the tiles.
+  TiledCholesky(RankGroup& rank_group, std::uint32_t number,
+                const std::function<std::vector<table::Site>()>& make_sites,
                 RankAssignment assignment);
 
   [[nodiscard]] const yoke::detail::Blocks& blocks() const { return blocks_; }
+  [[nodiscard]] const std::vector<table::Site>& sites() const { return sites_; }
+  [[nodiscard]] const Engine& engine() const { return engine_; }
 
   struct FactorRequest {
     table::Lookup lookup{};
@@ -34,25 +39,21 @@ class TiledCholesky {
     std::vector<double> design;  ///< D, with `thin_rows` numbers for each site in turn.
   };
 
-  struct FactorResult {
-    /// If R is not positive definite: the first site whose pivot is not positive.
-    std::optional<std::size_t> singular_at;
-    double log_determinant = 0;
-    std::vector<double> gram;  ///< D' R⁻¹ D
-  };
-
   /// Generates R, factorises it and solves for D, as one graph.
-  FactorResult factorise(FactorRequest request);
+  Solver::Factorisation factorise(FactorRequest request);
 
   // What follows needs a factor.
 
-  /// L times a number for each site.
-  std::vector<double> multiply(std::vector<double> numbers);
+  /// L times a matrix that has `columns` numbers for each site in turn.
+  std::vector<double> multiply(std::vector<double> numbers, std::size_t columns);
 
   /// For the correlations K of the places from `first` to `end` with the sites: -K R⁻¹ D, with the
   /// diagonal of K R⁻¹ K' as one more column.
   using BatchReader = std::function<void(std::size_t first, std::size_t end, const TileView& sums)>;
-  void krige(std::vector<Point> places, const BatchReader& read);
+  void krige(std::vector<table::Site> places, std::size_t support, const BatchReader& read);
+  /// The same with the identity as K, which gives the diagonal of R⁻¹. Half of that work is on
+  /// zeros, and is left out. The factor must be in double precision, and is of no further use.
+  void invert(const BatchReader& read);
 
   /// What was done since the last call.
   Effort take_effort();
@@ -83,8 +84,11 @@ class TiledCholesky {
   void submit_solve(TileRow& tile_row, std::size_t k, std::size_t row, Activity activity);
   void submit_whitening(std::size_t k);
   void submit_refinement();
-  void submit_batch(BatchTiles& slot, std::size_t batch);
-  FactorResult collect();
+  void write_sites();
+  void solve_batches(std::span<const table::Site> places, std::size_t support, bool is_identity,
+                     const BatchReader& read);
+  void submit_batch(BatchTiles& slot, std::size_t batch, std::size_t first_step);
+  Solver::Factorisation collect();
 
   RankGroup& rank_group_;
   Engine engine_;
@@ -96,6 +100,7 @@ class TiledCholesky {
   bool for_kriging_;
   std::uint64_t products_ = 0;
 
+  std::vector<table::Site> sites_;
   std::vector<Tile> points_;
   std::vector<Tile> tiles_;
   /// Of the diagonal tiles, in mixed precision. A product with one is five times as fast as a

@@ -31,7 +31,7 @@ Parameters CovarianceFamily::with_shape(Parameters parameters, ShapeValues shape
 std::string CovarianceFamily::each_shape_name(std::string_view prefix) const {
   std::string text;
   for (const ShapeParameter& parameter : info_.shape) {
-    text.append(prefix).append(parameter.info.name);
+    if (parameter.smooths) text.append(prefix).append(parameter.info.name);
   }
   return text;
 }

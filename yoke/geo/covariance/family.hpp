@@ -3,14 +3,16 @@
 #include <array>
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
+#include <limits>
 #include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include <yoke/geo/covariance.hpp>
+#include <yoke/geo/parameters.hpp>
 
 namespace yoke::geo::detail {
 
@@ -19,8 +21,8 @@ struct Bounds {
   double most = 0;
 };
 
-/// A parameter that a family has beside the variance, the range and the nugget. It is positive, and
-/// a lower value makes the covariance matrix better conditioned, which messages advise.
+/// A parameter that a family has beside the variance, the range and the nugget. Unless the family
+/// has coordinates of its own for it, it is positive.
 struct ShapeParameter {
   ParameterInfo info;
   Bounds fitted;  ///< Where a fit searches.
@@ -29,6 +31,18 @@ struct ShapeParameter {
   // What it means if a fit stops at a bound, for the warning.
   std::string_view at_lower_bound;
   std::string_view at_upper_bound;
+  /// Whether a lower value makes the matrix better conditioned, which messages then advise.
+  bool smooths = true;
+};
+
+enum class FamilyKind : std::uint8_t {
+  /// A function of one distance, which takes in any time lag. Several variables share it, as in the
+  /// linear model of coregionalisation.
+  metric,
+  /// The shape parameters are the smoothness, the time's power and the interaction.
+  gneiting,
+  /// Each variable has a smoothness of its own.
+  parsimonious,
 };
 
 struct FamilyInfo {
@@ -36,15 +50,20 @@ struct FamilyInfo {
   std::string_view title;    ///< In a sentence.
   std::string_view formula;  ///< As Covariance::formula.
   std::vector<ShapeParameter> shape;
+  /// In which it is positive definite.
+  std::size_t max_dimension = std::numeric_limits<std::size_t>::max();
+  FamilyKind kind = FamilyKind::metric;
 };
 
 /// A value for each shape parameter, in the order of FamilyInfo::shape.
 using ShapeValues = std::span<const double>;
 
-/// For x below 1e-9, the correlation is 1 - `coefficient` * (x²)^`exponent` to rounding.
+/// For x below 1e-9, the correlation is 1 - `coefficient` * t + `second_coefficient` * t², where t
+/// is (x²)^`exponent`.
 struct SeriesAtZero {
   double coefficient;
   double exponent;
+  double second_coefficient = 0;
 };
 
 /// An isotropic correlation function of x, the distance over the range. The optimiser, the files
@@ -57,8 +76,7 @@ class CovarianceFamily {
   CovarianceFamily& operator=(const CovarianceFamily&) = delete;
   virtual ~CovarianceFamily() = default;
 
-  /// For any x from 0 to infinity. It must fall from 1, and be under 1e-18 at x = 512, where the
-  /// table ends.
+  /// For any x from 0 to infinity. It must fall from 1, and be smooth except at 0 and 1.
   [[nodiscard]] virtual double correlation(double x, ShapeValues shape) const = 0;
   [[nodiscard]] virtual SeriesAtZero series_at_zero(ShapeValues shape) const = 0;
 
@@ -87,7 +105,8 @@ class CovarianceFamily {
   [[nodiscard]] const FamilyInfo& info() const { return info_; }
   [[nodiscard]] std::vector<double> shape_of(const Parameters& parameters) const;
   [[nodiscard]] Parameters with_shape(Parameters parameters, ShapeValues shape) const;
-  /// For a message: the name of each shape parameter after `prefix`, such as " or a lower ".
+  /// For a message: the name of each shape parameter that smooths, after `prefix`, such as " or a
+  /// lower ".
   [[nodiscard]] std::string each_shape_name(std::string_view prefix) const;
 
  private:
@@ -96,5 +115,7 @@ class CovarianceFamily {
 
 /// Every family, with the default first.
 std::span<const CovarianceFamily* const> covariance_families();
+/// Its shape parameters are the power and the decay.
+const CovarianceFamily& cauchy_family();
 
 }  // namespace yoke::geo::detail

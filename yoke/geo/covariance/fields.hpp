@@ -40,7 +40,7 @@ inline Parameters overridden(Parameters parameters, const SomeParameters& some) 
 inline bool alike(const Parameters& a, const Parameters& b) {
   const auto agree_on = [&](std::string_view name) {
     const double value = *a.find(name);
-    return std::abs(value - b.find(name).value_or(NAN)) <= 1e-12 * value;
+    return std::abs(value - b.find(name).value_or(NAN)) <= 1e-12 * std::abs(value);
   };
   return std::ranges::all_of(parameter_fields, agree_on, &ParameterField::name) &&
          std::ranges::all_of(a.others, agree_on, &NamedValues::value_type::first);

@@ -7,17 +7,13 @@
 // This one must follow it.
 #include <hwy/highway.h>
 
+#include <yoke/geo/cpu/covariance_vectors.hpp>
+
 HWY_BEFORE_NAMESPACE();
 namespace yoke::geo::detail::vectors::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
 
-using Doubles = hn::CappedTag<double, side_multiple>;
-constexpr Doubles doubles;
-constexpr hn::Rebind<std::int64_t, Doubles> integers;
-constexpr hn::Rebind<std::uint64_t, Doubles> words;
 constexpr hn::Rebind<float, Doubles> floats;
 constexpr hn::Rebind<hwy::float16_t, Doubles> halves;
-using DoubleVector = hn::Vec<Doubles>;
 
 /// The arrays of a packed tile.
 struct Arrays {
@@ -54,50 +50,38 @@ HWY_INLINE DoubleVector store_halves(DoubleVector value, hwy::float16_t* to) {
   return hn::Sub(value, hn::PromoteTo(doubles, hn::PromoteTo(floats, rounded)));
 }
 
-/// table::evaluate, a vector at a time.
-HWY_INLINE DoubleVector evaluate(DoubleVector squared_distance, const double* coefficients,
-                                 const table::Lookup& lookup) {
-  const auto bits =
-      hn::BitCast(words, hn::Mul(squared_distance, hn::Set(doubles, lookup.inverse_squared_range)));
-  const auto piece = hn::Sub(hn::BitCast(integers, hn::ShiftRight<table::argument_bits>(bits)),
-                             hn::Set(integers, table::first_piece));
-  if (!hn::AllFalse(integers, hn::Lt(piece, hn::Zero(integers)))) {
-    double lanes[side_multiple];
-    hn::StoreU(squared_distance, doubles, lanes);
-    for (std::size_t i = 0; i < hn::Lanes(doubles); ++i) {
-      lanes[i] = table::evaluate(lanes[i], coefficients, lookup);
-    }
-    return hn::LoadU(doubles, lanes);
-  }
-
-  static_assert(table::terms == 1 << 3);
-  const auto start = hn::ShiftLeft<3>(hn::Min(piece, hn::Set(integers, lookup.last_piece)));
-  const auto rest = hn::ShiftRight<12>(hn::ShiftLeft<64 - table::argument_bits>(bits));
-  const DoubleVector argument =
-      hn::Sub(hn::BitCast(doubles, hn::Or(rest, hn::Set(words, table::bits_of_one))),
-              hn::Set(doubles, 1.5));
-  DoubleVector sum = hn::GatherIndex(doubles, coefficients, start);
-  for (int i = 1; i < table::terms; ++i) {
-    sum = hn::MulAdd(sum, argument, hn::GatherIndex(doubles, coefficients + i, start));
-  }
-  return hn::Mul(sum, hn::Set(doubles, lookup.field_share));
+/// A vector of rows from a tile of points, or one row in every lane.
+template <class Load>
+HWY_INLINE SiteVector sites_from(Load load) {
+  namespace column = point_column;
+  return {load(column::x), load(column::y),        load(column::z),
+          load(column::t), load(column::variable), load(column::sample)};
 }
 
-void generate(const CorrelationBlock& source, TileView to) {
-  const auto [row_points, column_points, coefficients, lookup] = source;
+template <bool plain>
+void generate_from(const CorrelationBlock& source, TileView to) {
   const Arrays arrays(to);
   const std::size_t rows = to.rows;
-  const std::size_t columns = to.columns;
-  for (std::size_t column = 0; column < columns; ++column) {
+  const std::size_t points = source.row_points.rows;
+  const double* const row_points = source.row_points.doubles();
+  const double share = static_cast<double>(rows) / static_cast<double>(points);
+  for (int column = 0; column < to.columns; ++column) {
+    const double* const other_point = source.column_points.doubles() + column;
+    const SiteVector other =
+        sites_from([&](int j) HWY_ATTR { return hn::Set(doubles, other_point[j * to.columns]); });
+    const DoubleVector scale =
+        hn::Set(doubles, share * other_point[point_column::scale * to.columns]);
     for (std::size_t row = 0; row < rows; row += hn::Lanes(doubles)) {
-      DoubleVector square = hn::Zero(doubles);
-      for (std::size_t axis = 0; axis < 3; ++axis) {
-        const DoubleVector gap =
-            hn::Sub(hn::LoadU(doubles, row_points.doubles() + axis * rows + row),
-                    hn::Set(doubles, column_points.doubles()[axis * columns + column]));
-        square = hn::MulAdd(gap, gap, square);
+      DoubleVector value = hn::Zero(doubles);
+      for (std::size_t part = row; part < points; part += rows) {
+        const auto load = [&](int j) HWY_ATTR {
+          return hn::LoadU(doubles, row_points + j * points + part);
+        };
+        value = hn::MulAdd(
+            load(point_column::scale),
+            covariance<plain>(sites_from(load), other, source.coefficients, source.lookup), value);
       }
-      const DoubleVector value = evaluate(square, coefficients, lookup);
+      value = hn::Mul(value, scale);
       const std::size_t i = column * rows + row;
       if (to.format == Format::doubles) {
         hn::StoreU(value, doubles, to.doubles() + i);
@@ -106,6 +90,11 @@ void generate(const CorrelationBlock& source, TileView to) {
       }
     }
   }
+}
+
+void generate(const CorrelationBlock& source, TileView to) {
+  return source.lookup.is_plain() ? generate_from<true>(source, to)
+                                  : generate_from<false>(source, to);
 }
 
 void unpack(TileView from, double* to) {

@@ -23,16 +23,28 @@ struct Correlations {
         columns(source.column_points.rows),
         on_diagonal(source.on_diagonal()) {}
 
+  struct ScaledSite {
+    table::Site site;
+    double scale;
+  };
+
+  static __device__ ScaledSite point(const double* tile, int count, int i) {
+    const auto at = [=](int column) { return __ldg(tile + column * count + i); };
+    namespace column = point_column;
+    return {{at(column::x), at(column::y), at(column::z), at(column::t), 0,
+             static_cast<int>(at(column::variable)), static_cast<int>(at(column::sample))},
+            at(column::scale)};
+  }
+
   /// The entries of one row, as a function of the column.
+  template <bool plain = false>
   [[nodiscard]] __device__ auto row(int i) const {
-    return [this, i, x = row_points[i], y = row_points[rows + i],
-            z = row_points[2 * rows + i]](int j) {
-      const double dx = x - __ldg(column_points + j);
-      const double dy = y - __ldg(column_points + columns + j);
-      const double dz = z - __ldg(column_points + 2 * columns + j);
-      return on_diagonal && i == j
-                 ? 1
-                 : table::evaluate(dx * dx + dy * dy + dz * dz, coefficients, lookup);
+    return [this, i, own = point(row_points, rows, i)](int j) {
+      if (on_diagonal && i == j) return 1.0;
+      const ScaledSite other = point(column_points, columns, j);
+      return own.scale * other.scale *
+             table::covariance<plain>(table::gap_between(own.site, other.site), coefficients,
+                                      lookup);
     };
   }
 

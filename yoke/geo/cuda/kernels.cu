@@ -57,15 +57,24 @@ __device__ double2 store(double2 value, __half2& to) {
   return {value.x - __low2float(rounded), value.y - __high2float(rounded)};
 }
 
-__global__ void __launch_bounds__(threads) generate_kernel(Correlations correlations, TileView to) {
+/// `plain` promises a plain lookup, and rows that are points and not blocks.
+template <bool plain>
+__global__ void __launch_bounds__(threads)
+    generate_kernel(const __grid_constant__ Correlations correlations, TileView to) {
   const int row = static_cast<int>(blockIdx.x * threads + threadIdx.x);
   if (row >= to.rows) return;
-  const auto in_row = correlations.row(row);
+  const auto in_row = correlations.row<plain>(row);
   const std::size_t size = static_cast<std::size_t>(to.rows) * to.columns;
-#pragma unroll 4
+#pragma unroll(plain ? 4 : 1)
   for (int step = 0; step < columns_each; ++step) {
     const int column = static_cast<int>(blockIdx.y) * columns_each + step;
-    const double value = in_row(column);
+    double value = in_row(column);
+    if (!plain && correlations.rows > to.rows) {
+      for (int part = row + to.rows; part < correlations.rows; part += to.rows) {
+        value += correlations.row(part)(column);
+      }
+      value = value * to.rows / correlations.rows;
+    }
     const std::size_t i = static_cast<std::size_t>(column) * to.rows + row;
     if (to.format == Format::doubles) {
       static_cast<double*>(to.bytes)[i] = value;
@@ -186,7 +195,9 @@ void solve_narrow(const double* lower, int lower_rows, TileView b, cudaStream_t 
 
 void generate(const CorrelationBlock& source, TileView to, cudaStream_t stream) {
   const dim3 blocks(blocks_for(to.rows, threads), blocks_for(to.columns, columns_each));
-  generate_kernel<<<blocks, threads, 0, stream>>>(Correlations(source), to);
+  const bool is_plain = source.lookup.is_plain() && source.row_points.rows == to.rows;
+  const auto kernel = is_plain ? generate_kernel<true> : generate_kernel<false>;
+  kernel<<<blocks, threads, 0, stream>>>(Correlations(source), to);
   check_launch();
 }
 

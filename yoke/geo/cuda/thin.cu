@@ -75,7 +75,7 @@ __global__ void __launch_bounds__(threads)
 }
 
 __global__ void __launch_bounds__(threads)
-    correlations_kernel(TileView a, Correlations h, TileView c) {
+    correlations_kernel(TileView a, const __grid_constant__ Correlations h, TileView c) {
   const ThreadPosition place(Transpose::yes);
   const auto in_row = h.row(place.sum);
   const auto entry = [&](int k) {

@@ -8,6 +8,8 @@
 
 #include <yoke/core/error.hpp>
 #include <yoke/geo/files/json.hpp>
+#include <yoke/geo/files/versions.hpp>
+#include <yoke/geo/names.hpp>
 #include <yoke/io/strings/words.hpp>
 #include <yoke/io/text/text.hpp>
 
@@ -116,12 +118,19 @@ Json coefficients_json(const std::vector<Coefficient>& coefficients) {
   return list;
 }
 
-void put_parameters(Json& object, const Covariance& covariance, const Parameters& parameters) {
-  for (const auto& [name, value] : covariance.named(parameters)) object[name] = value;
+void put_parameters(Json& object, const Parameterisation& parameterisation,
+                    const Parameters& parameters) {
+  for (const auto& [name, value] : parameterisation.named(parameters)) object[name] = value;
 }
 
-void put_covariance(Json& object, const Covariance& covariance) {
-  if (covariance != Covariance()) object["covariance"] = covariance.name();
+void put_form(Json& object, const Form& form) {
+  object["distance"] = name_of(form.distance);
+  object["trend"] = name_of(form.trend);
+  object["covariance"] = form.covariance.name();
+  object["anisotropy"] = name_of(form.anisotropy);
+  object["transform"] = name_of(form.transform);
+  object["reml"] = form.reml;
+  object["mean"] = form.mean;
 }
 
 JsonValue::JsonValue(const JsonDocument& document, const Json& json, std::string path)
@@ -187,6 +196,12 @@ double JsonValue::number() const {
   return json_->get<double>();
 }
 
+std::vector<double> JsonValue::numbers() const {
+  std::vector<double> list;
+  for (const JsonValue& item : items()) list.push_back(item.number());
+  return list;
+}
+
 double JsonValue::non_negative() const {
   if (number() < 0) refuse("0 or more");
   return number();
@@ -238,21 +253,39 @@ std::size_t JsonValue::choice(std::span<const std::string_view> names) const {
   return found - names.begin();
 }
 
-Covariance JsonValue::covariance() const {
-  const std::optional<JsonValue> entry = find("covariance");
-  if (!entry) return {};
-  std::vector<std::string_view> names;
-  for (const Covariance& each : Covariance::all()) names.push_back(each.name());
-  return names[entry->choice(names)];
+Form JsonValue::form(std::uint64_t version) const {
+  Form read;
+  if (const auto entry = find("distance"))
+    read.distance = static_cast<Distance>(entry->choice(distance_names));
+  if (const auto entry = find("trend")) {
+    const auto known = std::span(trend_names).first(version == 1 ? 3 : trend_names.size());
+    read.trend = static_cast<Trend>(entry->choice(known));
+  }
+  if (const auto entry = find("covariance")) {
+    const std::string name = entry->text();
+    try {
+      read.covariance = Covariance(name);
+    } catch (const InputError& error) {
+      refuse_file(error.what());
+    }
+  }
+  if (const auto entry = find("anisotropy"))
+    read.anisotropy = static_cast<Anisotropy>(entry->choice(anisotropy_names));
+  if (const auto entry = find("transform"))
+    read.transform = static_cast<Transform>(entry->choice(transform_names));
+  if (const auto entry = find("reml")) read.reml = entry->boolean();
+  if (const auto entry = find("mean")) {
+    read.mean = entry->json().is_number() ? std::vector{entry->number()} : entry->numbers();
+  }
+  return form_meant_by(read, version);
 }
 
-Parameters JsonValue::parameters(const Covariance& covariance) const {
+Parameters JsonValue::parameters(const Parameterisation& parameterisation) const {
   Parameters read;
-  for (const ParameterInfo& info : covariance.parameters()) {
-    read.set(info.name, (*this)[std::string(info.name)].number());
-  }
+  for (const ParameterInfo& info : parameterisation.list())
+    read.set(info.name, (*this)[info.name].number());
   try {
-    covariance.check(read);
+    parameterisation.check(read);
   } catch (const InputError& error) {
     refuse_file(error.what());
   }

@@ -11,7 +11,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include <yoke/geo/model.hpp>
+#include <yoke/geo/parameterisation.hpp>
 #include <yoke/io/output_file.hpp>
 
 /// What the model, checkpoint, cluster and plan files have in common. See docs/geo-files.md.
@@ -45,9 +45,9 @@ Json text_json(const std::string& text);
 /// For 64 bits, which many readers of JSON would round as a number.
 std::string hexadecimal(std::uint64_t bits);
 Json coefficients_json(const std::vector<Coefficient>& coefficients);
-void put_parameters(Json& object, const Covariance& covariance, const Parameters& parameters);
-/// Leaves out the default, as version 1 has no such key.
-void put_covariance(Json& object, const Covariance& covariance);
+void put_parameters(Json& object, const Parameterisation& parameterisation,
+                    const Parameters& parameters);
+void put_form(Json& object, const Form& form);
 
 class JsonDocument;
 
@@ -71,6 +71,7 @@ class JsonValue {
 
   [[nodiscard]] bool boolean() const;
   [[nodiscard]] double number() const;
+  [[nodiscard]] std::vector<double> numbers() const;
   [[nodiscard]] double non_negative() const;
   [[nodiscard]] std::uint64_t count() const;
   [[nodiscard]] std::uint64_t count(std::uint64_t least, std::uint64_t most) const;
@@ -79,10 +80,10 @@ class JsonValue {
   [[nodiscard]] std::vector<std::string> texts() const;
   /// Which of `names` it is.
   [[nodiscard]] std::size_t choice(std::span<const std::string_view> names) const;
-  /// From this object's key of that name, or else the default.
-  [[nodiscard]] Covariance covariance() const;
-  /// From this object's keys, one for each of the family's parameters.
-  [[nodiscard]] Parameters parameters(const Covariance& covariance) const;
+  /// From this object's keys, in a file of this version. Each that is absent has its default.
+  [[nodiscard]] Form form(std::uint64_t version) const;
+  /// From this object's keys, one for each of the model's parameters.
+  [[nodiscard]] Parameters parameters(const Parameterisation& parameterisation) const;
   [[nodiscard]] std::vector<Coefficient> coefficients() const;
 
   /// Reads: "key" must be `expected`, but is ...

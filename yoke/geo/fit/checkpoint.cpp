@@ -8,7 +8,7 @@
 #include <yoke/geo/files/json.hpp>
 #include <yoke/geo/files/versions.hpp>
 #include <yoke/geo/fit/checkpoint.hpp>
-#include <yoke/geo/model_file.hpp>
+#include <yoke/geo/names.hpp>
 #include <yoke/io/output_file.hpp>
 
 namespace yoke::geo::detail::fitting {
@@ -17,59 +17,83 @@ namespace {
 constexpr FileKind checkpoint_file{
     .noun = "checkpoint",
     .format = "yoke-geo-checkpoint",
-    .version = 2,
+    .version = 3,
     .way_out = "; remove it, or give --restart in place of --resume"};
 
 /// All that decides what an evaluation answers.
-Json identity_of(const FitOptions& options, std::uint64_t fingerprint) {
+Json identity_of(const FitOptions& options, const Parameterisation& parameterisation, Method method,
+                 std::uint64_t fingerprint) {
   Json identity = Json::object();
   identity["fingerprint"] = hexadecimal(fingerprint);
-  identity["distance"] = name_of(options.form.distance);
-  identity["trend"] = trend_in_file(options.form);
-  put_covariance(identity, options.form.covariance);
-  for (const ParameterInfo& info : options.form.covariance.parameters()) {
+  put_form(identity, options.form);
+  for (const ParameterInfo& info : parameterisation.list()) {
     const std::optional<double> given = options.fixed.find(info.name);
-    identity[std::string(info.name)] = given ? Json(*given) : Json("free");
+    identity[info.name] = given ? Json(*given) : Json("free");
   }
   const bool is_mixed = options.execution.precision == Precision::mixed;
   identity["precision"] = is_mixed ? "mixed" : "double";
   if (is_mixed) identity["accuracy"] = options.execution.accuracy;
+  identity["method"] = name_of(method);
   return identity;
 }
 
-void require_identity(const JsonValue& saved, const Json& identity) {
+void require_identity(const JsonValue& root, const Json& identity) {
+  const JsonValue saved = root["fit"];
+  Json earlier = saved.json();
+  put_form(earlier, saved.form(root["version"].count()));
+  earlier.emplace("method", name_of(Method::exact));
   for (const auto& [key, value] : identity.items()) {
-    const Json& was = saved[key].json();
+    const Json& was = earlier.contains(key) ? earlier[key] : saved[key].json();
     if (was == value) continue;
     if (key == "fingerprint") saved.refuse_file("is the checkpoint of a fit to other data");
     saved.refuse_file(fmt::format("is the checkpoint of another model, whose {} was {} and not {}",
-                                  key, saved[key].shown(), value.dump()));
+                                  key, was.dump(), value.dump()));
   }
 }
 
-Json json_of(const Evaluation& evaluation, const Covariance& covariance) {
+Json json_of(const Evaluation& evaluation, const Parameterisation& parameterisation) {
   Json json = Json::object();
   json["points"] = evaluation.points;
-  put_parameters(json, covariance, evaluation.parameters);
+  if (evaluation.neighbors > 0) json["neighbors"] = evaluation.neighbors;
+  put_parameters(json, parameterisation, evaluation.parameters);
   if (evaluation.failure) {
     json["failure"] = text_json(*evaluation.failure);
     return json;
   }
-  json["log_determinant"] = evaluation.log_determinant;
-  json["quadratic_form"] = evaluation.quadratic_form;
+  if (evaluation.loglik) {
+    json["loglik"] = *evaluation.loglik;
+    json["gradient"] = evaluation.gradient;
+    json["information"] = evaluation.information;
+  } else {
+    json["log_determinant"] = evaluation.log_determinant;
+    json["quadratic_form"] = evaluation.quadratic_form;
+  }
   json["coefficients"] = coefficients_json(evaluation.coefficients);
   return json;
 }
 
-Evaluation evaluation_in(const JsonValue& entry, const Covariance& covariance) {
+Evaluation evaluation_in(const JsonValue& entry, const Parameterisation& parameterisation) {
   Evaluation evaluation{.points = entry["points"].count(),
-                        .parameters = entry.parameters(covariance)};
+                        .parameters = entry.parameters(parameterisation)};
+  if (const auto neighbors = entry.find("neighbors")) evaluation.neighbors = neighbors->count();
   if (const auto failure = entry.find("failure")) {
     evaluation.failure = failure->text();
     return evaluation;
   }
-  evaluation.log_determinant = entry["log_determinant"].number();
-  evaluation.quadratic_form = entry["quadratic_form"].non_negative();
+  if (const auto loglik = entry.find("loglik")) {
+    evaluation.loglik = loglik->number();
+    evaluation.gradient = entry["gradient"].numbers();
+    for (const JsonValue& row : entry["information"].items()) {
+      evaluation.information.push_back(row.numbers());
+      if (evaluation.information.back().size() != evaluation.gradient.size())
+        row.refuse("as long as the gradient");
+    }
+    if (evaluation.information.size() != evaluation.gradient.size())
+      entry["information"].refuse("as long as the gradient");
+  } else {
+    evaluation.log_determinant = entry["log_determinant"].number();
+    evaluation.quadratic_form = entry["quadratic_form"].non_negative();
+  }
   evaluation.coefficients = entry["coefficients"].coefficients();
   return evaluation;
 }
@@ -100,14 +124,19 @@ void refuse_to_discard(const FitOptions& options) {
 }  // namespace
 
 Form form_to_resume(const FitOptions& options) {
-  if (file_version_for(options.form) == 1 || !has_checkpoint_to_resume(options))
+  if (form_meant_by(options.form, 1) == options.form || !has_checkpoint_to_resume(options)) {
     return options.form;
+  }
   return form_meant_by(options.form,
                        JsonDocument(options.checkpoint, checkpoint_file).root()["version"].count());
 }
 
-Checkpoint::Checkpoint(const FitOptions& options, std::uint64_t fingerprint)
-    : options_(options), fingerprint_(fingerprint) {
+Checkpoint::Checkpoint(const FitOptions& options, const Domain& domain, Method method,
+                       std::uint64_t fingerprint)
+    : options_(options),
+      parameterisation_(options.form, domain),
+      method_(method),
+      fingerprint_(fingerprint) {
   if (options.checkpoint.empty()) return;
   if (options.resume && options.restart)
     throw InputError("give only one of --resume and --restart");
@@ -118,24 +147,17 @@ Checkpoint::Checkpoint(const FitOptions& options, std::uint64_t fingerprint)
   }
 
   const JsonDocument document(options.checkpoint, checkpoint_file);
-  const Covariance covariance = document.root()["fit"].covariance();
-  if (covariance != options.form.covariance) {
-    document.refuse(
-        fmt::format("is the checkpoint of another model, whose covariance was {} and not {}",
-                    covariance.name(), options.form.covariance.name()));
-  }
-  require_identity(document.root()["fit"], identity_of(options, fingerprint));
-  if (document.root()["version"].count() != file_version_for(options.form)) {
-    document.refuse("is the checkpoint of another model, whose trend was a plane");
-  }
+  require_identity(document.root(), identity_of(options, parameterisation_, method, fingerprint));
   for (const JsonValue& entry : document.root()["evaluations"].items()) {
-    log_.push_back(evaluation_in(entry, covariance));
+    log_.push_back(evaluation_in(entry, parameterisation_));
   }
 }
 
-std::optional<Evaluation> Checkpoint::replay(std::uint64_t points, const Parameters& parameters) {
+std::optional<Evaluation> Checkpoint::replay(const Evaluation& wanted) {
   if (next_ == log_.size()) return std::nullopt;
-  if (log_[next_].points != points || !alike(log_[next_].parameters, parameters)) {
+  const Evaluation& logged = log_[next_];
+  if (logged.points != wanted.points || logged.neighbors != wanted.neighbors ||
+      !alike(logged.parameters, wanted.parameters)) {
     return std::nullopt;
   }
   ++replayed_;
@@ -148,11 +170,9 @@ void Checkpoint::add(const Evaluation& evaluation) {
   log_.push_back(evaluation);
 
   Json json = start_document(checkpoint_file);
-  json["version"] = file_version_for(options_.form);
-  json["fit"] = identity_of(options_, fingerprint_);
+  json["fit"] = identity_of(options_, parameterisation_, method_, fingerprint_);
   Json& evaluations = json["evaluations"];
-  for (const Evaluation& logged : log_)
-    evaluations.push_back(json_of(logged, options_.form.covariance));
+  for (const Evaluation& logged : log_) evaluations.push_back(json_of(logged, parameterisation_));
   io::OutputFile file(options_.checkpoint);
   write_document(file, json);
 }

@@ -9,12 +9,6 @@
 
 namespace yoke::geo::detail::fitting {
 
-enum class Convergence : std::uint8_t {
-  converged,
-  unfinished,  ///< The likelihood was still rising when the search had to stop.
-  singular,    ///< It rises towards matrices that cannot be factorised.
-};
-
 /// A local maximum of the likelihood, or the best point so far of a search for one.
 struct Optimum {
   Trial trial;

@@ -63,7 +63,7 @@ Evaluation Objective::evaluate(const Parameters& parameters) {
           "the likelihood overflows, as a variance of {:.3g} is far too small for the values of {}",
           parameters.variance, data_.value.name));
     }
-    evaluation.log_determinant = likelihood.log_determinant;
+    evaluation.log_determinant = likelihood.log_determinant - 2 * likelihood.log_jacobian;
     evaluation.quadratic_form = likelihood.quadratic_form;
     evaluation.coefficients = likelihood.coefficients;
   } catch (const NotPositiveDefinite& error) {
@@ -80,7 +80,8 @@ const Evaluation& Objective::look_up(const Candidate& candidate) {
 
   if (evaluations_ == max_evaluations_) throw OutOfEvaluations();
   ++evaluations_;
-  if (const auto replayed = context_.checkpoint.replay(points(), parameters)) {
+  if (const auto replayed =
+          context_.checkpoint.replay({.points = points(), .parameters = parameters})) {
     return known_.emplace_back(*replayed);
   }
   const Evaluation& evaluation = known_.emplace_back(evaluate(parameters));
@@ -99,7 +100,7 @@ std::optional<Trial> Objective::trial_of(const Candidate& candidate,
                                          const Evaluation& evaluation) const {
   if (evaluation.failure) return std::nullopt;
   const SearchSpace& space = context_.space;
-  const auto n = static_cast<double>(points());
+  const auto n = degrees_of_freedom(evaluation.coefficients);
   Trial trial{candidate, evaluation.parameters, 0, evaluation.coefficients};
 
   // Multiplying the matrix by a factor changes both terms in closed form.
@@ -109,10 +110,7 @@ std::optional<Trial> Objective::trial_of(const Candidate& candidate,
   constexpr double rounding = 1e-28;
   if (space.is_profiled() &&
       trial.parameters.variance + trial.parameters.nugget <= rounding * space.mean_square) {
-    throw NothingToFit(
-        fmt::format("the trend gives {} exactly, so there is no variation to fit; "
-                    "is it a copy of a coordinate or a covariate?",
-                    data_.value.name));
+    throw NothingToFit(data_.value.name);
   }
   for (Coefficient& coefficient : trial.coefficients) {
     coefficient.standard_error *= std::sqrt(factor);

@@ -8,6 +8,7 @@
 #include <yoke/core/device.hpp>
 #include <yoke/geo/fit.hpp>
 #include <yoke/geo/fit/checkpoint.hpp>
+#include <yoke/geo/fit/common.hpp>
 #include <yoke/geo/fit/reparameterisation.hpp>
 #include <yoke/geo/fit/search_space.hpp>
 #include <yoke/geo/geometry/sites.hpp>
@@ -32,15 +33,6 @@ struct Trial {
   std::vector<Coefficient> coefficients;
 };
 
-/// Thrown in place of an evaluation that would go over the limit.
-struct OutOfEvaluations : std::exception {};
-
-/// The trend leaves nothing of the values for a covariance to explain.
-class NothingToFit : public InputError {
- public:
-  using InputError::InputError;
-};
-
 /// The likelihood of one set of observations as a function of the candidate. It evaluates no
 /// candidate twice, goes through the checkpoint, and tells the caller of the fit about each step.
 class Objective {
@@ -63,6 +55,9 @@ class Objective {
     return {space, candidate, sites_, context_.device.host()};
   }
   [[nodiscard]] std::size_t points() const { return data_.size(); }
+  [[nodiscard]] double degrees_of_freedom(const std::vector<Coefficient>& trend) const {
+    return static_cast<double>(points() - (context_.options.form.reml ? trend.size() : 0));
+  }
   [[nodiscard]] std::uint64_t evaluations() const { return evaluations_; }
   /// How many calls have met a matrix that is not positive definite.
   [[nodiscard]] std::uint64_t failures() const { return failures_; }

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include <yoke/geo/cholesky/precision_diagonal.hpp>
-#include <yoke/geo/covariance/correlation_table.hpp>
+#include <yoke/geo/covariance/covariance_table.hpp>
 #include <yoke/geo/fit/reparameterisation.hpp>
 
 namespace yoke::geo::detail::fitting {
@@ -33,7 +33,7 @@ double noise_unit(const SearchSpace& space, const Candidate& candidate, const Si
   const Parameters quieter = space.family().with_shape(
       {.variance = 1, .range = candidate.range, .nugget = candidate.ratio / 10}, candidate.shape);
   const std::vector<double> precision_diagonal =
-      precision_diagonal_of(sites, CorrelationTable(space.covariance, quieter), host);
+      precision_diagonal_of(sites.all(), CovarianceTable(space.layout, quieter), host);
   // The information about a nugget is about half the sum of their squares.
   const double typical = std::sqrt(dot(precision_diagonal, precision_diagonal) /
                                    static_cast<double>(precision_diagonal.size()));

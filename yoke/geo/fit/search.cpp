@@ -13,16 +13,9 @@ namespace {
 constexpr double rival_margin = 4;
 /// A log-likelihood this far above that of independent values is no accident.
 constexpr double clear_evidence = 10;
-constexpr double exact_tolerance = 2e-4;
 /// A subset's maximum is off by about 1 anyway.
 constexpr double subset_tolerance = 0.02;
 constexpr std::uint64_t max_subset_evaluations = 500;
-
-double tolerance_of(const Execution& execution) {
-  if (execution.precision == Precision::full) return exact_tolerance;
-  // The noise of mixed precision is about this, and finer steps would only chase it.
-  return std::max(exact_tolerance, execution.accuracy / 4);
-}
 
 /// Sorts the optima, best first, and drops those that are low or that duplicate a better one.
 void keep_rivals(std::vector<Optimum>& optima, double margin) {
@@ -194,7 +187,7 @@ Starts find_starts(FitContext& context, const Observations& data, const Sites& s
   Starts starts;
   for (const std::size_t size : subset_sizes(data.size())) {
     const std::optional<Observations> subset =
-        subset_of(data, sites, size, context.options, context.device);
+        subset_of(data, choose_rows(sites.rows, size), context.options.form, context.device.host());
     if (!subset) continue;
     Objective objective(context, *subset, max_subset_evaluations);
     // If a subset cannot be fitted, the search on all the data starts from its own grid.

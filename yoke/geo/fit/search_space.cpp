@@ -2,48 +2,15 @@
 #include <cmath>
 #include <numeric>
 
-#include <fmt/format.h>
-
-#include <yoke/core/error.hpp>
 #include <yoke/geo/covariance/fields.hpp>
+#include <yoke/geo/fit/common.hpp>
 #include <yoke/geo/fit/search_space.hpp>
-#include <yoke/geo/kriging/trend.hpp>
 
 namespace yoke::geo::detail::fitting {
 namespace {
 
 /// Here the field adds nothing to the likelihood of a million points.
 constexpr double max_ratio = 1e10;
-
-[[noreturn]] void refuse(const Observations& data, const std::string& cause) {
-  if (data.file.empty()) throw InputError(cause);
-  throw InputError(data.file, cause);
-}
-
-void require_enough(const Observations& data, std::size_t trend_terms, const SearchSpace& space) {
-  const std::size_t free = space.covariance.parameters().size() - space.fixed.named().size();
-  if (free == 0) return;
-  const std::size_t needed = free + trend_terms + 1;
-  if (data.size() < needed) {
-    refuse(data, fmt::format("too few points: fitting this model takes at least {}, and the data "
-                             "have {}; fix some parameters, or use a simpler trend",
-                             needed, data.size()));
-  }
-  const auto [least, most] = std::ranges::minmax(data.value.values);
-  if (least == most) {
-    refuse(data, fmt::format("every value of {} is {}, so there is no variation to fit",
-                             data.value.name, least));
-  }
-  if (!(space.spread > 1e-250 && space.mean_square < 1e250)) {
-    refuse(data, fmt::format("the values of {} are too large or too small to square; rescale them",
-                             data.value.name));
-  }
-  if (space.spacing == 0) {
-    refuse(data,
-           "all the points are at the same place, so they say nothing of how the covariance "
-           "falls with distance; check the coordinates");
-  }
-}
 
 void measure_values(const std::vector<double>& values, SearchSpace& space) {
   const auto count = static_cast<double>(values.size());
@@ -56,18 +23,11 @@ void measure_values(const std::vector<double>& values, SearchSpace& space) {
 }
 
 void measure_places(const Sites& sites, SearchSpace& space) {
-  std::vector<double> gaps;
-  for (std::size_t i = 1; i < sites.size(); ++i) {
-    const double gap = std::sqrt(squared_distance(sites.points[i - 1], sites.points[i]));
-    if (gap > 0) gaps.push_back(gap);
-  }
-  space.has_repeats = gaps.size() + 1 < sites.size();
-  if (gaps.empty()) return;
-  std::ranges::sort(gaps);
-  space.spacing = gaps[gaps.size() / 2];
+  const Spacing gaps = spacing_of(sites);
+  space.has_repeats = gaps.has_repeats;
+  space.spacing = gaps.median;
   space.extent = extent_of(sites);
-  // From no correlation between the closest points to next to no fall across them all.
-  space.length = {gaps.front() / 50, 1000 * space.extent};
+  space.length = length_bounds(gaps, space.extent);
 }
 
 Bounds ratio_bounds(const SearchSpace& space) {
@@ -137,17 +97,19 @@ std::vector<std::string> SearchSpace::at_bound(const Candidate& candidate) const
   return names;
 }
 
-SearchSpace search_space_of(const Observations& data, const Sites& sites, const Form& form,
-                            const SomeParameters& fixed) {
-  SearchSpace space{.covariance = form.covariance, .fixed = fixed};
+SearchSpace search_space_of(const Regression& regression, const SomeParameters& fixed) {
+  SearchSpace space{.layout = regression.layout(), .fixed = fixed};
   const std::vector<ShapeParameter>& shape = space.family().info().shape;
   for (std::size_t i = 0; i < shape.size(); ++i) {
     if (!fixed.find(shape[i].info.name)) space.free_shape.push_back(i);
   }
-  measure_values(data.value.values, space);
-  measure_places(sites, space);
-  require_enough(data, TrendTerms(data.places, sites, form).size(), space);
-  space.safe_ratio = 1e-14 * std::max(1e4, static_cast<double>(data.size()));
+  std::vector<double> values = regression.values();
+  if (const std::optional<BoxCox> transform = regression.transform_of(0)) {
+    for (double& value : values) value = transform->forward(value);
+  }
+  measure_values(values, space);
+  measure_places(regression.sites(), space);
+  space.safe_ratio = safe_ratio_for(regression.size());
   space.ratio = ratio_bounds(space);
   return space;
 }

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include <yoke/geo/covariance/family.hpp>
+#include <yoke/geo/covariance/parameter_layout.hpp>
 #include <yoke/geo/data.hpp>
-#include <yoke/geo/geometry/sites.hpp>
+#include <yoke/geo/kriging/regression.hpp>
 #include <yoke/geo/model.hpp>
 
 namespace yoke::geo::detail::fitting {
@@ -21,7 +21,7 @@ struct Candidate {
 
 /// Which candidates a fit may try, and the scales of the data that say where to look first.
 struct SearchSpace {
-  Covariance covariance;
+  ParameterLayout layout;
   SomeParameters fixed;
   std::vector<std::size_t> free_shape;  ///< The numbers of the shape parameters that are fitted.
   Bounds length;
@@ -45,7 +45,7 @@ struct SearchSpace {
     return !fixed.range || !free_shape.empty() || has_free_ratio();
   }
 
-  [[nodiscard]] const CovarianceFamily& family() const { return covariance.family(); }
+  [[nodiscard]] const CovarianceFamily& family() const { return *layout.structures.front().family; }
   /// About the distance over which the field varies. Unlike the range, it means much the same
   /// whatever the shape parameters.
   [[nodiscard]] double length_of(const Candidate& candidate) const;
@@ -63,8 +63,7 @@ struct SearchSpace {
   [[nodiscard]] std::vector<std::string> at_bound(const Candidate& candidate) const;
 };
 
-/// Throws InputError if the data cannot determine the parameters that are not fixed.
-SearchSpace search_space_of(const Observations& data, const Sites& sites, const Form& form,
-                            const SomeParameters& fixed);
+/// For an isotropic field. The regression has the transformed values.
+SearchSpace search_space_of(const Regression& regression, const SomeParameters& fixed);
 
 }  // namespace yoke::geo::detail::fitting

@@ -42,27 +42,19 @@ std::optional<SomeParameters> from_differences(Objective& objective, const Optim
                              objective.evaluate_or_throw(scaling.coordinates.candidate_at(
                                  moved(Vector(step.size()), -1, step)))};
   };
-  const auto bend = [&](const CentralDifference& c) {
-    return 2 * maximum - c.ahead.loglik - c.behind.loglik;
-  };
-
   const Matrix steps = steps_in(scaling);
+  const std::optional<Matrix> axes =
+      unit_axes(information_from_bends(steps, [&](const Vector& step) {
+        const auto [ahead, behind] = difference_along(step);
+        return 2 * maximum - ahead.loglik - behind.loglik;
+      }));
   std::vector<CentralDifference> differences;
-  Matrix information(steps.size(), Vector(steps.size()));
-  for (std::size_t i = 0; i < steps.size(); ++i) {
-    differences.push_back(difference_along(steps[i]));
-    information[i][i] = bend(differences[i]);
-    for (std::size_t j = 0; j < i; ++j) {
-      const double both = bend(difference_along(moved(steps[i], 1, steps[j])));
-      information[i][j] = information[j][i] = (both - information[i][i] - information[j][j]) / 2;
-    }
-  }
-  const std::optional<Matrix> axes = unit_axes(information);
+  for (const Vector& step : steps) differences.push_back(difference_along(step));
   if (!axes) return std::nullopt;
 
   const std::vector<std::string> at_bound = space.at_bound(optimum.trial.candidate);
   SomeParameters errors;
-  for (const auto& [name, value] : space.covariance.named(optimum.trial.parameters)) {
+  for (const auto& [name, value] : space.layout.named(optimum.trial.parameters)) {
     if (space.fixed.find(name) || std::ranges::count(at_bound, name) > 0) continue;
     Vector slopes;  // Relative to the value, whose square may overflow.
     for (const auto& [ahead, behind] : differences) {
@@ -70,8 +62,9 @@ std::optional<SomeParameters> from_differences(Objective& objective, const Optim
     }
     // For a given candidate, the logarithm of a profiled factor has the variance 2 / n.
     const bool scales = name == "variance" || name == "nugget";
-    double variance =
-        scales && space.is_profiled() ? 2 / static_cast<double>(objective.points()) : 0;
+    double variance = scales && space.is_profiled()
+                          ? 2 / objective.degrees_of_freedom(optimum.trial.coefficients)
+                          : 0;
     for (const Vector& axis : *axes) variance += std::pow(dot(slopes, axis), 2);
     errors.set(name, value * std::sqrt(variance));
   }

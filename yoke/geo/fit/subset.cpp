@@ -1,10 +1,11 @@
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include <yoke/core/detail/hash.hpp>
 #include <yoke/core/error.hpp>
 #include <yoke/geo/fit/subset.hpp>
-#include <yoke/geo/likelihood.hpp>
+#include <yoke/geo/kriging/trend.hpp>
 #include <yoke/geo/runtime/layout.hpp>
 
 namespace yoke::geo::detail::fitting {
@@ -27,27 +28,22 @@ void mark_runs(std::vector<bool>& chosen, std::size_t count, std::size_t length)
   }
 }
 
-std::vector<std::size_t> choose_rows(const Sites& sites, std::size_t size) {
+}  // namespace
+
+std::vector<std::size_t> choose_rows(const std::vector<std::size_t>& rows, std::size_t size) {
+  if (rows.size() <= size) return rows;
   // More clusters sample the region better, and longer ones have less edge.
   const auto length = static_cast<std::size_t>(std::sqrt(static_cast<double>(size)));
   const std::size_t singles = size / 8;
-  std::vector<bool> chosen(sites.size());
-  mark_runs(chosen, (size - singles) / length, length);
-  mark_runs(chosen, singles, 1);
-  std::vector<std::size_t> rows;
-  for (std::size_t i = 0; i < sites.size(); ++i) {
-    if (chosen[i]) rows.push_back(sites.rows[i]);
+  std::vector<bool> is_chosen(rows.size());
+  mark_runs(is_chosen, (size - singles) / length, length);
+  mark_runs(is_chosen, singles, 1);
+  std::vector<std::size_t> chosen;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (is_chosen[i]) chosen.push_back(rows[i]);
   }
-  return rows;
+  return chosen;
 }
-
-Column rows_of(const Column& column, const std::vector<std::size_t>& rows) {
-  Column part{column.name, {}};
-  for (const std::size_t row : rows) part.values.push_back(column.values[row]);
-  return part;
-}
-
-}  // namespace
 
 std::vector<std::size_t> subset_sizes(std::size_t points) {
   std::vector<std::size_t> sizes;
@@ -63,27 +59,23 @@ Execution execution_for(Execution execution, std::size_t points) {
   return execution;
 }
 
-std::optional<Observations> subset_of(const Observations& data, const Sites& sites,
-                                      std::size_t size, const FitOptions& options,
-                                      const Device& device) {
-  const std::vector<std::size_t> rows = choose_rows(sites, size);
-  Observations subset{.value = rows_of(data.value, rows), .is_screened = true};
-  for (const Column& column : data.places.coordinates) {
-    subset.places.coordinates.push_back(rows_of(column, rows));
-  }
+std::optional<Observations> subset_of(const Observations& data,
+                                      const std::vector<std::size_t>& rows, const Form& form,
+                                      const Device& host) {
+  Observations subset = rows_of(data, rows);
+  subset.is_screened = true;
+  const std::vector<Column> covariates = std::exchange(subset.places.covariates, {});
+  const Sites sites = sites_of(subset, form.distance, host);
   const auto is_accepted = [&] {
     try {
-      const LikelihoodFunction judge(
-          subset, device,
-          {.form = options.form, .execution = execution_for(options.execution, size)});
-      return true;
+      return TrendBasis(subset, sites, form).size() < sites.size();
     } catch (const InputError&) {
       return false;
     }
   };
   if (!is_accepted()) return std::nullopt;
-  for (const Column& column : data.places.covariates) {
-    subset.places.covariates.push_back(rows_of(column, rows));
+  for (const Column& column : covariates) {
+    subset.places.covariates.push_back(column);
     if (!is_accepted()) subset.places.covariates.pop_back();
   }
   return subset;

@@ -19,6 +19,27 @@ inline Vector moved(Vector a, double factor, const Vector& b) {
   return a;
 }
 
+inline Vector times(const Matrix& matrix, const Vector& vector) {
+  Vector product;
+  for (const Vector& row : matrix) product.push_back(dot(row, vector));
+  return product;
+}
+
+/// The information in the coordinates of some steps from a maximum. `bend(step)` is twice the
+/// maximum, less the values a step ahead and a step behind.
+template <class Bend>
+Matrix information_from_bends(const Matrix& steps, Bend bend) {
+  Matrix information(steps.size(), Vector(steps.size()));
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    information[i][i] = bend(steps[i]);
+    for (std::size_t j = 0; j < i; ++j) {
+      const double both = bend(moved(steps[i], 1, steps[j]));
+      information[i][j] = information[j][i] = (both - information[i][i] - information[j][j]) / 2;
+    }
+  }
+  return information;
+}
+
 inline Vector along(std::size_t coordinate, double length, std::size_t size) {
   Vector vector(size);
   vector[coordinate] = length;

@@ -25,16 +25,8 @@ struct IndexedPoint {
 bool is_complete(const Places& places, std::size_t row) {
   const auto finite = [row](const Column& column) { return std::isfinite(column.values[row]); };
   return std::ranges::all_of(places.coordinates, finite) &&
-         std::ranges::all_of(places.covariates, finite);
-}
-
-/// Each place has one point, whether its longitude is -180 or 180, and whatever it is at a pole.
-Point on_sphere(double longitude, double latitude) {
-  constexpr double degree = std::numbers::pi / 180;
-  const double east = (longitude - 360 * std::floor((longitude + 180) / 360)) * degree;
-  const double ring = std::abs(latitude) == 90 ? 0 : earth_radius_km * std::cos(latitude * degree);
-  return {ring * std::cos(east), ring * std::sin(east),
-          earth_radius_km * std::sin(latitude * degree)};
+         std::ranges::all_of(places.covariates, finite) &&
+         (!places.has_time() || finite(places.time));
 }
 
 void require_on_earth(const Places& places, std::size_t row, const RowNames& names) {
@@ -122,7 +114,61 @@ void sort_along_curve(std::span<IndexedPoint> sites, const Device& host) {
   });
 }
 
+/// Calls `visit(begin, end)` for each run of sites that are `alike`.
+template <class Alike, class Visit>
+void for_each_run_of_sites(std::size_t count, Alike alike, Visit visit) {
+  for (std::size_t begin = 0, end = 0; begin < count; begin = end) {
+    for (end = begin + 1; end < count && alike(begin, end);) ++end;
+    visit(begin, end);
+  }
+}
+
+void add_times(Sites& sites, const std::vector<double>& times) {
+  for_each_run_of_sites(
+      sites.size(),
+      [&](std::size_t i, std::size_t j) { return sites.points[i] == sites.points[j]; },
+      [&](std::size_t begin, std::size_t end) {
+        std::ranges::sort(std::span(sites.rows).subspan(begin, end - begin), {},
+                          [&](std::size_t row) { return std::pair(times[row], row); });
+      });
+  sites.times.reserve(sites.size());
+  for (const std::size_t row : sites.rows) sites.times.push_back(times[row]);
+}
+
+Sites by_variable(const Sites& places, const Observations& data) {
+  Sites sites;
+  const auto add_place = [&](std::size_t begin, std::size_t end) {
+    const std::size_t first = sites.size();
+    bool has_replicates = false;
+    for (std::size_t variable = 0; variable < data.variables(); ++variable) {
+      const std::size_t before = sites.size();
+      for (std::size_t i = begin; i < end; ++i) {
+        if (std::isnan(data.variable(variable).values[places.rows[i]])) continue;
+        sites.points.push_back(places.points[i]);
+        sites.rows.push_back(places.rows[i]);
+        if (!places.times.empty()) sites.times.push_back(places.times[i]);
+        sites.variables.push_back(static_cast<std::int32_t>(variable));
+        sites.samples.push_back(static_cast<std::int32_t>(i));
+      }
+      has_replicates |= sites.size() > before + 1;
+    }
+    if (has_replicates) return;
+    std::ranges::fill(std::span(sites.samples).subspan(first), static_cast<std::int32_t>(begin));
+  };
+  for_each_run_of_sites(
+      places.size(), [&](std::size_t i, std::size_t j) { return places.coincide(i, j); },
+      add_place);
+  return sites;
+}
+
 }  // namespace
+
+std::vector<table::Site> Sites::all() const {
+  std::vector<table::Site> list;
+  list.reserve(size());
+  for (std::size_t i = 0; i < size(); ++i) list.push_back((*this)[i]);
+  return list;
+}
 
 std::string RowNames::alone(std::size_t row) const {
   return row < lines.size() ? fmt::format("line {}", lines[row]) : fmt::format("row {}", row + 1);
@@ -141,16 +187,29 @@ void check_shape(const Places& places, Distance distance) {
   if (count < 1 || count > 3) {
     throw InputError(fmt::format("a place has one to three coordinates, not {}", count));
   }
-  for (const auto* columns : {&places.coordinates, &places.covariates}) {
-    for (const Column& column : *columns) {
-      if (column.values.size() == places.size()) continue;
-      throw InputError(fmt::format("'{}' has {} values, but there are {} places", column.name,
-                                   column.values.size(), places.size()));
-    }
-  }
+  const auto check_length = [&](const Column& column) {
+    if (column.values.size() == places.size()) return;
+    throw InputError(fmt::format("'{}' has {} values, but there are {} places", column.name,
+                                 column.values.size(), places.size()));
+  };
+  std::ranges::for_each(places.coordinates, check_length);
+  std::ranges::for_each(places.covariates, check_length);
+  if (places.has_time()) check_length(places.time);
 }
 
 void check_alike(const Places& observed, const Places& wanted) {
+  if (observed.has_time() != wanted.has_time()) {
+    throw InputError(
+        observed.has_time()
+            ? fmt::format("the observations have the time '{}', but the places have none",
+                          observed.time.name)
+            : "the places have a time, but the observations have none");
+  }
+  if (observed.time.is_date != wanted.time.is_date && wanted.size() > 0) {
+    throw InputError(fmt::format("the observations' times are {}, but the places' are {}",
+                                 observed.time.is_date ? "dates" : "numbers",
+                                 wanted.time.is_date ? "dates" : "numbers"));
+  }
   if (observed.coordinates.size() == wanted.coordinates.size() &&
       observed.covariates.size() == wanted.covariates.size()) {
     return;
@@ -159,6 +218,14 @@ void check_alike(const Places& observed, const Places& wanted) {
       "the observations have {} coordinates and {} covariates, but the places have {} and {}",
       observed.coordinates.size(), observed.covariates.size(), wanted.coordinates.size(),
       wanted.covariates.size()));
+}
+
+Point on_sphere(double longitude, double latitude) {
+  constexpr double degree = std::numbers::pi / 180;
+  const double east = (longitude - 360 * std::floor((longitude + 180) / 360)) * degree;
+  const double ring = std::abs(latitude) == 90 ? 0 : earth_radius_km * std::cos(latitude * degree);
+  return {ring * std::cos(east), ring * std::sin(east),
+          earth_radius_km * std::sin(latitude * degree)};
 }
 
 Point point_of(const Places& places, std::size_t row, Distance distance) {
@@ -187,6 +254,18 @@ Sites sites_of(const Places& places, Distance distance, const Device& host, cons
   for (const IndexedPoint& site : unordered) {
     sites.points.push_back(site.point);
     sites.rows.push_back(site.row);
+  }
+  if (places.has_time()) add_times(sites, places.time.values);
+  return sites;
+}
+
+Sites sites_of(const Observations& data, Distance distance, const Device& host,
+               const RowNames& names) {
+  Sites sites = sites_of(data.places, distance, host, names);
+  if (data.variables() > 1) sites = by_variable(sites, data);
+  for (std::size_t i = 0; i < sites.size() && !data.error_variances.empty(); ++i) {
+    sites.error_variances.push_back(
+        data.error_variances[sites.variable_of(i)].values[sites.rows[i]]);
   }
   return sites;
 }

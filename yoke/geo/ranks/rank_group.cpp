@@ -29,6 +29,13 @@ void RankGroup::run_on_all(RankCommand command, const std::function<void()>& bod
   together(body);
 }
 
+void RankGroup::close(std::uint32_t matrix) noexcept {
+  try {
+    run_on_all({CommandKind::close, matrix}, [] {});
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the ranks are gone already.
+  }
+}
+
 void RankGroup::shut_down() {
   RankCommand command{CommandKind::shut_down};
   broadcast(command);
@@ -66,6 +73,11 @@ double RankGroup::network_speed() {
   }
   for (const auto& [theirs] : gather(best)) best = std::min(best, theirs);
   return network_speed_.emplace(best);
+}
+
+std::shared_ptr<RankGroup> rank_group_for(const Execution& execution, const Device& device) {
+  return execution.ranks ? execution.ranks->rank_group()
+                         : std::make_shared<RankGroup>(device, execution.more_gpus);
 }
 
 }  // namespace yoke::geo::detail

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <tuple>
 #include <utility>
@@ -10,6 +11,7 @@
 #include <yoke/core/detail/serialization.hpp>
 #include <yoke/core/device.hpp>
 #include <yoke/core/group/world.hpp>
+#include <yoke/geo/execution.hpp>
 
 namespace yoke::geo::detail {
 
@@ -19,6 +21,9 @@ enum class CommandKind : std::uint8_t {
   factorise,
   multiply,
   krige,
+  invert,
+  open_terms,
+  sum_terms,
   gather_effort,
   close,
   shut_down
@@ -52,6 +57,8 @@ class RankGroup {
 
   /// Has the others execute `command` while this one runs `body`, which must be the same work.
   void run_on_all(RankCommand command, const std::function<void()>& body);
+  /// Has the others forget a matrix, unless they are gone already.
+  void close(std::uint32_t matrix) noexcept;
   /// Makes the other ranks leave their main loop.
   void shut_down();
   [[nodiscard]] std::uint32_t number_matrix() { return ++matrices_; }
@@ -98,5 +105,8 @@ class RankGroup {
   std::optional<double> network_speed_;
   bool is_shut_down_ = false;
 };
+
+/// That of the execution's ranks, or else one of this process alone.
+std::shared_ptr<RankGroup> rank_group_for(const Execution& execution, const Device& device);
 
 }  // namespace yoke::geo::detail

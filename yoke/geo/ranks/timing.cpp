@@ -11,6 +11,7 @@
 
 #include <yoke/core/error.hpp>
 #include <yoke/core/machine.hpp>
+#include <yoke/geo/covariance/covariance_table.hpp>
 #include <yoke/geo/planner/workload.hpp>
 #include <yoke/geo/ranks/timing.hpp>
 #include <yoke/geo/runtime/bus_folder.hpp>
@@ -33,11 +34,11 @@ constexpr std::size_t sums_per_lane = 6;
 class Stopwatch {
  public:
   Stopwatch(Engine& engine, WorkerKind worker_kind, std::size_t lanes, std::size_t tile)
-      : engine_(engine), worker_kind_(worker_kind), points_(engine.make_tile(tile, 3)) {
-    std::vector<Point> grid(tile);
+      : engine_(engine), worker_kind_(worker_kind), points_(engine.make_points(tile)) {
+    std::vector<table::Site> grid(tile);
     for (int i = 0; i < std::ssize(grid); ++i)
       grid[i] = {std::fmod(i, 32), std::floor(i / 32.0), 0};
-    write_points(points_, grid, 0);
+    write_points(points_, grid, engine.lookup(), 0);
     while (lanes_.size() < lanes) {
       lanes_.push_back({engine.make_tile(tile, tile), engine.make_tile(tile, tile), {}});
       std::vector<Tile>& sums = lanes_.back().sums;
@@ -139,8 +140,8 @@ std::vector<Workers> measure(std::size_t tile, const WorkerSet& worker_set, cons
   Engine engine({.sites = tile, .share_bytes = bytes_to_measure(tile, worker_set)}, execution,
                 device);
   // A smoothness with no closed form, and correlations that do not vanish within the tile.
-  const CorrelationTable correlation("matern",
-                                     {.variance = 1, .range = 8, .smoothness = 0.8, .nugget = 0.1});
+  const CovarianceTable correlation({Form(), Domain()},
+                                    {.variance = 1, .range = 8, .smoothness = 0.8, .nugget = 0.1});
   engine.use(correlation.lookup(), correlation.coefficients());
   std::vector<Workers> all;
   if (const std::size_t cores = engine.layout().worker_set.cpu_workers; cores > 0) {

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <yoke/core/error.hpp>
+#include <yoke/geo/covariance/covariance_table.hpp>
 #include <yoke/geo/kriging/semivariance.hpp>
 #include <yoke/geo/report/figures.hpp>
 #include <yoke/io/page/numbers.hpp>
@@ -26,14 +27,13 @@ double spacing_of(const Sites& sites) {
 }
 
 std::vector<page::Position> fitted_curve(const Model& model, double reach) {
-  const Parameters& parameters = model.parameters;
+  const CovarianceTable covariance({model.form, domain_of(model)}, model.parameters);
   constexpr int steps = 120;
   std::vector<page::Position> curve;
   for (int step = 0; step <= steps; ++step) {
     const double distance = reach * std::pow(1.0 * step / steps, 2);  // It bends most near 0.
-    const double correlation =
-        model.form.covariance.correlation(std::min(distance, 1e6 * parameters.range), parameters);
-    curve.push_back({distance, parameters.nugget + parameters.variance * (1 - correlation)});
+    const double fall = covariance.variance_of({}) - covariance.between({}, {.x = distance});
+    curve.push_back({distance, covariance.unit() * fall});
   }
   return curve;
 }

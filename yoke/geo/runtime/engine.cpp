@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <exception>
 #include <utility>
 
@@ -37,7 +38,7 @@ Engine::Engine(const ProblemSize& problem, const Execution& execution, const Dev
       execution_(execution),
       layout_(problem, execution, device),
       runtime_(Runtime::with(layout_.worker_set)),
-      coefficients_(make_tile(table::terms, table::max_pieces, Tile::everywhere)),
+      coefficients_(make_tile(table::terms, table::usual_pieces, Tile::everywhere)),
       scratch_(make_tile(layout_.largest_tile_size(), scratch_tiles, Tile::everywhere)) {
   if (has_ranks()) runtime_->join_ranks();
 }
@@ -51,6 +52,10 @@ Tile Engine::make_tile(std::size_t rows, std::size_t columns, int owner) {
 
 void Engine::use(const table::Lookup& lookup, std::span<const double> coefficients) {
   graph_state_.lookup = lookup;
+  if (const std::size_t pieces = coefficients.size() / table::terms;
+      pieces > coefficients_.columns()) {
+    coefficients_ = make_tile(table::terms, 2 * pieces, Tile::everywhere);
+  }
   coefficients_.write([&](std::span<double> to) { std::ranges::copy(coefficients, to.begin()); });
 }
 
@@ -59,7 +64,7 @@ void Engine::generate(Tile& tile, const Tile& row_points, const Tile& column_poi
   tile.format = format;
   submit({.kind = TaskKind::generate,
           .tiles = {&tile, &row_points, &column_points, &coefficients_},
-          .flops = flops_per_entry * entries(tile),
+          .flops = flops_per_entry * static_cast<double>(row_points.rows() * tile.columns()),
           .hints = hints},
          rank);
 }
@@ -216,16 +221,25 @@ void Engine::start_trace() {
   if (execution_.trace) graph_state_.recorder.start();
 }
 
-void write_points(Tile& tile, std::span<const Point> points, std::size_t set) {
+void write_points(Tile& tile, std::span<const table::Site> sites, const table::Lookup& lookup,
+                  std::size_t set, std::size_t support) {
   // The squares of its multiples overflow.
   constexpr double far = 1e200;
-  tile.write([&](std::span<double> axes) {
+  const std::size_t rows = tile.rows() / support;
+  tile.write([&](std::span<double> columns) {
     for (std::size_t i = 0; i < tile.rows(); ++i) {
-      const Point nowhere{far * static_cast<double>(i + 1), far * static_cast<double>(set)};
-      const Point& point = i < points.size() ? points[i] : nowhere;
-      for (std::size_t axis = 0; axis < point.size(); ++axis) {
-        axes[axis * tile.rows() + i] = point[axis];
-      }
+      const table::Site nowhere{far * static_cast<double>(i + 1), far * static_cast<double>(set)};
+      const std::size_t number = i % rows * support + i / rows;
+      const table::Site& site = number < sites.size() ? sites[number] : nowhere;
+      const std::array<double, point_column::count> members{
+          site.x,
+          site.y,
+          site.z,
+          site.t,
+          static_cast<double>(site.variable),
+          static_cast<double>(site.sample),
+          1 / std::sqrt(table::variance_of(site, lookup))};
+      for (std::size_t j = 0; j < members.size(); ++j) columns[j * tile.rows() + i] = members[j];
     }
   });
 }

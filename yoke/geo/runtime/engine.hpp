@@ -7,9 +7,8 @@
 #include <span>
 #include <vector>
 
-#include <yoke/geo/covariance/correlation_table.hpp>
+#include <yoke/geo/covariance/lookup.hpp>
 #include <yoke/geo/execution.hpp>
-#include <yoke/geo/geometry/sites.hpp>
 #include <yoke/geo/runtime/codelets.hpp>
 #include <yoke/geo/runtime/layout.hpp>
 
@@ -31,12 +30,16 @@ class Engine {
          RankPosition position = {});
 
   Tile make_tile(std::size_t rows, std::size_t columns, int owner = 0);
+  Tile make_points(std::size_t rows) {
+    return make_tile(rows, point_column::count, Tile::everywhere);
+  }
 
   [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] const Execution& execution() const { return execution_; }
 
   // For the tasks from now on; none may be under way.
   void use(const table::Lookup& lookup, std::span<const double> coefficients);
+  [[nodiscard]] const table::Lookup& lookup() const { return graph_state_.lookup; }
   void use(const Rounding& rounding) { graph_state_.rounding = rounding; }
 
   /// The correlations between two sets of points, as `doubles` or `floats`. Any rank can do it.
@@ -105,9 +108,10 @@ class Engine {
   std::uint64_t submitted_ = 0;
 };
 
-/// Gives a tile, which has a column for each axis, some points. Its other rows get points that are
-/// infinitely far from all others, those of another `set` too, so their part of a correlation
-/// matrix is the identity.
-void write_points(Tile& tile, std::span<const Point> points, std::size_t set);
+/// Gives a tile of points some sites. Its other rows get points that are infinitely far from all
+/// others, those of another `set` too, so their part of a correlation matrix is the identity. With
+/// a `support` above 1, each run of so many sites is one block, and the tile has as many parts.
+void write_points(Tile& tile, std::span<const table::Site> sites, const table::Lookup& lookup,
+                  std::size_t set, std::size_t support = 1);
 
 }  // namespace yoke::geo::detail

@@ -18,22 +18,10 @@ constexpr std::size_t largest_tile = 16384;
 /// So that sizes in bytes cannot wrap.
 constexpr std::size_t max_sites = 1'000'000'000;
 
-/// Its site, and its three results.
-constexpr std::size_t bytes_per_place = 7 * sizeof(double);
+/// Its site, as it is sorted and as the kernels read it, and its three results.
+constexpr std::size_t bytes_per_place = 7 * sizeof(double) + sizeof(table::Site);
 
 std::size_t divide_up(std::size_t a, std::size_t b) { return (a + b - 1) / b; }
-
-std::vector<Device> distinct_gpus(const Device& device, const std::vector<Device>& more) {
-  std::vector<Device> gpus;
-  const auto add = [&gpus](const Device& gpu) {
-    if (gpu.is_cuda() && std::ranges::count(gpus, gpu.name(), &Device::name) == 0) {
-      gpus.push_back(gpu);
-    }
-  };
-  add(device);
-  std::ranges::for_each(more, add);
-  return gpus;
-}
 
 std::size_t gpu_room(const WorkerSet& worker_set) {
   std::size_t room = 0;
@@ -88,6 +76,18 @@ void check(const ProblemSize& problem, const Execution& execution) {
 }
 
 }  // namespace
+
+std::vector<Device> distinct_gpus(const Device& device, const std::vector<Device>& more) {
+  std::vector<Device> gpus;
+  const auto add = [&gpus](const Device& gpu) {
+    if (gpu.is_cuda() && std::ranges::count(gpus, gpu.name(), &Device::name) == 0) {
+      gpus.push_back(gpu);
+    }
+  };
+  add(device);
+  std::ranges::for_each(more, add);
+  return gpus;
+}
 
 bool cpu_matters(int cores, const std::vector<WorkerSet::Gpu>& gpus) {
   double gpu_flops = 0;
@@ -179,9 +179,9 @@ std::size_t Layout::shared_bytes() const {
   // A rank with tiles also has its parts of the strips' sums, and copies of others' parts.
   const std::size_t times = !problem_.share_bytes ? 1 : *problem_.share_bytes > 0 ? 3 : 0;
   const std::size_t rows = (2 * problem_.thin_rows + batches * batch) * times;
-  const std::size_t strips = side * (rows + 3 + (mixed_ ? padded(tile) : 0));
+  const std::size_t strips = side * (rows + point_column::count + (mixed_ ? padded(tile) : 0));
   return problem_.share_bytes.value_or(triangle * sizeof(double)) +
-         (strips + table::max_pieces * table::terms) * sizeof(double);
+         (strips + table::usual_pieces * table::terms) * sizeof(double);
 }
 
 std::size_t Layout::largest_tile_size() const {

@@ -28,6 +28,8 @@ inline std::size_t least_tile(std::size_t sites) {
   return (sites + max_a_side - 1) / max_a_side;
 }
 
+/// The GPUs among these devices, each once.
+std::vector<Device> distinct_gpus(const Device& device, const std::vector<Device>& more);
 /// The workers that a call has in this process.
 WorkerSet worker_set_of(const Execution& execution, const Device& device);
 /// As WorkerSet::cpu_matters.

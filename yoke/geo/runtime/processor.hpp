@@ -5,7 +5,7 @@
 #include <memory>
 
 #include <yoke/core/device.hpp>
-#include <yoke/geo/covariance/correlation_table.hpp>
+#include <yoke/geo/covariance/lookup.hpp>
 #include <yoke/geo/planner/tiling.hpp>
 #include <yoke/geo/platform/cpu.hpp>
 
@@ -56,13 +56,19 @@ struct TileStats {
 /// A pivot's square that is smaller than this is mostly rounding error.
 inline constexpr double least_squared_pivot = 1e-14;
 
+/// The columns of a tile of points: a site's members, and one over its standard deviation.
+namespace point_column {
+enum : std::uint8_t { x, y, z, t, variable, sample, scale, count };
+}
+
 /// A part of the correlation matrix, as it is generated. If both sets of points are the same, it
 /// is on the diagonal, which is 1.
 struct CorrelationBlock {
-  TileView row_points;  ///< A column for each of three axes.
+  /// If it has several times the rows of the tile that is generated, each entry is their mean.
+  TileView row_points;
   TileView column_points;
   const double* coefficients;
-  table::Lookup lookup;
+  const table::Lookup& lookup;  ///< In host memory.
 
   [[nodiscard]] bool on_diagonal() const { return row_points.bytes == column_points.bytes; }
 };
