@@ -1,31 +1,59 @@
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <limits>
+#include <unordered_map>
 
 #include <fmt/format.h>
 
 #include <yoke/core/detail/hash.hpp>
 #include <yoke/io/sheet.hpp>
+#include <yoke/io/sheet/header.hpp>
 #include <yoke/io/sheet/layout.hpp>
 #include <yoke/io/sheet/totals.hpp>
 #include <yoke/io/sheet/wording.hpp>
+#include <yoke/io/strings/dates.hpp>
 
 namespace yoke::io {
 namespace {
 
 using detail::shown;
 
-[[noreturn]] void refuse_text(const detail::Rows& row, std::string_view cell,
-                              std::string_view name) {
+[[noreturn]] void refuse_text(const detail::Rows& row, std::string_view cell, std::string_view name,
+                              std::string_view way_out) {
   std::string_view advice = detail::advice_on_number(cell);
   if (detail::is_comment(cell, {})) advice = "if the line is a comment, give --comments drop";
-  row.fail(
-      fmt::format("{} in the column {} is not a number; {}", shown(cell), shown(name),
-                  advice.empty() ? "if it stands for a missing value, give it to --na" : advice));
+  row.fail(fmt::format(
+      "{} in the column {} is not a number; {}{}", shown(cell), shown(name),
+      advice.empty() ? "if it stands for a missing value, give it to --na" : advice, way_out));
+}
+
+const detail::ColumnSurvey& survey_of(const detail::SheetLayout& layout, std::size_t column) {
+  if (column < layout.names.size()) return layout.surveys[column];
+  throw InputError(layout.text.name(),
+                   fmt::format("there are only {} columns", layout.names.size()));
+}
+
+detail::Blocks row_blocks(const detail::SheetLayout& layout) {
+  return {layout.lines.size(), 1 << 14};
+}
+
+/// Calls `visit(position, row)` for each row. Those of a block are visited in order, by one thread.
+template <class Visit>
+void for_each_sheet_row(const detail::SheetLayout& layout, const detail::Dialect& dialect,
+                        Visit visit) {
+  const detail::Blocks blocks = row_blocks(layout);
+  detail::for_each_task(layout.text.host(), blocks.count(), [&](std::size_t block) {
+    detail::Rows row(layout.text, layout.text.all(), dialect);
+    for (std::size_t i = blocks.begin(block); i < blocks.end(block); ++i) {
+      layout.move_to(i, row);
+      visit(i, row);
+    }
+  });
 }
 
 void refuse_mixed_marks(const detail::SheetLayout& layout, std::size_t column) {
-  const detail::ColumnSurvey& survey = layout.surveys[column];
+  const detail::ColumnSurvey& survey = survey_of(layout, column);
   if (survey.point_line == 0 || survey.comma_line == 0) return;
   throw InputError(
       layout.text.name(), std::max(survey.point_line, survey.comma_line),
@@ -93,44 +121,97 @@ std::size_t Sheet::column(std::string_view wanted) const {
                                        detail::columns_in_words(*this)));
 }
 
-std::vector<double> Sheet::numbers(std::size_t column) const {
+bool Sheet::has_numbers(std::size_t column) const {
+  return survey_of(*layout_, column).has_numbers;
+}
+
+bool Sheet::has_text(std::size_t column) const { return survey_of(*layout_, column).has_text; }
+
+std::vector<double> Sheet::numbers(std::size_t column, std::string_view way_out) const {
   const detail::SheetLayout& layout = *layout_;
-  if (column >= layout.names.size()) {
-    throw InputError(name(), fmt::format("there are only {} columns", layout.names.size()));
-  }
   refuse_mixed_marks(layout, column);
   layout.refuse_doubtful_points(column);
   detail::Dialect dialect = layout.dialect;
   dialect.decimal_mark = layout.decimal_mark_of(column);
   const std::string what = shown(layout.names[column]) + " value";
+  const bool is_mixed = has_text(column);
 
   std::vector<double> values(rows(), std::numeric_limits<double>::quiet_NaN());
-  const detail::Blocks blocks{rows(), 1 << 14};
-  detail::for_each_task(layout.text.host(), blocks.count(), [&](std::size_t block) {
-    detail::Rows row(layout.text, layout.text.all(), dialect);
-    for (std::size_t i = blocks.begin(block); i < blocks.end(block); ++i) {
-      layout.move_to(i, row);
-      const std::string_view cell = detail::trim(row[column].raw);
-      if (layout.markers.match(cell)) continue;
-      if (!detail::is_number(cell)) {
-        if (detail::is_label_of_total(layout.totals, i, cell)) continue;
-        refuse_text(row, cell, layout.names[column]);
-      }
-      values[i] = row.finite_number(column, what);
+  for_each_sheet_row(layout, dialect, [&](std::size_t i, const detail::Rows& row) {
+    const std::string_view cell = detail::trim(row[column].raw);
+    if (layout.markers.match(cell)) return;
+    if (is_mixed && !detail::is_number(cell)) {
+      if (detail::is_label_of_total(layout.totals, i, cell)) return;
+      refuse_text(row, cell, layout.names[column], way_out);
     }
+    values[i] = row.finite_number(column, what);
   });
   return values;
 }
 
+std::vector<double> Sheet::days(std::size_t column) const {
+  const detail::SheetLayout& layout = *layout_;
+  std::vector<double> values(rows(), std::numeric_limits<double>::quiet_NaN());
+  if (!survey_of(layout, column).is_filled) return values;
+  for_each_sheet_row(layout, layout.dialect, [&](std::size_t i, const detail::Rows& row) {
+    const std::string_view cell = detail::trim(row[column].raw);
+    if (layout.markers.match(cell) || detail::is_label_of_total(layout.totals, i, cell)) return;
+    const std::optional<double> date = detail::parse_date(cell);
+    if (!date) {
+      row.fail(fmt::format("{} in the column {} is no ISO date; {}", shown(cell),
+                           shown(layout.names[column]), detail::advice_on_date));
+    }
+    values[i] = *date;
+  });
+  return values;
+}
+
+TextColumn Sheet::texts(std::size_t column) const {
+  const detail::SheetLayout& layout = *layout_;
+  TextColumn result{{}, std::vector(rows(), std::numeric_limits<double>::quiet_NaN())};
+  if (!survey_of(layout, column).is_filled) return result;
+
+  // Each block numbers its own cells first.
+  struct BlockCells {
+    std::unordered_map<std::string_view, double> positions;
+    std::vector<detail::Field> fields;
+  };
+  const detail::Blocks blocks = row_blocks(layout);
+  std::vector<BlockCells> cells(blocks.count());
+  for_each_sheet_row(layout, layout.dialect, [&](std::size_t i, const detail::Rows& row) {
+    if (layout.markers.match_among_text(detail::trim(row[column].raw))) return;
+    auto& [positions, fields] = cells[i / blocks.length];
+    const auto [entry, is_new] =
+        positions.try_emplace(row[column].raw, static_cast<double>(fields.size()));
+    if (is_new) fields.push_back(row[column]);
+    result.positions[i] = entry->second;
+  });
+
+  std::unordered_map<std::string, double> positions;
+  for (std::size_t block = 0; block < blocks.count(); ++block) {
+    std::vector<double> renumbered;
+    for (const detail::Field& field : cells[block].fields) {
+      const auto [entry, is_new] = positions.try_emplace(
+          detail::composed(detail::trim(detail::text_of(field, layout.dialect))),
+          static_cast<double>(positions.size()));
+      if (is_new) result.texts.push_back(entry->first);
+      renumbered.push_back(entry->second);
+    }
+    for (std::size_t i = blocks.begin(block); i < blocks.end(block); ++i) {
+      double& position = result.positions[i];
+      if (!std::isnan(position)) position = renumbered[static_cast<std::size_t>(position)];
+    }
+  }
+  return result;
+}
+
 std::vector<std::uint64_t> Sheet::row_hashes() const {
   std::vector<std::uint64_t> hashes(rows());
-  detail::Rows row(layout_->text, layout_->text.all(), layout_->dialect);
-  for (std::size_t i = 0; i < rows(); ++i) {
-    layout_->move_to(i, row);
+  for_each_sheet_row(*layout_, layout_->dialect, [&](std::size_t i, const detail::Rows& row) {
     for (std::size_t column = 0; column < row.size(); ++column) {
       hashes[i] = yoke::detail::mix(hashes[i], std::hash<std::string_view>()(row[column].raw));
     }
-  }
+  });
   return hashes;
 }
 

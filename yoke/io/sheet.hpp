@@ -46,6 +46,14 @@ struct ReadSheetOptions {
   /// Set this if the expected columns hold numbers. Then a row of units is recognised, and the
   /// caller decides about `Sheet::totals`. Otherwise a row that is labelled `Total` is refused.
   std::optional<MeasurementOptions> measurements;
+  /// Those of the expected columns of measurements that may hold text, such as a rock's type.
+  std::vector<std::string> text_names;
+};
+
+/// A column of text, with each spelling once.
+struct TextColumn {
+  std::vector<std::string> texts;  ///< In the order of their first rows.
+  std::vector<double> positions;   ///< Of each row's text among those; NaN if it is missing.
 };
 
 /// A row with a label such as `Total` or `Mean`.
@@ -87,8 +95,19 @@ class Sheet {
   /// As find(), but if there is no such column it throws, and lists those that there are.
   [[nodiscard]] std::size_t column(std::string_view wanted) const;
 
-  /// One for each row: finite, or NaN where the value is missing.
-  [[nodiscard]] std::vector<double> numbers(std::size_t column) const;
+  /// Whether any cell that is not missing is a number, and whether any is not.
+  [[nodiscard]] bool has_numbers(std::size_t column) const;
+  [[nodiscard]] bool has_text(std::size_t column) const;
+
+  /// One for each row: finite, or NaN where the value is missing. `way_out` ends the refusal of a
+  /// cell that is text.
+  [[nodiscard]] std::vector<double> numbers(std::size_t column,
+                                            std::string_view way_out = {}) const;
+  /// The same for dates of ISO 8601, with or without a time, as days since 1970-01-01 in UTC.
+  [[nodiscard]] std::vector<double> days(std::size_t column) const;
+  /// The cells without the blanks around them, in Unicode's composed form. Here `None` is no mark
+  /// of a missing value, unless it was added as one.
+  [[nodiscard]] TextColumn texts(std::size_t column) const;
   /// A hash of all of each row's cells.
   [[nodiscard]] std::vector<std::uint64_t> row_hashes() const;
 

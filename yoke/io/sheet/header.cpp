@@ -7,6 +7,7 @@
 
 #include <yoke/io/sheet/header.hpp>
 #include <yoke/io/sheet/wording.hpp>
+#include <yoke/io/strings/dates.hpp>
 #include <yoke/io/text/table_head.hpp>
 #include <yoke/io/text/write_blocks.hpp>
 
@@ -118,9 +119,11 @@ std::optional<bool> lacks_first_name(HeadRows rows, const Names& names,
     return true;
   }
   for (std::size_t i = 0; options.measurements && i < names.size(); ++i) {
-    const auto is_text = [=](const HeadRow& row) { return !is_number(row[i]); };
+    const auto is_text = [=](const HeadRow& row) {
+      return !is_number(row[i]) && !parse_date(row[i]);
+    };
     // The other reading would leave no number in a column that must have some.
-    if (is_expected(names[i], options.expected_names) && std::ranges::all_of(rows, is_text)) {
+    if (needs_numbers(names[i], options) && std::ranges::all_of(rows, is_text)) {
       return true;
     }
   }
@@ -183,6 +186,10 @@ std::string_view from_line_of(const Text& text, const char* place) {
 
 bool is_expected(std::string_view name, const Names& expected) {
   return std::ranges::any_of(expected, [=](const auto& other) { return are_alike(name, other); });
+}
+
+bool needs_numbers(std::string_view name, const ReadSheetOptions& options) {
+  return is_expected(name, options.expected_names) && !is_expected(name, options.text_names);
 }
 
 std::string text_of(const Field& field, const Dialect& dialect) {

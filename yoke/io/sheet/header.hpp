@@ -33,6 +33,9 @@ std::optional<SheetHeader> geo_eas_header(const Text& text,
 /// Whether a column's name is one of those that are expected, in any letter case.
 bool is_expected(std::string_view name, const std::vector<std::string>& expected);
 
+/// Whether a column is expected, and not among those that may hold text.
+bool needs_numbers(std::string_view name, const ReadSheetOptions& options);
+
 /// A cell's text, without the apostrophe that write_sheet puts before a formula.
 std::string text_of(const Field& field, const Dialect& dialect);
 

@@ -11,7 +11,7 @@ bool is_marked_row(std::string_view line, const SheetLayout& layout,
       options.measurements ? options.measurements->comments : Handling::refuse;
   if (handling == Handling::drop || layout.names.size() < 2) return false;
   // Where the first column must be a number, the mark can only put a row out of use.
-  if (options.measurements && is_expected(layout.names[0], options.expected_names)) return false;
+  if (options.measurements && needs_numbers(layout.names[0], options)) return false;
 
   Dialect dialect = layout.dialect;
   dialect.quotes = dialect.quotes && std::ranges::count(line, '"') % 2 == 0;

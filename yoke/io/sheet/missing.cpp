@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <iterator>
 #include <limits>
-#include <set>
 
 #include <fmt/format.h>
 
@@ -37,20 +37,29 @@ bool looks_like_marker(double value) {
          repeats_one_digit(fmt::format("{}", static_cast<float>(size)), value < 0);
 }
 
+/// Keeps in `first` the few distinct values that come first in an order.
+template <class Order>
+void keep_if_first(double value, std::vector<double>& first, Order before) {
+  constexpr std::size_t kept = max_markers + least_bulk;
+  if (first.size() == kept && !before(value, first.back())) return;
+  const auto place = std::ranges::lower_bound(first, value, before);
+  if (place != first.end() && *place == value) return;
+  first.insert(place, value);
+  if (first.size() > kept) first.pop_back();
+}
+
 /// The lowest and the highest few of the distinct values, in ascending order.
 std::vector<double> ends_of(std::span<const double> values) {
-  constexpr std::size_t kept = max_markers + least_bulk;
-  std::set<double> low;
-  std::set<double> high;
+  std::vector<double> low;
+  std::vector<double> high;
   for (const double value : values) {
     if (!std::isfinite(value)) continue;
-    if (low.size() < kept || value < *low.rbegin()) low.insert(value);
-    if (low.size() > kept) low.erase(std::prev(low.end()));
-    if (high.size() < kept || value > *high.begin()) high.insert(value);
-    if (high.size() > kept) high.erase(high.begin());
+    keep_if_first(value, low, std::less());
+    keep_if_first(value, high, std::greater());
   }
-  low.merge(high);
-  return {low.begin(), low.end()};
+  std::vector<double> ends;
+  std::set_union(low.begin(), low.end(), high.rbegin(), high.rend(), std::back_inserter(ends));
+  return ends;
 }
 
 bool is_far_from(double value, const std::vector<double>& bulk, bool any_digits) {
@@ -83,6 +92,10 @@ bool detail::MissingMarkers::match(std::string_view cell) const {
     });
   }
   return std::isnan(*number) || std::ranges::count(numbers_, *number) > 0;
+}
+
+bool detail::MissingMarkers::match_among_text(std::string_view cell) const {
+  return match(cell) && (lower_case(cell) != "none" || std::ranges::count(words_, "none") > 1);
 }
 
 std::vector<double> detail::likely_markers(std::span<const double> values,

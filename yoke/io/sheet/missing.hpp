@@ -14,6 +14,8 @@ class MissingMarkers {
 
   /// `cell` has no blanks around it.
   [[nodiscard]] bool match(std::string_view cell) const;
+  /// The same in a column of text, where `None` is a word like any other unless it was added.
+  [[nodiscard]] bool match_among_text(std::string_view cell) const;
 
  private:
   std::vector<std::string> words_;  ///< In lower case.
