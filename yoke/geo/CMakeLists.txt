@@ -23,6 +23,7 @@ yoke_library(geo
     covariance/family.cpp covariance/gaussian_mixture.cpp covariance/parameter_layout.cpp
     geometry/kd_tree.cpp geometry/sites.cpp
     input/columns.cpp input/repeats.cpp input/screening.cpp input/table.cpp input/totals.cpp
+    input/text_columns.cpp
     planner/kind_shares.cpp planner/maps.cpp planner/performance_model.cpp planner/program.cpp
     planner/search.cpp planner/simplex.cpp planner/workload.cpp
     files/cluster_file.cpp files/json.cpp files/plan_file.cpp
@@ -50,7 +51,7 @@ yoke_library(geo
     cluster.hpp columns.hpp covariance.hpp data.hpp execution.hpp fit.hpp grid.hpp likelihood.hpp
     matern.hpp model.hpp model_file.hpp names.hpp parameterisation.hpp parameters.hpp plan.hpp
     predict.hpp ranks.hpp report.hpp screening.hpp simulate.hpp table.hpp trace.hpp
-    validate.hpp variogram.hpp)
+    text_columns.hpp validate.hpp variogram.hpp)
 # Highway has these include themselves, once for each instruction set. Its vectors are members of
 # structs here, which those of no fixed size cannot be, and x86 without AVX2 gets the plain code.
 set(vector_sources cpu/term_vectors.cpp cpu/vectors.cpp)

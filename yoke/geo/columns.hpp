@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <yoke/geo/data.hpp>
 #include <yoke/geo/model.hpp>
 #include <yoke/io/sheet.hpp>
 
@@ -16,8 +17,17 @@ struct ColumnRoles {
   std::vector<std::string> coordinates;
   std::vector<std::string> covariates;
   std::string value;
+  std::vector<std::string> secondary;  ///< Further variables.
+  std::string time;
+  std::vector<std::string> error_variances;  ///< None, or one for each variable.
+  /// Covariates that are factors whatever they hold. They need not be listed among those too.
+  std::vector<std::string> factors;
 
+  /// All but `factors`.
   [[nodiscard]] std::vector<std::string> all() const;
+  /// Takes the first for `value`, and the rest for `secondary`.
+  void set_variables(const std::vector<std::string>& names);
+  [[nodiscard]] std::vector<std::string> variables() const;
 };
 
 /// Adds the coordinates and the value if they are not chosen. Throws InputError, which lists the
@@ -27,6 +37,10 @@ ColumnRoles with_defaults(ColumnRoles chosen, const io::Sheet& sheet);
 /// The model's columns, but for those that are `renamed`. Throws InputError unless there are as
 /// many of each kind.
 ColumnRoles columns_for(const Model& model, const ColumnRoles& renamed);
+
+/// The position of a variable among those of `data`, by its name in any letter case; 0 if the name
+/// is empty. Throws InputError, which lists them, if there is none.
+std::size_t variable_named(const Observations& data, const std::string& name);
 
 /// For a matrix whose columns are all coordinates or covariates: the positions of the coordinates.
 /// They are the first `count`, or by default the first three. On the sphere they are the two that

@@ -25,6 +25,8 @@ struct ReadTableOptions {
   Screening screening;
   io::MeasurementOptions layout;
   ProgressCallback progress;
+  /// For places whose table has no time, the one that they all have. See `at_time`.
+  std::string time_of_places;
 };
 
 struct Table : Screened {
@@ -48,12 +50,12 @@ Table read_table(const std::filesystem::path& path, const Model& model, const De
 
 struct PlacesTable {
   io::Sheet sheet;
-  /// Every row, with NaN for what is missing. The value is empty if the table has no such column.
+  /// Every row, with NaN for what is missing. A variable is empty if the table has no such column.
   Observations rows;
 };
 
 /// Places at which to predict from `data`, whose names its columns have unless `options` renames
-/// the coordinates.
+/// the coordinates. The table needs the time and the covariates, but no error variances.
 PlacesTable read_places(const std::filesystem::path& path, const Table& data, const Device& host,
                         const ReadTableOptions& options = {});
 

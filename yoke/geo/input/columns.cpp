@@ -114,11 +114,29 @@ void refuse_plane_left_out(const NameList& names, std::size_t count) {
 NameList ColumnRoles::all() const {
   NameList list = coordinates;
   list.insert(list.end(), covariates.begin(), covariates.end());
-  if (!value.empty()) list.push_back(value);
+  if (!time.empty()) list.push_back(time);
+  for (const NameList& more : {variables(), error_variances}) {
+    list.insert(list.end(), more.begin(), more.end());
+  }
   return list;
 }
 
+void ColumnRoles::set_variables(const NameList& names) {
+  value = names.empty() ? "" : names.front();
+  secondary.assign(names.begin() + (names.empty() ? 0 : 1), names.end());
+}
+
+NameList ColumnRoles::variables() const {
+  NameList names = secondary;
+  if (!value.empty()) names.insert(names.begin(), value);
+  return names;
+}
+
 ColumnRoles with_defaults(ColumnRoles chosen, const io::Sheet& sheet) {
+  for (const std::string& factor : chosen.factors) {
+    const auto is_it = [&](const auto& name) { return sheet.column(name) == sheet.column(factor); };
+    if (std::ranges::none_of(chosen.covariates, is_it)) chosen.covariates.push_back(factor);
+  }
   if (chosen.coordinates.empty()) chosen.coordinates = default_coordinates(sheet, chosen);
   if (!chosen.value.empty()) return chosen;
   const NameList unused = unused_columns(sheet, chosen);
@@ -131,9 +149,49 @@ ColumnRoles with_defaults(ColumnRoles chosen, const io::Sheet& sheet) {
 }
 
 ColumnRoles columns_for(const Model& model, const ColumnRoles& renamed) {
-  return {renamed_as(model.coordinates, renamed.coordinates, "--coords"),
-          renamed_as(model.covariates, renamed.covariates, "--covariates"),
-          renamed.value.empty() ? model.value : renamed.value};
+  const auto listed = [](const std::string& name) { return NameList(name.empty() ? 0 : 1, name); };
+  const NameList time = renamed_as(listed(model.time), listed(renamed.time), "--time");
+  ColumnRoles columns{
+      .coordinates = renamed_as(model.coordinates, renamed.coordinates, "--coords"),
+      .covariates = renamed_as(model.covariates, renamed.covariates, "--covariates"),
+      .time = time.empty() ? "" : time.front(),
+      .error_variances =
+          renamed_as(model.error_variances, renamed.error_variances, "--error-variance"),
+      .factors = renamed.factors};
+  const NameList variables =
+      ColumnRoles{.value = model.value, .secondary = model.secondary}.variables();
+  if (renamed.variables().size() == 1 && variables.size() > 1) {
+    throw InputError("--value",
+                     fmt::format("the model has the variables {}; rename all of them, or "
+                                 "choose the one to predict with --variable",
+                                 fmt::join(variables, ",")));
+  }
+  columns.set_variables(variables.empty() ? renamed.variables()
+                                          : renamed_as(variables, renamed.variables(), "--value"));
+  for (const std::string& factor : renamed.factors) {
+    const auto is_it = [&](const std::string& name) { return io::detail::are_alike(name, factor); };
+    if (std::ranges::any_of(columns.covariates, is_it)) continue;
+    throw InputError("--factors", fmt::format("the model has no covariate '{}'", factor));
+  }
+  for (std::size_t i = 0; i < model.covariates.size(); ++i) {
+    if (std::ranges::count(model.factors, model.covariates[i]) == 0) continue;
+    columns.factors.push_back(columns.covariates[i]);
+  }
+  return columns;
+}
+
+std::size_t variable_named(const Observations& data, const std::string& name) {
+  if (name.empty()) return 0;
+  NameList names = names_of(data.secondary);
+  names.insert(names.begin(), data.value.name);
+  const auto is_alike = [&](const auto& other) { return io::detail::are_alike(other, name); };
+  auto found = std::ranges::find(names, name);
+  if (found == names.end() && std::ranges::count_if(names, is_alike) == 1) {
+    found = std::ranges::find_if(names, is_alike);
+  }
+  if (found != names.end()) return found - names.begin();
+  throw InputError(
+      fmt::format("there is no variable '{}'; the data have {}", name, fmt::join(names, ", ")));
 }
 
 std::vector<std::size_t> coordinates_among(const NameList& names, std::optional<std::size_t> count,

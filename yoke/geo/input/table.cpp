@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <iterator>
 #include <set>
 #include <utility>
 
@@ -7,14 +8,22 @@
 #include <yoke/core/error.hpp>
 #include <yoke/geo/input/suspects.hpp>
 #include <yoke/geo/table.hpp>
+#include <yoke/geo/text_columns.hpp>
 #include <yoke/io/strings/words.hpp>
 
 namespace yoke::geo {
 namespace {
 
+/// A column's name may have a comma, as "zinc, mg/kg" does, at which a list would be cut.
+std::string variables_as_one_name(const ColumnRoles& chosen) {
+  return fmt::format("{}", fmt::join(chosen.variables(), ","));
+}
+
 /// The names that a header is likely to have: those chosen, and the usual ones for the rest.
 std::vector<std::string> likely_names(const ColumnRoles& chosen) {
   std::vector<std::string> names = chosen.all();
+  names.insert(names.end(), chosen.factors.begin(), chosen.factors.end());
+  if (!chosen.secondary.empty()) names.push_back(variables_as_one_name(chosen));
   if (chosen.coordinates.empty()) {
     names.insert(names.end(),
                  {"x", "y", "easting", "northing", "lon", "lat", "longitude", "latitude"});
@@ -28,30 +37,98 @@ std::vector<std::string> likely_names(const ColumnRoles& chosen) {
 
 io::Sheet open_sheet(const std::filesystem::path& path, const ColumnRoles& columns,
                      const Device& host, const ReadTableOptions& options) {
+  std::vector<std::string> text_names = columns.covariates;
+  text_names.insert(text_names.end(), columns.factors.begin(), columns.factors.end());
   return {path,
           host,
-          {likely_names(columns), options.missing_markers, options.progress, options.layout}};
+          {likely_names(columns), options.missing_markers, options.progress, options.layout,
+           std::move(text_names)}};
 }
 
-Observations rows_in(const io::Sheet& sheet, const ColumnRoles& columns) {
-  std::set<std::size_t> used;
-  for (const std::string& name : columns.all()) {
-    if (used.insert(sheet.column(name)).second) continue;
-    throw InputError(fmt::format(
-        "the column '{}' is named twice among the coordinates, the covariates and the value",
-        name));
+/// Reads the columns of a sheet by their roles.
+class ColumnReader {
+ public:
+  /// With `data`, the rows are places at which to predict from them.
+  ColumnReader(const io::Sheet& sheet, const ColumnRoles& columns, const Places* data = nullptr)
+      : sheet_(sheet), columns_(columns), data_(data) {
+    std::set<std::size_t> used;
+    for (const std::string& name : columns.all()) {
+      if (used.insert(sheet.column(name)).second) continue;
+      throw InputError(fmt::format(
+          "the column '{}' is named twice among the coordinates, the time, the covariates, the "
+          "values and their error variances",
+          name));
+    }
+    if (sheet.rows() == 0) throw InputError(sheet.name(), "there are no rows below the header");
   }
-  if (sheet.rows() == 0) throw InputError(sheet.name(), "there are no rows below the header");
-  const auto read = [&](const std::string& name) {
-    const std::size_t column = sheet.column(name);
-    return Column{sheet.column_names()[column], sheet.numbers(column)};
-  };
-  Observations rows{.file = sheet.name(), .lines = sheet.lines()};
-  for (const auto& name : columns.coordinates) rows.places.coordinates.push_back(read(name));
-  for (const auto& name : columns.covariates) rows.places.covariates.push_back(read(name));
-  if (!columns.value.empty()) rows.value = read(columns.value);
-  return rows;
-}
+
+  /// `has_dates` says what the times should be, if that is known.
+  [[nodiscard]] Observations rows(std::optional<bool> has_dates = std::nullopt) const {
+    Observations rows{.file = sheet_.name(), .lines = sheet_.lines()};
+    Places& places = rows.places;
+    for (const auto& name : columns_.coordinates) places.coordinates.push_back(numbers(name));
+    for (std::size_t i = 0; i < columns_.covariates.size(); ++i) {
+      places.covariates.push_back(covariate(i, rows));
+    }
+    if (!columns_.time.empty()) places.time = time_from(times(), has_dates);
+    if (!columns_.value.empty()) rows.value = numbers(columns_.value);
+    for (const auto& name : columns_.secondary) rows.secondary.push_back(numbers(name));
+    for (const auto& name : columns_.error_variances) rows.error_variances.push_back(numbers(name));
+    return rows;
+  }
+
+ private:
+  [[nodiscard]] Column numbers(const std::string& name, std::string_view way_out = {}) const {
+    const std::size_t column = sheet_.column(name);
+    return {sheet_.column_names()[column], sheet_.numbers(column, way_out)};
+  }
+
+  [[nodiscard]] Column text(std::size_t column) const {
+    auto [texts, positions] = sheet_.texts(column);
+    return {sheet_.column_names()[column], std::move(positions), std::move(texts)};
+  }
+
+  [[nodiscard]] Column times() const {
+    const std::size_t column = sheet_.column(columns_.time);
+    if (!sheet_.has_numbers(column) && sheet_.has_text(column)) {
+      return {sheet_.column_names()[column], sheet_.days(column), {}, true};
+    }
+    return numbers(columns_.time, "; times are either all numbers or all dates");
+  }
+
+  [[nodiscard]] Column covariate(std::size_t i, const Observations& source) const {
+    const std::string& name = columns_.covariates[i];
+    const std::size_t column = sheet_.column(name);
+    if (data_ != nullptr) {
+      const Column& observed = data_->covariates[i];
+      return observed.levels.empty() ? numbers(name) : factor_like(text(column), observed);
+    }
+    const auto is_it = [&](const std::string& factor) { return sheet_.column(factor) == column; };
+    if (std::ranges::any_of(columns_.factors, is_it)) return covariate_from(text(column), true);
+    if (sheet_.has_numbers(column) || !sheet_.has_text(column)) {
+      return numbers(name, detail::or_as_factor(name));
+    }
+    Column cells = text(column);
+    refuse_level_none(cells);
+    return covariate_from(std::move(cells), false, source);
+  }
+
+  /// Python writes None for a missing value, and people write it for a level.
+  void refuse_level_none(const Column& cells) const {
+    const auto level = std::ranges::find(cells.levels, "none", io::detail::lower_case);
+    if (level == cells.levels.end()) return;
+    const auto row = std::ranges::find(cells.values, level - cells.levels.begin());
+    throw InputError(
+        sheet_.name(), sheet_.lines()[row - cells.values.begin()],
+        fmt::format("'{0}' in the column '{1}' may be a level or a missing value; give "
+                    "--factors {1} if it is a level, or else --na {0}",
+                    *level, cells.name));
+  }
+
+  const io::Sheet& sheet_;
+  const ColumnRoles& columns_;
+  const Places* data_;
+};
 
 RowLabels labels_in(const io::Sheet& sheet, const ColumnRoles& columns) {
   RowLabels labels{sheet.totals()};
@@ -103,27 +180,74 @@ void check_units(const io::Sheet& sheet, const std::vector<std::string>& coordin
   }
 }
 
+/// A time range in days says nothing of times in another unit.
+void check_time_kind(const Observations& rows, const Model& model) {
+  const Column& time = rows.places.time;
+  if (model.fingerprint == 0 || time.is_date == model.time_is_date) return;
+  throw InputError(rows.file, fmt::format("the times in '{}' are {}, but the model's were {}",
+                                          time.name, time.is_date ? "dates" : "numbers",
+                                          time.is_date ? "numbers" : "dates"));
+}
+
+/// With those of the data's variables that the sheet has, and the others empty.
+Observations places_in(const io::Sheet& sheet, ColumnRoles columns, const Observations& data,
+                       const std::string& time) {
+  if (!columns.time.empty() && sheet.find(columns.time).has_value() != time.empty()) {
+    throw InputError(
+        sheet.name(),
+        time.empty()
+            ? fmt::format("there is no column '{}'; add the time of each place, or give "
+                          "one for all with --at-time",
+                          columns.time)
+            : fmt::format("the places have their own '{}', so leave out --at-time", columns.time));
+  }
+  if (!time.empty()) columns.time.clear();
+  columns.error_variances.clear();
+  std::vector<std::string> known = columns.variables();
+  const std::vector<std::string> variables = known;
+  std::erase_if(known, [&](const std::string& name) { return !sheet.find(name); });
+  columns.set_variables(known);
+
+  Observations rows = ColumnReader(sheet, columns, &data.places).rows(data.places.time.is_date);
+  if (!time.empty()) rows.places = at_time(std::move(rows.places), time, data.places);
+  std::vector<Column> all(data.variables());
+  for (std::size_t i = 0, next = 0; i < variables.size(); ++i) {
+    if (sheet.find(variables[i])) all[i] = std::move(rows.variable(next++));
+  }
+  rows.value = std::move(all.front());
+  rows.secondary.assign(std::make_move_iterator(all.begin() + 1),
+                        std::make_move_iterator(all.end()));
+  return rows;
+}
+
 }  // namespace
 
 Table read_table(const std::filesystem::path& path, const Device& host,
                  const ReadTableOptions& options) {
   const io::Sheet sheet = open_sheet(path, options.columns, host, options);
-  const ColumnRoles columns = with_defaults(options.columns, sheet);
-  const Observations rows = rows_in(sheet, columns);
+  ColumnRoles chosen = options.columns;
+  if (!chosen.secondary.empty() && sheet.find(variables_as_one_name(chosen))) {
+    chosen.set_variables({variables_as_one_name(chosen)});
+  }
+  const ColumnRoles columns = with_defaults(chosen, sheet);
+  Observations rows = ColumnReader(sheet, columns).rows();
   const Distance distance = distance_for(columns.coordinates, options.distance);
   check_units(sheet, columns.coordinates, options.distance);
-  return {screen(rows, distance, options.screening, labels_in(sheet, columns)), sheet, columns,
-          distance};
+  return {screen(std::move(rows), distance, options.screening, labels_in(sheet, columns), host),
+          sheet, columns, distance};
 }
 
 Table read_table(const std::filesystem::path& path, const Model& model, const Device& host,
                  const ReadTableOptions& options) {
-  const ColumnRoles columns = columns_for(model, options.columns);
+  ColumnRoles renamed = options.columns;
+  if (model.secondary.empty()) renamed.set_variables({variables_as_one_name(renamed)});
+  const ColumnRoles columns = columns_for(model, renamed);
   const Distance distance = distance_for(columns.coordinates, model.form.distance);
   const io::Sheet sheet = open_sheet(path, columns, host, options);
-  const Observations rows = rows_in(sheet, columns);
+  const Observations rows = ColumnReader(sheet, columns).rows();
   check_units(sheet, columns.coordinates, distance);
-  return {screen(rows, model, options.screening, labels_in(sheet, columns)), sheet, columns,
+  check_time_kind(rows, model);
+  return {screen(rows, model, options.screening, labels_in(sheet, columns), host), sheet, columns,
           distance};
 }
 
@@ -139,8 +263,7 @@ PlacesTable read_places(const std::filesystem::path& path, const Table& data, co
   }
   distance_for(columns.coordinates, data.distance);
   const io::Sheet sheet = open_sheet(path, columns, host, options);
-  if (!sheet.find(columns.value)) columns.value.clear();
-  Observations rows = rows_in(sheet, columns);
+  Observations rows = places_in(sheet, columns, data.data, options.time_of_places);
   check_units(sheet, columns.coordinates, data.distance);
   for (std::size_t i = 0; i < columns.coordinates.size(); ++i) {
     const std::string_view here = coordinate_unit(sheet, columns.coordinates[i]);

@@ -76,7 +76,7 @@ Sites checked_sites(const Observations& data, const RowNames& names, Distance di
   check_columns(data, distance);
   require_at_most(data, names, std::numeric_limits<double>::max(),
                   "leave out the rows that lack a number");
-  require_screened(data, distance);
+  require_screened(data, distance, host);
   require_at_most(data, names, largest_number, "that is too large, so change its unit");
 
   Sites sites = sites_of(data, distance, host, names);
