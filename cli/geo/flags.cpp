@@ -1,7 +1,6 @@
 #include "flags.hpp"
 
 #include <cmath>
-#include <set>
 #include <utility>
 
 #include <yoke/core/error.hpp>
@@ -12,21 +11,32 @@
 namespace yoke::cli {
 namespace {
 
-double parse_finite(const std::string& given, bool may_be_zero) {
-  const double value = parse_number(given, 0, INFINITY);
+double parse_finite(const std::string& given, double least) {
+  const double value = parse_number(given, least, INFINITY);
   if (std::isinf(value)) throw InputError("'" + given + "' is not finite");
-  if (value == 0 && !may_be_zero) throw InputError("it must be more than 0");
+  return value;
+}
+
+double parse_positive(const std::string& given) {
+  const double value = parse_finite(given, 0);
+  if (value == 0) throw InputError("it must be more than 0");
   return value;
 }
 
 Value positive_number(std::optional<double>& target) {
-  return {"X", [&target](const std::string& given) { target = parse_finite(given, false); }};
+  return {"X", [&target](const std::string& given) { target = parse_positive(given); }};
 }
 
 /// The library checks the limits, once the family is known.
 Value parameter_value(geo::SomeParameters& target, const geo::ParameterInfo& info) {
-  return {"X", [info, &target](const std::string& given) {
-            target.set(info.name, parse_finite(given, info.least == 0));
+  return {"X[,...]", [info, &target](const std::string& given) {
+            const std::vector<std::string> entries = split(given, ',');
+            for (std::size_t i = 0; i < entries.size(); ++i) {
+              if (entries[i] == "free") continue;
+              target.set(geo::name_in_list(info.name, i),
+                         info.least > 0 ? parse_positive(entries[i])
+                                        : parse_finite(entries[i], info.least));
+            }
           }};
 }
 
@@ -55,6 +65,14 @@ void add_doubt_flags(const Command& command, geo::ReadTableOptions& table) {
 
 }  // namespace
 
+void ModelFlags::require() const {
+  if (file.empty()) throw InputError("give --model FILE, as `yoke geo fit -o FILE` writes it");
+}
+
+geo::Anisotropy CovarianceFlags::resolved_anisotropy() const {
+  return geo::anisotropy_for(anisotropy.value_or(geo::Anisotropy::none), parameters);
+}
+
 void ExecutionFlags::check() const {
   if (accuracy && execution.precision != geo::Precision::mixed) {
     throw InputError("--accuracy", "it is the aim of --precision mixed; give that too");
@@ -74,35 +92,68 @@ Value names(std::vector<std::string>& target, std::string shape) {
           }};
 }
 
-void add_data_flags(const Command& command, DataFlags& flags) {
-  const Value markers{"VALUE", [&flags](const std::string& given) {
-                        for (const std::string& marker : split(given, ',')) {
-                          flags.table.missing_markers.push_back(marker);
-                        }
-                      }};
-  command.argument(text(flags.file, "DATA"),
-                   "A table with a row for each observation: CSV, TSV or Geo-EAS");
-  command.option("--coords", names(flags.table.columns.coordinates, "X[,Y[,Z]]"),
-                 "The columns of the coordinates; longitude comes before latitude");
-  command.option("--value", text(flags.table.columns.value, "NAME"),
-                 "The column of what was observed");
-  command.option("--covariates", names(flags.table.columns.covariates, "A,B,..."),
-                 "Columns in which the mean is linear");
-  command.repeatable_option("--na", markers,
-                            "A further mark of a missing value, such as -9999; may be repeated");
-  add_doubt_flags(command.section("What is refused until you decide"), flags.table);
+Value numbers(std::vector<double>& target, std::string shape, double least) {
+  return {std::move(shape), [least, &target](const std::string& given) {
+            for (const std::string& entry : split(given, ',')) {
+              target.push_back(parse_finite(entry, least));
+            }
+          }};
 }
 
-void add_covariance_flags(const Command& command, geo::Covariance& covariance,
-                          geo::SomeParameters& parameters) {
+void add_data_flags(const Command& command, DataFlags& flags) {
+  command.argument(text(flags.file, "DATA"),
+                   "A table with a row for each observation: CSV, TSV or Geo-EAS");
+  add_table_flags(command, flags.table);
+}
+
+void add_table_flags(const Command& command, geo::ReadTableOptions& table) {
+  geo::ColumnRoles& columns = table.columns;
+  const Value markers{"VALUE", [&table](const std::string& given) {
+                        for (const std::string& marker : split(given, ',')) {
+                          table.missing_markers.push_back(marker);
+                        }
+                      }};
+  const Value variables{"A[,B,...]", [&columns](const std::string& given) {
+                          std::vector<std::string> list;
+                          names(list, "").store(given);
+                          columns.set_variables(list);
+                        }};
+  command.option("--coords", names(columns.coordinates, "X[,Y[,Z]]"),
+                 "The columns of the coordinates; longitude comes before latitude");
+  command.option("--value", variables, "The column of what was observed, or up to four to cokrige");
+  command.option("--time", text(columns.time, "NAME"),
+                 "A column of numbers, or of ISO dates, which count in days");
+  command.option("--covariates", names(columns.covariates, "A,B,..."),
+                 "Columns in which the mean is linear; one of text is a factor");
+  command.option("--factors", names(columns.factors, "A,B,..."),
+                 "Covariates that are factors whatever they hold, such as codes");
+  command.option("--error-variance", names(columns.error_variances, "A[,B,...]"),
+                 "For each variable, the column of its measurements' known variances");
+  command.repeatable_option("--na", markers,
+                            "A further mark of a missing value, such as -9999; may be repeated");
+  add_doubt_flags(command.section("What is refused until you decide"), table);
+}
+
+void add_model_flags(const Command& command, ModelFlags& flags) {
+  command.option("--model", text(flags.file, "FILE"), "What `yoke geo fit -o` wrote");
+  command.option("--variable", text(flags.variable, "NAME"),
+                 "Which of the model's variables to predict; by default, the first");
+}
+
+void add_covariance_flags(const Command& command, CovarianceFlags& flags) {
+  using enum geo::Anisotropy;
   command.option(
       "--covariance",
-      {"FAMILY", [&covariance](const std::string& name) { covariance = geo::Covariance(name); }},
-      "One of those that `yoke geo --help` lists; by default, matern");
+      {"FAMILY", [&flags](const std::string& name) { flags.covariance = geo::Covariance(name); }},
+      "One that `yoke geo --help` lists, or a sum A+B; by default, matern");
+  command.option(
+      "--anisotropy",
+      one_of(flags.anisotropy, {{"geometric", geometric}, {"axes", axes}, {"none", none}}),
+      "A range along an azimuth, one for each coordinate, or one for all");
   for (const geo::ParameterInfo& info : geo::Parameterisation::all_kinds()) {
     std::string flag = "--" + info.name;
     std::ranges::replace(flag, '_', '-');
-    command.option(flag, parameter_value(parameters, info), std::string(info.description));
+    command.option(flag, parameter_value(flags.parameters, info), std::string(info.description));
   }
 }
 
@@ -119,9 +170,18 @@ void add_tile_flag(const Command& command, std::size_t& tile) {
 
 void add_execution_flags(const Command& command, ExecutionFlags& flags) {
   using geo::GenerateOn;
+  using geo::Method;
   using geo::Precision;
   geo::Execution& execution = flags.execution;
   const Command section = command.section("Computing");
+  section.option(
+      "--method",
+      one_of(execution.method,
+             {{"auto", Method::automatic}, {"exact", Method::exact}, {"vecchia", Method::vecchia}}),
+      "By default, exact if the matrix fits in memory, and otherwise Vecchia's");
+  section.option("--neighbors",
+                 whole_number(execution.neighbors, 1, geo::max_neighbors).shown_as("M"),
+                 "Use Vecchia's approximation, with so many neighbours for each point");
   section.option(
       "--precision",
       one_of(execution.precision, {{"double", Precision::full}, {"mixed", Precision::mixed}}),

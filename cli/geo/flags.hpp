@@ -19,6 +19,24 @@ struct DataFlags {
   geo::ReadTableOptions table;
 };
 
+/// A fitted model to work with.
+struct ModelFlags {
+  std::filesystem::path file;
+  std::string variable;
+
+  /// Throws InputError if there is none.
+  void require() const;
+};
+
+struct CovarianceFlags {
+  geo::Covariance covariance;
+  std::optional<geo::Anisotropy> anisotropy;
+  geo::SomeParameters parameters;
+
+  /// The one that was chosen, or that the parameters imply.
+  [[nodiscard]] geo::Anisotropy resolved_anisotropy() const;
+};
+
 struct ExecutionFlags {
   geo::Execution execution;
   std::optional<double> accuracy;
@@ -32,10 +50,15 @@ struct ExecutionFlags {
 /// Names with commas between them.
 Value names(std::vector<std::string>& target, std::string shape);
 
+/// Finite numbers with commas between them.
+Value numbers(std::vector<double>& target, std::string shape, double least);
+
+/// The argument DATA, and `add_table_flags`.
 void add_data_flags(const Command& command, DataFlags& flags);
-/// --covariance, and a flag for each parameter of any family.
-void add_covariance_flags(const Command& command, geo::Covariance& covariance,
-                          geo::SomeParameters& parameters);
+void add_table_flags(const Command& command, geo::ReadTableOptions& table);
+void add_model_flags(const Command& command, ModelFlags& flags);
+/// --covariance, --anisotropy, and a flag for each kind of parameter of any model.
+void add_covariance_flags(const Command& command, CovarianceFlags& flags);
 void add_report_flag(const Command& command, std::filesystem::path& page);
 void add_tile_flag(const Command& command, std::size_t& tile);
 void add_execution_flags(const Command& command, ExecutionFlags& flags);

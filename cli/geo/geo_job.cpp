@@ -1,6 +1,8 @@
 #include "geo_job.hpp"
 
 #include <memory>
+#include <set>
+#include <string>
 #include <utility>
 
 #include <fmt/format.h>
@@ -13,6 +15,14 @@
 
 namespace yoke::cli {
 namespace {
+
+void report_method(const geo::Effort& effort, Report& report) {
+  report.record("method", std::string(geo::name_of(effort.method)));
+  if (effort.method != geo::Method::vecchia) return report.say("The method is exact.");
+  report.record("neighbors", std::uint64_t{effort.neighbors});
+  report.say(fmt::format("The method is Vecchia's approximation, with {}.",
+                         counted(effort.neighbors, "neighbour")));
+}
 
 void report_counts(const geo::Effort& effort, Report& report) {
   report.record("tile", std::uint64_t{effort.tile});
@@ -92,6 +102,10 @@ GeoJob::GeoJob(const CommonFlags& common, const ExecutionFlags& flags,
   execution_.accuracy = flags.accuracy.value_or(execution_.accuracy);
   execution_.more_gpus = more_gpus();
   execution_.ranks = ranks_;
+  // A job may make several calls, of which each would say the same.
+  execution_.on_note = [said = std::make_shared<std::set<std::string>>()](const std::string& text) {
+    if (said->insert(text).second) note(text);
+  };
   if (flags.plan.empty()) return;
   execution_.plan = std::make_shared<const geo::Plan>(geo::read_plan(flags.plan));
 }
@@ -104,12 +118,16 @@ geo::Execution GeoJob::execution(const ProgressCallback& progress, bool for_page
 }
 
 void GeoJob::report_effort(const geo::Effort& effort) {
+  report_method(effort, report());
   report_counts(effort, report());
   report().record("ranks", static_cast<std::uint64_t>(ranks_.size()));
   if (effort.plan) report_plan(*effort.plan, effort.ranks, report());
   for (const geo::RankEffort& rank : effort.ranks) count_peak(rank.peak_bytes);
   if (!effort.trace) {
-    if (trace_file_) warn("there is no trace, as the checkpoint spared every evaluation");
+    if (!trace_file_) return;
+    warn(effort.method == geo::Method::vecchia
+             ? "there is no trace, as only the exact method has tasks to record"
+             : "there is no trace, as the checkpoint spared every evaluation");
     return;
   }
   report_trace(*effort.trace, report());

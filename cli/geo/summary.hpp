@@ -1,10 +1,11 @@
 #pragma once
 
-#include <filesystem>
+#include <cstddef>
 #include <string>
 
 #include <yoke/geo/data.hpp>
 #include <yoke/geo/model.hpp>
+#include <yoke/geo/predict.hpp>
 
 #include "../common/report.hpp"
 
@@ -12,15 +13,13 @@
 namespace yoke::cli {
 
 /// Records the family's name, and each of its parameters under its own name.
-inline void record_covariance(const geo::Covariance& covariance, const geo::NamedValues& parameters,
-                              Report& report) {
-  report.record("covariance", covariance.name());
-  for (const auto& [name, value] : parameters) report.record(name, value);
-}
+void record_covariance(const geo::Covariance& covariance, const geo::NamedValues& parameters,
+                       Report& report);
+
+/// Records them, says them, and warns if they are no test.
+void report_scores(const geo::Scores& scores, Report& report);
 
 /// Such as "zinc in soil.csv".
-inline std::string page_title(const geo::Observations& data) {
-  return data.value.name + " in " + std::filesystem::path(data.file).filename().string();
-}
+std::string page_title(const geo::Observations& data, std::size_t variable = 0);
 
 }  // namespace yoke::cli
