@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 _OnProgress: TypeAlias = Callable[[str, int, int], object]
 _Path: TypeAlias = str | os.PathLike[str]
 _Doubles: TypeAlias = NDArray[np.float64]
-_Column: TypeAlias = tuple[str, _Doubles]
+_Column: TypeAlias = tuple[str, _Doubles, Sequence[str], bool]
+_Columns: TypeAlias = Sequence[_Column]
+_Named: TypeAlias = Sequence[tuple[str, float]]
 
 version: str
 
@@ -495,6 +497,22 @@ class Model:
     evaluations: int
     converged: bool
     at_bound: list[str]
+    anisotropy: str
+    transform: str
+    reml: bool
+    mean: list[float]
+    factors: list[str]
+    time: str
+    time_is_date: bool
+    secondary: list[str]
+    error_variances: list[str]
+    crs: str
+    held: list[str]
+    aic: float | None
+    bic: float | None
+    method: str
+    neighbors: int
+    check: tuple[int, float, float | None, int, float] | None
     def __init__(self) -> None: ...
     @staticmethod
     def read(path: _Path) -> Model: ...
@@ -502,39 +520,85 @@ class Model:
 
 class Places:
     @staticmethod
-    def of(coordinates: Sequence[_Column], covariates: Sequence[_Column]) -> Places: ...
+    def of(coordinates: _Columns, covariates: _Columns, time: _Columns) -> Places: ...
 
 class Observations:
+    crs: str
+    @property
+    def variables(self) -> int: ...
     @staticmethod
-    def of(places: Places, value: _Column, is_screened: bool) -> Observations: ...
+    def of(
+        coordinates: _Columns,
+        covariates: _Columns,
+        time: _Columns,
+        error_variances: _Columns,
+        variables: _Columns,
+        is_screened: bool,
+    ) -> Observations: ...
+    def columns(self) -> tuple[_Columns, _Columns, _Columns, _Columns, _Columns]: ...
+    def variable_named(self, name: str) -> int: ...
 
 class Screening:
     def __init__(
         self, na: Sequence[float], extremes: Handling, repeats: Handling, totals: Handling
     ) -> None: ...
-    def to_fit(
-        self, rows: Observations, distance: Distance | None, labels: Sequence[str]
-    ) -> tuple[list[int], list[str]]: ...
-    def to_predict(
-        self, rows: Observations, model: Model, labels: Sequence[str]
-    ) -> tuple[list[int], list[str]]: ...
 
+class Prediction:
+    mean: _Doubles
+    variance: _Doubles
+    field_variance: _Doubles
+    lower: _Doubles
+    upper: _Doubles
+    warnings: list[str]
+    def score(
+        self, values: _Doubles
+    ) -> tuple[tuple[int, float, float, float, float, float], str]: ...
+
+def name_in_list(kind: str, position: int) -> str: ...
+def covariate_from(text: _Column, is_factor: bool) -> _Column: ...
+def factor_like(text: _Column, levels: Sequence[str]) -> _Column: ...
+def time_from(column: _Column, is_date: bool | None) -> _Column: ...
 def coordinates_among(
     names: Sequence[str], count: int | None, distance: Distance | None
 ) -> list[int]: ...
 
 class Setting:
     def __init__(
-        self, context: ExecutionContext, mixed: bool, accuracy: float, memory: int
+        self,
+        context: ExecutionContext,
+        mixed: bool,
+        accuracy: float,
+        memory: int,
+        method: str,
+        neighbors: int,
+        on_note: Callable[[str], object],
     ) -> None: ...
+    def screen(
+        self,
+        on_progress: _OnProgress,
+        rows: Observations,
+        distance: Distance | None,
+        model: Model | None,
+        screening: Screening,
+        labels: Sequence[str],
+    ) -> tuple[Observations, list[str]]: ...
+    def read_table(
+        self,
+        on_progress: _OnProgress,
+        path: _Path,
+        columns: tuple[list[str], list[str], list[str], str, list[str], list[str]],
+        distance: Distance | None,
+        markers: Sequence[str],
+        screening: Screening,
+        layout: tuple[Handling, Handling, bool | None, bool, bool | None],
+    ) -> tuple[Observations, Distance, list[str]]: ...
     def fit(
         self,
         on_progress: _OnProgress,
         data: Observations,
-        distance: Distance,
-        trend: Trend,
-        covariance: str,
-        fixed: Sequence[tuple[str, float]],
+        blank: Model,
+        fixed: _Named,
+        has_one_unit: bool,
         standard_errors: bool,
         max_evaluations: int,
     ) -> tuple[Model, list[str]]: ...
@@ -543,8 +607,9 @@ class Setting:
         on_progress: _OnProgress,
         data: Observations,
         model: Model,
-        parameters: Sequence[tuple[str, float]],
-    ) -> float: ...
+        parameters: _Named,
+        with_derivatives: bool,
+    ) -> tuple[float, list[float], list[list[float]]]: ...
     def predict(
         self,
         on_progress: _OnProgress,
@@ -552,23 +617,49 @@ class Setting:
         model: Model,
         places: Places,
         screening: Screening,
-    ) -> tuple[Array, Array, Array]: ...
-    def read_table(
+        variable: int,
+        block: Sequence[float],
+        block_points: int,
+    ) -> Prediction: ...
+    def covariance(
         self,
         on_progress: _OnProgress,
-        path: _Path,
-        columns: tuple[list[str], list[str], str],
-        distance: Distance | None,
-        markers: Sequence[str],
+        data: Observations,
+        model: Model,
+        places: Places,
         screening: Screening,
-        layout: tuple[Handling, Handling, bool | None, bool, bool | None],
-    ) -> tuple[tuple[list[str], list[str], str], list[Array], list[str]]: ...
+        variable: int,
+        block: Sequence[float],
+        with_nugget: bool,
+    ) -> _Doubles: ...
+    def draw(
+        self,
+        on_progress: _OnProgress,
+        data: Observations,
+        model: Model,
+        places: Places,
+        screening: Screening,
+        variable: int,
+        draws: int,
+        seed: int,
+        with_nugget: bool,
+    ) -> tuple[list[_Doubles], list[str]]: ...
+    def validate(
+        self,
+        on_progress: _OnProgress,
+        data: Observations,
+        model: Model,
+        variable: int,
+        folds: int,
+        spatial_blocks: bool,
+        seed: int,
+    ) -> tuple[Prediction, _Doubles]: ...
     def simulate(
         self,
         on_progress: _OnProgress,
         places: Places,
-        covariance: str,
-        parameters: Sequence[tuple[str, float]],
+        blank: Model,
+        parameters: _Named,
         distance: Distance | None,
         seed: int,
-    ) -> Array: ...
+    ) -> _Doubles: ...

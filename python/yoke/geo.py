@@ -1,58 +1,90 @@
-"""Exact Gaussian processes in space: fitting, kriging and simulation.
+"""Gaussian processes in space and time: fitting, kriging, validation and simulation.
 
 The covariance at distance d is `variance` times a correlation of `d / range`, which is the Matérn
 correlation by default. An observation's own variance has the `nugget` added.
 """
 
+import inspect
 import os
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from statistics import NormalDist
 from typing import Any, Literal, overload
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from . import _core, _sklearn
-from ._arguments import MAX_64, choice, memory_cap, number, whole
-from ._array import gpu_of, on_host
-from ._context import ExecutionContext, context_for, geo_lock
-from ._errors import InputError, ResultWarning
-from ._progress import ProgressReporter, ShowProgress
+from . import _core, _geo_columns, _geo_pickle, _geo_settings, _sklearn
+from ._arguments import MAX_64, choice, number, whole
+from ._array import on_host
+from ._errors import InputError
+from ._geo_columns import Features, Key, Roles, Vector, listed
+from ._geo_results import ApproximationCheck, LikelihoodDerivatives, Scores, Validation
+from ._geo_settings import Computing, distance_of, named_values, screening_of, warn
+from ._progress import ShowProgress
 
-__all__ = ["Kriging", "simulate"]
+__all__ = [
+    "ApproximationCheck",
+    "Kriging",
+    "LikelihoodDerivatives",
+    "Scores",
+    "Validation",
+    "simulate",
+]
 
 Distance = Literal["euclidean", "great-circle"]
 Trend = Literal["constant", "linear", "cartesian", "none"]
+Anisotropy = Literal["geometric", "axes", "none"]
+Transform = Literal["log", "box-cox"]
+Method = Literal["auto", "exact", "vecchia"]
 Handling = Literal["refuse", "keep", "drop"]
 Precision = Literal["double", "mixed"]
-_Vector = NDArray[np.float64]
-
-# The parameters that are keywords of the estimator, in the order of a pickle of version 1.
-_KEYWORDS = ("variance", "range", "smoothness", "nugget")
-_PICKLE_VERSION = 2
-_MODEL_FIELDS = [
-    name for name in vars(_core.Model) if name[0] != "_" and name not in {"read", "write"}
-]
+Held = float | Sequence[float | None] | None
 
 
 class Kriging(_sklearn.Regressor):
-    """A field that is fitted by exact maximum likelihood, and predicted by universal kriging.
+    """A field that is fitted by maximum likelihood, and predicted by universal kriging.
 
     It is a scikit-learn regressor if that is installed. The first columns of `X` are coordinates,
-    and any others are covariates of the mean.
+    and any others are covariates of the mean; those of text or of categories are factors. A `y`
+    of several columns, which may have NaN, is cokriged.
 
     Parameters
     ----------
     covariance
         The name of the covariance family. `yoke geo --help` lists them, with their formulas.
+        A sum such as "spherical+exponential" is a nested model.
     variance, range, smoothness, nugget
         One that is given is held, and the others are fitted. Not every family has a smoothness.
+        Where a model has several of a kind, give a list, in which None leaves an entry free.
+    power, decay, time_power, interaction
+        The same, for the families that have them.
+    anisotropy
+        "geometric" has the range along `azimuth`, and `ratio` times that across it. "axes" gives
+        each coordinate a range. "none" says that the coordinates are in one unit.
+    azimuth, ratio, vertical_ratio
+        Hold those of a geometric anisotropy. The azimuth is in degrees clockwise from north.
+    time, time_range
+        The name or the position of a column of `X` that has numbers or dates, and the range along
+        it, which for dates is in days.
+    correlation, nugget_correlation
+        Hold those between each pair of variables.
+    transform, box_cox_lambda
+        "log" or "box-cox". Predictions, intervals and scores come back on the scale of the data.
     parameters
         Holds any of the family's parameters by name, as in `{"range": 0.2}`.
     trend
         The mean, beside the covariates.
+    mean
+        The known mean of each variable, after any transform, for simple kriging.
+    factors
+        The names or the positions of columns of `X` that are factors, though they hold numbers.
+    error_variance
+        The known variances of the measurements: the name of a column of `X` for each variable, or
+        the numbers themselves. The columns of an array are named "x0", "x1" and so on.
+    reml
+        Maximise the restricted likelihood.
     distance
         "great-circle" takes longitude and latitude in degrees, and gives the chord in km. The
         default is "euclidean", but it must be chosen for columns that are named as degrees.
@@ -68,6 +100,9 @@ class Kriging(_sklearn.Regressor):
         Also estimate those of the fitted parameters, for some more evaluations.
     max_evaluations
         Stop with a warning after so many evaluations of the likelihood.
+    method, neighbors
+        "auto" is exact if the matrix fits in memory, and otherwise takes Vecchia's approximation.
+        A number of neighbours chooses that too; by default, a fit raises it as far as it needs.
     precision, accuracy
         "mixed" lowers precision where the log-likelihood should stay within `accuracy`.
     device, threads, memory, progress
@@ -76,22 +111,26 @@ class Kriging(_sklearn.Regressor):
     Attributes
     ----------
     parameters_ : dict
-        The family's parameters by name, whether fitted or held.
+        The model's parameters by name, whether fitted or held. The second range is "range_2".
     variance_, range_, smoothness_, nugget_ : float
-        The same, as an attribute for each parameter that the family has.
-    loglik_ : float
+        The same, as an attribute for each parameter that the model has.
+    loglik_, aic_, bic_ : float
     coefficients_ : dict
         The estimate of each term of the mean.
     coefficient_errors_ : dict
         Their standard errors.
     standard_errors_ : dict
-        If asked for, those of the parameters that were fitted and lie within their bounds.
+        Those of the parameters that were fitted and lie within their bounds. An exact fit has
+        them only if they were asked for.
     converged_ : bool
-    at_bound_ : list
-        The names of the parameters that stopped at a bound.
+    at_bound_, held_ : list
+        The names of the parameters that stopped at a bound, and of those that were given.
     evaluations_ : int
-    X_train_, y_train_ : ndarray
-        A copy of the rows that were fitted, which kriging needs.
+    method_ : str
+        "exact" or "vecchia".
+    neighbors_ : int or None
+    check_ : ApproximationCheck or None
+        How near a fit by Vecchia's approximation is to an exact one.
 
     Examples
     --------
@@ -110,12 +149,30 @@ class Kriging(_sklearn.Regressor):
         self,
         *,
         covariance: str = "matern",
-        variance: float | None = None,
-        range: float | None = None,
-        smoothness: float | None = None,
-        nugget: float | None = None,
-        parameters: Mapping[str, float] | None = None,
+        variance: Held = None,
+        range: Held = None,
+        smoothness: Held = None,
+        nugget: Held = None,
+        power: Held = None,
+        decay: Held = None,
+        time_power: Held = None,
+        interaction: Held = None,
+        parameters: Mapping[str, Held] | None = None,
+        anisotropy: Anisotropy | None = None,
+        azimuth: float | None = None,
+        ratio: float | None = None,
+        vertical_ratio: float | None = None,
+        time: Key | None = None,
+        time_range: Held = None,
+        correlation: Held = None,
+        nugget_correlation: Held = None,
+        transform: Transform | None = None,
+        box_cox_lambda: Held = None,
         trend: Trend = "constant",
+        mean: float | Sequence[float] | None = None,
+        factors: Key | Sequence[Key] | None = None,
+        error_variance: ArrayLike | None = None,
+        reml: bool = False,
         distance: Distance | None = None,
         coordinates: int | None = None,
         na: float | Sequence[float] | None = None,
@@ -124,6 +181,8 @@ class Kriging(_sklearn.Regressor):
         totals: Handling = "refuse",
         standard_errors: bool = False,
         max_evaluations: int = 500,
+        method: Method = "auto",
+        neighbors: int | None = None,
         precision: Precision = "double",
         accuracy: float = 0.1,
         device: str | None = None,
@@ -136,8 +195,26 @@ class Kriging(_sklearn.Regressor):
         self.range = range
         self.smoothness = smoothness
         self.nugget = nugget
+        self.power = power
+        self.decay = decay
+        self.time_power = time_power
+        self.interaction = interaction
         self.parameters = parameters
+        self.anisotropy = anisotropy
+        self.azimuth = azimuth
+        self.ratio = ratio
+        self.vertical_ratio = vertical_ratio
+        self.time = time
+        self.time_range = time_range
+        self.correlation = correlation
+        self.nugget_correlation = nugget_correlation
+        self.transform = transform
+        self.box_cox_lambda = box_cox_lambda
         self.trend = trend
+        self.mean = mean
+        self.factors = factors
+        self.error_variance = error_variance
+        self.reml = reml
         self.distance = distance
         self.coordinates = coordinates
         self.na = na
@@ -146,12 +223,30 @@ class Kriging(_sklearn.Regressor):
         self.totals = totals
         self.standard_errors = standard_errors
         self.max_evaluations = max_evaluations
+        self.method = method
+        self.neighbors = neighbors
         self.precision = precision
         self.accuracy = accuracy
         self.device = device
         self.threads = threads
         self.memory = memory
         self.progress = progress
+
+    @property
+    def transform(self) -> Transform | None:
+        """Absent if it is None, as scikit-learn takes whatever has one for a transformer."""
+        name: Transform | None = vars(self)["transform"]
+        if name is None:
+            raise AttributeError("this Kriging has no transform")
+        return name
+
+    @transform.setter
+    def transform(self, name: Transform | None) -> None:
+        vars(self)["transform"] = name
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The estimator's keywords, with their values."""
+        return {name: vars(self)[name] for name in sorted(inspect.signature(type(self)).parameters)}
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> "Kriging":
         """Fits the values `y` at the places `X`. Doubts about the result are `ResultWarning`s.
@@ -162,20 +257,14 @@ class Kriging(_sklearn.Regressor):
         >>> list(model.parameters_)
         ['variance', 'range', 'smoothness', 'nugget']
         """
-        distance = _distance(self.distance)
-        count = None if self.coordinates is None else whole("coordinates", self.coordinates, 1, 3)
+        distance = distance_of(self.distance)
         with self._unchanged_on_failure():
-            table, values = _sklearn.training_data(self, on_host(X), on_host(y))
-            names = list(getattr(self, "feature_names_in_", _column_names(table)))
-            first = _core.coordinates_among(names, count, distance)
-            order = first + [column for column in range(len(names)) if column not in first]
-            names = [names[column] for column in order]
-            value = name if isinstance(name := getattr(y, "name", None), str) else "value"
-            columns = names[: len(first)], names[len(first) :], value
-            rows = _observations(table[:, order], values, *columns, is_screened=False)
-            kept, doubts = self._screening().to_fit(rows, distance, _row_labels(X, y))
-            doubts += self._fit(X, table[kept], values[kept], order, columns)
-        _warn(doubts)
+            features = Features(X, least_rows=2)
+            _sklearn.check_features(self, features.table, len(features.names), reset=True)
+            roles = _geo_columns.choose_roles(self, features, distance)
+            data, doubts = self._screened(features, roles, y)
+            doubts += self._fit(data, roles.order(), distance, X)
+        warn(doubts)
         return self
 
     def fit_table(
@@ -183,7 +272,7 @@ class Kriging(_sklearn.Regressor):
         path: str | os.PathLike[str],
         *,
         coords: Sequence[str] = (),
-        value: str = "",
+        value: str | Sequence[str] = (),
         covariates: Sequence[str] = (),
         na: Sequence[str | float] | float = (),
         comments: Handling = "refuse",
@@ -194,15 +283,15 @@ class Kriging(_sklearn.Regressor):
     ) -> "Kriging":
         """Fits a CSV, TSV or Geo-EAS file as `yoke geo fit` does, whose flags the keywords are.
 
-        `na` is text that stands for a missing value, beside the estimator's own numbers. `predict`
-        then takes the coordinates and the covariates, in the order of `feature_names_in_`.
+        `na` is text that stands for a missing value, beside the estimator's own numbers. Its
+        `time`, `factors` and `error_variance` name columns of the file. `predict` then takes the
+        coordinates, the covariates and the time, in the order of `feature_names_in_`.
 
         Examples
         --------
         >>> model = Kriging().fit_table("soil.csv", coords=["x", "y"], value="zinc")
         """
         Path(path).stat()  # For Python's own FileNotFoundError and its kin.
-        context, setting = self._setting(None)
         layout = (
             choice("comments", comments, _core.Handling),
             choice("above_header", above_header, _core.Handling),
@@ -210,23 +299,33 @@ class Kriging(_sklearn.Regressor):
             decimal == "point",
             quotes,
         )
-        wanted = _listed(coords), _listed(covariates), value
-        distance, screening = _distance(self.distance), self._screening()
-        with context.lock(), ProgressReporter("read", self.progress) as on_progress:
-            columns, arrays, doubts = setting.read_table(
-                on_progress, path, wanted, distance, _listed(na), screening, layout
-            )
-        *features, values = (np.array(array.lend()) for array in arrays)
+        if not _geo_columns.names_error_variances(self.error_variance):
+            raise InputError("for a file, error_variance must name its columns")
+        time = "" if self.time is None else str(self.time)
+        errors, factors = _texts(self.error_variance), _texts(self.factors)
+        wanted = _texts(coords), _texts(covariates), _texts(value), time, errors, factors
+        options = distance_of(self.distance), _texts(na), screening_of(self), layout
+        with Computing.of(self).call("read") as (setting, on_progress):
+            data, distance, doubts = setting.read_table(on_progress, path, wanted, *options)
+        names = [column[0] for role in data.columns()[:3] for column in role]
         with self._unchanged_on_failure():
-            self.feature_names_in_ = np.array(columns[0] + columns[1], object)
-            self.n_features_in_ = len(features)
-            order = list(range(len(features)))
-            doubts += self._fit(None, np.column_stack(features), values, order, columns)
-        _warn(doubts)
+            self.feature_names_in_ = np.array(names, object)
+            self.n_features_in_ = len(names)
+            doubts += self._fit(data, list(range(len(names))), distance)
+        warn(doubts)
         return self
 
     @overload
-    def predict(self, X: ArrayLike, return_std: Literal[False] = False) -> _Vector: ...
+    def predict(
+        self,
+        X: ArrayLike,
+        return_std: Literal[False] = False,
+        return_cov: Literal[False] = False,
+        *,
+        variable: Key | None = None,
+        block: Sequence[float] | None = None,
+        block_points: int = 4,
+    ) -> Vector: ...
     @overload
     def predict(
         self,
@@ -234,34 +333,168 @@ class Kriging(_sklearn.Regressor):
         return_std: Literal[True],
         *,
         with_nugget: bool = True,
-    ) -> tuple[_Vector, _Vector]: ...
+        variable: Key | None = None,
+        block: Sequence[float] | None = None,
+        block_points: int = 4,
+    ) -> tuple[Vector, Vector]: ...
+    @overload
+    def predict(
+        self,
+        X: ArrayLike,
+        *,
+        return_cov: Literal[True],
+        with_nugget: bool = True,
+        variable: Key | None = None,
+    ) -> tuple[Vector, Vector]: ...
     def predict(
         self,
         X: ArrayLike,
         return_std: bool = False,
+        return_cov: bool = False,
         *,
         with_nugget: bool = True,
-    ) -> _Vector | tuple[_Vector, _Vector]:
-        """The kriging mean at each place, and with `return_std`, its standard deviation.
+        variable: Key | None = None,
+        block: Sequence[float] | None = None,
+        block_points: int = 4,
+    ) -> Vector | tuple[Vector, Vector]:
+        """The kriging mean at each place, and its standard deviation or its covariances if asked.
 
-        That is a new observation's, or without `with_nugget`, the field's. Both include the
+        Those are a new observation's, or without `with_nugget`, the field's. Both include the
         uncertainty of the trend. Each call factorises the covariances, so give all places at once.
+
+        If several variables were fitted, each result has a last axis for them, unless `variable`
+        chooses one by its name or its position. `block` has a side for each coordinate, and gives
+        the mean over such a block around each place, from `block_points` points along each side.
 
         Examples
         --------
         >>> mean, deviation = model.predict([[0.25, 0.5], [0.5, 0.5]], return_std=True)
         """
-        _sklearn.require_fitted(self)
-        context, setting = self._setting(X)
-        model, data = self._fitted()
-        table = _sklearn.new_data(self, on_host(X))[:, self._order]
-        places = _places(table, model.coordinates, model.covariates)
-        with geo_lock(), context.lock(), ProgressReporter("predict", self.progress) as on_progress:
-            arrays = setting.predict(on_progress, data, model, places, self._screening())
-        mean, variance, field_variance = (np.asarray(array.lend()) for array in arrays)
-        return (mean, np.sqrt(variance if with_nugget else field_variance)) if return_std else mean
+        if return_std and return_cov:
+            raise InputError("give only one of return_std and return_cov")
+        sides = [number("block", side) for side in listed(block)]
+        places, variables = self._places(X), self._variables(variable)
+        results = self._krige(X, places, variables, sides, whole("block_points", block_points))
+        mean = _by_variable([result.mean for result in results])
+        if return_std:
+            variances = [one.variance if with_nugget else one.field_variance for one in results]
+            return mean, np.sqrt(_by_variable(variances))
+        if not return_cov:
+            return mean
+        arguments = self._data, self._model, places, screening_of(self)
+        with Computing.of(self).call("covariance", X) as (setting, on_progress):
+            flat = [
+                setting.covariance(on_progress, *arguments, i, sides, bool(with_nugget))
+                for i in variables
+            ]
+        return mean, _by_variable([matrix.reshape(len(mean), -1) for matrix in flat])
 
-    def log_likelihood(self, **parameters: float | None) -> float:
+    def predict_interval(
+        self, X: ArrayLike, *, variable: Key | None = None
+    ) -> tuple[Vector, Vector]:
+        """The ends of the central 95% interval of a new observation at each place.
+
+        With a transform, the interval is not symmetric about the mean.
+
+        Examples
+        --------
+        >>> lower, upper = model.predict_interval([[0.25, 0.5], [0.5, 0.5]])
+        """
+        results = self._krige(X, self._places(X), self._variables(variable))
+        if self._model.transform != "none":
+            lower = _by_variable([result.lower for result in results])
+            return lower, _by_variable([result.upper for result in results])
+        mean = _by_variable([result.mean for result in results])
+        deviation = np.sqrt(_by_variable([result.variance for result in results]))
+        reach = NormalDist().inv_cdf(0.975) * deviation
+        return mean - reach, mean + reach
+
+    def sample_y(
+        self,
+        X: ArrayLike,
+        n_samples: int = 1,
+        random_state: int | np.random.Generator | np.random.RandomState | None = 0,
+        *,
+        with_nugget: bool = True,
+        variable: Key = 0,
+    ) -> Vector:
+        """Draws of one variable that are conditional on the data, with a column for each draw.
+
+        They have the mean and the covariances of `predict`. A whole number for `random_state` gives
+        the draws of the command's `--seed`.
+
+        Examples
+        --------
+        >>> model.sample_y([[0.25, 0.5], [0.5, 0.5]], n_samples=100).shape
+        (2, 100)
+        """
+        places, (chosen,) = self._places(X), self._variables(variable)
+        arguments = self._data, self._model, places, screening_of(self), chosen
+        options = whole("n_samples", n_samples, 1), _seed(random_state), bool(with_nugget)
+        with Computing.of(self).call("draw", X) as (setting, on_progress):
+            draws, doubts = setting.draw(on_progress, *arguments, *options)
+        warn(doubts)
+        return np.column_stack(draws)
+
+    def validate(
+        self,
+        folds: int | None = None,
+        *,
+        spatial_blocks: bool = False,
+        seed: int = 0,
+        variable: Key = 0,
+    ) -> Validation:
+        """Predicts each fitted value of one variable from the others, with the parameters held.
+
+        Without `folds`, each value is left out in turn, which takes one factorisation. Folds are
+        random shares of the rows or, with `spatial_blocks`, compact regions.
+
+        Examples
+        --------
+        >>> model.validate().rmse <= 1.5 * model.validate(10, spatial_blocks=True).rmse
+        True
+        """
+        (chosen,) = self._variables(variable)
+        count = 0 if folds is None else whole("folds", folds, 2)
+        options = chosen, count, bool(spatial_blocks), whole("seed", seed, 0, MAX_64)
+        with Computing.of(self).call("validate") as (setting, on_progress):
+            result, by_row = setting.validate(on_progress, self._data, self._model, *options)
+        warn(result.warnings)
+        scores, _ = result.score(self._data.columns()[4][chosen][1])
+        return Validation(
+            *scores, result.mean, result.variance, by_row.astype(np.int64) if count else None
+        )
+
+    def scores(self, X: ArrayLike, y: ArrayLike, *, variable: Key = 0) -> Scores:
+        """Scores the predictions of one variable against its values `y`, which may have NaN.
+
+        There is a warning if the places are the data's own, as that is no test.
+
+        Examples
+        --------
+        >>> model.scores([[0.25, 0.5], [0.5, 0.5]], [0.3, -0.1]).count
+        2
+        """
+        (result,) = self._krige(X, self._places(X), self._variables(variable))
+        values = np.ascontiguousarray(_sklearn.numbers("y", on_host(y), 1))
+        scores, doubt = result.score(values)
+        warn([doubt] if doubt else [])
+        return Scores(*scores)
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The R² of the predictions, or its mean over several variables. It warns like `scores`."""
+        results = self._krige(X, self._places(X), self._variables(None))
+        columns = _geo_columns.variables_of(y)
+        if len(columns) != len(results):
+            raise InputError(f"y has {len(columns)} columns, but {len(results)} were fitted")
+        shares = []
+        for result, column in zip(results, columns, strict=True):
+            if doubt := result.score(np.ascontiguousarray(column.values))[1]:
+                warn([doubt])
+            shares.append(_sklearn.r_squared(column.values, result.mean, sample_weight))
+        return float(np.mean(shares))
+
+    def log_likelihood(self, **parameters: Held) -> float:
         """The log-likelihood of the fitted data, with some parameters in place of the fitted ones.
 
         Examples
@@ -269,21 +502,35 @@ class Kriging(_sklearn.Regressor):
         >>> model.log_likelihood(range=2 * model.range_) < model.loglik_
         True
         """
-        _sklearn.require_fitted(self)
-        context, setting = self._setting(None)
-        model, data = self._fitted()
-        values = dict(model.parameters) | dict(_named_values(parameters))
-        with (
-            geo_lock(),
-            context.lock(),
-            ProgressReporter("likelihood", self.progress) as on_progress,
-        ):
-            return setting.loglik(on_progress, data, model, list(values.items()))
+        return self._likelihood(parameters, with_derivatives=False)[0]
+
+    def log_likelihood_derivatives(self, **parameters: Held) -> LikelihoodDerivatives:
+        """The same with its gradient and its information. This takes Vecchia's approximation.
+
+        Examples
+        --------
+        >>> approximate = Kriging(neighbors=20).fit(places, values)
+        >>> loglik, gradient, information = approximate.log_likelihood_derivatives(range=0.3)
+        """
+        loglik, gradient, information = self._likelihood(parameters, with_derivatives=True)
+        by_name = dict(zip(self.parameters_, gradient, strict=True))
+        return LikelihoodDerivatives(loglik, by_name, np.array(information))
+
+    @property
+    def X_train_(self) -> Vector:  # noqa: N802
+        """A copy of the rows that were fitted, with dates as days and levels as their positions."""
+        columns = [column[1] for role in self._data.columns()[:4] for column in role]
+        return np.column_stack([columns[i] for i in np.argsort(self._order)])
+
+    @property
+    def y_train_(self) -> Vector:
+        """A copy of their values."""
+        return np.array(_by_variable([column[1] for column in self._data.columns()[4]]))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the model as `yoke geo fit -o` does. Unlike a pickle, it holds no data."""
         _sklearn.require_fitted(self)
-        self._fitted()[0].write(path)
+        self._model.write(path)
 
     @classmethod
     def load(
@@ -291,8 +538,9 @@ class Kriging(_sklearn.Regressor):
     ) -> "Kriging":
         """The model in a file of `save`'s or the command's, to predict from the data `X` and `y`.
 
-        `X` has the model's coordinates and then its covariates. A frame's are found by name.
-        `options` are further parameters of the estimator, such as `na`.
+        `X` has the model's coordinates, then its covariates, its time and its error variances. The
+        columns of a frame are found by name. `options` are further parameters of the estimator,
+        such as `na`, or an `error_variance` that is not in `X`.
 
         Examples
         --------
@@ -301,49 +549,24 @@ class Kriging(_sklearn.Regressor):
         """
         Path(path).stat()  # For Python's own FileNotFoundError and its kin.
         model = _core.Model.read(path)
-        names = model.coordinates + model.covariates
-        table: Any = on_host(X)
-        if set(names) <= set(getattr(table, "columns", [])):
-            table = table[names]
-        others = dict(model.parameters)
-        settings: dict[str, Any] = {name: others.pop(name, None) for name in _KEYWORDS}
-        settings |= {"covariance": model.covariance, "parameters": others or None}
-        settings |= {"trend": model.trend.name, "distance": model.distance.name.replace("_", "-")}
-        loaded = cls(coordinates=len(model.coordinates), **settings, **options)
-        table, values = _sklearn.training_data(loaded, table, on_host(y))
-        if table.shape[1] != len(names):
-            raise InputError(f"X has {table.shape[1]} columns, but the model's are {names}")
-        columns = model.coordinates, model.covariates, model.value
-        rows = _observations(table, values, *columns, is_screened=False)
-        kept, doubts = loaded._screening().to_predict(rows, model, _row_labels(X, y))
-        loaded._keep(model, table[kept], values[kept], list(range(len(names))))
-        _warn(doubts)
+        has_errors = _geo_columns.names_error_variances(options.get("error_variance"))
+        features, roles, keywords = _geo_columns.features_for(model, X, with_errors=has_errors)
+        loaded = cls(**_geo_settings.keywords_of(model) | keywords | options)
+        _sklearn.check_features(loaded, features.table, len(features.names), reset=True)
+        values = _geo_columns.by_name(y, [model.value, *model.secondary]) if model.secondary else y
+        data, doubts = loaded._screened(features, roles, values, model)
+        data.crs = model.crs
+        loaded._keep(model, data, roles.order())
+        warn(doubts)
         return loaded
 
     def __getstate__(self) -> dict[str, Any]:
-        state = dict(vars(self))
-        if "_model" in state:
-            # Within the model, where a Yoke that knows of no version fails on it.
-            state["_model"] = state["_model"] | {"version": _PICKLE_VERSION}
-        return state
+        return _geo_pickle.stored(vars(self))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(vars(Kriging()) | state)
-        if "_model" not in state:
-            return
-        self._model = dict(state["_model"])
-        version = self._model.pop("version", 1)
-        if version > _PICKLE_VERSION:
-            raise InputError(f"this pickle is of version {version}, which takes a newer Yoke")
-        if version == 1:
-            self._order = list(range(self.n_features_in_))
-            for field in ("parameters", "standard_errors"):
-                numbers = dict(zip(_KEYWORDS, self._model[field], strict=True))
-                self._model[field] = _named_values(numbers)
-            self.parameters_ = dict(self._model["parameters"])
-            form = self._model["distance"], self._model["trend"]
-            if form == (_core.Distance.great_circle, _core.Trend.linear):
-                self._model["trend"], self.trend = _core.Trend.cartesian, "cartesian"
+        vars(self).update(vars(Kriging()) | _geo_pickle.restored(state))
+        if "_model" in state:
+            self._keep(self._model, self._data, self._order)
 
     @contextmanager
     def _unchanged_on_failure(self) -> Iterator[None]:
@@ -356,92 +579,115 @@ class Kriging(_sklearn.Regressor):
             vars(self).update(before)
             raise
 
+    def _screened(
+        self, features: Features, roles: Roles, y: ArrayLike, model: _core.Model | None = None
+    ) -> tuple[_core.Observations, list[str]]:
+        """The rows to fit, or to predict from with `model`, and the doubts about them."""
+        variables = _geo_columns.variables_of(y)
+        rows = _geo_columns.observations(features, roles, variables, self.error_variance, model)
+        labels = _geo_columns.row_labels(features.table, y)
+        options = distance_of(self.distance), model, screening_of(self), labels
+        with Computing.of(self)._replace(device="cpu").call("screen") as (setting, on_progress):
+            return setting.screen(on_progress, rows, *options)
+
     def _fit(
         self,
-        places: object,
-        table: NDArray[Any],
-        values: _Vector,
+        data: _core.Observations,
         order: list[int],
-        columns: tuple[list[str], list[str], str],
+        distance: _core.Distance | None,
+        places: object = None,
     ) -> list[str]:
         """Fits rows that have been screened, where `places` are. Returns the doubts."""
-        context, setting = self._setting(places)
-        held = _named_values({name: getattr(self, name) for name in _KEYWORDS})
-        by_name = _named_values(self.parameters or {})
-        if twice := dict(held).keys() & dict(by_name).keys():
-            raise InputError(f"{min(twice)} is given both as a keyword and in parameters")
-        arguments = (
-            _observations(table[:, order], values, *columns, is_screened=True),
-            _distance(self.distance) or _core.Distance.euclidean,
-            choice("trend", self.trend, _core.Trend),
-            str(self.covariance),
-            held + by_name,
+        options = (
+            _geo_settings.form_to_fit(self, distance),
+            _geo_settings.held_parameters(self),
+            self.anisotropy == "none",
             bool(self.standard_errors),
             whole("max_evaluations", self.max_evaluations, 1, MAX_64),
         )
-        with geo_lock(), context.lock(), ProgressReporter("fit", self.progress) as on_progress:
-            model, doubts = setting.fit(on_progress, *arguments)
-        self._keep(model, table, values, order)
+        with Computing.of(self).call("fit", places) as (setting, on_progress):
+            model, doubts = setting.fit(on_progress, data, *options)
+        self._keep(model, data, order)
         return doubts
 
-    def _keep(
-        self, model: _core.Model, table: NDArray[Any], values: _Vector, order: list[int]
-    ) -> None:
-        """`order` has the positions in `table` of the model's coordinates and covariates."""
-        self._model = {field: getattr(model, field) for field in _MODEL_FIELDS}
-        self._order = order
-        self.X_train_ = table
-        self.y_train_ = values
+    def _keep(self, model: _core.Model, data: _core.Observations, order: list[int]) -> None:
+        """`order` has the positions in X of the data's columns, as `Roles.order` lists them."""
+        self._model, self._data, self._order = model, data, order
         for name in getattr(self, "parameters_", {}):  # An earlier fit may be of another family.
             delattr(self, f"{name}_")
         self.parameters_ = dict(model.parameters)
         for name, value in model.parameters:
             setattr(self, f"{name}_", value)
-        self.loglik_ = model.loglik
+        self.loglik_, self.aic_, self.bic_ = model.loglik, model.aic, model.bic
         self.coefficients_ = {term: estimate for term, estimate, _ in model.coefficients}
         self.coefficient_errors_ = {term: error for term, _, error in model.coefficients}
         self.standard_errors_ = dict(model.standard_errors)
         self.converged_ = model.converged
-        self.at_bound_ = model.at_bound
+        self.at_bound_, self.held_ = model.at_bound, model.held
         self.evaluations_ = model.evaluations
+        self.method_, self.neighbors_ = model.method, model.neighbors or None
+        self.check_ = None if model.check is None else ApproximationCheck(*model.check)
 
-    def _fitted(self) -> tuple[_core.Model, _core.Observations]:
-        model = _core.Model()
-        for field, value in self._model.items():
-            setattr(model, field, value)
-        columns = model.coordinates, model.covariates, model.value
-        table = self.X_train_[:, self._order]
-        return model, _observations(table, self.y_train_, *columns, is_screened=True)
+    def _places(self, X: ArrayLike) -> _core.Places:
+        _sklearn.require_fitted(self)
+        return _geo_columns.places_like(self, X)
 
-    def _screening(self) -> _core.Screening:
-        markers = [] if self.na is None else np.ravel(self.na).tolist()
-        return _core.Screening(
-            [number("na", marker, -np.inf) for marker in markers],
-            choice("extremes", self.extremes, _core.Handling),
-            choice("repeats", self.repeats, _core.Handling),
-            choice("totals", self.totals, _core.Handling),
-        )
+    def _variables(self, variable: Key | None) -> list[int]:
+        """The position of one, or of all."""
+        _sklearn.require_fitted(self)
+        if variable is None:
+            return list(range(self._data.variables))
+        if isinstance(variable, str):
+            return [self._data.variable_named(variable)]
+        return [whole("variable", variable, 0, self._data.variables - 1)]
 
-    def _setting(self, places: object) -> tuple[ExecutionContext, _core.Setting]:
-        context = context_for(self.device, self.threads, gpu=gpu_of(places))
-        return context, _setting(context, self.precision, self.accuracy, self.memory)
+    def _krige(
+        self,
+        X: object,
+        places: _core.Places,
+        variables: list[int],
+        block: Sequence[float] = (),
+        block_points: int = 4,
+    ) -> list[_core.Prediction]:
+        arguments = self._data, self._model, places, screening_of(self)
+        with Computing.of(self).call("predict", X) as (setting, on_progress):
+            results = [
+                setting.predict(on_progress, *arguments, i, block, block_points) for i in variables
+            ]
+        warn([doubt for result in results for doubt in result.warnings], depth=2)
+        return results
+
+    def _likelihood(
+        self, parameters: Mapping[str, Held], *, with_derivatives: bool
+    ) -> tuple[float, list[float], list[list[float]]]:
+        _sklearn.require_fitted(self)
+        values = list((self.parameters_ | dict(named_values(parameters))).items())
+        computing = Computing.of(self)
+        if self.method != "exact" and self.neighbors is None:
+            computing = computing._replace(neighbors=self.neighbors_)
+        with computing.call("likelihood") as (setting, on_progress):
+            return setting.loglik(on_progress, self._data, self._model, values, with_derivatives)
 
 
 def simulate(
     X: ArrayLike,
     *,
     covariance: str = "matern",
+    anisotropy: Anisotropy | None = None,
+    time: Key | None = None,
     distance: Distance | None = None,
     seed: int = 0,
+    method: Method = "auto",
+    neighbors: int | None = None,
     precision: Precision = "double",
     accuracy: float = 0.1,
     device: str | None = None,
     threads: int | None = None,
     memory: int | None = None,
     progress: ShowProgress = None,
-    **parameters: float,
-) -> _Vector:
-    """An exact draw of the field with mean 0, at the places that are the rows of `X`.
+    **parameters: Held,
+) -> Vector:
+    """A draw of the field with mean 0, at the places that are the rows of `X`.
 
     The further keywords are the covariance's parameters, which are by default `variance=1`,
     `range=0.1`, `nugget=0` and, for the Matérn family, `smoothness=0.5`. A seed gives the same
@@ -453,77 +699,28 @@ def simulate(
     >>> simulate(places, range=0.2, smoothness=1.5, seed=1).shape
     (200,)
     """
-    context = context_for(device, threads, gpu=gpu_of(X))
-    setting = _setting(context, precision, accuracy, memory)
-    table = _sklearn.finite("X", on_host(X), 2)
-    names = _sklearn.names_of(X) or _column_names(table)
-    chosen = _distance(distance)
-    if chosen is _core.Distance.great_circle and len(names) == 2:
-        order = _core.coordinates_among(names, None, chosen)
-        table, names = table[:, order], [names[column] for column in order]
+    chosen = distance_of(distance)
     arguments = (
-        _places(table, names, []),
-        str(covariance),
-        _named_values(parameters),
+        _geo_columns.plain_places(X, time, chosen),
+        _geo_settings.form_of(covariance, anisotropy),
+        named_values(parameters),
         chosen,
         whole("seed", seed, 0, MAX_64),
     )
-    with geo_lock(), context.lock(), ProgressReporter("simulate", progress) as on_progress:
-        return np.asarray(setting.simulate(on_progress, *arguments).lend())
+    computing = Computing(method, neighbors, precision, accuracy, device, threads, memory, progress)
+    with computing.call("simulate", X) as (setting, on_progress):
+        return setting.simulate(on_progress, *arguments)
 
 
-def _setting(
-    context: ExecutionContext, precision: str, accuracy: float, memory: int | None
-) -> _core.Setting:
-    if precision not in ("double", "mixed"):
-        raise InputError(f"precision must be 'double' or 'mixed', not {precision!r}")
-    aim = number("accuracy", accuracy)
-    return _core.Setting(context.native, precision == "mixed", aim, memory_cap(memory))
+def _texts(names: Any) -> list[str]:
+    return [str(name) for name in listed(names)]
 
 
-def _named_values(parameters: Mapping[str, float | None]) -> list[tuple[str, float]]:
-    return [(name, number(name, value)) for name, value in parameters.items() if value is not None]
+def _by_variable(results: list[Vector]) -> Vector:
+    return results[0] if len(results) == 1 else np.stack(results, axis=-1)
 
 
-def _distance(name: Distance | None) -> _core.Distance | None:
-    return None if name is None else choice("distance", name, _core.Distance)
-
-
-def _listed(names: Sequence[str | float] | float) -> list[str]:
-    return [str(name) for name in ([names] if isinstance(names, str | int | float) else names)]
-
-
-def _row_labels(*tables: object) -> list[str]:
-    """The index of the first that is a data frame or a series, unless it only holds numbers."""
-    for table in tables:
-        index = getattr(table, "index", None)
-        if hasattr(index, "dtype") and index is not None and index.dtype.kind == "O":
-            return [str(key[0] if isinstance(key, tuple) else key) for key in index]
-    return []
-
-
-def _warn(doubts: list[str]) -> None:
-    for doubt in doubts:
-        warnings.warn(doubt, ResultWarning, stacklevel=3)
-
-
-def _observations(
-    table: NDArray[Any],
-    values: _Vector,
-    coordinates: list[str],
-    covariates: list[str],
-    value: str,
-    *,
-    is_screened: bool,
-) -> _core.Observations:
-    places = _places(table, coordinates, covariates)
-    return _core.Observations.of(places, (value, values), is_screened)
-
-
-def _column_names(table: NDArray[Any]) -> list[str]:
-    return [f"x{column}" for column in range(table.shape[1])]
-
-
-def _places(table: NDArray[Any], coordinates: list[str], covariates: list[str]) -> _core.Places:
-    columns = list(zip(coordinates + covariates, np.ascontiguousarray(table.T), strict=True))
-    return _core.Places.of(columns[: len(coordinates)], columns[len(coordinates) :])
+def _seed(state: int | np.random.Generator | np.random.RandomState | None) -> int:
+    if state is None or isinstance(state, np.random.Generator | np.random.RandomState):
+        return int.from_bytes((state or np.random.default_rng()).bytes(8), "little")
+    return whole("random_state", state, 0, MAX_64)

@@ -282,7 +282,10 @@ def test_what_version_1_stored_predicts_as_it_did(tmp_path):
     sites, grid = (pd.read_csv(STORED / name) for name in ["sites.csv", "grid.csv"])
     unpickled = pickle.loads((STORED / "kriging.pickle").read_bytes())
     unpickled.save(tmp_path / "again.json")
-    assert (tmp_path / "again.json").read_text() == (STORED / "model.json").read_text()
+    again, stored = (
+        json.loads(path.read_text()) for path in [tmp_path / "again.json", STORED / "model.json"]
+    )
+    assert {key: again[key] for key in stored} == stored | {"version": 3, "trend": "cartesian"}
     loaded = Kriging.load(STORED / "model.json", sites[["lon", "lat"]].to_numpy(), sites.t)
     for model in (unpickled, pickle.loads(pickle.dumps(unpickled)), loaded):
         assert model.get_params()["trend"] == "cartesian"
