@@ -17,8 +17,8 @@ endforeach()
 command_test(remote_slurm test_remote_slurm.py)
 command_test(cuda . -m cuda)
 
-set_tests_properties(command.reference command.geo_reference command.spgemm_reference PROPERTIES
-                     SKIP_REGULAR_EXPRESSION "no reference data at")
+set_tests_properties(command.reference command.geo_reference command.geo_survey_reference
+                     command.spgemm_reference PROPERTIES SKIP_REGULAR_EXPRESSION "no reference data at")
 set_tests_properties(command.remote_slurm PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED.*tests cannot run")
 set_tests_properties(command.examples PROPERTIES FAIL_REGULAR_EXPRESSION "examples are not built")
 set_tests_properties(command.cuda PROPERTIES SKIP_REGULAR_EXPRESSION "needs a GPU, and there is none")

@@ -24,10 +24,18 @@ def covariance(rows, columns, range_=RANGE):
     return VARIANCE * (1 + scaled) * np.exp(-scaled)
 
 
-def loglik(places=PLACES, values=VALUES, terms=None, range_=RANGE):
+def anisotropic_distance(rows, columns, azimuth, ratio):
+    sin, cos = np.sin(np.radians(azimuth)), np.cos(np.radians(azimuth))
+    axes = np.array([[sin, cos / ratio], [cos, -sin / ratio]])
+    return cdist(rows @ axes, columns @ axes)
+
+
+def loglik(places=PLACES, values=VALUES, terms=None, range_=RANGE, errors=0):
     """With the trend's `terms` at their estimate; by default, a constant."""
     terms = np.ones((len(values), 1)) if terms is None else terms
-    factor = np.linalg.cholesky(covariance(places, places, range_) + NUGGET * np.eye(len(values)))
+    factor = np.linalg.cholesky(
+        covariance(places, places, range_) + (NUGGET + errors) * np.eye(len(values))
+    )
     white_terms, white = np.linalg.solve(factor, terms), np.linalg.solve(factor, values)
     rest = white - white_terms @ np.linalg.lstsq(white_terms, white, rcond=None)[0]
     return -(len(values) * np.log(2 * np.pi) + rest @ rest) / 2 - np.log(factor.diagonal()).sum()

@@ -140,8 +140,9 @@ def test_a_model_on_standard_output_has_no_checkpoint(yoke):
 def test_a_set_too_large_is_refused_with_the_size_needed(yoke):
     rows = np.random.default_rng(0).random((20_000, 3)).tolist()
     yoke.write("d.csv", as_text("x y z", rows))
-    message = yoke.refusal(f"{SEARCH} --memory 100M", status=1)
+    message = yoke.refusal(f"{SEARCH} --memory 100M --method exact", status=1)
     assert "GiB is needed" in message
+    assert "--method vecchia" in message
 
 
 @pytest.mark.parametrize(

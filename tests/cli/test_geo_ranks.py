@@ -156,3 +156,35 @@ def test_a_fit_that_lost_a_rank_resumes_on_fewer(yoke):
     resumed = yoke.on_ranks(2).json(f"{fit} --resume")
     assert resumed["resumed_evaluations"] > 0
     assert resumed["loglik"] == pytest.approx(yoke.json(fit)["loglik"], abs=1e-4)
+
+
+def test_an_anisotropic_model_of_two_variables_equals_that_of_one_process(yoke):
+    rows = [
+        [x, y, z if i % 4 else "NA", z * x if i % 5 else "NA"]
+        for i, (x, y, z) in enumerate(geo_support.ROWS)
+    ]
+    yoke.write("d.csv", geo_support.as_text("x y a b", rows))
+    fit = (
+        "geo fit d.csv --value a,b --variance 1,0.5 --correlation 0.7 --range 0.4 --smoothness 0.8 "
+        "--azimuth 30 --ratio 0.5 --nugget 0.1,0.05 --nugget-correlation -0.2 -o m.json"
+    )
+    ranks = yoke.on_ranks(3)
+    shared = ranks.json(f"{fit} {SHARED}")
+    assert shared["loglik"] == pytest.approx(yoke.json(fit)["loglik"], rel=1e-10)
+    assert all(rank["tasks"] > 0 for rank in shared["per_rank"])
+    for words in ["predict d.csv --grid 5x4 --variable b", "validate d.csv"]:
+        yoke.run(f"geo {words} --model m.json -o one.csv")
+        ranks.run(f"geo {words} --model m.json {SHARED} -o all.csv")
+        one, together = (
+            read_numbers(yoke.folder / name).tolist() for name in ["one.csv", "all.csv"]
+        )
+        np.testing.assert_allclose(together, one, atol=1e-9)
+
+
+def test_a_vecchia_fit_equals_that_of_one_process(yoke):
+    yoke.run(FIELD)
+    fit = "geo fit d.csv --neighbors 12 --smoothness 0.5"
+    one, shared = yoke.json(fit), yoke.on_ranks(3).json(fit)
+    assert (shared["method"], shared["ranks"]) == ("vecchia", 3)
+    for name in ["loglik", "variance", "range", "nugget"]:
+        assert shared[name] == pytest.approx(one[name], rel=1e-7)

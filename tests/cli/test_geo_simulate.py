@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from geo_support import HELD, NUGGET, covariance, read_numbers
+from geo_support import HELD, NUGGET, anisotropic_distance, covariance, read_numbers
 
 
 def simulated(yoke, flags):
@@ -28,7 +28,27 @@ def test_the_seed_alone_decides_the_field(either):
 
 
 def test_too_many_points_are_refused_with_the_size_needed(either):
-    assert "3.469 EiB is needed" in either.refusal("geo simulate --points 1000000000", status=1)
+    message = either.refusal("geo simulate --points 1000000000 --method exact", status=1)
+    assert "3.469 EiB is needed" in message
+    assert "--method vecchia" in message
+    assert "fewer points" in either.refusal(
+        "geo simulate --points 4000000000 --memory 1G", status=1
+    )
+
+
+def test_a_field_can_be_nested_and_anisotropic(either):
+    flags = "--covariance spherical+exponential --variance 2,1 --range 0.8,0.1 --nugget 0.01"
+    either.run(f"geo simulate --points 400 {flags} --azimuth 120 --ratio 0.2 -o f.csv")
+    field = np.array(read_numbers(either.folder / "f.csv").tolist())
+
+    def chi_squared(azimuth):
+        distance = anisotropic_distance(field[:, :2], field[:, :2], azimuth, 0.2)
+        near = np.minimum(distance / 0.8, 1)
+        matrix = 2 - 3 * near + near**3 + np.exp(-distance / 0.1) + 0.01 * np.eye(400)
+        return field[:, 2] @ np.linalg.solve(matrix, field[:, 2])
+
+    assert chi_squared(120) == pytest.approx(400, abs=110)
+    assert chi_squared(60) > 510
 
 
 def test_the_number_of_points_must_be_given(yoke):
