@@ -11,6 +11,8 @@ yoke_portable_sources(graph_large_tree.cu)
 add_executable(graph_large_bench graph_large.cpp graph_large_tree.cu)
 target_link_libraries(graph_large_bench PRIVATE Yoke::graph bench_measure)
 
+add_executable(geo_vecchia_bench geo_vecchia.cpp)
+target_link_libraries(geo_vecchia_bench PRIVATE Yoke::geo bench_measure)
 if(YOKE_HAS_CUDA)
   add_executable(geo_gpu_bench geo_gpu.cpp geo_cusolver.cpp)
   target_link_libraries(geo_gpu_bench PRIVATE Yoke::geo bench_measure CUDA::cusolver CUDA::cublas)

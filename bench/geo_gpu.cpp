@@ -1,7 +1,7 @@
 // One evaluation of the likelihood on a GPU: in double precision beside cuSOLVER's bare Cholesky,
-// or in mixed precision beside our own double.
+// in mixed precision beside our own double, or of other models beside the plain one.
 //
-// usage: geo_gpu_bench [double|mixed [POINTS]]
+// usage: geo_gpu_bench [double|mixed|models [POINTS]]
 
 #include <cmath>
 #include <string>
@@ -12,6 +12,7 @@
 #include <yoke/core/detail/cuda.cuh>
 #include <yoke/geo/likelihood.hpp>
 #include <yoke/geo/simulate.hpp>
+#include <yoke/geo/validate.hpp>
 
 #include "geo_cusolver.hpp"
 #include "measure.hpp"
@@ -105,6 +106,51 @@ void measure_mixed(std::size_t points, const Device& gpu) {
   table.print(fmt::format("{} points", points));
 }
 
+/// Each model has parameters that make it the plain one, or two independent halves of that, so its
+/// answer is known. The kernels take no short cut for those.
+void measure_models(std::size_t points, const Device& gpu) {
+  const geo::Observations data = field(points, usual, gpu);
+  const Timed plain = time_likelihood(data, usual, {}, gpu);
+  Table table;
+  const auto add = [&](const std::string& name, double milliseconds) {
+    table.add_column(name);
+    table.set("ms", digits(milliseconds));
+    table.set("over the plain likelihood's", digits(milliseconds / plain.milliseconds));
+  };
+  const auto measure = [&](const std::string& name, const geo::Observations& rows, geo::Form form,
+                           geo::NamedValues others, double right) {
+    form.trend = geo::Trend::none;
+    geo::Parameters parameters = usual;
+    parameters.others = std::move(others);
+    add(name, median_milliseconds(gpu, [&] {
+          const double loglik = geo::LikelihoodFunction(rows, gpu, {form})(parameters).loglik;
+          if (std::abs(loglik - right) <= 1e-10 * static_cast<double>(points)) return loglik;
+          throw Error(fmt::format("the {} model has {}, and not {}", name, loglik, right));
+        }));
+  };
+  add("plain", plain.milliseconds);
+  geo::Observations squeezed = data;
+  for (double& y : squeezed.places.coordinates[1].values) y /= 2;
+  measure("anisotropic", squeezed, {.anisotropy = geo::Anisotropy::geometric},
+          {{"azimuth", 90}, {"ratio", 0.5}}, plain.result.loglik);
+  geo::Observations series = data;
+  series.places.time =
+      std::exchange(series.places.coordinates[1], {"y", std::vector<double>(points)});
+  series.places.time.name = "t";
+  measure("space-time", series, {}, {{"time_range", usual.range}}, plain.result.loglik);
+  geo::Observations pairs = field(points / 2, usual, gpu);
+  const double half = evaluate(pairs, usual, {}, gpu).loglik;
+  pairs.secondary = {{"w", pairs.value.values}};
+  measure("two variables", pairs, {}, {{"variance_2", usual.variance}, {"nugget_2", usual.nugget}},
+          2 * half);
+  add("leave-one-out", median_milliseconds(gpu, [&] {
+        const double msdr = geo::validate(data, {usual}, gpu).scores.msdr;
+        if (std::abs(msdr - 1) <= 8 / std::sqrt(static_cast<double>(points))) return msdr;
+        throw Error(fmt::format("the mean squared standardised error is {}", msdr));
+      }));
+  table.print(fmt::format("{} values", points));
+}
+
 void run(const std::vector<std::string>& words) {
   const Device gpu = Device::cuda();
   fmt::print("{}, {} CPU threads\n", gpu.model(), gpu.threads());
@@ -113,7 +159,8 @@ void run(const std::vector<std::string>& words) {
   };
   if (words[0] == "double") return measure_double(points(32768), gpu);
   if (words[0] == "mixed") return measure_mixed(points(65536), gpu);
-  throw InputError("name the table: double or mixed");
+  if (words[0] == "models") return measure_models(points(32768), gpu);
+  throw InputError("name the table: double, mixed or models");
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include <gmock/gmock.h>
 
 #include <yoke/core/error.hpp>
-#include <yoke/geo/covariance.hpp>
+#include <yoke/geo/covariance/family.hpp>
 #include <yoke/geo/fit.hpp>
 #include <yoke/geo/matern.hpp>
 #include <yoke/geo/model_file.hpp>
@@ -29,12 +29,15 @@ TEST_P(EveryFamily, HasATableThatMatchesItsCorrelation) {
   std::vector<double> distances{0, 1e-140, 1e-30};
   for (int i = 0; i < 700; ++i) distances.push_back(1e-11 * std::pow(1.047, i));
   for (const Covariance& covariance : Covariance::all()) {
-    const Parameters parameters = covariance.complete({.variance = 1, .range = 0.7});
-    const std::vector<double> values = covariances({{{"x", distances}}}, {{{"x", {0}}}}, parameters,
-                                                   Distance::euclidean, device(), covariance);
-    EXPECT_EQ(covariance.correlation(0, parameters), 1);
+    const detail::CovarianceFamily& family = *covariance.families().front();
+    const std::vector<double> shape = family.shape_of({});
+    const Places line{{{"x", distances}}, {}, {"t", std::vector<double>(distances.size())}};
+    const std::vector<double> values =
+        covariances(line, {{{"x", {0}}}, {}, {"t", {0}}}, {.range = 0.7}, Distance::euclidean,
+                    device(), covariance);
+    EXPECT_EQ(family.correlation(0, shape), 1);
     for (std::size_t i = 0; i < values.size(); ++i) {
-      ASSERT_NEAR(values[i], covariance.correlation(distances[i], parameters), 1e-14)
+      ASSERT_NEAR(values[i], family.correlation(distances[i] / 0.7, shape), 1e-14)
           << covariance.name() << " at " << distances[i];
     }
   }
@@ -45,7 +48,10 @@ using EveryFamilysFiles = test::WithFiles;
 TEST_F(EveryFamilysFiles, KeepAFitAndResumeItWithNoOtherFamily) {
   for (const Covariance& covariance : Covariance::all()) {
     Observations data{.places = random_places(120, 5)};
-    const Parameters truth = covariance.complete({.range = 0.2, .nugget = 0.1});
+    if (covariance.families().front()->info().kind == detail::FamilyKind::gneiting) {
+      data.places.time = {"t", random_places(120, 6).coordinates.front().values};
+    }
+    const Parameters truth{.range = 0.2, .nugget = 0.1};
     data.value = {
         "z", simulate(data.places, cpu, {.parameters = truth, .covariance = covariance}).values};
     FitOptions options{.form = {.covariance = covariance},
@@ -62,11 +68,9 @@ TEST_F(EveryFamilysFiles, KeepAFitAndResumeItWithNoOtherFamily) {
     EXPECT_EQ(read.form, model.form);
     EXPECT_EQ(read.parameters, model.parameters);
     EXPECT_EQ(read.standard_errors, model.standard_errors);
-    EXPECT_THAT(content(output.path()),
-                HasSubstr(covariance == Covariance() ? R"("version": 1)" : R"("version": 2)"));
 
     for (const Covariance& other : Covariance::all()) {
-      if (other == covariance) continue;
+      if (other == covariance || other == "gneiting") continue;
       options.form.covariance = other;
       EXPECT_THAT([&] { fit(data, cpu, options); },
                   ThrowsMessage<InputError>(HasSubstr("whose covariance was")));
@@ -77,15 +81,23 @@ TEST_F(EveryFamilysFiles, KeepAFitAndResumeItWithNoOtherFamily) {
 TEST(Covariances, RefuseAnUnknownFamilyOrParameter) {
   EXPECT_THAT([] { return Covariance("cubic"); },
               ThrowsMessage<InputError>(HasSubstr("one of matern")));
-  EXPECT_THAT([] { return Covariance().complete({.others = {{"power", 1}}}); },
+  EXPECT_THAT([] { return Parameterisation({}).complete({.others = {{"power", 1}}}); },
               ThrowsMessage<InputError>(HasSubstr("has no 'power'")));
-  EXPECT_THAT([] { Covariance().check({.others = {{"range", 1}}}); },
+  EXPECT_THAT([] { Parameterisation({}).check({.others = {{"range", 1}}}); },
               ThrowsMessage<InputError>(HasSubstr("not in others")));
 }
 
 TEST(Covariances, NameTheirParametersInOrder) {
   const NamedValues expected{{"variance", 1}, {"range", 3}, {"smoothness", 0.5}, {"nugget", 0}};
-  EXPECT_EQ(Covariance().named(Covariance().complete({.range = 3})), expected);
+  EXPECT_EQ(Parameterisation({}).named({.range = 3}), expected);
+  std::string names;
+  const Form nested{.covariance = "spherical+matern", .anisotropy = Anisotropy::axes};
+  const Parameterisation parameterisation(nested, {.has_time = true, .variables = 2});
+  for (const ParameterInfo& info : parameterisation.list()) names += info.name + ' ';
+  EXPECT_EQ(
+      names,
+      "variance variance_2 correlation range range_2 time_range variance_3 variance_4 "
+      "correlation_2 range_3 range_4 time_range_2 smoothness nugget nugget_2 nugget_correlation ");
 }
 
 }  // namespace

@@ -45,7 +45,7 @@ TEST_P(Gaussian, AFitIsAMaximumOfTheTextbooksLikelihood) {
   const Model model = fit(data, device(), {.form = form}).model;
   ASSERT_TRUE(model.converged);
   EXPECT_NEAR(reference::solve(data, model.parameters, form).loglik, model.loglik, 1e-7);
-  for (const auto& [name, value] : form.covariance.named(model.parameters)) {
+  for (const auto& [name, value] : named_parameters(model)) {
     for (const double factor : {0.9, 1.1}) {
       Parameters near = model.parameters;
       near.set(name, value * factor);
@@ -57,8 +57,11 @@ TEST_P(Gaussian, AFitIsAMaximumOfTheTextbooksLikelihood) {
 TEST(GaussianParameters, IncludeNoSmoothness) {
   const auto is_refused = testing::ThrowsMessage<InputError>(
       testing::HasSubstr("has no 'smoothness'; its parameters are variance, range, nugget"));
-  EXPECT_THAT([] { return Covariance("gaussian").complete({.smoothness = 0.5}); }, is_refused);
-  EXPECT_THAT([] { Covariance("gaussian").check({.smoothness = 1.5}); }, is_refused);
+  EXPECT_THAT(
+      [] { return Parameterisation({.covariance = "gaussian"}).complete({.smoothness = 0.5}); },
+      is_refused);
+  EXPECT_THAT([] { Parameterisation({.covariance = "gaussian"}).check({.smoothness = 1.5}); },
+              is_refused);
 }
 
 }  // namespace

@@ -92,7 +92,7 @@ bool can_profile(const Observations& data, detail::Regression& regression,
                  const FitOptions& options) {
   const detail::ParameterLayout& layout = regression.layout();
   return regression.vecchia() == nullptr && layout.is_isotropic_field() &&
-         data.error_variances.empty() &&
+         !layout.structures.front().family->info().is_multimodal && data.error_variances.empty() &&
          (layout.lambdas.empty() || options.fixed.find("box_cox_lambda"));
 }
 

@@ -24,17 +24,23 @@ Terms nodes() {
   return arguments;
 }
 
-/// The polynomial through `values` at `arguments`, lowest power first (Björck and Pereyra).
-Terms interpolate(const Terms& arguments, Terms values) {
+/// The polynomials through the values at `arguments`, lowest power first (Björck and Pereyra). Each
+/// vector has an entry for each polynomial, so the compiler can take several at once.
+void interpolate(const Terms& arguments, std::array<std::vector<double>, terms>& values) {
+  const std::size_t count = values.front().size();
   for (int order = 1; order < terms; ++order) {
     for (int i = terms - 1; i >= order; --i) {
-      values[i] = (values[i] - values[i - 1]) / (arguments[i] - arguments[i - order]);
+      const double rate = 1 / (arguments[i] - arguments[i - order]);
+      for (std::size_t k = 0; k < count; ++k)
+        values[i][k] = (values[i][k] - values[i - 1][k]) * rate;
     }
   }
   for (int order = terms - 2; order >= 0; --order) {
-    for (int i = order; i < terms - 1; ++i) values[i] -= arguments[order] * values[i + 1];
+    for (int i = order; i < terms - 1; ++i) {
+      const double argument = arguments[order];
+      for (std::size_t k = 0; k < count; ++k) values[i][k] -= argument * values[i + 1][k];
+    }
   }
-  return values;
 }
 
 /// `terms` coefficients for each piece, the highest power first.
@@ -52,11 +58,10 @@ std::vector<double> fit_pieces(const CovarianceFamily& family, ShapeValues shape
     for (int i = 0; i < terms; ++i) {
       by_node[i] = sample(start_of(piece) + width * (arguments[i] + 0.5), octaves);
     }
+    interpolate(arguments, by_node);
     for (std::ptrdiff_t k = 0; k < octaves; ++k) {
-      Terms values;
-      for (int i = 0; i < terms; ++i) values[i] = by_node[i][k];
-      std::ranges::reverse_copy(interpolate(arguments, values),
-                                &coefficients[(k * octave + piece) * terms]);
+      for (int i = 0; i < terms; ++i)
+        coefficients[(k * octave + piece + 1) * terms - 1 - i] = by_node[i][k];
     }
   }
   return coefficients;
@@ -115,8 +120,7 @@ void CovarianceTable::fill(std::vector<double> values, double unit) {
   lookup_ = {.structure_count = static_cast<int>(layout_.structures.size()),
              .variables = static_cast<int>(variables),
              .inverse_unit = 1 / unit};
-  std::vector<Pieces> earlier = std::exchange(pieces_, {});
-  coefficients_.clear();
+  const PiecesList earlier = std::exchange(pieces_, {});
   for (int i = 0; i < lookup_.structure_count; ++i) {
     fill(layout_.structures[i], lookup_.structures[i], earlier);
   }
@@ -128,10 +132,15 @@ void CovarianceTable::fill(std::vector<double> values, double unit) {
     for (const StructureLayout& each : layout_.structures) whole += each.sills.at(values_, i, i);
     lookup_.diagonal[i] = whole / unit;
   }
+  if (pieces_ == earlier) return;
+  std::vector<double> all;
+  for (const auto& each : pieces_)
+    all.insert(all.end(), each->coefficients.begin(), each->coefficients.end());
+  coefficients_ = std::make_shared<const std::vector<double>>(std::move(all));
 }
 
 void CovarianceTable::fill(const StructureLayout& from, table::Structure& to,
-                           std::vector<Pieces>& earlier) {
+                           const PiecesList& earlier) {
   const CovarianceFamily& family = *from.family;
   const FamilyKind kind = family.info().kind;
   std::vector<double> shape = values_at(from.shape, values_);
@@ -166,23 +175,23 @@ void CovarianceTable::fill(const StructureLayout& from, table::Structure& to,
 
 /// Every table of one layout asks for its curves in the same order.
 table::Curve CovarianceTable::curve_of(const CovarianceFamily& family, std::vector<double> shape,
-                                       std::vector<Pieces>& earlier) {
+                                       const PiecesList& earlier) {
+  std::int64_t offset = 0;
+  for (const auto& before : pieces_) offset += std::ssize(before->coefficients) / table::terms;
   const std::size_t number = pieces_.size();
-  if (number < earlier.size() && earlier[number].shape == shape) {
-    pieces_.push_back(std::move(earlier[number]));
+  if (number < earlier.size() && earlier[number]->shape == shape) {
+    pieces_.push_back(earlier[number]);
   } else {
     std::vector<double> coefficients = table::fit_pieces(family, shape);
-    pieces_.push_back({std::move(shape), std::move(coefficients)});
+    pieces_.push_back(std::make_shared<Pieces>(Pieces{std::move(shape), std::move(coefficients)}));
   }
-  const Pieces& pieces = pieces_.back();
+  const Pieces& pieces = *pieces_.back();
   const SeriesAtZero series = family.series_at_zero(pieces.shape);
-  const table::Curve curve{.offset = std::ssize(coefficients_) / table::terms,
-                           .last_piece = std::ssize(pieces.coefficients) / table::terms - 1,
-                           .exponent = series.exponent,
-                           .cusp = series.coefficient,
-                           .bend = series.second_coefficient};
-  coefficients_.insert(coefficients_.end(), pieces.coefficients.begin(), pieces.coefficients.end());
-  return curve;
+  return {.offset = offset,
+          .last_piece = std::ssize(pieces.coefficients) / table::terms - 1,
+          .exponent = series.exponent,
+          .cusp = series.coefficient,
+          .bend = series.second_coefficient};
 }
 
 double CovarianceTable::field_variance_of(std::size_t variable) const {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <span>
 #include <utility>
 #include <vector>
@@ -37,13 +38,13 @@ class CovarianceTable {
   [[nodiscard]] const std::vector<double>& values() const { return values_; }
   [[nodiscard]] double unit() const { return unit_; }
   [[nodiscard]] const table::Lookup& lookup() const { return lookup_; }
-  [[nodiscard]] const std::vector<double>& coefficients() const { return coefficients_; }
+  [[nodiscard]] const std::vector<double>& coefficients() const { return *coefficients_; }
 
   // These are in the table's unit.
 
   /// Of two different observations.
   [[nodiscard]] double between(const table::Site& a, const table::Site& b) const {
-    return table::covariance(table::gap_between(a, b), coefficients_.data(), lookup_);
+    return table::covariance(table::gap_between(a, b), coefficients_->data(), lookup_);
   }
   [[nodiscard]] double variance_of(const table::Site& site) const {
     return table::variance_of(site, lookup_);
@@ -74,19 +75,21 @@ class CovarianceTable {
     std::vector<double> shape;
     std::vector<double> coefficients;
   };
+  using PiecesList = std::vector<std::shared_ptr<const Pieces>>;
 
   void fill(std::vector<double> values, double unit);
-  void fill(const StructureLayout& from, table::Structure& to, std::vector<Pieces>& earlier);
+  void fill(const StructureLayout& from, table::Structure& to, const PiecesList& earlier);
   table::Curve curve_of(const CovarianceFamily& family, std::vector<double> shape,
-                        std::vector<Pieces>& earlier);
+                        const PiecesList& earlier);
   table::Tangent tangent_along(const Direction& direction, std::vector<double>& coefficients) const;
 
   ParameterLayout layout_;
   std::vector<double> values_;
   double unit_ = 1;
   table::Lookup lookup_{};
-  std::vector<Pieces> pieces_;
-  std::vector<double> coefficients_;
+  // Copies of a table share these.
+  PiecesList pieces_;
+  std::shared_ptr<const std::vector<double>> coefficients_;
 };
 
 }  // namespace yoke::geo::detail

@@ -89,11 +89,11 @@ table::Tangent CovarianceTable::tangent_along(const Direction& direction,
   if (std::ranges::none_of(tangent.structures, &table::StructureTangent::reshapes)) return tangent;
   for (std::size_t curve = 0; curve < pieces_.size(); ++curve) {
     const auto term = [curve](const CovarianceTable& from, std::size_t i) {
-      const std::vector<double>& terms = from.pieces_[curve].coefficients;
+      const std::vector<double>& terms = from.pieces_[curve]->coefficients;
       return i < terms.size() ? terms[i] : 0;
     };
-    for (std::size_t i = 0; i < pieces_[curve].coefficients.size(); ++i) {
-      const bool is_last_piece = i + table::terms >= pieces_[curve].coefficients.size();
+    for (std::size_t i = 0; i < pieces_[curve]->coefficients.size(); ++i) {
+      const bool is_last_piece = i + table::terms >= pieces_[curve]->coefficients.size();
       coefficients.push_back(
           is_last_piece ? 0 : stencil(term(*this, i), term(others[0], i), term(others[1], i)));
     }
@@ -102,7 +102,7 @@ table::Tangent CovarianceTable::tangent_along(const Direction& direction,
 }
 
 CovarianceTable::Derivatives CovarianceTable::along(std::span<const Direction> directions) const {
-  Derivatives derivatives{.coefficients = coefficients_};
+  Derivatives derivatives{.coefficients = *coefficients_};
   for (const Direction& direction : directions) {
     derivatives.tangents.push_back(tangent_along(direction, derivatives.coefficients));
   }

@@ -1,5 +1,6 @@
 #include <array>
 #include <cmath>
+#include <numeric>
 #include <tuple>
 
 #include <yoke/geo/covariance/family.hpp>
@@ -109,7 +110,8 @@ class SphericalFamily final : public CovarianceFamily {
       : CovarianceFamily({.name = "spherical",
                           .title = "spherical",
                           .formula = "1 - 1.5 x + 0.5 x^3, and 0 from x = 1",
-                          .max_dimension = 3}) {}
+                          .max_dimension = 3,
+                          .is_multimodal = true}) {}
 
   [[nodiscard]] double correlation(double x, ShapeValues /*shape*/) const override {
     return x < 1 ? (1 - x) * (1 - x) * (1 + x / 2) : 0;
@@ -231,6 +233,11 @@ class ParsimoniousMaternFamily final : public MaternFamily {
                       .formula = "matern, with a smoothness for each variable and one range",
                       .shape = {smoothness_parameter()},
                       .kind = FamilyKind::parsimonious}) {}
+
+  [[nodiscard]] double length_factor(ShapeValues shape) const override {
+    return std::sqrt(2 * std::reduce(shape.begin(), shape.end()) /
+                     static_cast<double>(shape.size()));
+  }
 };
 
 template <class... Family>

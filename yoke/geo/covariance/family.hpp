@@ -53,6 +53,8 @@ struct FamilyInfo {
   /// In which it is positive definite.
   std::size_t max_dimension = std::numeric_limits<std::size_t>::max();
   FamilyKind kind = FamilyKind::metric;
+  /// Whether the likelihood has many maxima in the range, as it does if the correlation has a kink.
+  bool is_multimodal = false;
 };
 
 /// A value for each shape parameter, in the order of FamilyInfo::shape.

@@ -156,8 +156,17 @@ std::vector<double> SearchCoordinates::values_at(const Vector& point) const {
       if (is_safe_) value += scales_.safe_ratio * values[structure.sills.variances[role.index]];
     }
   }
-  for (const StructureLayout& structure : layout_.structures)
+  for (const StructureLayout& structure : layout_.structures) {
     complete_correlations(structure.sills, values);
+  }
+  for (std::size_t i = 0; i < size(); ++i) {
+    const StructureLayout& structure = layout_.structures[roles_[i].structure];
+    const bool has_own_shape =
+        roles_[i].is_time && structure.family->info().kind == FamilyKind::gneiting;
+    if (!is_range(i) || has_own_shape) continue;
+    values[positions_[i]] /=
+        structure.family->length_factor(detail::values_at(structure.shape, values));
+  }
   complete_correlations(layout_.nuggets, values);
   if (layout_.azimuth) complete_ellipse(values);
   return values;
@@ -182,15 +191,11 @@ Vector SearchCoordinates::point_for(const Guess& guess) const {
     if (positions_[i] == layout_.vertical_ratio) point[i] = std::log(scales_.vertical_ratio);
     if (std::ranges::count(layout_.lambdas, positions_[i]) > 0) point[i] = 0.5;
     if (role.kind == Kind::range) {
-      std::vector<double> shape;
-      for (const ShapeParameter& parameter : family.info().shape) {
-        shape.push_back(fixed_[structure.shape[shape.size()]].value_or(parameter.starts.front()));
-      }
       const double share =
           std::pow(role.axis->fineness, 1 - (role.is_time ? guess.duration : guess.length));
       const double nested =
           std::pow(guess.nesting, static_cast<double>(role.structure) - (structures - 1) / 2);
-      point[i] = std::log(role.axis->extent / 2 * share * nested / family.length_factor(shape));
+      point[i] = std::log(role.axis->extent / 2 * share * nested);
     }
     point[i] = std::clamp(point[i], box_.lower[i], box_.upper[i]);
   }
@@ -205,6 +210,23 @@ Vector SearchCoordinates::further_from_singular(Vector point) const {
     point[i] = std::clamp(point[i], box_.lower[i], box_.upper[i]);
   }
   return point;
+}
+
+std::vector<Vector> SearchCoordinates::hops_from(const Vector& point) const {
+  std::vector<Vector> points;
+  for (std::size_t structure = 0; structure < layout_.structures.size(); ++structure) {
+    if (!layout_.structures[structure].family->info().is_multimodal) continue;
+    for (const double hop : {-0.6, -0.4, -0.2, 0.2, 0.4, 0.6}) {
+      Vector next = point;
+      for (std::size_t i = 0; i < size(); ++i) {
+        const bool is_scale = is_range(i) || roles_[i].kind == Kind::variance;
+        if (roles_[i].structure != structure || !is_scale) continue;
+        next[i] = std::clamp(point[i] + hop, box_.lower[i], box_.upper[i]);
+      }
+      points.push_back(std::move(next));
+    }
+  }
+  return points;
 }
 
 bool SearchCoordinates::make_safe() {

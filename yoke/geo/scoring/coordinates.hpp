@@ -14,9 +14,10 @@ namespace yoke::geo::detail::fitting {
 /// A coordinate for each parameter that is fitted, in which a step of 1 is a large one and any
 /// point of a box is a valid model.
 ///
-/// Variances and ranges have logarithms. A single nugget has an inverse hyperbolic sine, which goes
-/// down to exactly 0. Correlations have the partial correlations of a vine. An azimuth and a ratio
-/// together have the point -log(ratio) (cos 2A, sin 2A), which passes smoothly through isotropy.
+/// Variances have logarithms, and so have ranges, as lengths that mean the same for every shape. A
+/// single nugget has an inverse hyperbolic sine, which goes down to exactly 0. Correlations have
+/// the partial correlations of a vine. An azimuth and a ratio together have the point -log(ratio)
+/// (cos 2A, sin 2A), which passes smoothly through isotropy.
 class SearchCoordinates {
  public:
   SearchCoordinates(const ParameterLayout& layout, const SomeParameters& fixed, DataScales scales);
@@ -28,6 +29,13 @@ class SearchCoordinates {
   /// Of the parameter that a coordinate stands for, in the layout.
   [[nodiscard]] std::size_t position_of(std::size_t coordinate) const {
     return positions_[coordinate];
+  }
+
+  [[nodiscard]] bool is_range(std::size_t coordinate) const {
+    return roles_[coordinate].kind == Kind::range;
+  }
+  [[nodiscard]] bool is_shape(std::size_t coordinate) const {
+    return roles_[coordinate].kind == Kind::shape;
   }
 
   /// Of all the parameters. The point may be a little outside the box.
@@ -42,6 +50,8 @@ class SearchCoordinates {
     double azimuth = 0;  ///< In radians, if it is fitted and the ratio is held.
   };
   [[nodiscard]] Vector point_for(const Guess& guess) const;
+  /// With longer and shorter ranges for each structure whose likelihood has many maxima.
+  [[nodiscard]] std::vector<Vector> hops_from(const Vector& point) const;
   /// With shorter ranges and more noise.
   [[nodiscard]] Vector further_from_singular(Vector point) const;
   [[nodiscard]] bool has_lone_azimuth() const {

@@ -123,6 +123,7 @@ std::vector<Ascent> approximate_maxima(ScoringContext& context, const Observatio
   std::erase_if(maxima, [best = maxima.front().loglik()](const Ascent& each) {
     return each.loglik() < best - margin;
   });
+  maxima.resize(std::min<std::size_t>(maxima.size(), data.size() < 2000 ? 4 : 2));
   return maxima;
 }
 

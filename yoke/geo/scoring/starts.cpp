@@ -111,15 +111,21 @@ std::vector<Vector> scoring_starts(ScoringContext& context, const Observations& 
     LikelihoodSurface surface(context, approximation_on_host(*subset, form, host), subset->size(),
                               UINT64_MAX);
     const std::vector<std::vector<Vector>> groups = guesses_in_groups(context.coordinates);
+    const auto ascend_from = [&](const Vector& guess) {
+      constexpr double tolerance = 0.02;
+      surface.approximate(subset_neighbors, guess);
+      if (!surface.at(guess, true)) return;
+      Ascent maximum = ascend(surface, guess, tolerance);
+      if (surface.approximate(subset_neighbors, maximum.point))
+        maximum = ascend(surface, maximum.point, tolerance);
+      maxima.push_back(std::move(maximum));
+    };
     for (const std::vector<Vector>& group : groups) {
-      for (const Vector& guess : best_of(surface, group, groups.size() == 1 ? 3 : 2)) {
-        constexpr double tolerance = 0.02;
-        surface.approximate(subset_neighbors, guess);
-        Ascent maximum = ascend(surface, guess, tolerance);
-        if (surface.approximate(subset_neighbors, maximum.point))
-          maximum = ascend(surface, maximum.point, tolerance);
-        maxima.push_back(std::move(maximum));
-      }
+      std::ranges::for_each(best_of(surface, group, groups.size() == 1 ? 3 : 2), ascend_from);
+    }
+    if (!maxima.empty()) {
+      const Vector best = std::ranges::max(maxima, {}, &Ascent::loglik).point;
+      for (const Vector& hop : context.coordinates.hops_from(best)) ascend_from(hop);
     }
     context.subset_evaluations += surface.evaluations();
   }

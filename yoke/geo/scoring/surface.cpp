@@ -5,6 +5,43 @@
 #include <yoke/geo/scoring/surface.hpp>
 
 namespace yoke::geo::detail::fitting {
+namespace {
+
+/// A shape's coordinate also moves the ranges. Its direction does not, which saves the kernels a
+/// table, so a coordinate's derivative is a mixture of those along the directions.
+struct Tangents {
+  std::vector<CovarianceTable::Direction> directions;
+  Matrix mixing;
+};
+
+Tangents tangents_at(const SearchCoordinates& coordinates, const Vector& point) {
+  constexpr double step = 1e-4;
+  const std::vector<double> values = coordinates.values_at(point);
+  Tangents tangents;
+  for (std::size_t i = 0; i < point.size(); ++i) {
+    const Vector axis = along(i, 1, point.size());
+    Vector& mixture = tangents.mixing.emplace_back(axis);
+    Positions held;
+    for (std::size_t j = 0; j < point.size() && coordinates.is_shape(i); ++j) {
+      if (!coordinates.is_range(j)) continue;
+      const std::size_t range = held.emplace_back(coordinates.position_of(j));
+      mixture[j] = std::log(coordinates.values_at(moved(point, step, axis))[range] /
+                            coordinates.values_at(moved(point, -step, axis))[range]) /
+                   (2 * step);
+    }
+    const auto values_at = [=, &coordinates](double length) {
+      std::vector<double> others = coordinates.values_at(moved(point, length, axis));
+      for (const std::size_t range : held) others[range] = values[range];
+      return others;
+    };
+    const bool is_at_top = point[i] + step > coordinates.box().upper[i];
+    tangents.directions.push_back({values_at, is_at_top ? -step : step,
+                                   is_at_top || point[i] - step < coordinates.box().lower[i]});
+  }
+  return tangents;
+}
+
+}  // namespace
 
 Matrix axes_within(const SearchBox& box, const Vector& point, const Matrix& information,
                    double longest, double reach) {
@@ -64,20 +101,10 @@ bool LikelihoodSurface::approximate(std::size_t neighbors, const Vector& point) 
 
 Evaluation LikelihoodSurface::evaluate(const Vector& point, Evaluation evaluation,
                                        bool wants_slope) {
-  const SearchCoordinates& coordinates = context_.coordinates;
-  std::vector<CovarianceTable::Direction> directions;
-  for (std::size_t i = 0; i < point.size() && wants_slope; ++i) {
-    constexpr double step = 1e-4;
-    const bool is_at_top = point[i] + step > coordinates.box().upper[i];
-    const auto values_at = [&, i](double length) {
-      return coordinates.values_at(moved(point, length, along(i, 1, point.size())));
-    };
-    directions.push_back({values_at, is_at_top ? -step : step,
-                          is_at_top || point[i] - step < coordinates.box().lower[i]});
-  }
+  const Tangents tangents = wants_slope ? tangents_at(context_.coordinates, point) : Tangents();
   try {
     LikelihoodDerivatives result =
-        wants_slope ? regression_->derivatives(evaluation.parameters, directions)
+        wants_slope ? regression_->derivatives(evaluation.parameters, tangents.directions)
                     : LikelihoodDerivatives{regression_->likelihood(evaluation.parameters)};
     context_.effort += result.likelihood.effort;
     const auto is_finite = [](const Vector& row) { return std::isfinite(dot(row, row)); };
@@ -88,8 +115,10 @@ Evaluation LikelihoodSurface::evaluate(const Vector& point, Evaluation evaluatio
     }
     evaluation.loglik = result.likelihood.loglik;
     evaluation.coefficients = std::move(result.likelihood.coefficients);
-    evaluation.gradient = std::move(result.gradient);
-    evaluation.information = std::move(result.information);
+    evaluation.gradient = times(tangents.mixing, result.gradient);
+    for (const Vector& row : tangents.mixing) {
+      evaluation.information.push_back(times(tangents.mixing, times(result.information, row)));
+    }
   } catch (const NotPositiveDefinite& error) {
     evaluation.failure = error.what();
   }
