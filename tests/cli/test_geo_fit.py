@@ -190,8 +190,8 @@ def test_values_far_larger_than_the_model_expects_are_evaluated_in_double(yoke):
 
 
 def test_a_limit_on_address_space_takes_fewer_workers_and_never_hangs(yoke):
-    def run_within(kilobytes):
-        script = f'ulimit -v {kilobytes} && exec "$0" {SEARCH} --threads 16 --device cpu'
+    def run_within(kilobytes, flags="--method exact"):
+        script = f'ulimit -v {kilobytes} && exec "$0" {SEARCH} {flags} --threads 16 --device cpu'
         return subprocess.run(
             ["bash", "-c", script, BINARY],
             cwd=yoke.folder,
@@ -202,3 +202,4 @@ def test_a_limit_on_address_space_takes_fewer_workers_and_never_hangs(yoke):
 
     assert run_within(2_000_000).returncode == 0
     assert b"ulimit -v" in run_within(450_000).stderr
+    assert run_within(450_000, "").returncode == 0

@@ -30,12 +30,12 @@ def test_a_smoothness_is_refused(yoke):
 
 
 @pytest.mark.parametrize("trend", ["linear", "cartesian"])
-def test_a_model_has_version_2_and_keeps_its_trend_on_the_sphere(yoke, trend):
+def test_a_model_has_version_3_and_keeps_its_trend_on_the_sphere(yoke, trend):
     yoke.write("d.csv", as_text("lon lat z", np.column_stack([20 * PLACES, VALUES]).tolist()))
     model = f"{GAUSSIAN} --range 500 --distance great-circle --trend {trend}"
     yoke.run(f"geo fit d.csv {model} -o m.json")
     saved = json.loads((yoke.folder / "m.json").read_text())
-    assert (saved["version"], saved["covariance"], saved["trend"]) == (2, "gaussian", trend)
+    assert (saved["version"], saved["covariance"], saved["trend"]) == (3, "gaussian", trend)
 
     predict = "geo predict d.csv --model m.json --grid 3x3"
     yoke.run(f"{predict} --report r.html")

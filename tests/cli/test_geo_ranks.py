@@ -116,7 +116,8 @@ def test_the_plan_keeps_to_each_ranks_memory(yoke):
     small_first = yoke.on_ranks(['set -- "$@" --memory 4M', ""])
     first, second = small_first.json(fit)["per_rank"]
     assert first["peak_bytes"] <= 4 << 20 < second["peak_bytes"]
-    assert "memory" in small_first.run(f"{fit} --distribution block-cyclic", status=1).stderr
+    even = f"{fit} --distribution block-cyclic --method exact"
+    assert "memory" in small_first.run(even, status=1).stderr
 
 
 def test_tiles_and_batches_shrink_to_the_ranks_memory(yoke):

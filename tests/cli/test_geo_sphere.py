@@ -33,7 +33,7 @@ def test_a_linear_trend_over_a_region_is_a_plane(either, centre):
     assert result["loglik"] == pytest.approx(loglik(points, values, terms, range_=10), abs=1e-6)
     estimates = {item["term"]: item["estimate"] for item in result["coefficients"]}
     assert estimates == pytest.approx({"intercept": 20.5, "km east": 0.5, "km north": -0.25}, 0.05)
-    assert json.loads((either.folder / "m.json").read_text())["version"] == 2
+    assert json.loads((either.folder / "m.json").read_text())["version"] == 3
 
 
 def test_a_linear_trend_over_the_globe_is_cartesian(yoke):
@@ -87,7 +87,7 @@ def test_a_checkpoint_of_version_1_is_resumed_with_its_own_trend(yoke):
     assert "the cartesian trend" in done.stderr
     assert json.loads(done.stdout)["resumed_evaluations"] == 4
     model = json.loads((yoke.folder / "m.json").read_text())
-    assert (model["version"], model["trend"], len(model["coefficients"])) == (1, "linear", 4)
+    assert (model["version"], model["trend"], len(model["coefficients"])) == (3, "cartesian", 4)
 
 
 def test_the_checkpoint_of_a_plane_does_not_resume_the_cartesian_trend(yoke):

@@ -133,7 +133,7 @@ def test_cokriging_agrees_with_gstat(either, expected, cadmium):
     noise = f"--nugget .09,.015 --nugget-correlation {0.015 / np.sqrt(0.09 * 0.015)}"
     result = either.json(f"{cadmium} {field} {noise}")
     assert result["loglik"] == pytest.approx(-216.5788745634, abs=1e-7)
-    scores = either.json("geo predict d.csv --model m.json -o p.csv --at", JURA_TEST)
+    scores = either.json("geo predict d.csv --model m.json -o p.csv", "--at", JURA_TEST)
     assert_columns(either, "jura_cokriging.csv", "log_Cd")
     assert scores["rmse"] == pytest.approx(expected["cokriging_rmse"], abs=1e-7)
 
@@ -141,16 +141,16 @@ def test_cokriging_agrees_with_gstat(either, expected, cadmium):
 def test_kriging_cadmium_by_itself_has_gstats_error(either, expected):
     held = "--covariance exponential --variance 0.4 --range 0.2 --nugget 0.09"
     either.run(f"geo fit --coords x,y --value log_Cd {held} -o m.json --device cpu", JURA)
-    scores = either.json("geo predict --model m.json --at", JURA_TEST, JURA)
+    scores = either.json("geo predict --model m.json", "--at", JURA_TEST, JURA)
     assert scores["rmse"] == pytest.approx(expected["kriging_rmse"], abs=1e-7)
 
 
 def test_fitted_cokriging_predicts_cadmium_well(either, cadmium):
     assert either.json(cadmium)["converged"]
-    assert either.json("geo predict d.csv --model m.json --at", JURA_TEST)["rmse"] < 0.46
+    assert either.json("geo predict d.csv --model m.json", "--at", JURA_TEST)["rmse"] < 0.46
 
 
 def test_ozone_in_space_and_time_is_predicted_well(either):
     train, test = MODELS / "ozone_train.csv", MODELS / "ozone_test.csv"
     assert either.json(f"geo fit {OZONE} --distance great-circle -o m.json", train)["converged"]
-    assert either.json("geo predict --model m.json --at", test, train)["rmse"] < 10.5
+    assert either.json("geo predict --model m.json", "--at", test, train)["rmse"] < 10.5

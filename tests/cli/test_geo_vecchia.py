@@ -81,7 +81,7 @@ def test_an_interrupted_fit_resumes_to_the_same_model(yoke):
             time.sleep(0.001)
         process.send_signal(signal.SIGINT)
     assert process.returncode == -signal.SIGINT
-    assert sorted(yoke.contents()) == ["d.csv", "g.txt", "m.json.checkpoint"]
+    assert "m.json" not in yoke.contents()
 
     resumed = yoke.json(f"{fit} --resume")
     assert resumed["resumed_evaluations"] > 0

@@ -261,8 +261,11 @@ def test_degrees_are_not_taken_for_lengths_unasked(stations):
     for distance in (None, "euclidean"):
         with pytest.raises(yoke.InputError, match="degrees beside other units"):
             Kriging(distance=distance, **HELD).fit(mixed, stations.t)
-    asked = Kriging(distance="euclidean", coordinates=3, **HELD).fit(mixed, stations.t)
-    assert asked.loglik_ == Kriging(**HELD).fit(mixed.to_numpy(), stations.t).loglik_
+    with pytest.raises(yoke.InputError, match="'elev' spreads 722 times as far"):
+        Kriging(distance="euclidean", coordinates=3, **HELD).fit(mixed, stations.t)
+    options = HELD | {"anisotropy": "none"}
+    asked = Kriging(distance="euclidean", coordinates=3, **options).fit(mixed, stations.t)
+    assert asked.loglik_ == Kriging(**options).fit(mixed.to_numpy(), stations.t).loglik_
 
 
 def test_a_frames_x_and_y_are_not_taken_for_covariates(stations):
