@@ -142,6 +142,7 @@ def test_a_factor_has_a_term_for_each_level_but_the_first(yoke, cells, flags, te
         (rocks_with(4, "Chalk"), "d.csv:6: 'Chalk' in the column 'rock' differs from 'chalk'"),
         (rocks_with(4, "red  marl"), "only in case or spaces"),
         (rocks_with(4, "None"), "d.csv:6: 'None' in the column 'rock' may be a level"),
+        (rocks_with(4, "#REF!"), "--na '#REF!'"),
         (table(renamed("12 m", "7.5 m", "3 m"), header="x,y,z,rock"), "not a plain number"),
         (table(renamed(*[f"2024-01-0{i}" for i in "123"]), header="x,y,z,rock"), "with --time"),
     ],

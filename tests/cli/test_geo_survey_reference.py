@@ -152,5 +152,7 @@ def test_fitted_cokriging_predicts_cadmium_well(either, cadmium):
 
 def test_ozone_in_space_and_time_is_predicted_well(either):
     train, test = MODELS / "ozone_train.csv", MODELS / "ozone_test.csv"
-    assert either.json(f"geo fit {OZONE} --distance great-circle -o m.json", train)["converged"]
+    fit = f"geo fit {OZONE} --distance great-circle"
+    best = either.json(f"{fit} --covariance gneiting -o m.json", train)
+    assert best["aic"] < either.json(f"{fit} --covariance exponential", train)["aic"]
     assert either.json("geo predict --model m.json", "--at", test, train)["rmse"] < 10.5

@@ -109,19 +109,22 @@ class ColumnReader {
       return numbers(name, detail::or_as_factor(name));
     }
     Column cells = text(column);
-    refuse_level_none(cells);
+    refuse_doubtful_level(cells);
     return covariate_from(std::move(cells), false, source);
   }
 
-  /// Python writes None for a missing value, and people write it for a level.
-  void refuse_level_none(const Column& cells) const {
-    const auto level = std::ranges::find(cells.levels, "none", io::detail::lower_case);
+  /// Programs write these for a missing value, and people write them for that or for a level.
+  void refuse_doubtful_level(const Column& cells) const {
+    const auto level = std::ranges::find_if(cells.levels, [](const std::string& text) {
+      return io::detail::means_missing(text) ||
+             io::detail::is_one_of(io::detail::lower_case(text), {"none", "-", "?", "."});
+    });
     if (level == cells.levels.end()) return;
     const auto row = std::ranges::find(cells.values, level - cells.levels.begin());
     throw InputError(
         sheet_.name(), sheet_.lines()[row - cells.values.begin()],
         fmt::format("'{0}' in the column '{1}' may be a level or a missing value; give "
-                    "--factors {1} if it is a level, or else --na {0}",
+                    "--factors {1} if it is a level, or else --na '{0}'",
                     *level, cells.name));
   }
 
