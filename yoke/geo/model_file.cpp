@@ -157,6 +157,10 @@ Model read_model(const std::filesystem::path& path) {
   const detail::JsonDocument document(path, model_file);
   const JsonValue root = document.root();
   Model model{.form = root.form(root["version"].count())};
+  // A reader of version 1 would take any family for the Matérn.
+  if (root["version"].count() == 1 && model.form.covariance != Covariance()) {
+    root["version"].refuse(fmt::format("2 for the {} covariance", model.form.covariance.name()));
+  }
   read_columns(root, model);
   const Parameterisation parameterisation = parameterisation_of(model, root);
   const Json blank = json_of(model);
