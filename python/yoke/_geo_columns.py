@@ -118,6 +118,8 @@ def choose_roles(estimator: Any, features: Features, distance: _core.Distance | 
     features.make_factors(factors, rest)
 
     numeric = [i for i in rest if not features.columns[i].levels]
+    if not numeric:
+        raise InputError("X has no column of numbers that could be a coordinate")
     count = estimator.coordinates
     count = None if count is None else whole("coordinates", count, 1, 3)
     first = _core.coordinates_among([features.names[i] for i in numeric], count, distance)

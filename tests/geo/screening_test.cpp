@@ -68,12 +68,46 @@ TEST_F(Screenings, RefuseDoubtfulRowsInEveryCallUntilTheyAreKeptOrDropped) {
     EXPECT_NEAR(loglik_of(screen(one.data, std::nullopt, screening).data),
                 reference::solve(clean, model.parameters, {}).loglik, 1e-9);
     screening.*one.option = Handling::keep;
-    const Model kept =
-        fit(screen(one.data, std::nullopt, screening).data, cpu, {.fixed = {1, 0.2, 1.5, 0.1}})
-            .model;
+    const Model kept = fit(screen(one.data, std::nullopt, screening).data, cpu,
+                           {.fixed = {1, 0.2, 1.5, 0.1}, .has_one_unit = true})
+                           .model;
     EXPECT_EQ(kept.points, 31);
     EXPECT_EQ(predict(one.data, kept, clean.places, cpu).mean.size(), 30);
   }
+}
+
+TEST_F(Screenings, FindTheSameRepeatsAmongManyRowsOnAnyThreads) {
+  // Enough for some places to share the part of their hash that is sorted.
+  Observations data{random_places(200'000, 1), random_places(200'000, 2).coordinates[0]};
+  std::vector<bool> expected(data.size());
+  for (std::size_t row = 150'000; row < data.size(); row += 997) {
+    for (Column& axis : data.places.coordinates) axis.values[row] = axis.values[row / 2];
+    expected[row] = row % 2 == 0;
+    if (expected[row]) data.value.values[row] = data.value.values[row / 2];
+  }
+  for (const int threads : {1, 3}) {
+    EXPECT_EQ(
+        screen(data, std::nullopt, {.repeats = Handling::drop}, {}, Device::cpu(threads)).dropped,
+        expected);
+  }
+}
+
+TEST_F(Screenings, FindATotalWhateverItsLevelItsTimeAndItsGaps) {
+  Observations data = with_row(clean, sum_of(axes[0]), sum_of(axes[1]), sum_of(clean.value));
+  Column rock{"rock", std::vector<double>(31), {"chalk", "shale"}};
+  Column second{"w", data.value.values};
+  for (std::size_t row = 0; row < 31; row += 2) {
+    rock.values[row] = 1;
+    second.values[row] = NAN;
+  }
+  data.places.covariates = {rock};
+  data.places.time = {"day", rock.values};
+  data.secondary = {second};
+  EXPECT_THAT([&] { screen(data, std::nullopt); }, refused_with("row 31: this row holds the sums"));
+  const Screened screened = screen(data, std::nullopt, {.totals = Handling::drop});
+  EXPECT_EQ(screened.data.size(), 30);
+  EXPECT_EQ(find_gaps(screened).count, 0);
+  EXPECT_EQ(find_gaps(screened, 1).count, 15);
 }
 
 TEST_F(Screenings, JudgePlacesBesideTheData) {
