@@ -145,7 +145,10 @@ class WarpTerm {
           if (counts) column(min(i, k))[max(i, k)] = entry;
         },
         [](int) {});
-    if (plain || batch_.support == 1) return;
+    if (!plain && batch_.support > 1) average_over_block();
+  }
+
+  __device__ void average_over_block() {
     for (int k = first_ + lane_; k < last_; k += warp_size) {
       double sum = column(k)[last_];
       for (int part = 1; part < batch_.support; ++part) {
