@@ -25,15 +25,12 @@ Examples:
   yoke graph sssp roads.mtx --source 1000 -o routes.tsv
   yoke spgemm roads.mtx --semiring min-plus -o two-hops.mtx)";
 
+// Such a run must still keep the actions, as they own the targets that values are stored in.
+bool parses_only = false;  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
+
 Outline::Option outline_of(const std::string& names, std::string help, const Value& value = {}) {
   std::ranges::replace(help, '\n', ' ');
   return {split(names, ','), std::move(help), value.shape, value.choices};
-}
-
-void forget_actions(CLI::App& app) {
-  app.callback(nullptr);
-  for (CLI::App* command : app.get_subcommands([](CLI::App*) { return true; }))
-    forget_actions(*command);
 }
 
 CLI::Option* add_value(CLI::App& app, const std::string& names, const Value& value,
@@ -158,14 +155,16 @@ void Command::flag(const std::string& names, bool& target, const std::string& he
 }
 
 void Command::on_run(std::function<void()> action) const {
-  app_->callback([app = app_, action = std::move(action)] {
+  on_run_alone([app = app_, action = std::move(action)] {
     refuse_differing_settings(settings_of(*app));
     action();
   });
 }
 
 void Command::on_run_alone(std::function<void()> action) const {
-  app_->callback(std::move(action));
+  app_->callback([action = std::move(action)] {
+    if (!parses_only) action();
+  });
 }
 
 bool Command::given(const std::string& name) const { return app_->count(name) > 0; }
@@ -180,7 +179,7 @@ void run_command_line(int argc, const char* const* argv, void (*declare)(const C
   declare(Command(app, outline));
   app.footer(program_footer);
   if (argc > 1 && argv[1] == std::string_view("--parse-only")) {
-    forget_actions(app);
+    parses_only = true;
     --argc;
     ++argv;
   }
