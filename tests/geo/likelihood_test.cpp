@@ -240,7 +240,8 @@ TEST_P(Likelihoods, UnderACapSpillFromAGpuAndAreRefusedOnTheCpu) {
 
 TEST_P(Likelihoods, TooLargeForMemoryAreRefusedWithTheSizeNeeded) {
   try {
-    const LikelihoodFunction likelihood(square(1'000'000), device());
+    const LikelihoodFunction likelihood(square(1'000'000), device(),
+                                        {.execution = {.method = Method::exact}});
     FAIL() << "4 TB were granted";
   } catch (const OutOfMemory& error) {
     EXPECT_NEAR(static_cast<double>(error.needed()), 4e12, 0.03e12);

@@ -279,6 +279,27 @@ TEST_P(Vecchia, IsChosenWhenTheMatrixDoesNotFitAndAgreesWithTheCpu) {
   EXPECT_NEAR(model.parameters.range, 0.05, 3 * *model.standard_errors.range);
 }
 
+TEST_P(Vecchia, PredictsAcrossAGapNearlyAsTheExactMethodDoes) {
+  const Observations all = field_of(2500, device());
+  std::array<std::vector<std::size_t>, 2> rows;
+  for (std::size_t row = 0; row < all.size(); ++row) {
+    const double radius = std::hypot(all.places.coordinates[0].values[row] - 0.5,
+                                     all.places.coordinates[1].values[row] - 0.5);
+    rows[radius < 0.3 ? 1 : 0].push_back(row);
+  }
+  const Observations data = rows_of(all, rows[0]);
+  const Places gap = rows_of(all.places, rows[1]);
+  const Model model{{1, 0.5, 0.5, 0.01}, {.mean = {0}}};
+  const Prediction exact = predict(data, model, gap, device());
+  const Prediction approximate = predict(data, model, gap, device(), {approximately});
+  for (std::size_t i = 0; i < gap.size(); ++i) {
+    ASSERT_NEAR(approximate.mean[i], exact.mean[i], 0.35 * std::sqrt(exact.variance[i]));
+    ASSERT_GE(approximate.variance[i], exact.variance[i] - 1e-12);
+    ASSERT_LT(approximate.variance[i], 1.4 * exact.variance[i]);
+  }
+  EXPECT_LT(score(approximate, exact.mean).rmse, 0.04);
+}
+
 using VecchiaFiles = test::WithFiles;
 
 TEST_F(VecchiaFiles, AFitThatWasStoppedResumesToTheSameModel) {

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 
 #include <yoke/core/portable.hpp>
 
@@ -113,6 +112,11 @@ YOKE_FN inline Gap gap_between(const Site& a, const Site& b) {
 /// The bits of 1.0. With those that follow a piece's number, they make a number from 1 to 2.
 inline constexpr std::uint64_t bits_of_one = std::uint64_t{1023} << 52;
 
+/// The terms of one piece, the highest power first.
+struct Piece {
+  double term[terms];
+};
+
 /// Where a square falls among the pieces.
 struct Position {
   YOKE_FN explicit Position(double s)
@@ -120,21 +124,34 @@ struct Position {
         piece(static_cast<std::int64_t>(bits >> argument_bits) - first_piece),
         argument(std::bit_cast<double>(bits_of_one | (bits << (64 - argument_bits) >> 12)) - 1.5) {}
 
-  [[nodiscard]] YOKE_FN const double* terms_in(const double* coefficients,
-                                               const Curve& curve) const {
-    return std::assume_aligned<16>(coefficients + (curve.offset + piece) * terms);
+  /// A warp's lanes read different pieces, so each load is dear, and a GPU takes the widest.
+  [[nodiscard]] YOKE_FN Piece piece_in(const double* coefficients, const Curve& curve) const {
+    const double* const first = coefficients + (curve.offset + piece) * terms;
+    Piece loaded{};
+    for (int i = 0; i < terms; i += 2) {
+#ifdef __CUDA_ARCH__
+      const auto [high, low] = __ldg(reinterpret_cast<const double2*>(first + i));
+#else
+      const double high = first[i];
+      const double low = first[i + 1];
+#endif
+      loaded.term[i] = high;
+      loaded.term[i + 1] = low;
+    }
+    return loaded;
+  }
+
+  [[nodiscard]] YOKE_FN double polynomial(const double* coefficients, const Curve& curve) const {
+    const Piece loaded = piece_in(coefficients, curve);
+    double sum = loaded.term[0];
+    for (int i = 1; i < terms; ++i) sum = sum * argument + loaded.term[i];
+    return sum;
   }
 
   std::uint64_t bits;
   std::int64_t piece;
   double argument;
 };
-
-YOKE_FN inline double polynomial(const double* term, double argument) {
-  double sum = term[0];
-  for (int i = 1; i < terms; ++i) sum = sum * argument + term[i];
-  return sum;
-}
 
 YOKE_FN inline double evaluate(double s, const double* coefficients, const Curve& curve) {
   const Position at(s);
@@ -143,8 +160,7 @@ YOKE_FN inline double evaluate(double s, const double* coefficients, const Curve
     const double t = std::pow(s, curve.exponent);
     return 1 - t * (curve.cusp - curve.bend * t);
   }
-  return at.piece < curve.last_piece ? polynomial(at.terms_in(coefficients, curve), at.argument)
-                                     : 0;
+  return at.piece < curve.last_piece ? at.polynomial(coefficients, curve) : 0;
 }
 
 /// A gap in ranges. Its numbers are doubles or vectors of them.

@@ -49,13 +49,13 @@ YOKE_FN inline Dual<double> evaluate(Dual<double> s, const double* coefficients,
                                      const double* changes, const Curve& curve) {
   const Position at(s.value);
   if (at.piece < 0 || at.piece >= curve.last_piece) return {at.piece < 0 ? 1.0 : 0.0, 0};
-  const double* const term = at.terms_in(coefficients, curve);
-  Dual<double> sum{term[0], 0};
+  const Piece loaded = at.piece_in(coefficients, curve);
+  Dual<double> sum{loaded.term[0], 0};
   for (int i = 1; i < terms; ++i) {
-    sum = {sum.value * at.argument + term[i], sum.change * at.argument + sum.value};
+    sum = {sum.value * at.argument + loaded.term[i], sum.change * at.argument + sum.value};
   }
   sum.change *= s.change * std::bit_cast<double>(argument_rate_bits - (at.bits & exponent_mask));
-  if (changes != nullptr) sum.change += polynomial(at.terms_in(changes, curve), at.argument);
+  if (changes != nullptr) sum.change += at.polynomial(changes, curve);
   return sum;
 }
 
@@ -86,7 +86,7 @@ YOKE_FN double change_of(const Gap& gap, const double* coefficients, const Looku
       const Position at(s.value + time.value);
       const Curve& curve = structure.curves[pair];
       if (at.piece < 0 || at.piece >= curve.last_piece) continue;
-      sum += weight.value * polynomial(at.terms_in(changes, curve), at.argument);
+      sum += weight.value * at.polynomial(changes, curve);
       continue;
     } else {
       s = {s.value + time.value, s.change + time.change};

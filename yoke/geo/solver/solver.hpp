@@ -41,7 +41,8 @@ class Solver {
 
   // These two follow `factorise` with the same table. They may call `read` on several threads.
 
-  /// Gets k' Σ⁻¹ D and k' Σ⁻¹ k, for the covariances k of one target with the sites.
+  /// Gets k' Σ⁻¹ D and k' Σ⁻¹ k, for the covariances k of one target with the sites. A later
+  /// call for the same target replaces an earlier one.
   using TargetReader =
       std::function<void(std::size_t target, std::span<const double> weighted, double explained)>;
   virtual void krige(const CovarianceTable& covariance, const Targets& targets,

@@ -19,20 +19,20 @@ void krige_in_sequence(std::span<const table::Site> sites, std::size_t given,
   }
 
   const Terms terms(device, ordering);
-  const auto count = static_cast<int>(std::min(neighbors, sites.size() - 1));
-  const yoke::detail::Blocks batches{by_rank.size(), terms.batch_size(count)};
-  for (std::size_t batch = 0; batch < batches.count(); ++batch) {
-    yoke::detail::report(progress, {"places", batches.begin(batch), batches.size});
+  for (std::size_t begin = 0, end = 0; begin < by_rank.size(); begin = end) {
+    yoke::detail::report(progress, {"places", begin, by_rank.size()});
+    std::size_t wanted = most_neighbors(neighbors);
+    for (end = 256; end <= begin; end *= 4) wanted = std::max(wanted / 2, neighbors);
+    const auto count = static_cast<int>(std::min(wanted, sites.size() - 1));
+    end = std::min({end, begin + terms.batch_size(count), by_rank.size()});
     // A batch is weighed in the order of the tree, which keeps neighbours in the caches.
-    const std::span positions(by_rank.data() + batches.begin(batch),
-                              by_rank.data() + batches.end(batch));
+    const std::span positions(by_rank.data() + begin, by_rank.data() + end);
     std::ranges::sort(positions);
     std::vector<table::Site> targets;
     std::vector<std::uint32_t> ranks;
     std::vector<std::uint32_t> turns(positions.size());
     for (const std::uint32_t position : positions) {
-      turns[ordering.ranks[position] - given - batches.begin(batch)] =
-          static_cast<std::uint32_t>(ranks.size());
+      turns[ordering.ranks[position] - given - begin] = static_cast<std::uint32_t>(ranks.size());
       targets.push_back(ordering.sites.data()[position]);
       ranks.push_back(ordering.ranks[position]);
     }

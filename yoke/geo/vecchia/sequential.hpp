@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
 #include <span>
@@ -10,6 +11,10 @@
 
 namespace yoke::geo::detail {
 
+inline std::size_t most_neighbors(std::size_t neighbors) {
+  return std::max(neighbors, std::min<std::size_t>(8 * neighbors, 480));
+}
+
 /// Sets one site's row of numbers, given the sum of its neighbours' rows under their kriging
 /// weights and the variance that they explain.
 using SequentialStep =
@@ -17,7 +22,10 @@ using SequentialStep =
 
 /// Visits the sites after the first `given` in a maximin order, and kriges each from its nearest
 /// among the given sites and those that were visited. `rows` has some numbers for each site.
-/// Throws SingularNeighbors.
+///
+/// The errors of the first sites pass to all the others, so those have more neighbours: the first
+/// 256 have `most_neighbors`, and each fourfold in rank halves the number. Throws
+/// SingularNeighbors.
 void krige_in_sequence(std::span<const table::Site> sites, std::size_t given,
                        const CovarianceTable& covariance, std::size_t neighbors,
                        std::span<double> rows, const SequentialStep& step, const Device& device,

@@ -134,9 +134,8 @@ std::size_t Terms::batch_size(int neighbors) const {
   return (std::size_t{1} << (device_.is_cuda() ? 23 : 20)) / std::max(neighbors, 16);
 }
 
-KrigingWeights Terms::weigh(const CovarianceTable& covariance, std::span<const table::Site> targets,
-                            std::size_t support, int neighbors,
-                            const Candidates& candidates) const {
+Buffer<std::int32_t> Terms::find(std::span<const table::Site> targets, std::size_t support,
+                                 int neighbors, const Candidates& candidates) const {
   const Device host = device_.host();
   const auto count = static_cast<std::uint32_t>(targets.size() / support);
   std::vector<GridPoint> centres(count);
@@ -148,7 +147,15 @@ KrigingWeights Terms::weigh(const CovarianceTable& covariance, std::span<const t
   Buffer<std::int32_t> lists(device_, std::size_t{count} * neighbors);
   search({tree(), queries.data(), limits.empty() ? nullptr : limits.data(),
           candidates.first_position, count, neighbors, lists.data()});
+  return lists;
+}
 
+KrigingWeights Terms::weigh(const CovarianceTable& covariance, std::span<const table::Site> targets,
+                            std::size_t support, int neighbors,
+                            const Candidates& candidates) const {
+  const Device host = device_.host();
+  const auto count = static_cast<std::uint32_t>(targets.size() / support);
+  Buffer<std::int32_t> lists = find(targets, support, neighbors, candidates);
   const Buffer sites = readable_on(device_, targets);
   const Buffer coefficients = readable_on<double>(device_, covariance.coefficients());
   Buffer<double> weights(device_, std::size_t{count} * (neighbors + 1));

@@ -71,7 +71,12 @@ class Terms {
     std::span<const std::uint32_t> below_rank;  ///< For each target; if empty, any rank.
     std::int64_t first_position = -1;           ///< As in NeighborSearch.
   };
-  /// Some `support` sites for each target. The result is on the host.
+  /// Each target has `support` sites, and the search is from their mean. The results are on the
+  /// host.
+  [[nodiscard]] Buffer<std::int32_t> nearest(std::span<const table::Site> targets,
+                                             std::size_t support, int neighbors) const {
+    return find(targets, support, neighbors, {}).move_to(device_.host());
+  }
   [[nodiscard]] KrigingWeights weigh(const CovarianceTable& covariance,
                                      std::span<const table::Site> targets, std::size_t support,
                                      int neighbors, const Candidates& candidates) const;
@@ -80,6 +85,8 @@ class Terms {
   [[nodiscard]] const Device& device() const { return device_; }
 
  private:
+  [[nodiscard]] Buffer<std::int32_t> find(std::span<const table::Site> targets, std::size_t support,
+                                          int neighbors, const Candidates& candidates) const;
   void search(const NeighborSearch& job) const;
   void run(const TermBatch& batch, const table::Lookup& lookup, Buffer<double>& partial_sums) const;
   [[nodiscard]] TreeView tree() const;

@@ -1,12 +1,33 @@
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/format.h>
 
 #include <yoke/core/detail/tasks.hpp>
 #include <yoke/geo/solver/singular.hpp>
+#include <yoke/geo/vecchia/sequential.hpp>
 #include <yoke/geo/vecchia/vecchia_solver.hpp>
 
 namespace yoke::geo::detail {
+namespace {
+
+/// Whether the nearest neighbour is over a third as far as the furthest. Among 60 that are
+/// scattered evenly around a target in the plane, it is about an eighth.
+bool lies_in_gap(const table::Site& site, const KrigingWeights& weights, std::size_t target,
+                 const KdTree& tree) {
+  const GridPoint point = tree.point_of(site);
+  std::int64_t nearest = INT64_MAX;
+  std::int64_t furthest = 0;
+  weights.for_each(target, [&](std::size_t position, double /*weight*/) {
+    const std::int64_t square = squared_distance(point, tree.points()[position]);
+    nearest = std::min(nearest, square);
+    furthest = std::max(furthest, square);
+  });
+  return nearest > furthest / 9 &&
+         static_cast<std::size_t>(weights.neighbors) < tree.points().size();
+}
+
+}  // namespace
 
 void check_vecchia_size(std::size_t sites, std::size_t columns, std::size_t neighbors,
                         const Device& device) {
@@ -110,7 +131,7 @@ int VecchiaSolver::neighbors_to_predict() const {
 
 void VecchiaSolver::krige_locally(const CovarianceTable& covariance,
                                   std::span<const table::Site> targets, std::size_t support,
-                                  bool are_sites, const TargetReader& read) {
+                                  bool are_sites, const LocalReader& read) {
   const Terms& terms = terms_->first_terms();
   const std::span design = terms_->design_by_position();
   const std::size_t columns = design.size() / terms_->sites().size();
@@ -134,22 +155,108 @@ void VecchiaSolver::krige_locally(const CovarianceTable& covariance,
           for (std::size_t j = 0; j < columns; ++j)
             weighted[j] += weight * design[position * columns + j];
         });
-        read(first + i, weighted, explained);
+        const bool is_in_gap = !are_sites && lies_in_gap(targets[(first + i) * support], weights, i,
+                                                         terms_->ordering().tree);
+        read(first + i, weighted, explained, is_in_gap);
       }
     });
   }
 }
 
+std::vector<std::size_t> VecchiaSolver::sites_around(const Targets& targets) const {
+  const Terms& terms = terms_->first_terms();
+  std::vector<bool> is_near(terms_->sites().size());
+  const auto mark = [&](std::span<const table::Site> some, std::size_t support, int neighbors) {
+    const Buffer<std::int32_t> found = terms.nearest(some, support, neighbors);
+    for (const std::int32_t position : found.span()) {
+      if (position >= 0) is_near[position] = true;
+    }
+  };
+  const int neighbors = neighbors_to_predict();
+  const yoke::detail::Blocks batches{targets.sites.size(),
+                                     terms.batch_size(neighbors) * targets.support};
+  for (std::size_t i = 0; i < batches.count(); ++i) {
+    mark({targets.sites.data() + batches.begin(i), targets.sites.data() + batches.end(i)},
+         targets.support, neighbors);
+  }
+  // Only the first in the sequence have more neighbours, and they are spread as evenly as these.
+  std::vector<table::Site> sample;
+  for (std::size_t i = 0; i < targets.sites.size(); i += targets.sites.size() / 1024 + 1)
+    sample.push_back(targets.sites[i]);
+  mark(sample, 1, static_cast<int>(most_neighbors(neighbors)));
+  std::vector<std::size_t> positions;
+  for (std::size_t i = 0; i < is_near.size(); ++i) {
+    if (is_near[i]) positions.push_back(i);
+  }
+  return positions;
+}
+
+std::vector<double> VecchiaSolver::krige_gaps(const CovarianceTable& covariance,
+                                              const Targets& targets) const {
+  const std::span design = terms_->design_by_position();
+  const std::size_t columns = design.size() / terms_->sites().size();
+  std::vector<table::Site> sites;
+  std::vector<double> rows;
+  for (const std::size_t position : sites_around(targets)) {
+    sites.push_back(terms_->ordering().sites.data()[position]);
+    std::ranges::copy(design.subspan(position * columns, columns), std::back_inserter(rows));
+  }
+  const std::size_t given = sites.size();
+  for (const table::Site& target : targets.sites) {
+    // A target stands for the field, with just enough noise to keep close ones apart.
+    sites.emplace_back(target).error_variance =
+        covariance.unit() * (1e-8 * covariance.field_variance_of(target.variable) -
+                             covariance.nugget_of(target.variable));
+  }
+  rows.resize(sites.size() * columns);
+  krige_in_sequence(
+      sites, given, covariance, neighbors_to_predict(), rows, [](auto&&...) {},
+      terms_->first_terms().device(), progress_);
+  std::vector<double> weighted(targets.size() * columns);
+  for (std::size_t i = 0; i < targets.sites.size() * columns; ++i) {
+    weighted[i / columns / targets.support * columns + i % columns] +=
+        rows[given * columns + i] / static_cast<double>(targets.support);
+  }
+  return weighted;
+}
+
 void VecchiaSolver::krige(const CovarianceTable& covariance, const Targets& targets,
                           const TargetReader& read) {
-  krige_locally(covariance, targets.sites, targets.support, false, read);
+  const std::size_t support = targets.support;
+  std::vector<double> explained_in_gap(targets.size(), NAN);
+  krige_locally(
+      covariance, targets.sites, support, false,
+      [&](std::size_t target, std::span<const double> weighted, double explained, bool is_in_gap) {
+        read(target, weighted, explained);
+        if (is_in_gap) explained_in_gap[target] = explained;
+      });
+  Targets in_gaps{.support = support};
+  std::vector<std::size_t> numbers;
+  for (std::size_t target = 0; target < targets.size(); ++target) {
+    if (std::isnan(explained_in_gap[target])) continue;
+    numbers.push_back(target);
+    std::ranges::copy(std::span(targets.sites).subspan(target * support, support),
+                      std::back_inserter(in_gaps.sites));
+  }
+  if (numbers.empty()) return;
+  try {
+    const std::vector<double> weighted = krige_gaps(covariance, in_gaps);
+    const std::size_t columns = weighted.size() / numbers.size();
+    yoke::detail::for_each_index(host_, numbers.size(), [&](std::size_t i) {
+      read(numbers[i], std::span(weighted).subspan(i * columns, columns),
+           explained_in_gap[numbers[i]]);
+    });
+  } catch (const SingularNeighbors&) {
+    // So many neighbours of a smooth field with no nugget say no more than the nearest did.
+    return;
+  }
 }
 
 void VecchiaSolver::leave_one_out(const CovarianceTable& covariance, const InnovationReader& read) {
   const Ordering& ordering = terms_->ordering();
   const std::span sites = ordering.sites.span();
   const auto subtract = [&](std::size_t position, std::span<const double> weighted,
-                            double explained) {
+                            double explained, bool /*is_in_gap*/) {
     const std::size_t site = ordering.tree.order()[position];
     std::vector<double> innovation(weighted.size());
     for (std::size_t j = 0; j < weighted.size(); ++j) {

@@ -21,6 +21,10 @@ void check_vecchia_size(std::size_t sites, std::size_t columns, std::size_t neig
 
 /// The approximate solver (Vecchia, "Estimation and model identification for continuous spatial
 /// processes", Journal of the Royal Statistical Society B 50, 1988).
+///
+/// A target is kriged from its nearest sites. In a gap of the data those all lie on one side, so
+/// the means of such targets are found in sequence, each from the nearest among the sites and the
+/// targets before it. They keep the variance from the nearest sites, which is a little too large.
 class VecchiaSolver final : public Solver {
  public:
   VecchiaSolver(std::vector<table::Site> sites, const Execution& execution, const Device& device);
@@ -54,9 +58,17 @@ class VecchiaSolver final : public Solver {
 
  private:
   [[nodiscard]] int neighbors_to_predict() const;
-  /// Calls `read` as `krige` does, for targets that may be the sites themselves, by position.
+  /// As a TargetReader, which also learns whether the target is in a gap of the data.
+  using LocalReader = std::function<void(std::size_t target, std::span<const double> weighted,
+                                         double explained, bool is_in_gap)>;
+  /// From the nearest sites, for targets that may be the sites themselves, by position.
   void krige_locally(const CovarianceTable& covariance, std::span<const table::Site> targets,
-                     std::size_t support, bool are_sites, const TargetReader& read);
+                     std::size_t support, bool are_sites, const LocalReader& read);
+  /// For each of the targets in turn, k' Σ⁻¹ D.
+  [[nodiscard]] std::vector<double> krige_gaps(const CovarianceTable& covariance,
+                                               const Targets& targets) const;
+  /// The positions of the sites that `krige_gaps` may need.
+  [[nodiscard]] std::vector<std::size_t> sites_around(const Targets& targets) const;
 
   Device host_;
   ProgressCallback progress_;
