@@ -261,8 +261,11 @@ def test_degrees_are_not_taken_for_lengths_unasked(stations):
     for distance in (None, "euclidean"):
         with pytest.raises(yoke.InputError, match="degrees beside other units"):
             Kriging(distance=distance, **HELD).fit(mixed, stations.t)
-    asked = Kriging(distance="euclidean", coordinates=3, **HELD).fit(mixed, stations.t)
-    assert asked.loglik_ == Kriging(**HELD).fit(mixed.to_numpy(), stations.t).loglik_
+    with pytest.raises(yoke.InputError, match="'elev' spreads 722 times as far"):
+        Kriging(distance="euclidean", coordinates=3, **HELD).fit(mixed, stations.t)
+    options = HELD | {"anisotropy": "none"}
+    asked = Kriging(distance="euclidean", coordinates=3, **options).fit(mixed, stations.t)
+    assert asked.loglik_ == Kriging(**options).fit(mixed.to_numpy(), stations.t).loglik_
 
 
 def test_a_frames_x_and_y_are_not_taken_for_covariates(stations):
@@ -282,7 +285,10 @@ def test_what_version_1_stored_predicts_as_it_did(tmp_path):
     sites, grid = (pd.read_csv(STORED / name) for name in ["sites.csv", "grid.csv"])
     unpickled = pickle.loads((STORED / "kriging.pickle").read_bytes())
     unpickled.save(tmp_path / "again.json")
-    assert (tmp_path / "again.json").read_text() == (STORED / "model.json").read_text()
+    again, stored = (
+        json.loads(path.read_text()) for path in [tmp_path / "again.json", STORED / "model.json"]
+    )
+    assert {key: again[key] for key in stored} == stored | {"version": 3, "trend": "cartesian"}
     loaded = Kriging.load(STORED / "model.json", sites[["lon", "lat"]].to_numpy(), sites.t)
     for model in (unpickled, pickle.loads(pickle.dumps(unpickled)), loaded):
         assert model.get_params()["trend"] == "cartesian"
