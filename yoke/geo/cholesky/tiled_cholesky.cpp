@@ -201,7 +201,8 @@ void TiledCholesky::submit_solve(TileRow& tile_row, std::size_t k, std::size_t r
 /// Step k of the solve for the design, and of its dot products.
 void TiledCholesky::submit_whitening(std::size_t k) {
   if (!gram_) return;
-  submit_solve(solved_, k, side_, Activity::solve);
+  // In one process, it keeps pace with the diagonal, so that little of it is left at the end.
+  submit_solve(solved_, k, rank_group_.size() > 1 ? side_ : k, Activity::solve);
   if (refines()) return;
   const Tile& solved = solved_[k].total();
   const SchedulingHints last = hints_for(side_, side_, k, Activity::solve);

@@ -203,8 +203,15 @@ double CovarianceTable::field_variance_of(std::size_t variable) const {
 }
 
 table::Metric main_metric_of(const ParameterLayout& layout, std::span<const double> values) {
-  const auto variance_of = [&](const StructureLayout& each) { return each.sills.at(values, 0, 0); };
-  return metric_of(layout, *std::ranges::max_element(layout.structures, {}, variance_of), values);
+  if (layout.structures.size() == 1) return metric_of(layout, layout.structures.front(), values);
+  table::Metric sum{};
+  for (const StructureLayout& structure : layout.structures) {
+    const table::Metric own = metric_of(layout, structure, values);
+    const double weight = structure.sills.at(values, 0, 0) /
+                          values[layout.structures.front().sills.variances.front()];
+    for (const auto entry : table::metric_entries) sum.*entry += weight * own.*entry;
+  }
+  return sum;
 }
 
 }  // namespace yoke::geo::detail

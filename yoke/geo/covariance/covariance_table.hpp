@@ -13,7 +13,8 @@
 
 namespace yoke::geo::detail {
 
-/// The metric of the structure that has the most variance.
+/// The metric in which to find neighbours. That of a nested model is the sum of its structures',
+/// each weighted by its variance, as the slopes of their variograms add up.
 table::Metric main_metric_of(const ParameterLayout& layout, std::span<const double> values);
 
 /// A covariance model at some values of its parameters, as a lookup and its coefficients. Its unit

@@ -29,12 +29,11 @@ Stencil stencil_for(const CovarianceTable::Direction& direction) {
 table::StructureTangent tangent_of(const table::Structure& here, const table::Structure& first,
                                    const table::Structure& second, const Stencil& stencil,
                                    double proportion) {
-  using table::Metric;
   table::StructureTangent tangent{};
-  for (const auto entry : {&Metric::xx, &Metric::xy, &Metric::yy, &Metric::z, &Metric::t}) {
+  for (const auto entry : table::metric_entries) {
     tangent.metric.*entry = stencil(here.metric.*entry, first.metric.*entry, second.metric.*entry);
   }
-  tangent.moves = tangent.metric != Metric{};
+  tangent.moves = tangent.metric != table::Metric{};
   for (int pair = 0; pair < table::pairs; ++pair) {
     const double whole = stencil(here.weights[pair], first.weights[pair], second.weights[pair]);
     const double rest = whole - proportion * here.weights[pair];

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstddef>
@@ -50,6 +51,9 @@ struct Metric {
 
   bool operator==(const Metric&) const = default;
 };
+
+inline constexpr std::array metric_entries{&Metric::xx, &Metric::xy, &Metric::yy, &Metric::z,
+                                           &Metric::t};
 
 /// One term of the sum. Its arrays are by pair of variables.
 struct Structure {

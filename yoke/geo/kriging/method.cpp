@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include <fmt/format.h>
 
 #include <yoke/core/error.hpp>
@@ -24,6 +26,8 @@ bool try_exact(std::size_t sites, const Execution& execution,
     open_exact();
     return true;
   } catch (const OutOfMemory& error) {
+    // With so small a matrix, it is the workers that lack room.
+    if (std::pow(static_cast<double>(sites), 2) * 32 < static_cast<double>(error.needed())) throw;
     if (execution.method == Method::exact || execution.plan) {
       throw OutOfMemory(error, vecchia_advice);
     }

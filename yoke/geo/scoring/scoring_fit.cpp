@@ -103,21 +103,15 @@ Fit fit_approximately(ScoringContext& context, const Observations& data,
   return fit;
 }
 
-/// The maxima of the approximation to all the data, with their information.
-std::vector<Ascent> approximate_maxima(ScoringContext& context, const Observations& data,
+/// Those that might lead to the highest of the exact likelihood, the best first.
+std::vector<Ascent> approximate_maxima(LikelihoodSurface& surface, const Observations& data,
                                        const std::vector<Vector>& starts) {
-  Observations screened = data;
-  screened.is_screened = true;
-  LikelihoodSurface surface(
-      context, approximation_on_host(screened, context.options.form, context.device.host()),
-      data.size(), UINT64_MAX);
   std::vector<Ascent> maxima;
   for (const Vector& start : starts) {
     // Few points afford more neighbours, which save exact evaluations where the nugget is large.
     surface.approximate(data.size() < 2000 ? 47 : likelihood_neighbors, start);
     maxima.push_back(ascend(surface, start, 0.005));
   }
-  context.subset_evaluations += surface.evaluations();
   std::ranges::stable_sort(maxima, std::greater{}, &Ascent::loglik);
   constexpr double margin = 3;
   std::erase_if(maxima, [best = maxima.front().loglik()](const Ascent& each) {
@@ -128,7 +122,7 @@ std::vector<Ascent> approximate_maxima(ScoringContext& context, const Observatio
 }
 
 void add_exact_errors(Fit& fit, std::optional<LikelihoodSurface>& surface, const Observations& data,
-                      const Matrix& information, const Vector& point) {
+                      LikelihoodSurface& guide, const Vector& point) {
   if (!fit.model.converged) return fit.warnings.push_back(no_errors_warning(not_at_maximum));
   ScoringContext& context = surface->context();
   std::optional<Matrix> axes;
@@ -142,7 +136,7 @@ void add_exact_errors(Fit& fit, std::optional<LikelihoodSurface>& surface, const
           data.size(), 0);
     }
     surface->allow_more(UINT32_MAX);
-    axes = observed_axes(*surface, information, point);
+    axes = observed_axes(*surface, guide.information_at(point), point);
   } catch (const NotPositiveDefinite&) {
     axes.reset();
   } catch (const OutOfMemory& error) {
@@ -158,22 +152,25 @@ Fit fit_exactly(ScoringContext& context, const Observations& data,
   const FitOptions& options = context.options;
   std::optional<LikelihoodSurface> surface(std::in_place, context, std::move(regression),
                                            data.size(), options.max_evaluations);
+  Observations screened = data;
+  screened.is_screened = true;
+  LikelihoodSurface guide(context,
+                          approximation_on_host(screened, options.form, context.device.host()),
+                          data.size(), UINT64_MAX);
+  surface->steer_by(guide);
   std::optional<Ascent> best;
-  Matrix information;
-  for (const Ascent& near : approximate_maxima(context, data, starts)) {
-    surface->set_information(near.evaluation.information);
+  for (const Ascent& near : approximate_maxima(guide, data, starts)) {
     try {
       const Ascent maximum = ascend(*surface, near.point, tolerance_of(options.execution) / 2);
-      if (best && maximum.loglik() <= best->loglik()) continue;
-      best = maximum;
-      information = near.evaluation.information;
+      if (!best || maximum.loglik() > best->loglik()) best = maximum;
     } catch (const OutOfEvaluations&) {
       if (!best)
         throw InputError("the evaluations ran out before one had a valid covariance; allow more");
     }
   }
   Fit fit = fit_at(*best, *surface);
-  if (options.standard_errors) add_exact_errors(fit, surface, data, information, best->point);
+  if (options.standard_errors) add_exact_errors(fit, surface, data, guide, best->point);
+  context.subset_evaluations += guide.evaluations();
   return fit;
 }
 

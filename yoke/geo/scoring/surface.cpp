@@ -171,26 +171,31 @@ Slope LikelihoodSurface::slope_at(const Vector& point) {
   return {std::move(evaluation.gradient), std::move(evaluation.information)};
 }
 
+Matrix LikelihoodSurface::information_at(const Vector& point) {
+  return (neighbors_ > 0 ? this : guide_)->at_or_throw(point, true).information;
+}
+
 /// The steps are along axes in which the errors of the estimates are independent, so no narrow
 /// ridge magnifies the error of a difference. The information accounts for the curvature within a
 /// step.
 Slope LikelihoodSurface::slope_by_differences(const Vector& point) {
   const Execution& execution = context_.options.execution;
+  const Matrix information = information_at(point);
   // In standard errors, and well above the noise of the evaluations.
   const double length = execution.precision == Precision::full
                             ? 0.005
                             : std::min(1.5 * std::sqrt(execution.accuracy), 1.0);
-  const Matrix axes = axes_within(context_.coordinates.box(), point, information_,
+  const Matrix axes = axes_within(context_.coordinates.box(), point, information,
                                   std::min(0.1 / length, 2.0), length);
   const double here = *at_or_throw(point).loglik;
   // Axis i leaves the coordinates before i alone, so the gradient follows from the last one back.
   Vector gradient(point.size());
   for (std::size_t i = axes.size(); i-- > 0;) {
     const double rise = *at_or_throw(moved(point, length, axes[i])).loglik - here;
-    const double slope = rise / length + length * dot(axes[i], times(information_, axes[i])) / 2;
+    const double slope = rise / length + length * dot(axes[i], times(information, axes[i])) / 2;
     gradient[i] = (slope - dot(gradient, axes[i])) / axes[i][i];
   }
-  return {gradient, information_};
+  return {gradient, information};
 }
 
 }  // namespace yoke::geo::detail::fitting

@@ -5,7 +5,6 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include <yoke/geo/fit/checkpoint.hpp>
@@ -40,8 +39,9 @@ class LikelihoodSurface {
   bool approximate(std::size_t neighbors, const Vector& point);
   /// The same, with the order as it is.
   void set_neighbors(std::size_t neighbors);
-  /// The exact likelihood has no information of its own, and steers by this.
-  void set_information(Matrix information) { information_ = std::move(information); }
+  /// The exact likelihood has no information of its own, and steers by that of an approximation.
+  void steer_by(LikelihoodSurface& guide) { guide_ = &guide; }
+  [[nodiscard]] Matrix information_at(const Vector& point);
   /// For evaluations that are no part of the search, and so do not count against its limit.
   void allow_more(std::uint64_t count) {
     max_evaluations_ += std::min(count, UINT64_MAX - max_evaluations_);
@@ -72,7 +72,7 @@ class LikelihoodSurface {
   std::uint64_t evaluations_ = 0;
   std::size_t neighbors_ = 0;
   std::optional<table::Metric> metric_;
-  Matrix information_;
+  LikelihoodSurface* guide_ = nullptr;
   std::vector<Evaluation> known_;
   std::string last_failure_;
 };
