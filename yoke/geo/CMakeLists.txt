@@ -16,7 +16,7 @@ yoke_library(geo
   SOURCES
     covariance.cpp data.cpp execution.cpp fit.cpp grid.cpp likelihood.cpp matern.cpp model_file.cpp
     parameterisation.cpp parameters.cpp plan.cpp predict.cpp ranks.cpp report.cpp simulate.cpp
-    validate.cpp variogram.cpp
+    map.cpp validate.cpp variogram.cpp
     platform/openblas.cpp
     algebra/triangular.cpp
     covariance/covariance_table.cpp covariance/differentiation.cpp covariance/families.cpp
@@ -43,10 +43,15 @@ yoke_library(geo
     scoring/approximation.cpp scoring/ascent.cpp scoring/coordinates.cpp scoring/scales.cpp
     scoring/scoring_fit.cpp scoring/starts.cpp scoring/surface.cpp
     trace/bins.cpp trace/events.cpp trace/groups.cpp trace/lanes.cpp trace/summary.cpp
-    report/layer.cpp report/maps.cpp report/plan_page.cpp report/profile.cpp report/projection.cpp
-    report/raster_grid.cpp report/trace_panels.cpp report/variogram_charts.cpp
+    report/diagnostics.cpp report/layer.cpp report/maps.cpp report/model_facts.cpp
+    report/outliers.cpp report/plan_page.cpp report/profile.cpp report/projection.cpp
+    report/raster_grid.cpp report/rows.cpp report/subject.cpp report/trace_panels.cpp
+    report/variogram_charts.cpp
+    gis/gdal.cpp gis/layer.cpp gis/map_frame.cpp gis/map_writer.cpp gis/mask.cpp gis/point_table.cpp
+    gis/raster_reader.cpp gis/reference_system.cpp gis/table_source.cpp
   CUDA_SOURCES cuda/kernels.cu cuda/libraries.cpp cuda/processor.cpp cuda/terms.cu cuda/thin.cu
   HEADERS
+    gis.hpp map.hpp
     cluster.hpp columns.hpp covariance.hpp data.hpp execution.hpp fit.hpp grid.hpp likelihood.hpp
     matern.hpp model.hpp model_file.hpp names.hpp parameterisation.hpp parameters.hpp plan.hpp
     predict.hpp ranks.hpp report.hpp screening.hpp simulate.hpp table.hpp trace.hpp

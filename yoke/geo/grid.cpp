@@ -9,6 +9,7 @@
 
 #include <yoke/core/error.hpp>
 #include <yoke/geo/grid.hpp>
+#include <yoke/geo/report/rows.hpp>
 
 namespace yoke::geo {
 namespace {
@@ -69,11 +70,17 @@ std::vector<BoxSide> box_of(const Places& data, Distance distance) {
 
 }  // namespace
 
+Extent extent_around(const Places& data, Distance distance) {
+  const std::vector<BoxSide> box = box_of(data, distance);
+  if (box.size() < 2) throw InputError("an extent takes two coordinates");
+  return {box[0].start, box[1].start, box[0].end, box[1].end};
+}
+
 void check_grid(const GridShape& shape, const Model& model, const Device& host) {
   if (!model.covariates.empty()) {
     throw InputError("--grid",
                      fmt::format("a grid has no values of {}, which the model needs; give places "
-                                 "that have them with --at",
+                                 "that have them with --at, or make a map with --cell and --raster",
                                  fmt::join(model.covariates, ", ")));
   }
   if (shape.size() != model.coordinates.size()) {
@@ -135,18 +142,16 @@ Places prediction_grid(const Places& data, const Model& model, const GridShape& 
 Places places_to_map(const Places& data, Distance distance) {
   constexpr std::size_t grid_nodes = 10'000;
   constexpr std::size_t max_own_places = 5'000;
-  if (data.covariates.empty()) {
-    return grid_over(data, grid_shape_for(grid_nodes, data, distance), distance);
-  }
-  const std::size_t count = std::min(data.size(), max_own_places);
-  Places some = data;
-  for (auto* columns : {&some.coordinates, &some.covariates}) {
-    for (Column& column : *columns) {
-      std::vector<double>& values = column.values;
-      for (std::size_t i = 0; i < count; ++i) values[i] = values[i * data.size() / count];
-      values.resize(count);
-    }
-  }
+  const std::vector<std::size_t> far = detail::report::far_rows(data, distance).rows;
+  const std::size_t most =
+      data.covariates.empty() ? detail::report::max_rows_mapped : max_own_places;
+  Places some = rows_of(data, detail::report::some_rows(data.size(), most, far));
+  Column time = std::move(some.time);
+  if (data.covariates.empty())
+    some = grid_over(some, grid_shape_for(grid_nodes, some, distance), distance);
+  if (!data.has_time() || time.values.empty()) return some;
+  time.values.assign(some.size(), detail::report::Quantiles(time.values).at(0.5));
+  some.time = std::move(time);
   return some;
 }
 

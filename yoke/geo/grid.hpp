@@ -12,6 +12,18 @@ namespace yoke::geo {
 /// The number of nodes along each coordinate.
 using GridShape = std::vector<std::size_t>;
 
+/// A box in the first two coordinates.
+struct Extent {
+  double west = 0;
+  double south = 0;
+  double east = 0;
+  double north = 0;
+};
+
+/// The smallest around places with two coordinates or more. On the sphere it may cross the meridian
+/// at which their longitudes start again, and then its east is past that.
+Extent extent_around(const Places& data, Distance distance);
+
 /// Throws InputError unless a grid of this shape suits the model, and fits in the host's memory.
 void check_grid(const GridShape& shape, const Model& model, const Device& host);
 
@@ -33,7 +45,8 @@ Places prediction_grid(const Places& data, const Model& model, const GridShape& 
                        const Device& host);
 
 /// Chooses enough places for a map of the prediction: a grid of about 10,000 nodes or, since a grid
-/// has no covariates, up to 5,000 of the data's own places if the data have any.
+/// has no covariates, up to 5,000 of the data's own places if the data have any. A few places that
+/// lie far from the rest are left out. With a time, the map is for the median of the data's.
 Places places_to_map(const Places& data, Distance distance);
 
 }  // namespace yoke::geo

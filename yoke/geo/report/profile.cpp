@@ -2,18 +2,17 @@
 #include <cmath>
 #include <span>
 
+#include <yoke/geo/kriging/transform.hpp>
 #include <yoke/geo/report/figures.hpp>
 
 namespace yoke::geo::detail::report {
 namespace {
 
-/// The central 95% of a normal distribution lies within this many standard deviations.
-constexpr double z_95 = 1.959963984540054;
-
 struct Estimate {
   double x;
   double mean;
   double deviation;
+  page::Interval interval;  ///< The central 95%.
 };
 
 /// Predictions that are close enough to each other to be joined by a line.
@@ -23,12 +22,19 @@ struct LineSegment {
   std::vector<page::Reach> band;
 };
 
-/// In order of x.
+/// In order of x. There are none if they are for several times, which no line could join.
 std::vector<Estimate> estimates_of(const ReportContents& contents) {
+  if (!contents.prediction || (contents.places->has_time() && !time_of_prediction(contents)))
+    return {};
+  const Prediction& prediction = *contents.prediction;
   std::vector<Estimate> estimates;
-  for (std::size_t i = 0; contents.prediction && i < contents.places->size(); ++i) {
-    const Estimate at{contents.places->coordinates[0].values[i], contents.prediction->mean[i],
-                      std::sqrt(contents.prediction->variance[i])};
+  for (const std::size_t i : some_rows(contents.places->size(), max_rows_mapped)) {
+    Estimate at{contents.places->coordinates[0].values[i], prediction.mean[i],
+                std::sqrt(prediction.variance[i])};
+    const double reach = normal_quantile_975 * at.deviation;
+    at.interval = prediction.lower.empty()
+                      ? page::Interval{at.mean - reach, at.mean + reach}
+                      : page::Interval{prediction.lower[i], prediction.upper[i]};
     if (std::isfinite(at.x) && std::isfinite(at.mean) && std::isfinite(at.deviation)) {
       estimates.push_back(at);
     }
@@ -41,8 +47,8 @@ std::vector<Estimate> estimates_of(const ReportContents& contents) {
 void add_vertex(LineSegment& run, std::span<const Estimate> alike) {
   page::Interval band;
   for (const Estimate& at : alike) {
-    band.include(at.mean - z_95 * at.deviation);
-    band.include(at.mean + z_95 * at.deviation);
+    band.include(at.interval.low);
+    band.include(at.interval.high);
   }
   const Estimate& middle = alike[alike.size() / 2];
   run.mean.push_back({middle.x, middle.mean});
@@ -104,13 +110,15 @@ page::Chart deviations_chart(const std::vector<LineSegment>& runs, const page::A
 
 }  // namespace
 
-void add_profile(page::Page& out, const ReportContents& contents) {
-  const Column& along = contents.data.places.coordinates[0];
-  const Column& value = contents.data.value;
+void add_profile(page::Page& out, const Subject& subject) {
+  const ReportContents& contents = subject.contents;
+  const Column& along = subject.places.coordinates[0];
+  const Column value{subject.value().name, subject.of_shown(subject.value().values)};
   const std::vector<Estimate> estimates = estimates_of(contents);
   std::vector<page::Position> data;
   page::Interval span;
   for (std::size_t row = 0; row < value.values.size(); ++row) {
+    if (std::isnan(value.values[row])) continue;
     data.push_back({along.values[row], value.values[row]});
     span.include(along.values[row]);
   }
@@ -119,12 +127,19 @@ void add_profile(page::Page& out, const ReportContents& contents) {
   const page::Axis x{along.name, span.padded(0.05)};
   const std::vector<LineSegment> runs = runs_of(estimates, x.span);
   std::vector<page::Figure> figures = {
-      {"Data", counted(data.size(), "observation") + ".", values_chart(data, runs, x, value.name)}};
+      {"Data",
+       counted(data.size(), "observation") + (subject.places.has_time() ? " of all times." : "."),
+       values_chart(data, runs, x, value.name)}};
   if (!runs.empty()) {
     figures[0].title += " and prediction";
-    figures[0].caption += " The kriging mean at " + counted(estimates.size(), "place") +
-                          ", and the interval for a new observation.";
-    figures.push_back({"Uncertainty", uncertainty_caption, deviations_chart(runs, x, value.name)});
+    figures[0].caption += " The kriging mean at " + counted(estimates.size(), "place");
+    if (const auto time = time_of_prediction(contents)) {
+      figures[0].caption += " and the time " + time_in_words(contents.places->time, *time);
+    }
+    figures[0].caption += contents.is_of_blocks ? ", and the interval for a block."
+                                                : ", and the interval for a new observation.";
+    figures.push_back(
+        {"Uncertainty", uncertainty_caption(contents), deviations_chart(runs, x, value.name)});
   }
   out.heading("Along " + along.name);
   out.figures(figures);

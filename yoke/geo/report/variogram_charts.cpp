@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <utility>
 
 #include <fmt/format.h>
@@ -26,93 +27,236 @@ double spacing_of(const Sites& sites) {
   return std::sqrt(*median);
 }
 
-std::vector<page::Position> fitted_curve(const Model& model, double reach) {
-  const CovarianceTable covariance({model.form, domain_of(model)}, model.parameters);
-  constexpr int steps = 120;
-  std::vector<page::Position> curve;
-  for (int step = 0; step <= steps; ++step) {
-    const double distance = reach * std::pow(1.0 * step / steps, 2);  // It bends most near 0.
-    const double fall = covariance.variance_of({}) - covariance.between({}, {.x = distance});
-    curve.push_back({distance, covariance.unit() * fall});
-  }
-  return curve;
-}
+/// More would add much time, and little to the estimates.
+constexpr std::size_t max_variogram_rows = 100'000;
 
 /// Each has an area that grows with its pairs.
-std::vector<page::Dot> dots_of(const std::vector<Lag>& lags) {
+std::vector<page::Dot> dots_of(std::span<const Bin> bins) {
   double most = 0;
-  for (const Lag& lag : lags) most = std::max(most, lag.pairs);
+  for (const Bin& bin : bins) most = std::max(most, bin.lag.pairs);
   std::vector<page::Dot> dots;
-  for (const Lag& lag : lags) {
-    const double radius = std::max(5.5 * std::sqrt(lag.pairs / most), 1.8);
-    dots.push_back({{lag.distance, lag.semivariance}, radius, page::data_colour});
+  for (const Bin& bin : bins) {
+    const double radius = std::max(5.5 * std::sqrt(bin.lag.pairs / most), 1.8);
+    dots.push_back({{bin.lag.distance, bin.lag.semivariance}, radius, page::data_colour});
   }
   return dots;
 }
 
-page::Chart chart_of(const std::vector<Lag>& lags, const Model& model, double reach) {
-  const std::vector<page::Position> curve = fitted_curve(model, reach);
-  page::Interval values;
-  for (const Lag& lag : lags) values.include(lag.semivariance);
-  values.include(curve.back().y);
-
-  const bool sphere = model.form.distance == Distance::great_circle;
-  page::Chart chart({sphere ? "distance (chord, km)" : "distance", {0, reach}},
-                    {"semivariance", values.from_zero()});
-  chart.line(curve, page::MarkStyle::model);
-  chart.dots(dots_of(lags));
-  chart.key(page::MarkStyle::data, "Empirical");
-  chart.key(page::MarkStyle::model, "Fitted");
-  if (const double nugget = model.parameters.nugget; nugget > 0) {
-    chart.line(std::vector<page::Position>{{0, nugget}, {reach, nugget}}, page::MarkStyle::guide);
-    chart.key(page::MarkStyle::guide, "Nugget");
-  }
-  return chart;
-}
-
-std::string caption_of(const std::vector<Lag>& lags) {
+std::string caption_of(std::span<const Bin> bins) {
   page::Interval pairs;
-  for (const Lag& lag : lags) pairs.include(lag.pairs);
-  if (lags.empty()) return "No two places are this close.";
+  for (const Bin& bin : bins) pairs.include(bin.lag.pairs);
+  if (bins.empty()) return "No two places are this close.";
   return fmt::format("A dot's area shows its number of pairs, from {} to {}.",
                      page::to_digits(pairs.low), page::to_digits(pairs.high));
 }
 
-}  // namespace
-
-void add_variogram(page::Page& out, const ReportContents& contents, const Device& host) {
-  const Model& model = contents.model;
-  const Sites sites = sites_of(contents.data.places, model.form.distance, host);
-  // Pairs that are further apart than this are few, and all from the edges.
-  const double reach = extent_of(sites) / 2;
-
-  out.heading("Variogram");
-  if (!std::isfinite(reach) || !page::Interval{0, reach}.has_width()) {
-    out.paragraph("There is none to show: it needs places with a distance between them.");
-    return;
+/// The variograms of one variable.
+class VariogramCharts {
+ public:
+  /// Throws InputError if the trend cannot be fitted.
+  VariogramCharts(const ReportContents& contents, const Observations& some, std::size_t variable,
+                  const Device& host)
+      : model_(contents.model),
+        host_(host),
+        variable_(variable),
+        data_(variable_alone(some, variable)),
+        sites_(sites_of(data_, model_.form.distance, host)),
+        covariance_({model_.form, domain_of(some)}, model_.parameters),
+        // Pairs that are further apart than this are few, and all from the edges.
+        reach_(extent_of(sites_) / 2) {
+    if (!std::isfinite(reach_) || !page::Interval{0, reach_}.has_width()) {
+      throw InputError("it needs places with a distance between them");
+    }
+    const Positions& lambdas = covariance_.layout().lambdas;
+    residuals_ = residuals_of(data_, sites_, model_.form,
+                              lambdas.empty() ? 0 : covariance_.values()[lambdas[variable]]);
+    if (!sites_.times.empty()) time_step_ = usual_time_step(sites_);
   }
-  std::vector<double> residuals;
-  try {
-    residuals = residuals_of(contents.data, sites, model.form);
-  } catch (const InputError& error) {  // The rest of the page is still worth having.
-    out.paragraph(fmt::format("There is none to show: {}.", error.what()));
-    return;
+
+  [[nodiscard]] std::vector<page::Figure> in_all_directions() const {
+    const double near = std::min(10 * spacing_of(sites_), reach_ / 4);
+    std::vector<page::Figure> figures;
+    for (const auto& [title, cutoff] : {std::pair("Short distances", near > 0 ? near : reach_ / 4),
+                                        std::pair("Up to half the data's extent", reach_)}) {
+      const std::vector<Bin> bins = binned(binning_to(cutoff, sites_.size() < 500 ? 14 : 24));
+      figures.push_back(figure_of(title, bins, cutoff, top_of(bins, cutoff)));
+    }
+    return figures;
   }
+
+  /// Four directions, of which the first is the model's azimuth if it has one.
+  [[nodiscard]] std::vector<page::Figure> by_direction() const {
+    const double first = std::fmod(model_.parameters.find("azimuth").value_or(0) + 360, 180);
+    Binning binning = binning_to(reach_, sites_.size() < 500 ? 10 : 18);
+    for (const double turn : {0, 90, 45, 135})
+      binning.azimuths.push_back(std::fmod(first + turn, 180));
+    const std::vector<Bin> bins = binned(binning);
+    std::vector<page::Figure> figures;
+    for (const double azimuth : binning.azimuths) {
+      std::vector<Bin> own = bins;
+      std::erase_if(own, [&](const Bin& bin) { return bin.lag.azimuth != azimuth; });
+      figures.push_back(
+          figure_of(fmt::format("Azimuth {:.0f}°", azimuth), own, reach_, top_of(bins, reach_)));
+    }
+    return figures;
+  }
+
+  /// Of the pairs at one place or, if there are none, at places close together.
+  [[nodiscard]] page::Figure in_time() const {
+    Binning binning = binning_to(std::max(3 * spacing_of(sites_), reach_ / 10), 1);
+    binning.time_lags = 20;
+    std::vector<Bin> bins = binned(binning);
+    const auto is_apart = [](const Bin& bin) { return bin.lag.distance > 0; };
+    const auto at_one_place = std::ranges::count_if(bins, std::not_fn(is_apart));
+    std::erase_if(bins, [&](const Bin& bin) { return is_apart(bin) == (at_one_place > 1); });
+    page::Interval lags{0, time_step_};
+    for (Bin& bin : bins) lags.include(bin.lag.distance = *bin.lag.time_lag);
+    const Column& time = data_.places.time;
+    const page::Axis across{fmt::format("lag in {}{}", time.name, time.is_date ? " (days)" : ""),
+                            lags.from_zero()};
+    return {"In time",
+            (at_one_place > 1 ? "Of pairs at one place. "
+                              : fmt::format("Of pairs within {} of each other. ",
+                                            page::to_digits(binning.cutoff, 2))) +
+                caption_of(bins),
+            chart_of(bins, expected_curve(bins), across, top_of(bins, 0))};
+  }
+
+ private:
+  [[nodiscard]] double semivariance(table::Site a, table::Site b) const {
+    a.variable = b.variable = static_cast<std::int32_t>(variable_);
+    return covariance_.unit() * ((covariance_.variance_of(a) + covariance_.variance_of(b)) / 2 -
+                                 covariance_.between(a, b));
+  }
+
+  /// Whether the model's semivariance depends on nothing but the distance.
+  [[nodiscard]] bool is_one_curve() const {
+    return model_.form.anisotropy == Anisotropy::none && sites_.times.empty() &&
+           sites_.error_variances.empty();
+  }
+
+  [[nodiscard]] Binning binning_to(double cutoff, int bins) const {
+    return {.cutoff = cutoff,
+            .width = cutoff / bins,
+            .distance = model_.form.distance,
+            .time_step = time_step_};
+  }
+
+  [[nodiscard]] std::vector<Bin> binned(Binning binning) const {
+    if (!is_one_curve())
+      binning.model = [this](std::size_t i, std::size_t j) {
+        return semivariance(sites_[i], sites_[j]);
+      };
+    return binned_semivariance(sites_, residuals_, binning, host_);
+  }
+
+  [[nodiscard]] std::vector<page::Position> smooth_curve(double cutoff) const {
+    constexpr int steps = 120;
+    std::vector<page::Position> curve;
+    for (int step = 0; step <= steps; ++step) {
+      const double distance = cutoff * std::pow(1.0 * step / steps, 2);  // It bends most near 0.
+      curve.push_back({distance, semivariance({}, {.x = distance})});
+    }
+    return curve;
+  }
+
+  static std::vector<page::Position> expected_curve(std::span<const Bin> bins) {
+    std::vector<page::Position> curve;
+    for (const Bin& bin : bins) curve.push_back({bin.lag.distance, bin.expected});
+    return curve;
+  }
+
+  [[nodiscard]] page::Interval top_of(std::span<const Bin> bins, double cutoff) const {
+    page::Interval values;
+    values.include(semivariance({}, {.x = is_one_curve() ? cutoff : 0}));
+    for (const Bin& bin : bins) {
+      values.include(bin.lag.semivariance);
+      values.include(bin.expected);
+    }
+    return values.from_zero();
+  }
+
+  [[nodiscard]] page::Chart chart_of(std::span<const Bin> bins,
+                                     std::span<const page::Position> curve,
+                                     const page::Axis& across, const page::Interval& values) const {
+    const Transform transform = model_.form.transform;
+    const char* const scale = transform == Transform::none  ? ""
+                              : transform == Transform::log ? "log "
+                                                            : "transformed ";
+    page::Chart chart(across,
+                      {fmt::format("semivariance of {}{}", scale, data_.value.name), values});
+    chart.line(curve, page::MarkStyle::model);
+    chart.dots(dots_of(bins));
+    chart.key(page::MarkStyle::data, "Empirical");
+    chart.key(page::MarkStyle::model, is_one_curve() ? "Model" : "Model, for the same pairs");
+    if (const double nugget = covariance_.unit() * covariance_.nugget_of(variable_); nugget > 0) {
+      chart.line(std::vector<page::Position>{{0, nugget}, {across.span.high, nugget}},
+                 page::MarkStyle::guide);
+      chart.key(page::MarkStyle::guide, "Nugget");
+    }
+    return chart;
+  }
+
+  [[nodiscard]] page::Figure figure_of(std::string title, std::span<const Bin> bins, double cutoff,
+                                       const page::Interval& values) const {
+    const bool sphere = model_.form.distance == Distance::great_circle;
+    return {std::move(title), caption_of(bins),
+            chart_of(bins, is_one_curve() ? smooth_curve(cutoff) : expected_curve(bins),
+                     {sphere ? "distance (chord, km)" : "distance", {0, cutoff}}, values)};
+  }
+
+  const Model& model_;
+  Device host_;
+  std::size_t variable_;
+  Observations data_;
+  Sites sites_;
+  CovarianceTable covariance_;
+  double reach_;
+  std::vector<double> residuals_;
+  double time_step_ = 0;
+};
+
+void add_main_variograms(page::Page& out, const VariogramCharts& charts, const Observations& some) {
   out.paragraph(fmt::format(
-      "Half the mean squared difference between two residuals, by the distance between them{}. The "
+      "Half the mean squared difference between two residuals{}, by the distance between them{}. "
+      "The "
       "residuals are from an ordinary least squares fit of the trend. The model is fitted by "
       "likelihood, not to these dots: expect it to follow them at short distances, which matter "
       "most for prediction, and less at long ones.",
-      sites.size() > max_sites_unsampled ? ", estimated from a sample of the pairs" : ""));
+      some.places.has_time() ? " of about the same time" : "",
+      some.size() > max_sites_unsampled ? ", estimated from a sample of the pairs" : ""));
+  std::vector<page::Figure> figures = charts.in_all_directions();
+  if (some.places.has_time()) figures.push_back(charts.in_time());
+  out.figures(figures);
+  if (some.places.coordinates.size() < 2) return;
+  out.heading("Variograms by direction");
+  out.paragraph(
+      "Each has the pairs within 22.5° of an azimuth, clockwise from north. Dots that rise faster "
+      "than the model in one direction, and slower across it, show anisotropy that it lacks.");
+  out.figures(charts.by_direction());
+}
 
-  const auto figure = [&](std::string title, double up_to, std::size_t classes) {
-    const std::vector<Lag> lags = binned_semivariance(sites, residuals, up_to, classes, host);
-    return page::Figure{std::move(title), caption_of(lags), chart_of(lags, model, up_to)};
-  };
-  const std::size_t classes = sites.size() < 500 ? 14 : 24;
-  const double near = std::min(10 * spacing_of(sites), reach / 4);
-  out.figures({figure("Short distances", near > 0 ? near : reach / 4, classes),
-               figure("Up to half the data's extent", reach, classes)});
+}  // namespace
+
+void add_variograms(page::Page& out, const Subject& subject, const Device& host) {
+  const ReportContents& contents = subject.contents;
+  const Observations some =
+      rows_of(contents.data, some_rows(contents.data.size(), max_variogram_rows, subject.far.rows));
+  for (std::size_t i = 0; i < some.variables(); ++i) {
+    const std::size_t variable = (contents.variable + i) % some.variables();
+    out.heading(some.variables() == 1 ? "Variogram"
+                                      : "Variogram of " + some.variable(variable).name);
+    try {
+      const VariogramCharts charts(contents, some, variable, host);
+      if (i == 0) {
+        add_main_variograms(out, charts, some);
+      } else {
+        out.figures(charts.in_all_directions());
+      }
+    } catch (const InputError& error) {  // The rest of the page is still worth having.
+      out.paragraph(fmt::format("There is none to show: {}.", error.what()));
+    }
+  }
 }
 
 }  // namespace yoke::geo::detail::report

@@ -14,6 +14,7 @@ constexpr std::uint32_t viridis[] = {0x440154, 0x472d7b, 0x3b528b, 0x2c728e, 0x2
                                      0x28ae80, 0x5ec962, 0xaddc30, 0xfde725};
 constexpr std::uint32_t magma[] = {0xfec287, 0xfb8761, 0xe55064, 0xb5367a,
                                    0x812581, 0x4f127b, 0x1c1044};
+constexpr std::uint32_t diverging[] = {0x173f8a, 0x4f8fd0, 0xd2d0cc, 0xe07a52, 0x99141f};
 
 }  // namespace
 
@@ -23,7 +24,8 @@ std::string hex_of(Colour colour) {
 
 Colour colour_of(Shade shade, Palette palette) {
   using Stops = std::span<const std::uint32_t>;
-  const Stops stops = palette == Palette::viridis ? Stops(viridis) : Stops(magma);
+  const Stops palettes[] = {viridis, magma, diverging};
+  const Stops stops = palettes[static_cast<std::size_t>(palette)];
   const double share = std::max(shade - 1, 0) / (last_shade - 1.0);
   const double position = share * static_cast<double>(stops.size() - 1);
   const std::size_t below = std::min(static_cast<std::size_t>(position), stops.size() - 2);

@@ -14,11 +14,12 @@ using Colour = std::array<std::uint8_t, 3>;
 /// As "#rrggbb".
 std::string hex_of(Colour colour);
 
-/// Both are perceptually uniform and keep their order in grey. They follow the public-domain maps
-/// of Smith and van der Walt.
+/// The first two are perceptually uniform and keep their order in grey. They follow the
+/// public-domain maps of Smith and van der Walt.
 enum class Palette : std::uint8_t {
-  viridis,  ///< For values: dark violet, through green, to yellow.
-  magma,    ///< For amounts of something: pale where there is little, through red, to dark.
+  viridis,    ///< For values: dark violet, through green, to yellow.
+  magma,      ///< For amounts of something: pale where there is little, through red, to dark.
+  diverging,  ///< For errors: blue below, grey in the middle, and red above.
 };
 
 /// A palette has the shades from 1 to 255. Shade 0 is for where there is nothing to show.
