@@ -24,7 +24,8 @@ struct DeviceChoice {
 /// The flags of every command that computes something.
 struct CommonFlags {
   std::filesystem::path output;
-  io::OutputFormat output_format{};
+  /// None if the command checks the name of its output itself.
+  std::optional<io::OutputFormat> output_format{};
   bool json = false;
   DeviceChoice device;
   int threads = 0;         ///< 0 means every core that the process may use.

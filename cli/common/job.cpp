@@ -30,7 +30,7 @@ std::optional<io::OutputFile> open_output(const CommonFlags& flags,
                                           const std::vector<fs::path>& inputs) {
   if (flags.output.empty() || !is_first_rank()) return std::nullopt;
   io::OutputFile file(flags.output, inputs);
-  io::require_written_format(flags.output, flags.output_format);
+  if (flags.output_format) io::require_written_format(flags.output, *flags.output_format);
   if (flags.json && file.is_standard_output()) {
     throw InputError("--json and -o cannot both have standard output; give -o a file");
   }

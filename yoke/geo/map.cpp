@@ -9,6 +9,7 @@
 #include <yoke/geo/gis/table_source.hpp>
 #include <yoke/geo/map.hpp>
 #include <yoke/geo/text_columns.hpp>
+#include <yoke/io/streams/compression.hpp>
 #include <yoke/io/strings/words.hpp>
 
 namespace yoke::geo {
@@ -100,6 +101,10 @@ MapSummary empty_summary(const gis::CellGrid& grid, const Observations& data) {
 }
 
 }  // namespace
+
+bool is_raster_name(const std::filesystem::path& path) {
+  return io::detail::is_one_of(io::detail::extension_of(path), {".tif", ".tiff", ".geotiff", ".nc", ".nc4"});
+}
 
 void check_map(const std::filesystem::path& path, const Model& model, const MapOptions& options) {
   const auto is_side = [](double side) { return side > 0 && std::isfinite(side); };

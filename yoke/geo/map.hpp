@@ -29,6 +29,8 @@ struct MapOptions {
   GisOptions gis;
   std::string time;  ///< For a model with a time: a number, or a date of ISO 8601.
   double nodata = -9999;
+  /// Numbers that stand for a missing one in a raster, as they are written, beside its own no-data.
+  std::vector<std::string> missing_markers;
   PredictOptions prediction;
 };
 
@@ -46,6 +48,9 @@ struct MapSummary {
   /// At those. Its effort and its warnings are of the whole map.
   Prediction prediction;
 };
+
+/// Whether the name is that of a GeoTIFF or NetCDF file.
+bool is_raster_name(const std::filesystem::path& path);
 
 /// Throws InputError for what `write_map` would refuse in the options, the model or the file's
 /// name, which may be empty. So a caller can learn of that before it reads the data.

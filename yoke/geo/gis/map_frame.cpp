@@ -41,7 +41,7 @@ MapFrame::MapFrame(const Observations& data, const Model& model, const MapOption
     const auto raster =
         std::ranges::find(options.gis.rasters, observed.name, &CovariateRaster::name);
     if (raster == options.gis.rasters.end()) refuse_without_raster(observed.name);
-    Covariate& covariate = covariates_.emplace_back(Covariate{RasterReader(*raster)});
+    Covariate& covariate = covariates_.emplace_back(Covariate{RasterReader(*raster, options.missing_markers)});
     if (observed.levels.empty()) continue;
     const std::vector<bool> is_used =
         levels_in_use(observed, data.variable(options.prediction.variable));

@@ -8,6 +8,7 @@
 #include <yoke/core/detail/tasks.hpp>
 #include <yoke/geo/gis/map_writer.hpp>
 #include <yoke/geo/gis/reference_system.hpp>
+#include <yoke/geo/map.hpp>
 #include <yoke/io/streams/compression.hpp>
 #include <yoke/io/strings/words.hpp>
 #include <yoke/io/text/write_blocks.hpp>
@@ -202,11 +203,6 @@ class CellTableWriter final : public MapWriter {
 };
 
 }  // namespace
-
-bool is_raster_name(const std::filesystem::path& path) {
-  return is_netcdf_name(path) ||
-         io::detail::is_one_of(io::detail::extension_of(path), {".tif", ".tiff", ".geotiff"});
-}
 
 void require_map_format(const std::filesystem::path& path) {
   if (!is_raster_name(path)) {

@@ -13,8 +13,7 @@
 
 namespace yoke::geo::detail::gis {
 
-/// Whether the name is that of a GeoTIFF or NetCDF file, compressed or not.
-bool is_raster_name(const std::filesystem::path& path);
+
 /// Throws InputError unless a map can be written under this name, with the GDAL that there is.
 void require_map_format(const std::filesystem::path& path);
 

@@ -45,7 +45,7 @@ std::size_t position_among(const std::vector<std::string>& names, const Covariat
 
 }  // namespace
 
-RasterReader::RasterReader(const CovariateRaster& raster)
+RasterReader::RasterReader(const CovariateRaster& raster, std::span<const std::string> markers)
     : source_(raster), dataset_(open_dataset(raster.file, open_raster)) {
   const Session session;
   choose_band();
@@ -55,6 +55,11 @@ RasterReader::RasterReader(const CovariateRaster& raster)
                      "it does not say where its cells lie, or they are not evenly spaced");
   }
   crs_ = text_of_system(gdal().raster_system(dataset_.get()));
+  for (const std::string& marker : markers) {
+    const std::optional<double> number = io::detail::parse_double(marker);
+    // Most rasters are in single precision, which -999.9 does not survive.
+    if (number) markers_.insert(markers_.end(), {*number, static_cast<float>(*number)});
+  }
 }
 
 void RasterReader::choose_band() {
@@ -125,8 +130,8 @@ void RasterReader::read_window(std::span<const Cell> cells, std::vector<double>&
   const double offset = gdal().offset(band_, nullptr);
   for (const Cell& cell : cells) {
     const std::size_t at = (cell.row - top.row) * width + cell.column - left.column;
-    if (is_valid[at] != 0 && std::isfinite(window[at]))
-      values[cell.place] = window[at] * scale + offset;
+    if (is_valid[at] == 0 || !std::isfinite(window[at]) || std::ranges::count(markers_, window[at]) > 0) continue;
+ values[cell.place] = window[at] * scale + offset;
   }
 }
 

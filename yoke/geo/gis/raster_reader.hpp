@@ -15,7 +15,8 @@ namespace yoke::geo::detail::gis {
 /// One band of a raster, which is read a window at a time, so it can be of any size.
 class RasterReader {
  public:
-  explicit RasterReader(const CovariateRaster& raster);
+  /// Those of `markers` that are numbers stand for no data too.
+  explicit RasterReader(const CovariateRaster& raster, std::span<const std::string> markers = {});
 
   [[nodiscard]] const CovariateRaster& source() const { return source_; }
   [[nodiscard]] const std::string& crs() const { return crs_; }
@@ -51,6 +52,7 @@ class RasterReader {
   Owned dataset_;
   Handle band_ = nullptr;
   std::string crs_;
+  std::vector<double> markers_;
   std::array<double, 6> to_place_{};
   std::array<double, 6> to_cell_{};
 };

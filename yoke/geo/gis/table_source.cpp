@@ -45,18 +45,19 @@ void refuse_without_raster(const std::string& covariate) {
       fmt::format("the model needs '{0}' in each cell; give it with --raster {0}=FILE", covariate));
 }
 
-TableSource::TableSource(const std::filesystem::path& path, const GisOptions& options,
+TableSource::TableSource(const std::filesystem::path& path, const ReadTableOptions& options,
                          std::optional<Earlier> earlier)
     : path_(path), is_for_fit_(!earlier), crs_(earlier ? earlier->crs : "") {
   if (is_vector_file(path)) layer_.emplace(path, point_kind);
-  for (const CovariateRaster& raster : options.rasters) rasters_.emplace_back(raster);
-  if (!options.crs.empty() && !crs_.empty() && !are_same_system(options.crs, crs_)) {
+  for (const CovariateRaster& raster : options.gis.rasters) rasters_.emplace_back(raster, options.missing_markers);
+ const std::string& chosen = options.gis.crs;
+  if (!chosen.empty() && !crs_.empty() && !are_same_system(chosen, crs_)) {
     throw InputError("--crs",
                      fmt::format("the model is in {}, so a table's coordinates must be too; only a "
                                  "GeoPackage, a shapefile or a map is reprojected",
                                  name_of_system(crs_)));
   }
-  if (crs_.empty() && !options.crs.empty()) crs_ = text_of_system(parse_system(options.crs).get());
+  if (crs_.empty() && !chosen.empty()) crs_ = text_of_system(parse_system(chosen).get());
   if (crs_.empty() && layer_ && is_for_fit_) crs_ = layer_->crs();
   if (crs_.empty()) {
     std::vector<std::string> of_files{layer_ ? layer_->crs() : ""};
@@ -105,7 +106,7 @@ ColumnRoles TableSource::in_sheet(ColumnRoles columns, const io::Sheet& sheet) {
 }
 
 void TableSource::complete(Observations& rows, const ColumnRoles& columns,
-                           std::span<const std::string> markers, const Observations* data) const {
+                            const Observations* data) const {
   rows.crs = crs_;
   std::vector<Column>& covariates = rows.places.covariates;
   for (std::size_t i = 0; i < columns.covariates.size(); ++i) {
@@ -118,10 +119,6 @@ void TableSource::complete(Observations& rows, const ColumnRoles& columns,
     const std::vector<Column>& axes = rows.places.coordinates;
     if (axes.size() < 2) throw InputError("--raster", "a place in a raster takes two coordinates");
     std::vector<double> values = raster->values_at(axes[0].values, axes[1].values, crs_);
-    for (const std::string& marker : markers) {
-      if (const auto number = io::detail::parse_double(marker))
-        std::ranges::replace(values, *number, NAN);
-    }
     Column column;
     if (data != nullptr) {
       column = raster->column_like(data->places.covariates[i], std::move(values));

@@ -10,7 +10,7 @@
 #include <yoke/geo/gis.hpp>
 #include <yoke/geo/gis/layer.hpp>
 #include <yoke/geo/gis/raster_reader.hpp>
-#include <yoke/io/sheet.hpp>
+#include <yoke/geo/table.hpp>
 
 namespace yoke::geo::detail::gis {
 
@@ -34,7 +34,7 @@ class TableSource {
     Distance distance;
   };
 
-  TableSource(const std::filesystem::path& path, const GisOptions& options,
+  TableSource(const std::filesystem::path& path, const ReadTableOptions& options,
               std::optional<Earlier> earlier);
 
   /// Of the rows, which have been reprojected if they were in another.
@@ -48,10 +48,9 @@ class TableSource {
                                io::ReadSheetOptions options) const;
   /// Without the covariates that are to come from rasters, because the sheet lacks them.
   ColumnRoles in_sheet(ColumnRoles columns, const io::Sheet& sheet);
-  /// Puts those covariates among the others, and sets the system. `markers` stand for a missing
-  /// value. Places take the kind of each covariate from the `data`.
+  /// Puts those covariates among the others, and sets the system.  Places take the kind of each covariate from the `data`.
   void complete(Observations& rows, const ColumnRoles& columns,
-                std::span<const std::string> markers, const Observations* data = nullptr) const;
+                 const Observations* data = nullptr) const;
 
  private:
   std::filesystem::path path_;

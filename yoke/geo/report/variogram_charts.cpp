@@ -88,8 +88,8 @@ class VariogramCharts {
   [[nodiscard]] std::vector<page::Figure> by_direction() const {
     const double first = std::fmod(model_.parameters.find("azimuth").value_or(0) + 360, 180);
     Binning binning = binning_to(reach_, sites_.size() < 500 ? 10 : 18);
-    for (const double turn : {0, 90, 45, 135})
-      binning.azimuths.push_back(std::fmod(first + turn, 180));
+    for (const double angle : {0, 90, 45, 135})
+      binning.azimuths.push_back(std::fmod(first + angle, 180));
     const std::vector<Bin> bins = binned(binning);
     std::vector<page::Figure> figures;
     for (const double azimuth : binning.azimuths) {
