@@ -16,7 +16,7 @@ yoke_library(geo
   SOURCES
     covariance.cpp data.cpp execution.cpp fit.cpp grid.cpp likelihood.cpp matern.cpp model_file.cpp
     parameterisation.cpp parameters.cpp plan.cpp predict.cpp ranks.cpp report.cpp simulate.cpp
-    map.cpp validate.cpp variogram.cpp
+    gis.cpp map.cpp validate.cpp variogram.cpp
     platform/openblas.cpp
     algebra/triangular.cpp
     covariance/covariance_table.cpp covariance/differentiation.cpp covariance/families.cpp

@@ -1,8 +1,12 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include <yoke/geo/data.hpp>
+#include <yoke/geo/model.hpp>
 
 /// What tables and maps take from a GIS. GDAL is loaded when one of these is first used.
 namespace yoke::geo {
@@ -21,5 +25,25 @@ struct GisOptions {
   /// For the covariates that a table has no column for.
   std::vector<CovariateRaster> rasters;
 };
+
+/// The distance for coordinates in a reference system, which may be empty: great-circle for degrees,
+/// unless another is chosen. Throws InputError if the chosen one does not suit the system.
+std::optional<Distance> distance_in_system(const std::string& crs, std::optional<Distance> chosen);
+
+/// Records the reference system of observations that did not come from `read_table`. Throws
+/// InputError if GDAL does not know it, or if the coordinates cannot be in it.
+///
+/// ```cpp
+/// geo::set_system(data, "EPSG:28992");
+/// ```
+void set_system(Observations& data, const std::string& crs);
+
+/// A raster's value at each place, or NaN where it has none. It is a factor if the raster names its
+/// codes. `crs` is the places' system; if it is empty, they are taken to be in the raster's.
+///
+/// ```cpp
+/// places.covariates.push_back(geo::sample_raster({"height", "dem.tif"}, places, "EPSG:4326"));
+/// ```
+Column sample_raster(const CovariateRaster& raster, const Places& places, const std::string& crs);
 
 }  // namespace yoke::geo

@@ -65,7 +65,7 @@ void MapFrame::settle_systems(const Model& model, const std::string& chosen) {
     if (mask_) of_files.push_back(mask_->crs());
     for (const Covariate& covariate : covariates_) of_files.push_back(covariate.raster.crs());
     data_crs_ = chosen.empty() ? assumed_system(of_files, model.form.distance, warnings_) : chosen;
-    distance_in(data_crs_, model.form.distance);
+    distance_in_system(data_crs_, model.form.distance);
     require_within_system(data_.places, data_crs_);
   }
   grid_.crs = chosen.empty() ? data_crs_ : chosen;
@@ -140,7 +140,7 @@ Column MapFrame::covariate_at(std::size_t index, const Places& places) {
   const std::vector<double>& x = places.coordinates[0].values;
   Column column = covariate.raster.column_like(
       data_.places.covariates[index],
-      covariate.raster.values_at(x, places.coordinates[1].values, data_crs_));
+      covariate.raster.values_at(places, data_crs_));
   std::vector<bool> is_known;
   for (const std::string& level : column.levels) {
     is_known.push_back(std::ranges::binary_search(covariate.known_levels, level));

@@ -135,9 +135,11 @@ void RasterReader::read_window(std::span<const Cell> cells, std::vector<double>&
   }
 }
 
-std::vector<double> RasterReader::values_at(std::vector<double> x, std::vector<double> y,
-                                            const std::string& crs) const {
+std::vector<double> RasterReader::values_at(const Places& places, const std::string& crs) const {
+  if (places.coordinates.size() < 2) throw InputError(source_.file.string(), "a place in a raster takes two coordinates");
   const Session session;
+  std::vector<double> x = places.coordinates[0].values;
+  std::vector<double> y = places.coordinates[1].values;
   Reprojection(crs, crs_)(x, y);
   std::vector<Cell> cells = cells_at(x, y);
   const auto window_of = [](const Cell& cell) {

@@ -24,8 +24,7 @@ class RasterReader {
 
   /// For each place, which is in the system `crs`, the value of the cell that it lies in. It is NaN
   /// outside the raster, and where that has no data.
-  [[nodiscard]] std::vector<double> values_at(std::vector<double> x, std::vector<double> y,
-                                              const std::string& crs) const;
+  [[nodiscard]] std::vector<double> values_at(const Places& places, const std::string& crs) const;
 
   /// Whether the band names its codes, as categories or in an attribute table.
   [[nodiscard]] bool has_names() const;

@@ -87,15 +87,6 @@ bool are_same_system(const std::string& one, const std::string& other) {
   return gdal().is_same_system(parse_system(one).get(), parse_system(other).get(), options) != 0;
 }
 
-std::optional<Distance> distance_in(const std::string& crs, std::optional<Distance> chosen) {
-  if (is_in_degrees(crs)) return chosen.value_or(Distance::great_circle);
-  if (crs.empty() || chosen != Distance::great_circle) return chosen;
-  throw InputError(fmt::format(
-      "great-circle distance takes degrees, but {} is a projected system; if the coordinates are "
-      "degrees, name their system, as with --crs EPSG:4326",
-      name_of_system(crs)));
-}
-
 void require_within_system(const Places& places, const std::string& crs) {
   if (crs.empty()) return;
   if (places.coordinates.size() < 2) {

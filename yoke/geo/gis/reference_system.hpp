@@ -23,9 +23,6 @@ std::string name_of_system(const std::string& crs);
 bool is_in_degrees(const std::string& crs);
 bool are_same_system(const std::string& one, const std::string& other);
 
-/// Great-circle for degrees, unless another is chosen. Throws InputError if the chosen one does not
-/// suit the system.
-std::optional<Distance> distance_in(const std::string& crs, std::optional<Distance> chosen);
 /// Throws InputError if the places cannot be in this system.
 void require_within_system(const Places& places, const std::string& crs);
 

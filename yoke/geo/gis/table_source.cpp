@@ -47,7 +47,7 @@ void refuse_without_raster(const std::string& covariate) {
 
 TableSource::TableSource(const std::filesystem::path& path, const ReadTableOptions& options,
                          std::optional<Earlier> earlier)
-    : path_(path), is_for_fit_(!earlier), crs_(earlier ? earlier->crs : "") {
+    : path_(path), is_for_fit_(!earlier), is_inherited_(earlier && !earlier->crs.empty()), crs_(earlier ? earlier->crs : "") {
   if (is_vector_file(path)) layer_.emplace(path, point_kind);
   for (const CovariateRaster& raster : options.gis.rasters) rasters_.emplace_back(raster, options.missing_markers);
  const std::string& chosen = options.gis.crs;
@@ -65,7 +65,7 @@ TableSource::TableSource(const std::filesystem::path& path, const ReadTableOptio
     crs_ = assumed_system(of_files, earlier ? std::optional(earlier->distance) : std::nullopt,
                           warnings_);
   }
-  if (earlier && earlier->crs.empty()) distance_in(crs_, earlier->distance);
+  if (earlier && !is_inherited_) distance_in_system(crs_, earlier->distance);
 }
 
 ColumnRoles TableSource::with_own_columns(ColumnRoles columns) const {
@@ -107,6 +107,8 @@ ColumnRoles TableSource::in_sheet(ColumnRoles columns, const io::Sheet& sheet) {
 
 void TableSource::complete(Observations& rows, const ColumnRoles& columns,
                             const Observations* data) const {
+  // A model's own system needs no check, so a table in it needs no GDAL.
+  if (!is_inherited_) require_within_system(rows.places, crs_);
   rows.crs = crs_;
   std::vector<Column>& covariates = rows.places.covariates;
   for (std::size_t i = 0; i < columns.covariates.size(); ++i) {
@@ -116,9 +118,7 @@ void TableSource::complete(Observations& rows, const ColumnRoles& columns,
     const bool is_in_sheet =
         i < covariates.size() && io::detail::are_alike(covariates[i].name, name);
     if (raster == rasters_.end() || is_in_sheet) continue;
-    const std::vector<Column>& axes = rows.places.coordinates;
-    if (axes.size() < 2) throw InputError("--raster", "a place in a raster takes two coordinates");
-    std::vector<double> values = raster->values_at(axes[0].values, axes[1].values, crs_);
+    std::vector<double> values = raster->values_at(rows.places, crs_);
     Column column;
     if (data != nullptr) {
       column = raster->column_like(data->places.covariates[i], std::move(values));

@@ -55,6 +55,7 @@ class TableSource {
  private:
   std::filesystem::path path_;
   bool is_for_fit_;
+  bool is_inherited_;  ///< Whether the system is the earlier one.
   std::optional<VectorLayer> layer_;
   std::vector<RasterReader> rasters_;
   std::string crs_;
