@@ -32,6 +32,7 @@ void add_geo_command(const Command& program) {
   const Command geo =
       program.subcommand("geo", "Fit a covariance model to spatial data, and krige with it",
                          covariances_in_words() + geo_examples);
+  add_variogram_command(geo);
   add_fit_command(geo);
   add_predict_command(geo);
   add_validate_command(geo);

@@ -17,7 +17,7 @@ nanobind_add_module(yoke_python STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN yoke
                     src/graph.cpp src/module.cpp src/spgemm.cpp)
 target_sources(yoke_python PRIVATE src/modularity.cpp)
 if(YOKE_WITH_GEO)
-  target_sources(yoke_python PRIVATE src/geo.cpp src/geo_data.cpp src/geo_model.cpp)
+  target_sources(yoke_python PRIVATE src/geo.cpp src/geo_data.cpp src/geo_maps.cpp src/geo_model.cpp)
   target_link_libraries(yoke_python PRIVATE Yoke::geo)
 endif()
 target_sources(yoke_python PRIVATE src/spgemm_jobs.cpp)

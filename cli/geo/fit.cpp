@@ -7,17 +7,15 @@
 #include <fmt/format.h>
 
 #include <yoke/geo/fit.hpp>
-#include <yoke/geo/grid.hpp>
 #include <yoke/geo/model_file.hpp>
 #include <yoke/geo/names.hpp>
-#include <yoke/geo/predict.hpp>
-#include <yoke/geo/report.hpp>
 
 #include "../common/terminal.hpp"
 #include "checkpoint.hpp"
 #include "commands.hpp"
 #include "geo_job.hpp"
 #include "input.hpp"
+#include "page.hpp"
 #include "summary.hpp"
 
 namespace yoke::cli {
@@ -48,27 +46,10 @@ struct FitFlags {
   CommonFlags common;
 };
 
-void add_form_flags(const Command& command, FitFlags& flags) {
-  using enum geo::Trend;
-  using enum geo::Distance;
-  using geo::Transform;
-  command.option(
-      "--trend",
-      one_of(
-          flags.options.form.trend,
-          {{"constant", constant}, {"linear", linear}, {"cartesian", cartesian}, {"none", none}}),
-      "The mean, beside the covariates; by default, constant");
-  command.option(
-      "--distance",
-      one_of(flags.data.table.distance, {{"euclidean", euclidean}, {"great-circle", great_circle}}),
-      "By default, the first; the second is the chord in km, from degrees");
+void add_fitted_model_flags(const Command& command, FitFlags& flags) {
+  add_form_flags(command, flags.options.form, flags.data.table);
   command.option("--mean", numbers(flags.options.form.mean, "M[,...]", -INFINITY),
                  "The known mean of each variable, after any transform, for simple kriging");
-  command.option(
-      "--transform",
-      one_of(flags.options.form.transform,
-             {{"log", Transform::log}, {"box-cox", Transform::box_cox}, {"none", Transform::none}}),
-      "What makes the values Gaussian; results come back on the data's scale");
   command.flag("--reml", flags.options.form.reml, "Maximise the restricted likelihood");
   add_covariance_flags(command, flags.covariance);
 }
@@ -207,27 +188,6 @@ void report_check(const geo::ApproximationCheck& check, Report& report) {
                          counted(check.subset_points, "point"), check.subset_difference));
 }
 
-void write_page(io::OutputFile& page, const geo::Observations& data, const geo::Fit& fit,
-                GeoJob& job) {
-  const geo::Places places = geo::places_to_map(data.places, fit.model.form.distance);
-  geo::Prediction prediction;
-  job.under_the_cap([&] {
-    ProgressBar bar("mapping");
-    prediction = geo::predict(data, fit.model, places, job.device(),
-                              {.execution = job.execution(bar.callback(), false),
-                               .screening = {.extremes = geo::Handling::keep}});
-  });
-  geo::write_report(page,
-                    {.title = page_title(data),
-                     .data = data,
-                     .model = fit.model,
-                     .places = &places,
-                     .prediction = &prediction,
-                     .warnings = fit.warnings,
-                     .trace = fit.effort.trace.get()},
-                    job.device().host());
-}
-
 void run(const FitFlags& flags, GeoJob& job) {
   std::optional<io::OutputFile> page =
       job.further_output("--report", flags.page, io::OutputFormat::html);
@@ -262,11 +222,13 @@ void run(const FitFlags& flags, GeoJob& job) {
   }
   job.report_effort(fit.effort);
   if (fit.model.check) report_check(*fit.model.check, job.report());
-  try {
-    if (page) write_page(*page, data, fit, job);
-  } catch (const OutOfMemory& error) {
-    job.finish();
-    throw Error(fmt::format("the fit is done, but not its report: {}", error.what()));
+  if (page) {
+    write_page(*page, table,
+               {.data = data,
+                .model = fit.model,
+                .warnings = fit.warnings,
+                .trace = fit.effort.trace.get()},
+               job);
   }
   job.finish();
 }
@@ -279,11 +241,11 @@ void add_fit_command(const Command& geo) {
   add_common_flags(command, flags->common, io::OutputFormat::json, "The model, as JSON");
   add_report_flag(command, flags->page);
   add_data_flags(command.section("The data"), flags->data);
-  add_form_flags(command.section("The model"), *flags);
+  add_fitted_model_flags(command.section("The model"), *flags);
   add_search_flags(command.section("The search"), *flags);
   add_execution_flags(command, flags->execution);
   command.on_run([flags] {
-    GeoJob::run(flags->common, flags->execution, {flags->data.file},
+    GeoJob::run(flags->common, flags->execution, flags->data.inputs(),
                 [&](GeoJob& job) { run(*flags, job); });
   });
 }

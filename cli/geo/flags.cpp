@@ -44,6 +44,22 @@ Value keep_or_drop(geo::Handling& target) {
   return one_of(target, {{"keep", geo::Handling::keep}, {"drop", geo::Handling::drop}});
 }
 
+void add_gis_flags(const Command& command, geo::GisOptions& gis) {
+  const Value raster{
+      "NAME=FILE",
+      [&gis](const std::string& given) {
+        const std::size_t mark = given.find('=');
+        if (mark == 0 || mark >= given.size() - 1)
+          throw InputError("give a covariate's name and its file, as in height=dem.tif");
+        gis.rasters.push_back({given.substr(0, mark), given.substr(mark + 1)});
+      },
+      true};
+  command.repeatable_option("--raster", raster,
+                            "A covariate from a GeoTIFF or NetCDF file; may be repeated");
+  command.option("--crs", text(gis.crs, "EPSG:N"),
+                 "The reference system of the coordinates, or of a map");
+}
+
 void add_doubt_flags(const Command& command, geo::ReadTableOptions& table) {
   command.option("--extremes", keep_or_drop(table.screening.extremes),
                  "Values such as -9999 that lie far from the rest");
@@ -64,6 +80,13 @@ void add_doubt_flags(const Command& command, geo::ReadTableOptions& table) {
 }
 
 }  // namespace
+
+std::vector<std::filesystem::path> DataFlags::inputs(
+    std::vector<std::filesystem::path> others) const {
+  others.push_back(file);
+  for (const geo::CovariateRaster& raster : table.gis.rasters) others.push_back(raster.file);
+  return others;
+}
 
 void ModelFlags::require() const {
   if (file.empty()) throw InputError("give --model FILE, as `yoke geo fit -o FILE` writes it");
@@ -102,7 +125,7 @@ Value numbers(std::vector<double>& target, std::string shape, double least) {
 
 void add_data_flags(const Command& command, DataFlags& flags) {
   command.argument(text(flags.file, "DATA"),
-                   "A table with a row for each observation: CSV, TSV or Geo-EAS");
+                   "A table with a row for each observation: CSV, TSV, Geo-EAS, .gpkg or .shp");
   add_table_flags(command, flags.table);
 }
 
@@ -131,6 +154,7 @@ void add_table_flags(const Command& command, geo::ReadTableOptions& table) {
                  "For each variable, the column of its measurements' known variances");
   command.repeatable_option("--na", markers,
                             "A further mark of a missing value, such as -9999; may be repeated");
+  add_gis_flags(command, table.gis);
   add_doubt_flags(command.section("What is refused until you decide"), table);
 }
 
@@ -138,6 +162,26 @@ void add_model_flags(const Command& command, ModelFlags& flags) {
   command.option("--model", text(flags.file, "FILE"), "What `yoke geo fit -o` wrote");
   command.option("--variable", text(flags.variable, "NAME"),
                  "Which of the model's variables to predict; by default, the first");
+}
+
+void add_form_flags(const Command& command, geo::Form& form, geo::ReadTableOptions& table) {
+  using enum geo::Trend;
+  using enum geo::Distance;
+  using geo::Transform;
+  command.option(
+      "--trend",
+      one_of(
+          form.trend,
+          {{"constant", constant}, {"linear", linear}, {"cartesian", cartesian}, {"none", none}}),
+      "The mean, beside the covariates; by default, constant");
+  command.option("--distance",
+                 one_of(table.distance, {{"euclidean", euclidean}, {"great-circle", great_circle}}),
+                 "By default, the first; the second is the chord in km, from degrees");
+  command.option(
+      "--transform",
+      one_of(form.transform,
+             {{"log", Transform::log}, {"box-cox", Transform::box_cox}, {"none", Transform::none}}),
+      "What makes the values Gaussian; predictions come back on the data's scale");
 }
 
 void add_covariance_flags(const Command& command, CovarianceFlags& flags) {
@@ -159,7 +203,7 @@ void add_covariance_flags(const Command& command, CovarianceFlags& flags) {
 
 void add_report_flag(const Command& command, std::filesystem::path& page) {
   command.option("--report", text(page, "FILE.html"),
-                 "A page with maps, the variogram and a trace of the work");
+                 "A page with a cross-validation, outliers, maps and variograms");
 }
 
 void add_tile_flag(const Command& command, std::size_t& tile) {

@@ -17,6 +17,10 @@ namespace yoke::cli {
 struct DataFlags {
   std::filesystem::path file;
   geo::ReadTableOptions table;
+
+  /// The files that these flags name, with some `others`.
+  [[nodiscard]] std::vector<std::filesystem::path> inputs(
+      std::vector<std::filesystem::path> others = {}) const;
 };
 
 /// A fitted model to work with.
@@ -57,6 +61,8 @@ Value numbers(std::vector<double>& target, std::string shape, double least);
 void add_data_flags(const Command& command, DataFlags& flags);
 void add_table_flags(const Command& command, geo::ReadTableOptions& table);
 void add_model_flags(const Command& command, ModelFlags& flags);
+/// --trend, --distance and --transform.
+void add_form_flags(const Command& command, geo::Form& form, geo::ReadTableOptions& table);
 /// --covariance, --anisotropy, and a flag for each kind of parameter of any model.
 void add_covariance_flags(const Command& command, CovarianceFlags& flags);
 void add_report_flag(const Command& command, std::filesystem::path& page);

@@ -20,7 +20,8 @@ Value extent_value(std::optional<geo::Extent>& target) {
   return {"WEST,SOUTH,EAST,NORTH", [&target](const std::string& given) {
             std::vector<double> edges;
             numbers(edges, "", -INFINITY).store(given);
-            if (edges.size() != 4) throw InputError("give four numbers: west, south, east and north");
+            if (edges.size() != 4)
+              throw InputError("give four numbers: west, south, east and north");
             target = {edges[0], edges[1], edges[2], edges[3]};
           }};
 }
@@ -31,7 +32,8 @@ Value nodata_value(double& target) {
           }};
 }
 
-void report_map(const geo::MapSummary& map, const geo::Observations& data, std::size_t variable, Job& job) {
+void report_map(const geo::MapSummary& map, const geo::Observations& data, std::size_t variable,
+                Job& job) {
   for (const std::string& warning : map.prediction.warnings) warn(warning);
   Report& report = job.report();
   report.record("places", map.places);
@@ -39,16 +41,19 @@ void report_map(const geo::MapSummary& map, const geo::Observations& data, std::
   report.record("columns", std::uint64_t{map.columns});
   report.record("rows", std::uint64_t{map.rows});
   const auto [west, south, east, north] = map.extent;
-  report.record_group("extent", {{"west", west}, {"south", south}, {"east", east}, {"north", north}});
+  report.record_group("extent",
+                      {{"west", west}, {"south", south}, {"east", east}, {"north", north}});
   if (!map.crs.empty()) report.record("crs", map.crs);
-  report.say(fmt::format("Predicted '{}' in {} from {}: {:.6g} to {:.6g}.{}", data.variable(variable).name,
-                         counted(map.predicted, "cell"), counted(data.size(), "point"), map.least,
-                         map.most, job.output() == nullptr ? " Give -o FILE to keep them." : ""));
+  report.say(fmt::format("Predicted '{}' in {} from {}: {:.6g} to {:.6g}.{}",
+                         data.variable(variable).name, counted(map.predicted, "cell"),
+                         counted(data.size(), "point"), map.least, map.most,
+                         job.output() == nullptr ? " Give -o FILE to keep them." : ""));
   const std::string system = map.crs.empty() ? "with no reference system; --crs gives it one"
-                             : map.crs.starts_with("EPSG:") ? "in " + map.crs
-                                                            : "in a reference system with no EPSG code";
-  report.say(fmt::format("The map has {} by {} cells from {:.10g},{:.10g} to {:.10g},{:.10g}, {}.", map.columns,
-                         map.rows, west, south, east, north, system));
+                             : map.crs.starts_with("EPSG:")
+                                 ? "in " + map.crs
+                                 : "in a reference system with no EPSG code";
+  report.say(fmt::format("The map has {} by {} cells from {:.10g},{:.10g} to {:.10g},{:.10g}, {}.",
+                         map.columns, map.rows, west, south, east, north, system));
 }
 
 }  // namespace
@@ -56,9 +61,12 @@ void report_map(const geo::MapSummary& map, const geo::Observations& data, std::
 void add_map_flags(const Command& command, geo::MapOptions& options) {
   command.option("--cell", numbers(options.cell, "SIZE[,HEIGHT]", 0),
                  "A map with cells of this size, which -o may name .tif or .nc");
-  command.option("--extent", extent_value(options.extent), "Its edges; by default, those of the mask or the data");
-  command.option("--mask", text(options.mask, "FILE"), "Polygons or a raster, outside which it has no data");
-  command.option("--nodata", nodata_value(options.nodata), "What stands for no data in it; by default, -9999");
+  command.option("--extent", extent_value(options.extent),
+                 "Its edges; by default, those of the mask or the data");
+  command.option("--mask", text(options.mask, "FILE"),
+                 "Polygons or a raster, outside which it has no data");
+  command.option("--nodata", nodata_value(options.nodata),
+                 "What stands for no data in it; by default, -9999");
 }
 
 void check_map_flags(const Command& command, const geo::MapOptions& options, CommonFlags& common) {
@@ -67,7 +75,8 @@ void check_map_flags(const Command& command, const geo::MapOptions& options, Com
       if (command.given(flag)) throw InputError(flag, "it is for a map; give --cell SIZE");
     }
     if (geo::is_raster_name(common.output)) {
-      throw InputError(common.output.string(), "a raster takes --cell SIZE; or name the output .csv or .tsv");
+      throw InputError(common.output.string(),
+                       "a raster takes --cell SIZE; or name the output .csv or .tsv");
     }
     return;
   }
@@ -78,7 +87,8 @@ void check_map_flags(const Command& command, const geo::MapOptions& options, Com
 }
 
 void run_map(MapRequest request, GeoJob& job) {
-  std::optional<io::OutputFile> page = job.further_output("--report", request.page, io::OutputFormat::html);
+  std::optional<io::OutputFile> page =
+      job.further_output("--report", request.page, io::OutputFormat::html);
   const geo::Model model = geo::read_model(request.model.file);
   geo::MapOptions& options = request.options;
   options.gis = request.data.table.gis;
@@ -102,8 +112,13 @@ void run_map(MapRequest request, GeoJob& job) {
     std::vector<std::string> warnings = table.warnings;
     warnings.insert(warnings.end(), map.prediction.warnings.begin(), map.prediction.warnings.end());
     write_page(*page, table,
-               {.data = table.data, .model = model, .places = &map.sample, .prediction = &map.prediction,
-                .warnings = warnings, .trace = map.prediction.effort.trace.get(), .variable = variable,
+               {.data = table.data,
+                .model = model,
+                .places = &map.sample,
+                .prediction = &map.prediction,
+                .warnings = warnings,
+                .trace = map.prediction.effort.trace.get(),
+                .variable = variable,
                 .is_of_blocks = !options.prediction.block.empty()},
                job);
   }

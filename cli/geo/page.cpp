@@ -11,7 +11,8 @@
 
 namespace yoke::cli {
 
-void write_page(io::OutputFile& page, const geo::Table& table, geo::ReportContents contents, GeoJob& job) {
+void write_page(io::OutputFile& page, const geo::Table& table, geo::ReportContents contents,
+                GeoJob& job) {
   contents.title = page_title(table.data, contents.variable);
   contents.name_of_row = [&](std::size_t row) { return geo::name_of_row(table, row); };
   try {

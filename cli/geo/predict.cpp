@@ -9,12 +9,13 @@
 #include <yoke/geo/grid.hpp>
 #include <yoke/geo/model_file.hpp>
 #include <yoke/geo/predict.hpp>
-#include <yoke/geo/report.hpp>
 
 #include "../common/terminal.hpp"
 #include "commands.hpp"
 #include "geo_job.hpp"
 #include "input.hpp"
+#include "map.hpp"
+#include "page.hpp"
 #include "summary.hpp"
 #include "targets.hpp"
 
@@ -31,6 +32,7 @@ predictions are scored against it.
 
 Examples:
   yoke geo predict soil.csv --model model.json --grid 200x100 -o map.csv --report map.html
+  yoke geo predict soil.csv --model model.json --cell 25 --crs EPSG:28992 -o map.tif
   yoke geo predict train.csv --model model.json --at test.csv --json
   yoke geo predict gappy.csv --model model.json --fill -o whole.csv)";
 
@@ -39,6 +41,7 @@ struct PredictFlags {
   ModelFlags model;
   PlaceFlags places;
   geo::PredictOptions options;
+  geo::MapOptions map;
   fs::path page;
   ExecutionFlags execution;
   CommonFlags common;
@@ -78,6 +81,12 @@ std::optional<geo::Scores> score_held_out(const Targets& targets, const geo::Pre
 }
 
 void run(const PredictFlags& flags, GeoJob& job) {
+  if (!flags.map.cell.empty()) {
+    geo::MapOptions map = flags.map;
+    map.time = flags.places.time;
+    map.prediction = flags.options;
+    return run_map({flags.data, flags.model, map, flags.page}, job);
+  }
   const Device host = job.device().host();
   std::optional<io::OutputFile> page =
       job.further_output("--report", flags.page, io::OutputFormat::html);
@@ -104,10 +113,17 @@ void run(const PredictFlags& flags, GeoJob& job) {
   if (job.output() != nullptr) write_results(*job.output(), targets, columns_of(prediction), host);
   job.report_effort(prediction.effort);
   if (page) {
-    geo::write_report(*page,
-                      {page_title(data, options.variable), data, model, &targets.places,
-                       &prediction, scores, table.warnings, prediction.effort.trace.get()},
-                      host);
+    write_page(*page, table,
+               {.data = data,
+                .model = model,
+                .places = &targets.places,
+                .prediction = &prediction,
+                .scores = scores,
+                .warnings = table.warnings,
+                .trace = prediction.effort.trace.get(),
+                .variable = options.variable,
+                .is_of_blocks = !options.block.empty()},
+               job);
   }
   job.finish();
 }
@@ -119,18 +135,20 @@ void add_predict_command(const Command& geo) {
   const auto flags = std::make_shared<PredictFlags>();
   add_model_flags(command, flags->model);
   add_common_flags(command, flags->common, io::OutputFormat::table,
-                   "The predictions, as CSV or, if so named, .tsv");
+                   "The predictions, as CSV or, if so named, .tsv, .tif or .nc");
   add_report_flag(command, flags->page);
   const Command where = command.section("Where to predict");
   add_place_flags(where, flags->places);
+  add_map_flags(where, flags->map);
   add_block_flags(where, flags->options);
   add_data_flags(command.section("The data"), flags->data);
   add_execution_flags(command, flags->execution);
-  command.on_run([flags] {
+  command.on_run([flags, command] {
     flags->model.require();
     flags->places.check();
+    check_map_flags(command, flags->map, flags->common);
     GeoJob::run(flags->common, flags->execution,
-                {flags->data.file, flags->model.file, flags->places.at},
+                flags->data.inputs({flags->model.file, flags->places.at, flags->map.mask}),
                 [&](GeoJob& job) { run(*flags, job); });
   });
 }

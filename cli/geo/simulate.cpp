@@ -183,7 +183,7 @@ void add_simulate_command(const Command& geo) {
     }
     flags->places.check();
     GeoJob::run(flags->common, flags->execution,
-                {flags->data.file, flags->model.file, flags->places.at},
+                flags->data.inputs({flags->model.file, flags->places.at}),
                 [&](GeoJob& job) { (has_model ? draw_given_data : draw_field)(*flags, job); });
   });
 }

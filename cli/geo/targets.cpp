@@ -52,11 +52,12 @@ Targets load_targets(const PlaceFlags& flags, geo::ReadTableOptions options, con
                      std::size_t variable, Job& job) {
   options.columns.coordinates = flags.at_coordinates;
   options.time_of_places = flags.time;
-  auto [sheet, rows] = job.load([&](const ProgressCallback& progress) {
+  auto [sheet, rows, warnings] = job.load([&](const ProgressCallback& progress) {
     options.progress = progress;
     return geo::read_places(flags.at, data, job.device().host(), options);
   });
   for (const std::string& warning : sheet.warnings()) note(warning);
+  for (const std::string& warning : warnings) warn(warning);
   return {std::move(rows.places), sheet.rows(), sheet, std::move(rows.variable(variable).values)};
 }
 
@@ -107,7 +108,7 @@ Targets choose_targets(const PlaceFlags& flags, const DataFlags& data, const geo
   if (gaps.wanted == 0 && !flags.fill) {
     throw InputError(table.sheet.name(),
                      "no row lacks its value, so there is nothing to fill in; say where to "
-                     "predict with --at PLACES or --grid 200x100");
+                     "predict with --at PLACES, --grid 200x100 or --cell SIZE");
   }
   return gaps;
 }

@@ -103,7 +103,7 @@ void add_validate_command(const Command& geo) {
   add_execution_flags(command, flags->execution);
   command.on_run([flags] {
     flags->model.require();
-    GeoJob::run(flags->common, flags->execution, {flags->data.file, flags->model.file},
+    GeoJob::run(flags->common, flags->execution, flags->data.inputs({flags->model.file}),
                 [&](GeoJob& job) { run(*flags, job); });
   });
 }

@@ -31,17 +31,24 @@ struct VariogramFlags {
 
 /// The library checks its limits.
 Value any_number(std::optional<double>& target) {
-  return {"X", [&target](const std::string& given) { target = parse_number(given, -INFINITY, INFINITY); }};
+  return {"X", [&target](const std::string& given) {
+            target = parse_number(given, -INFINITY, INFINITY);
+          }};
 }
 
 void add_bin_flags(const Command& command, geo::VariogramOptions& options) {
-  command.option("--cutoff", any_number(options.cutoff), "The longest distance; by default, half the data's diagonal");
+  command.option("--cutoff", any_number(options.cutoff),
+                 "The longest distance; by default, half the data's diagonal");
   command.option("--bins", whole_number(options.bins, 1), "How many lie up to it; by default, 15");
   command.option("--width", any_number(options.width), "That of a bin, in place of --bins");
-  command.option("--directions", numbers(options.azimuths, "A,B,...", -360), "Azimuths, in degrees clockwise from north");
-  command.option("--tolerance", any_number(options.tolerance), "The degrees either side of each; by default, 90 over their number");
-  command.option("--time-step", any_number(options.time_step), "The width of a class of time lags; by default, the usual gap");
-  command.option("--time-lags", whole_number(options.time_lags, 0), "The most steps between two times; by default, 3");
+  command.option("--directions", numbers(options.azimuths, "A,B,...", -360),
+                 "Azimuths, in degrees clockwise from north");
+  command.option("--tolerance", any_number(options.tolerance),
+                 "The degrees either side of each; by default, 90 over their number");
+  command.option("--time-step", any_number(options.time_step),
+                 "The width of a class of time lags; by default, the usual gap");
+  command.option("--time-lags", whole_number(options.time_lags, 0),
+                 "The most steps between two times; by default, 3");
 }
 
 void report_variogram(const std::vector<geo::Column>& columns, Job& job) {
@@ -50,7 +57,8 @@ void report_variogram(const std::vector<geo::Column>& columns, Job& job) {
   for (const geo::Column& column : columns) {
     for (std::size_t row = 0; row < table.rows.size(); ++row) {
       const double value = column.values[row];
-      table.rows[row].push_back(column.name == "pairs" ? Fact(static_cast<std::uint64_t>(value)) : Fact(value));
+      table.rows[row].push_back(column.name == "pairs" ? Fact(static_cast<std::uint64_t>(value))
+                                                       : Fact(value));
     }
   }
   if (job.output() == nullptr) job.report().say(in_columns(table));
@@ -64,11 +72,14 @@ void run(const VariogramFlags& flags) {
   options.form.distance = table.distance;
   options.variable = geo::variable_named(table.data, flags.variable);
   const Device host = job.device().host();
-  const std::vector<geo::Column> columns = geo::columns_of_variogram(
-      job.compute([&](const ProgressCallback&) { return geo::empirical_variogram(table.data, host, options); }));
+  const std::vector<geo::Column> columns =
+      geo::columns_of_variogram(job.compute([&](const ProgressCallback&) {
+        return geo::empirical_variogram(table.data, host, options);
+      }));
 
-  job.report().say(fmt::format("The variogram of '{}' at {} has {}.", table.data.variable(options.variable).name,
-                               counted(table.data.size(), "point"), counted(columns.front().values.size(), "bin")));
+  job.report().say(fmt::format(
+      "The variogram of '{}' at {} has {}.", table.data.variable(options.variable).name,
+      counted(table.data.size(), "point"), counted(columns.front().values.size(), "bin")));
   report_variogram(columns, job);
   if (job.output() != nullptr) {
     std::vector<io::NumberColumn> written;
@@ -82,17 +93,22 @@ void run(const VariogramFlags& flags) {
 }  // namespace
 
 void add_variogram_command(const Command& geo) {
-  const Command command = geo.subcommand("variogram", "Tabulate the empirical variogram", variogram_footer);
+  const Command command =
+      geo.subcommand("variogram", "Tabulate the empirical variogram", variogram_footer);
   const auto flags = std::make_shared<VariogramFlags>();
-  add_common_flags(command, flags->common, io::OutputFormat::table, "The table, as CSV or, if so named, .tsv");
+  add_common_flags(command, flags->common, io::OutputFormat::table,
+                   "The table, as CSV or, if so named, .tsv");
   add_bin_flags(command.section("The bins"), flags->options);
   const Command residuals = command.section("The residuals");
   add_form_flags(residuals, flags->options.form, flags->data.table);
-  residuals.option("--box-cox-lambda", any_number(flags->options.box_cox_lambda), "The power of --transform box-cox");
-  residuals.option("--variable", text(flags->variable, "NAME"), "Which of several values to take; by default, the first");
+  residuals.option("--box-cox-lambda", any_number(flags->options.box_cox_lambda),
+                   "The power of --transform box-cox");
+  residuals.option("--variable", text(flags->variable, "NAME"),
+                   "Which of several values to take; by default, the first");
   add_data_flags(command.section("The data"), flags->data);
   command.on_run([flags, command] {
-    if (command.given("--bins") && flags->options.width) throw InputError("give only one of --bins and --width");
+    if (command.given("--bins") && flags->options.width)
+      throw InputError("give only one of --bins and --width");
     keep_to_cpu(flags->common, "a variogram is made on the CPU");
     run(*flags);
   });

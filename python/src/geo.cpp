@@ -169,6 +169,7 @@ void bind_geo(nb::module_& module) {
   bind_geo_model(module);
   bind_prediction(module);
   nb::class_<Setting> setting(module, "Setting");
+  bind_geo_maps(module, setting);
   bind_geo_data(module, setting);
   setting
       .def(

@@ -96,6 +96,7 @@ Choice spelled(const std::string& what, const std::string& text,
 }
 
 void bind_geo_data(nb::module_& module, nb::class_<Setting>& setting);
+void bind_geo_maps(nb::module_& module, nb::class_<Setting>& setting);
 void bind_geo_model(nb::module_& module);
 
 }  // namespace yoke::python

@@ -98,11 +98,12 @@ using Layout =
 std::tuple<geo::Observations, geo::Distance, nb::list> read_measurements(
     const Setting& setting, nb::handle on_progress, const std::filesystem::path& path,
     const Roles& roles, std::optional<geo::Distance> distance, const NameList& markers,
-    const geo::Screening& screening, const Layout& layout) {
+    const geo::Screening& screening, const Layout& layout, const geo::GisOptions& gis) {
   geo::ReadTableOptions options{.distance = distance,
                                 .missing_markers = markers,
                                 .screening = screening,
-                                .layout = std::make_from_tuple<io::MeasurementOptions>(layout)};
+                                .layout = std::make_from_tuple<io::MeasurementOptions>(layout),
+                                .gis = gis};
   geo::ColumnRoles& columns = options.columns;
   NameList variables;
   std::tie(columns.coordinates, columns.covariates, variables, columns.time,
@@ -160,7 +161,7 @@ void bind_geo_data(nb::module_& module, nb::class_<Setting>& setting) {
       .def("screen", screen_rows, "on_progress"_a, "rows"_a, "distance"_a.none(), "model"_a.none(),
            "screening"_a, "labels"_a)
       .def("read_table", read_measurements, "on_progress"_a, "path"_a, "columns"_a,
-           "distance"_a.none(), "markers"_a, "screening"_a, "layout"_a);
+           "distance"_a.none(), "markers"_a, "screening"_a, "layout"_a, "gis"_a);
 }
 
 }  // namespace yoke::python

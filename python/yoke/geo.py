@@ -15,11 +15,12 @@ from typing import Any, Literal, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _core, _geo_columns, _geo_pickle, _geo_settings, _sklearn
+from . import _core, _geo_columns, _geo_maps, _geo_pickle, _geo_settings, _sklearn
 from ._arguments import MAX_64, choice, number, whole
 from ._array import on_host
 from ._errors import InputError
 from ._geo_columns import Features, Key, Roles, Vector, listed
+from ._geo_maps import Maps, MapSummary, sample_raster
 from ._geo_results import ApproximationCheck, LikelihoodDerivatives, Scores, Validation
 from ._geo_settings import Computing, distance_of, named_values, screening_of, warn
 from ._progress import ShowProgress
@@ -28,9 +29,12 @@ __all__ = [
     "ApproximationCheck",
     "Kriging",
     "LikelihoodDerivatives",
+    "MapSummary",
     "Scores",
     "Validation",
+    "sample_raster",
     "simulate",
+    "variogram",
 ]
 
 Distance = Literal["euclidean", "great-circle"]
@@ -43,7 +47,7 @@ Precision = Literal["double", "mixed"]
 Held = float | Sequence[float | None] | None
 
 
-class Kriging(_sklearn.Regressor):
+class Kriging(Maps, _sklearn.Regressor):
     """A field that is fitted by maximum likelihood, and predicted by universal kriging.
 
     It is a scikit-learn regressor if that is installed. The first columns of `X` are coordinates,
@@ -88,6 +92,9 @@ class Kriging(_sklearn.Regressor):
     distance
         "great-circle" takes longitude and latitude in degrees, and gives the chord in km. The
         default is "euclidean", but it must be chosen for columns that are named as degrees.
+    crs
+        The coordinates' reference system, as "EPSG:N", N or WKT, which maps then have. It needs
+        GDAL. With one in degrees, the distance is by default "great-circle".
     coordinates
         How many columns are coordinates; by default, up to three. On the sphere they are two: a
         frame's longitude and latitude, wherever they stand, or else the first two.
@@ -174,6 +181,7 @@ class Kriging(_sklearn.Regressor):
         error_variance: ArrayLike | None = None,
         reml: bool = False,
         distance: Distance | None = None,
+        crs: str | int | None = None,
         coordinates: int | None = None,
         na: float | Sequence[float] | None = None,
         extremes: Handling = "refuse",
@@ -216,6 +224,7 @@ class Kriging(_sklearn.Regressor):
         self.error_variance = error_variance
         self.reml = reml
         self.distance = distance
+        self.crs = crs
         self.coordinates = coordinates
         self.na = na
         self.extremes = extremes
@@ -257,7 +266,7 @@ class Kriging(_sklearn.Regressor):
         >>> list(model.parameters_)
         ['variance', 'range', 'smoothness', 'nugget']
         """
-        distance = distance_of(self.distance)
+        distance = _geo_maps.distance_for(self)
         with self._unchanged_on_failure():
             features = Features(X, least_rows=2)
             _sklearn.check_features(self, features.table, len(features.names), reset=True)
@@ -274,6 +283,7 @@ class Kriging(_sklearn.Regressor):
         coords: Sequence[str] = (),
         value: str | Sequence[str] = (),
         covariates: Sequence[str] = (),
+        rasters: Mapping[str, str | os.PathLike[str]] | None = None,
         na: Sequence[str | float] | float = (),
         comments: Handling = "refuse",
         above_header: Handling = "refuse",
@@ -281,7 +291,7 @@ class Kriging(_sklearn.Regressor):
         decimal: Literal["point"] | None = None,
         quotes: bool | None = None,
     ) -> "Kriging":
-        """Fits a CSV, TSV or Geo-EAS file as `yoke geo fit` does, whose flags the keywords are.
+        """Fits a table, a GeoPackage or a shapefile as `yoke geo fit` does, with its flags.
 
         `na` is text that stands for a missing value, beside the estimator's own numbers. Its
         `time`, `factors` and `error_variance` name columns of the file. `predict` then takes the
@@ -291,7 +301,9 @@ class Kriging(_sklearn.Regressor):
         --------
         >>> model = Kriging().fit_table("soil.csv", coords=["x", "y"], value="zinc")
         """
-        Path(path).stat()  # For Python's own FileNotFoundError and its kin.
+        if ".gpkg:" not in os.fspath(path).lower():  # That names a layer, and is no file.
+            Path(path).stat()  # For Python's own FileNotFoundError and its kin.
+        gis = _geo_maps.gis_options(self.crs, rasters)
         layout = (
             choice("comments", comments, _core.Handling),
             choice("above_header", above_header, _core.Handling),
@@ -304,7 +316,7 @@ class Kriging(_sklearn.Regressor):
         time = "" if self.time is None else str(self.time)
         errors, factors = _texts(self.error_variance), _texts(self.factors)
         wanted = _texts(coords), _texts(covariates), _texts(value), time, errors, factors
-        options = distance_of(self.distance), _texts(na), screening_of(self), layout
+        options = distance_of(self.distance), _texts(na), screening_of(self), layout, gis
         with Computing.of(self).call("read") as (setting, on_progress):
             data, distance, doubts = setting.read_table(on_progress, path, wanted, *options)
         names = [column[0] for role in data.columns()[:3] for column in role]
@@ -555,7 +567,7 @@ class Kriging(_sklearn.Regressor):
         _sklearn.check_features(loaded, features.table, len(features.names), reset=True)
         values = _geo_columns.by_name(y, [model.value, *model.secondary]) if model.secondary else y
         data, doubts = loaded._screened(features, roles, values, model)
-        data.crs = model.crs
+        data.crs = data.crs or model.crs
         loaded._keep(model, data, roles.order())
         warn(doubts)
         return loaded
@@ -586,7 +598,8 @@ class Kriging(_sklearn.Regressor):
         variables = _geo_columns.variables_of(y)
         rows = _geo_columns.observations(features, roles, variables, self.error_variance, model)
         labels = _geo_columns.row_labels(features.table, y)
-        options = distance_of(self.distance), model, screening_of(self), labels
+        _core.set_system(rows, _geo_maps.crs_text(self.crs))
+        options = _geo_maps.distance_for(self), model, screening_of(self), labels
         with Computing.of(self)._replace(device="cpu").call("screen") as (setting, on_progress):
             return setting.screen(on_progress, rows, *options)
 
@@ -667,6 +680,35 @@ class Kriging(_sklearn.Regressor):
             computing = computing._replace(neighbors=self.neighbors_)
         with computing.call("likelihood") as (setting, on_progress):
             return setting.loglik(on_progress, self._data, self._model, values, with_derivatives)
+
+
+def variogram(
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    cutoff: float | None = None,
+    bins: int = 15,
+    width: float | None = None,
+    directions: Sequence[float] = (),
+    tolerance: float | None = None,
+    time_step: float | None = None,
+    time_lags: int = 3,
+    variable: Key = 0,
+    **options: Any,
+) -> dict[str, Vector]:
+    """The columns of the table of `yoke geo variogram`, whose flags the keywords are.
+
+    `options` are those of `Kriging` that describe the data, such as `trend`, `transform` and `time`.
+
+    Examples
+    --------
+    >>> list(variogram(places, values, directions=[0, 90]))
+    ['azimuth', 'pairs', 'distance', 'semivariance']
+    """
+    azimuths = [number("directions", angle, -np.inf) for angle in listed(directions)]
+    lags = whole("time_lags", time_lags, 0)
+    binning = cutoff, whole("bins", bins, 1), width, azimuths, tolerance, time_step, lags
+    return _geo_maps.variogram_of(Kriging(**options), X, y, variable, binning)
 
 
 def simulate(

@@ -38,6 +38,8 @@ yoke_library(geo
     kriging/draws.cpp kriging/kriger.cpp kriging/method.cpp kriging/observed.cpp
     kriging/regression.cpp kriging/score.cpp kriging/semivariance.cpp kriging/service.cpp
     kriging/targets.cpp kriging/transform.cpp kriging/trend.cpp
+    gis/gdal.cpp gis/layer.cpp gis/map_frame.cpp gis/map_writer.cpp gis/mask.cpp gis/point_table.cpp
+    gis/raster_reader.cpp gis/reference_system.cpp gis/table_source.cpp
     fit/bobyqa.cpp fit/checkpoint.cpp fit/hessian_scaling.cpp fit/local_search.cpp fit/objective.cpp
     fit/profile_fit.cpp fit/reparameterisation.cpp fit/common.cpp fit/search.cpp
     fit/search_space.cpp fit/standard_errors.cpp fit/subset.cpp
@@ -48,8 +50,6 @@ yoke_library(geo
     report/outliers.cpp report/plan_page.cpp report/profile.cpp report/projection.cpp
     report/raster_grid.cpp report/rows.cpp report/subject.cpp report/trace_panels.cpp
     report/variogram_charts.cpp
-    gis/gdal.cpp gis/layer.cpp gis/map_frame.cpp gis/map_writer.cpp gis/mask.cpp gis/point_table.cpp
-    gis/raster_reader.cpp gis/reference_system.cpp gis/table_source.cpp
   CUDA_SOURCES cuda/kernels.cu cuda/libraries.cpp cuda/processor.cpp cuda/terms.cu cuda/thin.cu
   HEADERS
     gis.hpp map.hpp

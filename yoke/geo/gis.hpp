@@ -26,8 +26,8 @@ struct GisOptions {
   std::vector<CovariateRaster> rasters;
 };
 
-/// The distance for coordinates in a reference system, which may be empty: great-circle for degrees,
-/// unless another is chosen. Throws InputError if the chosen one does not suit the system.
+/// The distance for coordinates in a reference system, which may be empty: great-circle for
+/// degrees, unless another is chosen. Throws InputError if the chosen one does not suit the system.
 std::optional<Distance> distance_in_system(const std::string& crs, std::optional<Distance> chosen);
 
 /// Records the reference system of observations that did not come from `read_table`. Throws

@@ -103,7 +103,8 @@ MapSummary empty_summary(const gis::CellGrid& grid, const Observations& data) {
 }  // namespace
 
 bool is_raster_name(const std::filesystem::path& path) {
-  return io::detail::is_one_of(io::detail::extension_of(path), {".tif", ".tiff", ".geotiff", ".nc", ".nc4"});
+  return io::detail::is_one_of(io::detail::extension_of(path),
+                               {".tif", ".tiff", ".geotiff", ".nc", ".nc4"});
 }
 
 void check_map(const std::filesystem::path& path, const Model& model, const MapOptions& options) {

@@ -8,6 +8,7 @@
 #include <yoke/core/device.hpp>
 #include <yoke/core/progress.hpp>
 #include <yoke/geo/columns.hpp>
+#include <yoke/geo/gis.hpp>
 #include <yoke/geo/screening.hpp>
 #include <yoke/io/sheet.hpp>
 
@@ -27,6 +28,7 @@ struct ReadTableOptions {
   ProgressCallback progress;
   /// For places whose table has no time, the one that they all have. See `at_time`.
   std::string time_of_places;
+  GisOptions gis;
 };
 
 struct Table : Screened {
@@ -35,7 +37,8 @@ struct Table : Screened {
   Distance distance;
 };
 
-/// Reads a CSV, TSV or Geo-EAS file of measurements, and screens its rows for a fit.
+/// Reads a CSV, TSV or Geo-EAS file of measurements, or the points of a GeoPackage or a shapefile,
+/// and screens its rows for a fit.
 ///
 /// ```cpp
 /// const geo::Table table = geo::read_table("soil.csv", host, {.columns = {.value = "zinc"}});
@@ -48,10 +51,15 @@ Table read_table(const std::filesystem::path& path, const Device& host,
 Table read_table(const std::filesystem::path& path, const Model& model, const Device& host,
                  const ReadTableOptions& options = {});
 
+/// What a table calls a row of its `data`: the entry in a column such as "id" or "site", or else in
+/// the first, if that column plays no other part. Otherwise it is empty.
+std::string name_of_row(const Table& table, std::size_t row);
+
 struct PlacesTable {
   io::Sheet sheet;
   /// Every row, with NaN for what is missing. A variable is empty if the table has no such column.
   Observations rows;
+  std::vector<std::string> warnings;
 };
 
 /// Places at which to predict from `data`, whose names its columns have unless `options` renames

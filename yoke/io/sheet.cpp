@@ -74,7 +74,12 @@ std::vector<LabelledTotal> labelled_totals(const std::vector<std::string>& label
 }
 
 Sheet::Sheet(const std::filesystem::path& path, const Device& host, const ReadSheetOptions& options)
-    : layout_(std::make_shared<const detail::SheetLayout>(path, options, host)) {}
+    : layout_(std::make_shared<const detail::SheetLayout>(detail::Bytes(path, host), options)) {}
+
+Sheet::Sheet(const std::string& name, std::string_view text, const Device& host,
+             const ReadSheetOptions& options)
+    : layout_(
+          std::make_shared<const detail::SheetLayout>(detail::Bytes(name, text, host), options)) {}
 
 const std::string& Sheet::name() const { return layout_->text.name(); }
 const std::vector<std::uint64_t>& Sheet::lines() const { return layout_->lines; }
@@ -203,6 +208,14 @@ TextColumn Sheet::texts(std::size_t column) const {
     }
   }
   return result;
+}
+
+std::string Sheet::cell(std::size_t row, std::size_t column) const {
+  if (row >= rows() || column >= column_names().size())
+    throw InputError(name(), "there is no such cell");
+  detail::Rows cursor(layout_->text, layout_->text.all(), layout_->dialect);
+  layout_->move_to(row, cursor);
+  return std::string(detail::trim(detail::text_of(cursor[column], layout_->dialect)));
 }
 
 std::vector<std::uint64_t> Sheet::row_hashes() const {

@@ -75,6 +75,10 @@ class Sheet {
   Sheet(const std::filesystem::path& path, const Device& host,
         const ReadSheetOptions& options = {});
 
+  /// From text in memory, which is copied. Messages call it by `name`.
+  Sheet(const std::string& name, std::string_view text, const Device& host,
+        const ReadSheetOptions& options);
+
   /// What messages call the file.
   [[nodiscard]] const std::string& name() const;
   /// The line on which each row starts.
@@ -108,6 +112,8 @@ class Sheet {
   /// The cells without the blanks around them, in Unicode's composed form. Here `None` is no mark
   /// of a missing value, unless it was added as one.
   [[nodiscard]] TextColumn texts(std::size_t column) const;
+  /// One cell, without the blanks around it.
+  [[nodiscard]] std::string cell(std::size_t row, std::size_t column) const;
   /// A hash of all of each row's cells.
   [[nodiscard]] std::vector<std::uint64_t> row_hashes() const;
 

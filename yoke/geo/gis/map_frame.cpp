@@ -41,7 +41,8 @@ MapFrame::MapFrame(const Observations& data, const Model& model, const MapOption
     const auto raster =
         std::ranges::find(options.gis.rasters, observed.name, &CovariateRaster::name);
     if (raster == options.gis.rasters.end()) refuse_without_raster(observed.name);
-    Covariate& covariate = covariates_.emplace_back(Covariate{RasterReader(*raster, options.missing_markers)});
+    Covariate& covariate =
+        covariates_.emplace_back(Covariate{RasterReader(*raster, options.missing_markers)});
     if (observed.levels.empty()) continue;
     const std::vector<bool> is_used =
         levels_in_use(observed, data.variable(options.prediction.variable));
@@ -138,9 +139,8 @@ Places MapFrame::places_in(const CellGrid& strip) {
 Column MapFrame::covariate_at(std::size_t index, const Places& places) {
   Covariate& covariate = covariates_[index];
   const std::vector<double>& x = places.coordinates[0].values;
-  Column column = covariate.raster.column_like(
-      data_.places.covariates[index],
-      covariate.raster.values_at(places, data_crs_));
+  Column column = covariate.raster.column_like(data_.places.covariates[index],
+                                               covariate.raster.values_at(places, data_crs_));
   std::vector<bool> is_known;
   for (const std::string& level : column.levels) {
     is_known.push_back(std::ranges::binary_search(covariate.known_levels, level));

@@ -13,7 +13,6 @@
 
 namespace yoke::geo::detail::gis {
 
-
 /// Throws InputError unless a map can be written under this name, with the GDAL that there is.
 void require_map_format(const std::filesystem::path& path);
 

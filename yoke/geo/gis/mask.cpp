@@ -80,7 +80,8 @@ std::vector<std::uint8_t> Mask::covers(const CellGrid& grid) const {
   }
   std::vector<std::uint8_t> cells;
   cells.reserve(grid.size());
-  for (const double value : raster_->values_at({{{"x", std::move(x)}, {"y", std::move(y)}}}, grid.crs)) {
+  for (const double value :
+       raster_->values_at({{{"x", std::move(x)}, {"y", std::move(y)}}}, grid.crs)) {
     cells.push_back(static_cast<std::uint8_t>(std::abs(value) > 0));
   }
   return cells;

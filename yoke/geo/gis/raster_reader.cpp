@@ -130,13 +130,16 @@ void RasterReader::read_window(std::span<const Cell> cells, std::vector<double>&
   const double offset = gdal().offset(band_, nullptr);
   for (const Cell& cell : cells) {
     const std::size_t at = (cell.row - top.row) * width + cell.column - left.column;
-    if (is_valid[at] == 0 || !std::isfinite(window[at]) || std::ranges::count(markers_, window[at]) > 0) continue;
- values[cell.place] = window[at] * scale + offset;
+    if (is_valid[at] == 0 || !std::isfinite(window[at]) ||
+        std::ranges::count(markers_, window[at]) > 0)
+      continue;
+    values[cell.place] = window[at] * scale + offset;
   }
 }
 
 std::vector<double> RasterReader::values_at(const Places& places, const std::string& crs) const {
-  if (places.coordinates.size() < 2) throw InputError(source_.file.string(), "a place in a raster takes two coordinates");
+  if (places.coordinates.size() < 2)
+    throw InputError(source_.file.string(), "a place in a raster takes two coordinates");
   const Session session;
   std::vector<double> x = places.coordinates[0].values;
   std::vector<double> y = places.coordinates[1].values;

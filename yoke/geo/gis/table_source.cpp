@@ -47,10 +47,17 @@ void refuse_without_raster(const std::string& covariate) {
 
 TableSource::TableSource(const std::filesystem::path& path, const ReadTableOptions& options,
                          std::optional<Earlier> earlier)
-    : path_(path), is_for_fit_(!earlier), is_inherited_(earlier && !earlier->crs.empty()), crs_(earlier ? earlier->crs : "") {
+    : path_(path),
+      is_for_fit_(!earlier),
+      is_inherited_(earlier && !earlier->crs.empty()),
+      crs_(earlier ? earlier->crs : "") {
   if (is_vector_file(path)) layer_.emplace(path, point_kind);
-  for (const CovariateRaster& raster : options.gis.rasters) rasters_.emplace_back(raster, options.missing_markers);
- const std::string& chosen = options.gis.crs;
+  for (const CovariateRaster& raster : options.gis.rasters) {
+    if (raster_named(raster.name) != nullptr)
+      throw InputError("--raster", "there are two for " + io::detail::shown(raster.name));
+    rasters_.emplace_back(raster, options.missing_markers);
+  }
+  const std::string& chosen = options.gis.crs;
   if (!chosen.empty() && !crs_.empty() && !are_same_system(chosen, crs_)) {
     throw InputError("--crs",
                      fmt::format("the model is in {}, so a table's coordinates must be too; only a "
@@ -68,12 +75,8 @@ TableSource::TableSource(const std::filesystem::path& path, const ReadTableOptio
   if (earlier && !is_inherited_) distance_in_system(crs_, earlier->distance);
 }
 
-ColumnRoles TableSource::with_own_columns(ColumnRoles columns) const {
+ColumnRoles TableSource::with_axes(ColumnRoles columns) const {
   if (layer_ && columns.coordinates.empty()) columns.coordinates = axes_of_system(crs_);
-  for (const RasterReader& raster : rasters_) {
-    if (std::ranges::count(columns.covariates, raster.source().name) > 0) continue;
-    columns.covariates.push_back(raster.source().name);
-  }
   return columns;
 }
 
@@ -83,53 +86,62 @@ io::Sheet TableSource::open(const ColumnRoles& columns, bool are_chosen, const D
   options.measurements->quotes = true;
   const std::string text =
       csv_of_points(*layer_, {columns.coordinates, are_chosen, crs_}, options.progress);
-  return io::Sheet::of_text(layer_->name(), text, host, options);
+  return {layer_->name(), text, host, options};
 }
 
-ColumnRoles TableSource::in_sheet(ColumnRoles columns, const io::Sheet& sheet) {
+const RasterReader* TableSource::raster_named(const std::string& name) const {
+  const auto is_it = [&](const RasterReader& raster) { return raster.source().name == name; };
+  const auto found = std::ranges::find_if(rasters_, is_it);
+  return found == rasters_.end() ? nullptr : &*found;
+}
+
+bool TableSource::supplies(const std::string& name, const io::Sheet& sheet) const {
+  return raster_named(name) != nullptr && !sheet.find(name);
+}
+
+ColumnRoles TableSource::in_sheet(ColumnRoles columns, const io::Sheet& sheet) const {
+  const auto is_supplied = [&](const std::string& name) { return supplies(name, sheet); };
+  std::erase_if(columns.covariates, is_supplied);
+  std::erase_if(columns.factors, is_supplied);
+  return columns;
+}
+
+ColumnRoles TableSource::with_rasters(ColumnRoles columns, const std::vector<std::string>& factors,
+                                      const io::Sheet& sheet) {
   for (const RasterReader& raster : rasters_) {
-    const std::string& name = raster.source().name;
-    const auto is_it = [&](const std::string& other) { return other == name; };
-    if (std::ranges::none_of(columns.covariates, is_it)) {
-      throw InputError("--raster",
-                       fmt::format("the model has no covariate {}", io::detail::shown(name)));
-    }
-    if (!sheet.find(name)) {
-      std::erase_if(columns.covariates, is_it);
-      std::erase_if(columns.factors, is_it);
-    } else if (is_for_fit_) {
+    const auto& [name, file] = raster.source();
+    if (std::ranges::count(columns.covariates, name) == 0) columns.covariates.push_back(name);
+    if (!supplies(name, sheet)) {
       warnings_.push_back(fmt::format("{}: it has a column '{}', which is used in place of {}",
-                                      sheet.name(), name, raster.source().file.string()));
+                                      sheet.name(), name, file.string()));
+    } else if (raster.has_names() || std::ranges::count(factors, name) > 0) {
+      columns.factors.push_back(name);
     }
   }
   return columns;
 }
 
-void TableSource::complete(Observations& rows, const ColumnRoles& columns,
-                            const Observations* data) const {
-  // A model's own system needs no check, so a table in it needs no GDAL.
-  if (!is_inherited_) require_within_system(rows.places, crs_);
-  rows.crs = crs_;
-  std::vector<Column>& covariates = rows.places.covariates;
-  for (std::size_t i = 0; i < columns.covariates.size(); ++i) {
-    const std::string& name = columns.covariates[i];
-    const auto raster = std::ranges::find(
-        rasters_, name, [](const RasterReader& each) { return each.source().name; });
-    const bool is_in_sheet =
-        i < covariates.size() && io::detail::are_alike(covariates[i].name, name);
-    if (raster == rasters_.end() || is_in_sheet) continue;
-    std::vector<double> values = raster->values_at(rows.places, crs_);
-    Column column;
-    if (data != nullptr) {
-      column = raster->column_like(data->places.covariates[i], std::move(values));
-    } else if (std::ranges::count(columns.factors, name) > 0 ||
-               (is_for_fit_ && raster->has_names())) {
-      column = raster->factor_from(std::move(values), raster->has_names());
-    } else {
-      column = {name, std::move(values)};
-    }
-    covariates.insert(covariates.begin() + static_cast<std::ptrdiff_t>(i), std::move(column));
+void TableSource::check_rasters(const ColumnRoles& columns) const {
+  for (const RasterReader& raster : rasters_) {
+    const std::string& name = raster.source().name;
+    if (std::ranges::count(columns.covariates, name) > 0) continue;
+    throw InputError("--raster",
+                     fmt::format("the model has no covariate {}", io::detail::shown(name)));
   }
+}
+
+void TableSource::check_coordinates(const Places& places) const {
+  // A model's own system needs no check, so a table in it needs no GDAL.
+  if (!is_inherited_) require_within_system(places, crs_);
+}
+
+Column TableSource::covariate(const std::string& name, const Places& places,
+                              const ColumnRoles& columns, const Column* observed) const {
+  const RasterReader& raster = *raster_named(name);
+  std::vector<double> values = raster.values_at(places, crs_);
+  if (observed != nullptr) return raster.column_like(*observed, std::move(values));
+  if (std::ranges::count(columns.factors, name) == 0) return {name, std::move(values)};
+  return raster.factor_from(std::move(values), raster.has_names());
 }
 
 }  // namespace yoke::geo::detail::gis

@@ -41,18 +41,31 @@ class TableSource {
   [[nodiscard]] const std::string& crs() const { return crs_; }
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
 
-  /// For a fit: names the points' coordinates, and makes each raster a covariate.
-  [[nodiscard]] ColumnRoles with_own_columns(ColumnRoles columns) const;
+  /// Names the coordinates of a layer's points, unless they have names.
+  [[nodiscard]] ColumnRoles with_axes(ColumnRoles columns) const;
   /// `are_chosen` says that the user named the coordinates.
   [[nodiscard]] io::Sheet open(const ColumnRoles& columns, bool are_chosen, const Device& host,
                                io::ReadSheetOptions options) const;
-  /// Without the covariates that are to come from rasters, because the sheet lacks them.
-  ColumnRoles in_sheet(ColumnRoles columns, const io::Sheet& sheet);
-  /// Puts those covariates among the others, and sets the system.  Places take the kind of each covariate from the `data`.
-  void complete(Observations& rows, const ColumnRoles& columns,
-                 const Observations* data = nullptr) const;
+
+  /// Whether a covariate is to come from a raster, because the sheet lacks it.
+  [[nodiscard]] bool supplies(const std::string& name, const io::Sheet& sheet) const;
+  /// Without those covariates.
+  [[nodiscard]] ColumnRoles in_sheet(ColumnRoles columns, const io::Sheet& sheet) const;
+  /// For a fit: with a covariate for each raster, which is a factor if it is among `factors`.
+  ColumnRoles with_rasters(ColumnRoles columns, const std::vector<std::string>& factors,
+                           const io::Sheet& sheet);
+  /// Throws InputError for a raster that is of none of these covariates.
+  void check_rasters(const ColumnRoles& columns) const;
+
+  /// Throws InputError if the coordinates cannot be in the system.
+  void check_coordinates(const Places& places) const;
+  /// One that it supplies. For places to predict at, it is of the kind of the data's, `observed`.
+  [[nodiscard]] Column covariate(const std::string& name, const Places& places,
+                                 const ColumnRoles& columns, const Column* observed) const;
 
  private:
+  [[nodiscard]] const RasterReader* raster_named(const std::string& name) const;
+
   std::filesystem::path path_;
   bool is_for_fit_;
   bool is_inherited_;  ///< Whether the system is the earlier one.

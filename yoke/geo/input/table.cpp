@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <yoke/core/error.hpp>
+#include <yoke/geo/gis/table_source.hpp>
 #include <yoke/geo/input/suspects.hpp>
 #include <yoke/geo/table.hpp>
 #include <yoke/geo/text_columns.hpp>
@@ -13,6 +14,8 @@
 
 namespace yoke::geo {
 namespace {
+
+using detail::gis::TableSource;
 
 /// A column's name may have a comma, as "zinc, mg/kg" does, at which a list would be cut.
 std::string variables_as_one_name(const ColumnRoles& chosen) {
@@ -35,24 +38,25 @@ std::vector<std::string> likely_names(const ColumnRoles& chosen) {
   return names;
 }
 
-io::Sheet open_sheet(const std::filesystem::path& path, const ColumnRoles& columns,
-                     const Device& host, const ReadTableOptions& options) {
+io::Sheet open_sheet(const TableSource& source, const ColumnRoles& columns, const Device& host,
+                     const ReadTableOptions& options) {
   std::vector<std::string> text_names = columns.covariates;
   text_names.insert(text_names.end(), columns.factors.begin(), columns.factors.end());
-  return {path,
-          host,
-          {likely_names(columns), options.missing_markers, options.progress, options.layout,
-           std::move(text_names)}};
+  return source.open(columns, !options.columns.coordinates.empty(), host,
+                     {likely_names(columns), options.missing_markers, options.progress,
+                      options.layout, std::move(text_names)});
 }
 
 /// Reads the columns of a sheet by their roles.
 class ColumnReader {
  public:
   /// With `data`, the rows are places at which to predict from them.
-  ColumnReader(const io::Sheet& sheet, const ColumnRoles& columns, const Places* data = nullptr)
-      : sheet_(sheet), columns_(columns), data_(data) {
+  ColumnReader(const TableSource& source, const io::Sheet& sheet, const ColumnRoles& columns,
+               const Places* data = nullptr)
+      : source_(source), sheet_(sheet), columns_(columns), data_(data) {
+    source.check_rasters(columns);
     std::set<std::size_t> used;
-    for (const std::string& name : columns.all()) {
+    for (const std::string& name : source.in_sheet(columns, sheet).all()) {
       if (used.insert(sheet.column(name)).second) continue;
       throw InputError(fmt::format(
           "the column '{}' is named twice among the coordinates, the time, the covariates, the "
@@ -64,9 +68,10 @@ class ColumnReader {
 
   /// `has_dates` says what the times should be, if that is known.
   [[nodiscard]] Observations rows(std::optional<bool> has_dates = std::nullopt) const {
-    Observations rows{.file = sheet_.name(), .lines = sheet_.lines()};
+    Observations rows{.file = sheet_.name(), .lines = sheet_.lines(), .crs = source_.crs()};
     Places& places = rows.places;
     for (const auto& name : columns_.coordinates) places.coordinates.push_back(numbers(name));
+    source_.check_coordinates(places);
     for (std::size_t i = 0; i < columns_.covariates.size(); ++i) {
       places.covariates.push_back(covariate(i, rows));
     }
@@ -98,12 +103,16 @@ class ColumnReader {
 
   [[nodiscard]] Column covariate(std::size_t i, const Observations& source) const {
     const std::string& name = columns_.covariates[i];
+    if (source_.supplies(name, sheet_)) {
+      return source_.covariate(name, source.places, columns_,
+                               data_ == nullptr ? nullptr : &data_->covariates[i]);
+    }
     const std::size_t column = sheet_.column(name);
     if (data_ != nullptr) {
       const Column& observed = data_->covariates[i];
       return observed.levels.empty() ? numbers(name) : factor_like(text(column), observed);
     }
-    const auto is_it = [&](const std::string& factor) { return sheet_.column(factor) == column; };
+    const auto is_it = [&](const std::string& factor) { return sheet_.find(factor) == column; };
     if (std::ranges::any_of(columns_.factors, is_it)) return covariate_from(text(column), true);
     if (sheet_.has_numbers(column) || !sheet_.has_text(column)) {
       return numbers(name, detail::or_as_factor(name));
@@ -125,6 +134,7 @@ class ColumnReader {
                     *level, cells.name));
   }
 
+  const TableSource& source_;
   const io::Sheet& sheet_;
   const ColumnRoles& columns_;
   const Places* data_;
@@ -190,8 +200,8 @@ void check_time_kind(const Observations& rows, const Model& model) {
 }
 
 /// With those of the data's variables that the sheet has, and the others empty.
-Observations places_in(const io::Sheet& sheet, ColumnRoles columns, const Observations& data,
-                       const std::string& time) {
+Observations places_in(const TableSource& source, const io::Sheet& sheet, ColumnRoles columns,
+                       const Observations& data, const std::string& time) {
   if (!columns.time.empty() && sheet.find(columns.time).has_value() != time.empty()) {
     throw InputError(
         sheet.name(),
@@ -208,7 +218,8 @@ Observations places_in(const io::Sheet& sheet, ColumnRoles columns, const Observ
   std::erase_if(known, [&](const std::string& name) { return !sheet.find(name); });
   columns.set_variables(known);
 
-  Observations rows = ColumnReader(sheet, columns, &data.places).rows(data.places.time.is_date);
+  Observations rows =
+      ColumnReader(source, sheet, columns, &data.places).rows(data.places.time.is_date);
   if (!time.empty()) rows.places = at_time(std::move(rows.places), time, data.places);
   std::vector<Column> all(data.variables());
   for (std::size_t i = 0, next = 0; i < variables.size(); ++i) {
@@ -220,20 +231,30 @@ Observations places_in(const io::Sheet& sheet, ColumnRoles columns, const Observ
   return rows;
 }
 
+Screened with_warnings(Screened screened, const TableSource& source) {
+  screened.warnings.insert(screened.warnings.begin(), source.warnings().begin(),
+                           source.warnings().end());
+  return screened;
+}
+
 }  // namespace
 
 Table read_table(const std::filesystem::path& path, const Device& host,
                  const ReadTableOptions& options) {
-  const io::Sheet sheet = open_sheet(path, options.columns, host, options);
-  ColumnRoles chosen = options.columns;
+  TableSource source(path, options, std::nullopt);
+  ColumnRoles chosen = source.with_axes(options.columns);
+  const io::Sheet sheet = open_sheet(source, chosen, host, options);
   if (!chosen.secondary.empty() && sheet.find(variables_as_one_name(chosen))) {
     chosen.set_variables({variables_as_one_name(chosen)});
   }
-  const ColumnRoles columns = with_defaults(chosen, sheet);
-  Observations rows = ColumnReader(sheet, columns).rows();
-  const Distance distance = distance_for(columns.coordinates, options.distance);
-  check_units(sheet, columns.coordinates, options.distance);
-  return {screen(std::move(rows), distance, options.screening, labels_in(sheet, columns), host),
+  const ColumnRoles columns = source.with_rasters(
+      with_defaults(source.in_sheet(chosen, sheet), sheet), chosen.factors, sheet);
+  Observations rows = ColumnReader(source, sheet, columns).rows();
+  const std::optional<Distance> stated = distance_in_system(source.crs(), options.distance);
+  const Distance distance = distance_for(columns.coordinates, stated);
+  check_units(sheet, columns.coordinates, stated);
+  const RowLabels labels = labels_in(sheet, source.in_sheet(columns, sheet));
+  return {with_warnings(screen(std::move(rows), distance, options.screening, labels, host), source),
           sheet, columns, distance};
 }
 
@@ -243,12 +264,14 @@ Table read_table(const std::filesystem::path& path, const Model& model, const De
   if (model.secondary.empty()) renamed.set_variables({variables_as_one_name(renamed)});
   const ColumnRoles columns = columns_for(model, renamed);
   const Distance distance = distance_for(columns.coordinates, model.form.distance);
-  const io::Sheet sheet = open_sheet(path, columns, host, options);
-  const Observations rows = ColumnReader(sheet, columns).rows();
+  const TableSource source(path, options, {{model.crs, distance}});
+  const io::Sheet sheet = open_sheet(source, columns, host, options);
+  const Observations rows = ColumnReader(source, sheet, columns).rows();
   check_units(sheet, columns.coordinates, distance);
   check_time_kind(rows, model);
-  return {screen(rows, model, options.screening, labels_in(sheet, columns), host), sheet, columns,
-          distance};
+  const RowLabels labels = labels_in(sheet, source.in_sheet(columns, sheet));
+  return {with_warnings(screen(rows, model, options.screening, labels, host), source), sheet,
+          columns, distance};
 }
 
 PlacesTable read_places(const std::filesystem::path& path, const Table& data, const Device& host,
@@ -262,8 +285,9 @@ PlacesTable read_places(const std::filesystem::path& path, const Table& data, co
     columns.coordinates = renamed;
   }
   distance_for(columns.coordinates, data.distance);
-  const io::Sheet sheet = open_sheet(path, columns, host, options);
-  Observations rows = places_in(sheet, columns, data.data, options.time_of_places);
+  const TableSource source(path, options, {{data.data.crs, data.distance}});
+  const io::Sheet sheet = open_sheet(source, columns, host, options);
+  Observations rows = places_in(source, sheet, columns, data.data, options.time_of_places);
   check_units(sheet, columns.coordinates, data.distance);
   for (std::size_t i = 0; i < columns.coordinates.size(); ++i) {
     const std::string_view here = coordinate_unit(sheet, columns.coordinates[i]);
@@ -272,7 +296,21 @@ PlacesTable read_places(const std::filesystem::path& path, const Table& data, co
     throw InputError(sheet.name(), fmt::format("'{}' is in {}, but the data's is in {}; convert it",
                                                columns.coordinates[i], here, there));
   }
-  return {sheet, screen_places(std::move(rows), data.data, options.screening, {sheet.totals()})};
+  return {sheet, screen_places(std::move(rows), data.data, options.screening, {sheet.totals()}),
+          source.warnings()};
+}
+
+std::string name_of_row(const Table& table, std::size_t row) {
+  const io::Sheet& sheet = table.sheet;
+  const std::vector<std::string> used = table.columns.all();
+  for (const char* name : {"id", "name", "site", "station", "sample", "label"}) {
+    const auto is_it = [&](const std::string& other) { return io::detail::are_alike(name, other); };
+    const auto found = std::ranges::find_if(sheet.column_names(), is_it);
+    if (found == sheet.column_names().end() || std::ranges::any_of(used, is_it)) continue;
+    return sheet.cell(table.kept.at(row), found - sheet.column_names().begin());
+  }
+  const auto is_first = [&](const std::string& name) { return sheet.find(name) == 0U; };
+  return std::ranges::any_of(used, is_first) ? "" : sheet.cell(table.kept.at(row), 0);
 }
 
 }  // namespace yoke::geo

@@ -85,9 +85,8 @@ void learn_decimal_mark(SheetLayout& layout) {
 
 }  // namespace
 
-SheetLayout::SheetLayout(const std::filesystem::path& path, const ReadSheetOptions& options,
-                         const Device& host)
-    : text({path, host}, options.progress),
+SheetLayout::SheetLayout(Bytes bytes, const ReadSheetOptions& options)
+    : text(std::move(bytes), options.progress),
       markers(options.missing_markers),
       decimal_flag(or_give(options, "--decimal point")) {
   SheetHeader header = find_sheet_header(text, options);

@@ -26,8 +26,7 @@ struct ColumnSurvey {
 
 /// Where a sheet's rows are in its text, and what one pass over them has shown. No cell is kept.
 struct SheetLayout {
-  SheetLayout(const std::filesystem::path& path, const ReadSheetOptions& options,
-              const Device& host);
+  SheetLayout(Bytes bytes, const ReadSheetOptions& options);
 
   /// Puts a cursor on a row that is further on than its own.
   void move_to(std::size_t row, Rows& cursor) const {

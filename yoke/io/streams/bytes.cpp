@@ -39,6 +39,11 @@ Bytes::Bytes(const std::filesystem::path& path, const Device& host)
   if (auto plain = decompress(*this)) replace(std::move(*plain));
 }
 
+Bytes::Bytes(std::string name, std::string_view bytes, const Device& host)
+    : name_(std::move(name)), host_(host.host()) {
+  replace({host_, std::span(bytes)});
+}
+
 void Bytes::replace(Buffer<char> bytes) {
   buffer_ = bytes.size() < small_file ? bytes.copy_to(host_) : std::move(bytes);
   view_ = {buffer_.data(), buffer_.size()};

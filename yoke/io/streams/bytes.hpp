@@ -23,6 +23,8 @@ class Bytes {
  public:
   /// The path "-" is standard input. Throws InputError if the file cannot be read whole.
   Bytes(const std::filesystem::path& path, const Device& host);
+  /// A copy of bytes that are in no file.
+  Bytes(std::string name, std::string_view bytes, const Device& host);
 
   /// What messages call the file.
   [[nodiscard]] const std::string& name() const { return name_; }
