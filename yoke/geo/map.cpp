@@ -104,7 +104,7 @@ MapSummary empty_summary(const gis::CellGrid& grid, const Observations& data) {
 
 bool is_raster_name(const std::filesystem::path& path) {
   return io::detail::is_one_of(io::detail::extension_of(path),
-                               {".tif", ".tiff", ".geotiff", ".nc", ".nc4"});
+                               {".tif", ".tiff", ".geotiff", ".nc"});
 }
 
 void check_map(const std::filesystem::path& path, const Model& model, const MapOptions& options) {

@@ -56,10 +56,7 @@ MapFrame::MapFrame(const Observations& data, const Model& model, const MapOption
 }
 
 void MapFrame::settle_systems(const Model& model, const std::string& chosen) {
-  if (!data_.crs.empty() && !model.crs.empty() && !are_same_system(data_.crs, model.crs)) {
-    throw InputError(fmt::format("the data are in {}, but the model was fitted in {}",
-                                 name_of_system(data_.crs), name_of_system(model.crs)));
-  }
+  require_system_of(model, data_);
   data_crs_ = data_.crs.empty() ? model.crs : data_.crs;
   if (data_crs_.empty()) {
     std::vector<std::string> of_files;

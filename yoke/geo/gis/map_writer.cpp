@@ -17,7 +17,7 @@ namespace yoke::geo::detail::gis {
 namespace {
 
 bool is_netcdf_name(const std::filesystem::path& path) {
-  return io::detail::is_one_of(io::detail::extension_of(path), {".nc", ".nc4"});
+  return io::detail::extension_of(path) == ".nc";
 }
 
 /// GDAL writes only to a file that has a name, and goes back and forth in it. The name is one that
@@ -65,6 +65,9 @@ class RasterWriter final : public MapWriter {
       : file_(file), layout_(std::move(layout)), tiff_(file) {
     const WritingSession session;
     const CellGrid& grid = layout_.grid;
+    if (constexpr std::size_t max_netcdf_cells = 500'000'000; is_netcdf_name(file.path()) && grid.size() > max_netcdf_cells) {
+      throw InputError(file.path().string(), "a NetCDF map has at most 500 million cells; name it .tif");
+    }
     const char* const options[] = {
         "COMPRESS=DEFLATE",       "PREDICTOR=3", "ZLEVEL=1", "INTERLEAVE=BAND", "BIGTIFF=IF_SAFER",
         "PHOTOMETRIC=MINISBLACK", nullptr};
@@ -117,9 +120,10 @@ class RasterWriter final : public MapWriter {
   void commit() override {
     const WritingSession session;
     if (is_netcdf_name(file_.path())) {
-      // Only in a copy does GDAL name the variables after the bands.
+      // Only in a copy does GDAL name the variables after the bands. It opens the copy again, and
+// knows only the classic formats without an extension.
       const ScratchFile netcdf(file_);
-      const char* const options[] = {"FORMAT=NC4C", "COMPRESS=DEFLATE", "WRITE_GDAL_HISTORY=NO",
+      const char* const options[] = {"FORMAT=NC2", "WRITE_GDAL_HISTORY=NO",
                                      nullptr};
       Owned copy(gdal().create_copy(gdal().driver("netCDF"), netcdf.name(), dataset_.get(), 0,
                                     options, nullptr, nullptr),
@@ -213,7 +217,7 @@ void require_map_format(const std::filesystem::path& path) {
     }
   }
   if (io::detail::compression_of(path) != io::detail::Compression::none) {
-    throw InputError(path.string(), "a raster is compressed within; name it .tif or .nc");
+    throw InputError(path.string(), "a GIS could not open that; name it .tif or .nc");
   }
   if (gdal().driver(is_netcdf_name(path) ? "netCDF" : "GTiff") != nullptr) return;
   throw InputError(path.string(),

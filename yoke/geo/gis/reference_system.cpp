@@ -87,6 +87,11 @@ bool are_same_system(const std::string& one, const std::string& other) {
   return gdal().is_same_system(parse_system(one).get(), parse_system(other).get(), options) != 0;
 }
 
+void require_system_of(const Model& model, const Observations& data) {
+  if (data.crs.empty() || model.crs.empty() || are_same_system(data.crs, model.crs)) return;
+  throw InputError(fmt::format("the data are in {}, but the model was fitted in {}", name_of_system(data.crs), name_of_system(model.crs)));
+}
+
 void require_within_system(const Places& places, const std::string& crs) {
   if (crs.empty()) return;
   if (places.coordinates.size() < 2) {

@@ -23,6 +23,8 @@ std::string name_of_system(const std::string& crs);
 bool is_in_degrees(const std::string& crs);
 bool are_same_system(const std::string& one, const std::string& other);
 
+/// Throws InputError if the two have systems that differ.
+void require_system_of(const Model& model, const Observations& data);
 /// Throws InputError if the places cannot be in this system.
 void require_within_system(const Places& places, const std::string& crs);
 

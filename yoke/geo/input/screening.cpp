@@ -9,6 +9,7 @@
 #include <yoke/core/error.hpp>
 #include <yoke/geo/columns.hpp>
 #include <yoke/geo/geometry/sites.hpp>
+#include <yoke/geo/gis/reference_system.hpp>
 #include <yoke/geo/input/suspects.hpp>
 #include <yoke/geo/screening.hpp>
 #include <yoke/io/sheet/missing.hpp>
@@ -307,6 +308,7 @@ Screened screen(Observations rows, std::optional<Distance> distance, const Scree
 
 Screened screen(const Observations& rows, const Model& model, const Screening& screening,
                 const RowLabels& labels, const Device& host) {
+  detail::gis::require_system_of(model, rows);
   // A model that was written by hand was fitted to no data.
   const bool was_fitted = model.fingerprint != 0;
   if (auto same = was_fitted ? as_fitted(rows, model, screening, labels, host) : std::nullopt) {
