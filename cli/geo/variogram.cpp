@@ -53,15 +53,18 @@ void add_bin_flags(const Command& command, geo::VariogramOptions& options) {
 
 void report_variogram(const std::vector<geo::Column>& columns, Job& job) {
   Ranking table{geo::names_of(columns), {}};
-  table.rows.resize(columns.front().values.size());
-  for (const geo::Column& column : columns) {
-    for (std::size_t row = 0; row < table.rows.size(); ++row) {
+  std::vector<std::vector<std::string>> lines{table.columns};
+  for (std::size_t row = 0; row < columns.front().values.size(); ++row) {
+    std::vector<Fact>& facts = table.rows.emplace_back();
+    std::vector<std::string>& cells = lines.emplace_back();
+    for (const geo::Column& column : columns) {
       const double value = column.values[row];
-      table.rows[row].push_back(column.name == "pairs" ? Fact(static_cast<std::uint64_t>(value))
-                                                       : Fact(value));
+      const bool is_count = column.name == "pairs";
+      facts.push_back(is_count ? Fact(static_cast<std::uint64_t>(value)) : Fact(value));
+      cells.push_back(is_count ? fmt::format("{:.0f}", value) : fmt::format("{:.6g}", value));
     }
   }
-  if (job.output() == nullptr) job.report().say(in_columns(table));
+  if (job.output() == nullptr) job.report().say(in_columns(lines));
   job.report().record_items("bins", std::move(table));
 }
 

@@ -567,7 +567,9 @@ class GisOptions:
 
 def distance_in_system(crs: str, chosen: Distance | None) -> Distance | None: ...
 def set_system(data: Observations, crs: str) -> None: ...
-def sample_raster(file: _Path, name: str, places: Places, crs: str) -> tuple[NDArray[np.float64], list[str]]: ...
+def sample_raster(
+    file: _Path, name: str, places: Places, crs: str
+) -> tuple[NDArray[np.float64], list[str]]: ...
 
 class Setting:
     def __init__(
@@ -580,13 +582,35 @@ class Setting:
         neighbors: int,
         on_note: Callable[[str], object],
     ) -> None: ...
-    def write_map(self, on_progress: _OnProgress, path: _Path, data: Observations, model: Model,
-        shape: tuple[list[float], list[float] | None, _Path | None, str, float], gis: GisOptions, screening: Screening,
-        target: tuple[int, list[float], int]) -> tuple[int, int, tuple[float, float, float, float], str, int, list[str]]: ...
-    def write_report(self, on_progress: _OnProgress, path: _Path, data: Observations, model: Model, title: str, variable: int) -> None: ...
-    def variogram(self, on_progress: _OnProgress, data: Observations, blank: Model,
+    def write_map(
+        self,
+        on_progress: _OnProgress,
+        path: _Path,
+        data: Observations,
+        model: Model,
+        shape: tuple[list[float], list[float] | None, _Path | None, str, float],
+        gis: GisOptions,
+        screening: Screening,
+        target: tuple[int, list[float], int],
+    ) -> tuple[int, int, tuple[float, float, float, float], str, int, list[str]]: ...
+    def write_report(
+        self,
+        on_progress: _OnProgress,
+        path: _Path,
+        data: Observations,
+        model: Model,
+        title: str,
+        variable: int,
+    ) -> None: ...
+    def variogram(
+        self,
+        on_progress: _OnProgress,
+        data: Observations,
+        blank: Model,
         bins: tuple[float | None, int, float | None, list[float], float | None, float | None, int],
-        variable: int, box_cox_lambda: float | None) -> dict[str, NDArray[np.float64]]: ...
+        variable: int,
+        box_cox_lambda: float | None,
+    ) -> dict[str, NDArray[np.float64]]: ...
     def screen(
         self,
         on_progress: _OnProgress,

@@ -55,8 +55,8 @@ class Maps:
     ) -> MapSummary:
         """Writes a map as `yoke geo predict --cell` does, whose flags the keywords are.
 
-        A `path` named .tif is a GeoTIFF, one named .nc is NetCDF, and any other is a table. `extent`
-        is west, south, east and north. `rasters` has a file for each covariate, by its name.
+        A `path` named .tif is a GeoTIFF, one named .nc is NetCDF, and any other is a table.
+        `extent` is west, south, east and north. `rasters` has each covariate's file, by its name.
 
         Examples
         --------
@@ -111,8 +111,8 @@ def sample_raster(
     values, levels = _core.sample_raster(path, name, _core.Places.of(axes, [], []), crs_text(crs))
     if not levels:
         return values
-    names: NDArray[Any] = np.array([*levels, None], object)
-    return names[np.nan_to_num(values, nan=-1).astype(np.intp)]
+    positions: NDArray[np.intp] = np.nan_to_num(values, nan=-1).astype(np.intp)
+    return np.array([*levels, None], object)[positions]
 
 
 def variogram_of(

@@ -698,7 +698,7 @@ def variogram(
 ) -> dict[str, Vector]:
     """The columns of the table of `yoke geo variogram`, whose flags the keywords are.
 
-    `options` are those of `Kriging` that describe the data, such as `trend`, `transform` and `time`.
+    `options` are those of `Kriging` that describe the data, such as `transform` and `time`.
 
     Examples
     --------

@@ -102,7 +102,9 @@ def test_netcdf_has_a_variable_for_each_result_and_the_interval_of_a_transform(y
     mean, variance = kriged(point)
     reach = 1.959963984540054 * np.sqrt(variance)
     for name, logarithm in [("prediction", mean + variance / 2), ("lower", mean - reach)]:
-        assert values_at(yoke, f"NETCDF:map.nc:{name}", point)[0] == pytest.approx(np.exp(logarithm))
+        assert values_at(yoke, f"NETCDF:map.nc:{name}", point)[0] == pytest.approx(
+            np.exp(logarithm)
+        )
 
 
 def test_the_strips_of_a_large_map_are_in_their_places(fitted):
@@ -230,7 +232,9 @@ def test_a_damaged_file_is_refused(fitted):
     assert "feature 33 cannot be read" in fitted.refusal(f"{PREDICT} --at d.shp")
     write_raster(fitted, "mask.tif", np.ones((100, 100)))
     os.truncate(fitted.folder / "mask.tif", 20_000)
-    assert "mask.tif: cannot be read" in fitted.refusal(f"{PREDICT} --cell 50 --mask mask.tif -o m.tif")
+    assert "mask.tif: cannot be read" in fitted.refusal(
+        f"{PREDICT} --cell 50 --mask mask.tif -o m.tif"
+    )
 
 
 def test_only_local_files_of_the_named_formats_are_opened(fitted):

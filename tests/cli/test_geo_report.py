@@ -24,7 +24,7 @@ def test_it_has_the_scores_of_validate_and_marks_what_was_held(yoke):
         "|Smoothness|1.5|held, not fitted|",
         *("|AIC|", "|BIC|", "|Method|Exact|", "|Residuals|", "|QQ plot|", "|Azimuth 135°|"),
         "Its variances and its intervals are about right.",
-        "no row has a standardised residual beyond ±3.3",
+        "No row has a standardised residual beyond ±3.3",
     ]:
         assert part in text
     assert text.count("held, not fitted") == 1
@@ -38,7 +38,7 @@ def test_outliers_are_named_and_set_neither_the_colours_nor_the_frame(yoke):
     rows[7][3], rows[20][1] = 45.6, 73.2
     yoke.write("d.csv", as_text("site x y z", rows))
     text = page(yoke, f"fit d.csv --value z {HELD} --anisotropy none")
-    in_value, in_place = text.split("|Outliers|")[1].split("|Maps|")[0].split("In place")
+    in_value, in_place = text.split("|Maps|")[0].split("|Outliers in ")[1:]
     assert "|Residual|<x-tag>7 (line 9)|" in in_value
     assert "1 row lies far" in in_place
     assert "|<x-tag>20 (line 22)|73.2|" in in_place
@@ -56,7 +56,11 @@ def test_it_says_what_the_model_is_of(yoke):
     form = "--covariance exponential --transform log --azimuth 60 --ratio 0.5 --time-range 2"
     text = page(yoke, f"fit d.csv --value a,<x-tag> --time day {form} {given} --neighbors 10")
     for part in [
-        *("|Time range|2 days|", "|Method|Vecchia|with 10 neighbours|", "The approximation was checked"),
+        *(
+            "|Time range|2 days|",
+            "|Method|Vecchia|with 10 neighbours|",
+            "The approximation was checked",
+        ),
         *("20 observations at day 2024-03-02.", "|Lower limit|", "|Data of <x-tag>|"),
         *("|Azimuth 60°|", "|Azimuth 150°|", "|In time|", "|semivariance of log <x-tag>|"),
     ]:

@@ -1,5 +1,7 @@
 """`yoke geo variogram`, against gstat and against all pairs in NumPy."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from geo_support import CLEAN, PLACES, VALUES, as_text, read_numbers
@@ -14,7 +16,7 @@ def all_pairs(values, distances, edges, chosen=True):
     """The pairs, mean distance and semivariance of each bin that has any."""
     halves = np.subtract.outer(values, values) ** 2 / 2
     once = np.triu(np.ones_like(halves, bool), 1) & chosen
-    bins = [once & (low < distances) & (distances <= high) for low, high in zip(edges, edges[1:])]
+    bins = [once & (low < distances) & (distances <= high) for low, high in pairwise(edges)]
     return [(b.sum(), distances[b].mean(), halves[b].mean()) for b in bins if b.any()]
 
 

@@ -68,7 +68,7 @@ void expect_variogram_of_all_pairs(std::size_t rows, double reach, double tolera
   for (std::size_t i = 0; i < rows; ++i) {
     for (std::size_t j = 0; j < i; ++j) {
       const double distance = std::sqrt(std::pow(x[i] - x[j], 2) + std::pow(y[i] - y[j], 2));
-      if (distance >= reach) continue;
+      if (distance > reach) continue;
       Lag& sum = sums[static_cast<std::size_t>(10 * distance / reach)];
       sum.distance += distance;
       sum.semivariance += std::pow(data.value.values[i] - data.value.values[j], 2) / 2;
@@ -92,6 +92,17 @@ TEST(Variogram, OfManySitesIsCloseToThatOfAllPairsEvenAtShortDistances) {
   expect_variogram_of_all_pairs(10'000, 0.05, 0.03);
 }
 
+TEST(Variogram, OfVeryManySitesCountsAllTheirPairsFromASampleOfThem) {
+  const Observations data = observations(600'000, {uniform(1)}, uniform(2));
+  Sites sites{std::vector<Point>(data.size())};
+  for (std::size_t i = 0; i < data.size(); ++i) sites.points[i][0] = static_cast<double>(i) / 6e5;
+  const std::vector<Bin> bins = binned_semivariance(
+      sites, data.value.values, {.cutoff = 0.001, .width = 0.001}, Device::cpu(2));
+  ASSERT_EQ(bins.size(), 1);
+  EXPECT_NEAR(bins[0].lag.pairs / (600'000.0 * 600), 1, 0.01);
+  EXPECT_NEAR(bins[0].lag.semivariance, 1.0 / 12, 0.001);
+}
+
 TEST(Variogram, ReachesHalfTheDiagonalAndRefusesWhatAFitWould) {
   Observations data = waves(300);
   const std::vector<Lag> lags = empirical_variogram(data, Device::cpu());
@@ -112,6 +123,21 @@ TEST(PredictionGrid, SpansTheDataIfTheModelCanUseIt) {
   EXPECT_THROW(prediction_grid(data, model, {1ULL << 32, 1ULL << 32}, Device::cpu()), InputError);
   model.covariates = {"height"};
   EXPECT_THROW(prediction_grid(data, model, {3, 2}, Device::cpu()), InputError);
+}
+
+TEST(PlacesToMap, LeaveOutFarPlacesAndKeepFactorsAtTheMedianTime) {
+  Places data = waves(101).places;
+  data.coordinates[0].values[3] = 40;
+  data.time = column("day", 101, [](std::size_t row) { return static_cast<double>(row * row); });
+  data.time.values[3] = data.time.values[100];
+  const Places grid = places_to_map(data, Distance::euclidean);
+  EXPECT_LT(extent_around(grid, Distance::euclidean).east, 1);
+  EXPECT_EQ(grid.time.values, std::vector<double>(grid.size(), 51 * 51));
+
+  data.covariates = {factor_of("rock", std::vector<std::string>(101, "chalk"))};
+  const Places own = places_to_map(data, Distance::euclidean);
+  EXPECT_EQ(own.size(), 100);
+  EXPECT_THAT(own.covariates.at(0).levels, testing::ElementsAre("chalk"));
 }
 
 TEST(Residuals, AreFreeOfTheTrendAndTheCovariatesEvenFarFromTheOrigin) {
@@ -170,11 +196,17 @@ class Report : public test::WithFiles {
     return content(output.path());
   }
 
-  /// With the data as their own prediction, but for the first place, which has none.
+  /// With the data as their own prediction and validation, but for the first place, which has none.
   std::string page_of(const Observations& data) {
     Prediction prediction{data.value.values, std::vector<double>(data.size(), 0.25)};
     prediction.mean[0] = prediction.variance[0] = std::nan("");
-    return page_of({"Title", data, model, &data.places, &prediction});
+    const Validation validation{prediction, score(prediction, data.value.values)};
+    return page_of({.title = "Title",
+                    .data = data,
+                    .model = model,
+                    .places = &data.places,
+                    .prediction = &prediction,
+                    .validation = &validation});
   }
 
   Model model;
@@ -203,6 +235,17 @@ TEST_F(Report, ShowsTheModelTheScoresAndEachFigure) {
   }
   EXPECT_THAT(page, Not(ContainsRegex("<script|https?:|src=")));
   EXPECT_THAT(page_of({"Zinc", data, model}), Not(HasSubstr("<h3>Prediction")));
+}
+
+TEST_F(Report, ShowsATraceOnlyOfSeveralRanksOrOfLongWork) {
+  const Observations data = waves(10);
+  const auto shows = [&](const Trace& trace) {
+    return page_of({.data = data, .model = model, .trace = &trace}).find("How the work") !=
+           std::string::npos;
+  };
+  EXPECT_FALSE(shows({.seconds = 0.5, .nodes = {{"one"}}}));
+  EXPECT_TRUE(shows({.seconds = 5, .nodes = {{"one"}}}));
+  EXPECT_TRUE(shows({.seconds = 0.5, .nodes = {{"one"}, {"two"}}}));
 }
 
 TEST_F(Report, ShowsThePacificInOnePiece) {

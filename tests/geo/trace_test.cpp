@@ -213,10 +213,11 @@ TEST_F(TracePanels, ShowNamesAsText) {
 }
 
 TEST_F(TracePanels, NeedNeitherTasksNorTime) {
+  EXPECT_THAT(panels_of({.seconds = 1}), HasSubstr("0 tasks ran on 0 nodes"));
   Trace trace;
-  EXPECT_THAT(panels_of(trace), HasSubstr("0 tasks ran on 0 nodes"));
   trace.nodes.push_back({"", {{"cpu"}}, {{0, 0, 4'294'967'295, 0, potrf}}, {}});
-  expect_all(panels_of(trace), {"1 task ran on 1 node", ">Rank 0<", ">1 CPU<"});
+  trace.nodes.emplace_back();
+  expect_all(panels_of(trace), {"1 task ran on 2 nodes", ">Rank 0<", ">1 CPU<"});
 }
 
 TEST_F(TracePanels, StaySmallForManyNodesAndManyGpus) {

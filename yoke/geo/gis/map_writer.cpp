@@ -65,8 +65,10 @@ class RasterWriter final : public MapWriter {
       : file_(file), layout_(std::move(layout)), tiff_(file) {
     const WritingSession session;
     const CellGrid& grid = layout_.grid;
-    if (constexpr std::size_t max_netcdf_cells = 500'000'000; is_netcdf_name(file.path()) && grid.size() > max_netcdf_cells) {
-      throw InputError(file.path().string(), "a NetCDF map has at most 500 million cells; name it .tif");
+    if (constexpr std::size_t max_netcdf_cells = 500'000'000;
+        is_netcdf_name(file.path()) && grid.size() > max_netcdf_cells) {
+      throw InputError(file.path().string(),
+                       "a NetCDF map has at most 500 million cells; name it .tif");
     }
     const char* const options[] = {
         "COMPRESS=DEFLATE",       "PREDICTOR=3", "ZLEVEL=1", "INTERLEAVE=BAND", "BIGTIFF=IF_SAFER",
@@ -121,10 +123,9 @@ class RasterWriter final : public MapWriter {
     const WritingSession session;
     if (is_netcdf_name(file_.path())) {
       // Only in a copy does GDAL name the variables after the bands. It opens the copy again, and
-// knows only the classic formats without an extension.
+      // knows only the classic formats without an extension.
       const ScratchFile netcdf(file_);
-      const char* const options[] = {"FORMAT=NC2", "WRITE_GDAL_HISTORY=NO",
-                                     nullptr};
+      const char* const options[] = {"FORMAT=NC2", "WRITE_GDAL_HISTORY=NO", nullptr};
       Owned copy(gdal().create_copy(gdal().driver("netCDF"), netcdf.name(), dataset_.get(), 0,
                                     options, nullptr, nullptr),
                  gdal().close);

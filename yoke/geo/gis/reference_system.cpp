@@ -89,7 +89,8 @@ bool are_same_system(const std::string& one, const std::string& other) {
 
 void require_system_of(const Model& model, const Observations& data) {
   if (data.crs.empty() || model.crs.empty() || are_same_system(data.crs, model.crs)) return;
-  throw InputError(fmt::format("the data are in {}, but the model was fitted in {}", name_of_system(data.crs), name_of_system(model.crs)));
+  throw InputError(fmt::format("the data are in {}, but the model was fitted in {}",
+                               name_of_system(data.crs), name_of_system(model.crs)));
 }
 
 void require_within_system(const Places& places, const std::string& crs) {

@@ -206,11 +206,11 @@ void add_maps(page::Page& out, const Subject& subject) {
   if (const Layer lower(predicted.samples(projection, &Prediction::lower));
       !lower.samples().empty()) {
     const Layer upper(predicted.samples(projection, &Prediction::upper));
-    const page::ColourScale both{{name, values_in({&lower, &upper})}};
-    figures.push_back(figure_of("Lower limit", "Of the 95% interval, which is not symmetric.",
-                                lower, frame, both));
+    const std::string caption = "Of the 95% interval, in colours of its own.";
     figures.push_back(
-        figure_of("Upper limit", "In the colours of the lower limit.", upper, frame, both));
+        figure_of("Lower limit", caption, lower, frame, {{name, values_in({&lower})}}));
+    figures.push_back(
+        figure_of("Upper limit", caption, upper, frame, {{name, values_in({&upper})}}));
   }
   for (std::size_t i = 0; i < contents.data.variables(); ++i) {
     if (i == contents.variable) continue;

@@ -55,6 +55,7 @@ void list_outliers(page::Page& out, const Subject& subject, std::vector<Outlier>
 
 void add_outliers_in_value(page::Page& out, const Subject& subject) {
   const Validation& validation = *subject.contents.validation;
+  out.heading("Outliers in value");
   const double threshold = outlier_threshold(static_cast<double>(validation.scores.count));
   std::vector<Outlier> outliers;
   for (std::size_t row = 0; row < subject.errors.size(); ++row) {
@@ -62,10 +63,10 @@ void add_outliers_in_value(page::Page& out, const Subject& subject) {
       outliers.push_back({std::abs(subject.errors[row]), row});
   }
   out.paragraph(fmt::format(
-      "In value: {} a standardised residual beyond ±{}, which a right model would give in only one "
+      "{} a standardised residual beyond ±{}, which a right model would give in only one "
       "such set out of twenty.{}",
       outliers.empty()
-          ? "no row has"
+          ? "No row has"
           : counted(outliers.size(), "row") + (outliers.size() == 1 ? " has" : " have"),
       page::to_place(threshold, -1),
       outliers.empty() ? "" : " One wrong value can also bring its neighbours into this list."));
@@ -77,14 +78,15 @@ void add_outliers_in_value(page::Page& out, const Subject& subject) {
 }
 
 void add_outliers_in_place(page::Page& out, const Subject& subject) {
+  out.heading("Outliers in place");
   const FarRows& far = subject.far;
   if (far.rows.empty()) {
-    out.paragraph("In place: no row lies far from the rest.");
+    out.paragraph("No row lies far from the rest.");
     return;
   }
   const std::string unit = subject.is_on_sphere() ? " km" : "";
   out.paragraph(fmt::format(
-      "In place: {} far from the rest, which are within {}{} of the middle of the data. Check the "
+      "{} far from the rest, which are within {}{} of the middle of the data. Check the "
       "coordinates. The model uses such rows, but the maps and the variograms leave them out.",
       counted(far.rows.size(), "row") + (far.rows.size() == 1 ? " lies" : " lie"),
       page::to_digits(far.reach, 3), unit));
@@ -99,7 +101,7 @@ void add_outliers_in_place(page::Page& out, const Subject& subject) {
 
 void add_outliers(page::Page& out, const Subject& subject) {
   const Validation* const validation = subject.contents.validation;
-  out.heading("Outliers");
+
   if (validation != nullptr && validation->scores.count > 0) add_outliers_in_value(out, subject);
   add_outliers_in_place(out, subject);
 }

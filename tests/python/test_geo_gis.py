@@ -17,7 +17,7 @@ FLAGS = " ".join(f"--{name} {value}" for name, value in HELD.items())
 @pytest.fixture
 def survey(tmp_path):
     random = np.random.default_rng(2)
-    table = pd.DataFrame(random.random((50, 2)).round(3) + [7, 46], columns=["x", "y"])
+    table = pd.DataFrame(random.random((50, 2)).round(3) + np.array([7, 46]), columns=["x", "y"])
     table["z"] = (np.sin(5 * table.x) + random.normal(0, 0.3, 50)).round(3)
     table.to_csv(tmp_path / "d.csv", index=False)
     return table
