@@ -111,8 +111,8 @@ def sample_raster(
     values, levels = _core.sample_raster(path, name, _core.Places.of(axes, [], []), crs_text(crs))
     if not levels:
         return values
-    positions: NDArray[np.intp] = np.nan_to_num(values, nan=-1).astype(np.intp)
-    return np.array([*levels, None], object)[positions]
+    positions = np.nan_to_num(values, nan=-1).astype(np.intp)
+    return np.asarray(np.array([*levels, None], object)[positions])
 
 
 def variogram_of(

@@ -109,8 +109,10 @@ def test_netcdf_has_a_variable_for_each_result_and_the_interval_of_a_transform(y
 
 def test_the_strips_of_a_large_map_are_in_their_places(fitted):
     fitted.run(f"{PREDICT} --cell 2 {SQUARE} -o map.tif --report r.html")
+    fitted.run(f"{PREDICT} --cell 2 {SQUARE} -o map.nc")
     points = [(500001 + 26 * i, 5200999 - 26 * i) for i in range(39)]
-    assert values_at(fitted, "map.tif", points)[:, 0] == pytest.approx(kriged(points)[0])
+    for name in ("map.tif", "NETCDF:map.nc:prediction"):
+        assert values_at(fitted, name, points)[:, 0] == pytest.approx(kriged(points)[0])
     assert "62,500 places" in (fitted.folder / "r.html").read_text()
 
 

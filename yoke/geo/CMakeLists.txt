@@ -38,8 +38,9 @@ yoke_library(geo
     kriging/draws.cpp kriging/kriger.cpp kriging/method.cpp kriging/observed.cpp
     kriging/regression.cpp kriging/score.cpp kriging/semivariance.cpp kriging/service.cpp
     kriging/targets.cpp kriging/transform.cpp kriging/trend.cpp
-    gis/gdal.cpp gis/layer.cpp gis/map_frame.cpp gis/map_writer.cpp gis/mask.cpp gis/point_table.cpp
-    gis/raster_reader.cpp gis/reference_system.cpp gis/table_source.cpp
+    gis/gdal.cpp gis/geotiff_writer.cpp gis/layer.cpp gis/map_frame.cpp gis/map_writer.cpp
+    gis/mask.cpp gis/netcdf_writer.cpp gis/point_table.cpp gis/raster_reader.cpp
+    gis/raster_writer.cpp gis/reference_system.cpp gis/table_source.cpp
     fit/bobyqa.cpp fit/checkpoint.cpp fit/hessian_scaling.cpp fit/local_search.cpp fit/objective.cpp
     fit/profile_fit.cpp fit/reparameterisation.cpp fit/common.cpp fit/search.cpp
     fit/search_space.cpp fit/standard_errors.cpp fit/subset.cpp

@@ -81,7 +81,7 @@ bool has_failed() {
 
 std::string last_failure() {
   const std::string message = gdal().error_message();
-  return message.empty() ? "GDAL gives no cause" : message;
+  return message.empty() ? "GDAL gives no cause" : message.substr(0, message.find('\n'));
 }
 
 Owned open_dataset(const fs::path& path, unsigned kind, const std::string& variable) {

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <memory>
 #include <string>
+#include <type_traits>
 
 #include <yoke/core/detail/shared_library.hpp>
 
@@ -28,6 +29,7 @@ struct Envelope {
   double north;
 };
 
+/// As YOKE_IMPORT, but with the type given.
 #define YOKE_GDAL(member, function, ...) \
   std::add_pointer_t<__VA_ARGS__> const member = library.find<__VA_ARGS__>(#function)
 
@@ -50,12 +52,10 @@ struct Gdal {
   YOKE_GDAL(driver, GDALGetDriverByName, Handle(const char*));
   YOKE_GDAL(open, GDALOpenEx, Handle(const char*, unsigned, Words, Words, Words));
   YOKE_GDAL(create, GDALCreate, Handle(Handle, const char*, int, int, int, int, Words));
-  YOKE_GDAL(create_copy, GDALCreateCopy,
-            Handle(Handle, const char*, Handle, int, Words, void*, void*));
   YOKE_GDAL(close, GDALClose, void(Handle));
   YOKE_GDAL(description, GDALGetDescription, const char*(Handle));
   YOKE_GDAL(set_description, GDALSetDescription, void(Handle, const char*));
-  YOKE_GDAL(metadata, GDALGetMetadataItem, const char*(Handle, const char*, const char*));
+  YOKE_GDAL(metadata, GDALGetMetadata, Words(Handle, const char*));
   YOKE_GDAL(set_metadata, GDALSetMetadataItem, int(Handle, const char*, const char*, const char*));
 
   YOKE_GDAL(columns, GDALGetRasterXSize, int(Handle));
@@ -131,8 +131,6 @@ struct Gdal {
   YOKE_GDAL(destroy_transformation, OCTDestroyCoordinateTransformation, void(Handle));
   YOKE_GDAL(transform, OCTTransformEx, int(Handle, int, double*, double*, double*, int*));
 };
-
-#undef YOKE_GDAL
 
 /// Loaded at the first call. Throws InputError, which says how to install GDAL, if there is none.
 const Gdal& gdal();

@@ -34,6 +34,7 @@ class MapWriter {
 };
 
 /// For a GeoTIFF, a NetCDF file or a table, by the file's name.
-std::unique_ptr<MapWriter> map_writer(io::OutputFile& file, MapLayout layout, const Device& host);
+std::unique_ptr<MapWriter> map_writer(io::OutputFile& file, const MapLayout& layout,
+                                      const Device& host);
 
 }  // namespace yoke::geo::detail::gis

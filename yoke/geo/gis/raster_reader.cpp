@@ -20,13 +20,14 @@ std::array<double, 2> affine(const std::array<double, 6>& matrix, double a, doub
 /// Those of a NetCDF file that has several.
 std::vector<std::string> variables_in(Handle dataset) {
   std::vector<std::string> names;
-  for (;;) {
-    const std::string key = fmt::format("SUBDATASET_{}_NAME", names.size() + 1);
-    const char* const entry = gdal().metadata(dataset, key.c_str(), "SUBDATASETS");
-    if (entry == nullptr) return names;
-    const std::string_view whole = entry;
-    names.emplace_back(whole.substr(whole.rfind(':') + 1));
+  // The entries are such as SUBDATASET_1_NAME=NETCDF:"soil.nc":clay, with a description after each.
+  for (Words entry = gdal().metadata(dataset, "SUBDATASETS"); entry != nullptr && *entry != nullptr;
+       ++entry) {
+    const std::string_view whole = *entry;
+    if (whole.substr(0, whole.find('=')).ends_with("_NAME"))
+      names.emplace_back(whole.substr(whole.rfind(':') + 1));
   }
+  return names;
 }
 
 /// The position of the only one of a raster's bands or variables, or of the one with its name.
