@@ -30,14 +30,20 @@ std::vector<std::string> gdal_libraries() {
 
 Gdal load_gdal() {
   load_cpu_libraries();  // GDAL would bring in OpenBLAS without our settings.
+  std::string cause;
   for (const std::string& file : gdal_libraries()) {
-    if (dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL) == nullptr) continue;
+    if (dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL) == nullptr) {
+      // Most of the names are expected not to be there.
+      const std::string error = dlerror();
+      if (!error.starts_with(file + ": cannot open")) cause = " (" + error + ")";
+      continue;
+    }
     const Gdal loaded{{{file}, "install GDAL 3"}};
     loaded.register_all();
     return loaded;
   }
   throw InputError(
-      "GIS files and reference systems need GDAL 3, which could not be loaded; install it with "
+      "GIS files and reference systems need GDAL 3, which could not be loaded" + cause + "; install it with "
       "`apt install gdal-bin`, `dnf install gdal` or `conda install -c conda-forge gdal`, or set "
       "YOKE_GDAL to the path of its libgdal.so");
 }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 #include <utility>
@@ -87,7 +88,8 @@ class VariogramCharts {
   /// Four directions, of which the first is the model's azimuth if it has one.
   [[nodiscard]] std::vector<page::Figure> by_direction() const {
     const double first = std::fmod(model_.parameters.find("azimuth").value_or(0) + 360, 180);
-    Binning binning = binning_to(reach_, sites_.size() < 500 ? 10 : 18);
+    const double cutoff = reach_of_structure();
+ Binning binning = binning_to(cutoff, sites_.size() < 500 ? 10 : 18);
     for (const double angle : {0, 90, 45, 135})
       binning.azimuths.push_back(std::fmod(first + angle, 180));
     const std::vector<Bin> bins = binned(binning);
@@ -96,7 +98,7 @@ class VariogramCharts {
       std::vector<Bin> own = bins;
       std::erase_if(own, [&](const Bin& bin) { return bin.lag.azimuth != azimuth; });
       figures.push_back(
-          figure_of(fmt::format("Azimuth {:.0f}°", azimuth), own, reach_, top_of(bins, reach_)));
+          figure_of(fmt::format("Azimuth {:.0f}°", azimuth), own, cutoff, top_of(bins, cutoff)));
     }
     return figures;
   }
@@ -127,6 +129,21 @@ class VariogramCharts {
     a.variable = b.variable = static_cast<std::int32_t>(variable_);
     return covariance_.unit() * ((covariance_.variance_of(a) + covariance_.variance_of(b)) / 2 -
                                  covariance_.between(a, b));
+  }
+
+  /// Directions differ only where the model still rises, so their charts end soon after that.
+  [[nodiscard]] double reach_of_structure() const {
+    const auto is_flat_from = [&](double distance) {
+      const auto is_near_sill = [&](double angle) {
+        const table::Site other{.x = distance * std::sin(angle), .y = distance * std::cos(angle)};
+        return semivariance({}, other) >= 0.95 * semivariance({}, {.x = 1e3 * reach_, .y = 1e3 * reach_});
+      };
+      return std::ranges::all_of(std::array{0.0, 0.5, 1.0, 1.5, 2.0, 2.5}, is_near_sill);
+    };
+    const double least = std::max(10 * spacing_of(sites_), reach_ / 100);
+    double cutoff = reach_;
+    while (cutoff > least && is_flat_from(cutoff / 2)) cutoff *= 0.8;
+    return cutoff;
   }
 
   /// Whether the model's semivariance depends on nothing but the distance.
