@@ -41,6 +41,7 @@ def test_outliers_are_named_and_set_neither_the_colours_nor_the_frame(yoke):
     in_value, in_place = text.split("|Maps|")[0].split("|Outliers in ")[1:]
     assert "|Residual|<x-tag>7 (line 9)|" in in_value
     assert "1 row lies far" in in_place
+    assert "Residuals beyond ±10 are drawn there." in text
     assert "|<x-tag>20 (line 22)|73.2|" in in_place
     data_map = text.split("|Maps|Data|")[1].split("|Prediction|")[0]
     assert "The colours stop short of 1 value" in data_map

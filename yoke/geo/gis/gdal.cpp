@@ -35,15 +35,16 @@ Gdal load_gdal() {
     if (dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL) == nullptr) {
       // Most of the names are expected not to be there.
       const std::string error = dlerror();
-      if (!error.starts_with(file + ": cannot open")) cause = " (" + error + ")";
+      if (!error.starts_with(file + ": cannot open")) cause = fmt::format(" ({})", error);
       continue;
     }
-    const Gdal loaded{{{file}, "install GDAL 3"}};
+    Gdal loaded{{{file}, "install GDAL 3"}};
     loaded.register_all();
     return loaded;
   }
   throw InputError(
-      "GIS files and reference systems need GDAL 3, which could not be loaded" + cause + "; install it with "
+      "GIS files and reference systems need GDAL 3, which could not be loaded" + cause +
+      "; install it with "
       "`apt install gdal-bin`, `dnf install gdal` or `conda install -c conda-forge gdal`, or set "
       "YOKE_GDAL to the path of its libgdal.so");
 }
@@ -76,8 +77,8 @@ Session::Session() : cache_limit_(gdal().cache_limit()) {
 }
 
 Session::~Session() {
-  gdal().pop_handler();
-  gdal().set_cache_limit(cache_limit_);
+  gdal_.pop_handler();
+  gdal_.set_cache_limit(cache_limit_);
 }
 
 bool has_failed() {

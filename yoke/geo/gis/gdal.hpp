@@ -146,6 +146,9 @@ class Session {
   Session& operator=(const Session&) = delete;
   ~Session();
 
+ protected:
+  const Gdal& gdal_ = gdal();
+
  private:
   std::int64_t cache_limit_;
 };

@@ -5,7 +5,6 @@
 
 #include <yoke/geo/gis/map_frame.hpp>
 #include <yoke/geo/gis/table_source.hpp>
-#include <yoke/geo/kriging/trend.hpp>
 #include <yoke/io/strings/words.hpp>
 
 namespace yoke::geo::detail::gis {
@@ -22,6 +21,19 @@ Extent snapped(const Extent& extent, double width, double height, bool holds_poi
           std::floor(extent.south / height - slack) * height,
           std::ceil(extent.east / width + slack) * width,
           std::ceil(extent.north / height - cell_rounding) * height};
+}
+
+std::set<std::string> levels_observed(const Column& factor, const Column& variable) {
+  std::set<std::string> levels;
+  for (std::size_t row = 0; row < factor.values.size() && levels.size() < factor.levels.size();
+       ++row) {
+    const double code = factor.values[row];
+    if (code >= 0 && code < static_cast<double>(factor.levels.size()) &&
+        !std::isnan(variable.values.at(row))) {
+      levels.insert(factor.levels[static_cast<std::size_t>(code)]);
+    }
+  }
+  return levels;
 }
 
 bool overlap(const Extent& map, const Extent& data, bool in_degrees) {
@@ -41,15 +53,8 @@ MapFrame::MapFrame(const Observations& data, const Model& model, const MapOption
     const auto raster =
         std::ranges::find(options.gis.rasters, observed.name, &CovariateRaster::name);
     if (raster == options.gis.rasters.end()) refuse_without_raster(observed.name);
-    Covariate& covariate =
-        covariates_.emplace_back(Covariate{RasterReader(*raster, options.missing_markers)});
-    if (observed.levels.empty()) continue;
-    const std::vector<bool> is_used =
-        levels_in_use(observed, data.variable(options.prediction.variable));
-    for (std::size_t level = 0; level < is_used.size(); ++level) {
-      if (is_used[level]) covariate.known_levels.push_back(observed.levels[level]);
-    }
-    std::ranges::sort(covariate.known_levels);
+    covariates_.push_back({RasterReader(*raster, options.missing_markers),
+                           levels_observed(observed, data.variable(options.prediction.variable))});
   }
   settle_systems(model, options.gis.crs);
   lay_out(model, options);
@@ -139,8 +144,9 @@ Column MapFrame::covariate_at(std::size_t index, const Places& places) {
   Column column = covariate.raster.column_like(data_.places.covariates[index],
                                                covariate.raster.values_at(places, data_crs_));
   std::vector<bool> is_known;
+  is_known.reserve(column.levels.size());
   for (const std::string& level : column.levels) {
-    is_known.push_back(std::ranges::binary_search(covariate.known_levels, level));
+    is_known.push_back(covariate.known_levels.contains(level));
   }
   for (std::size_t cell = 0; cell < x.size(); ++cell) {
     double& value = column.values[cell];

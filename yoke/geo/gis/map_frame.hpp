@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -32,7 +33,7 @@ class MapFrame {
  private:
   struct Covariate {
     RasterReader raster;
-    std::vector<std::string> known_levels;  ///< Sorted.
+    std::set<std::string> known_levels;
     std::uint64_t lacking = 0;
     std::uint64_t unseen = 0;
     std::string an_unseen_level;

@@ -15,6 +15,7 @@ RasterWriter::RasterWriter(io::OutputFile& file, double nodata) : file_(file), n
                fmt::format(".yoke-{:08x}{:08x}.tmp", random(), random());
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): only loading GDAL throws, and that is done.
 RasterWriter::~RasterWriter() {
   const WritingSession session;
   close();

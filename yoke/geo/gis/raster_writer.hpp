@@ -11,10 +11,10 @@ namespace yoke::geo::detail::gis {
 
 /// Keeps GDAL from writing a second file beside a raster, which would be left behind.
 struct WritingSession : Session {
-  WritingSession() { gdal().set_option("GDAL_PAM_ENABLED", "NO"); }
+  WritingSession() { gdal_.set_option("GDAL_PAM_ENABLED", "NO"); }
   WritingSession(const WritingSession&) = delete;
   WritingSession& operator=(const WritingSession&) = delete;
-  ~WritingSession() { gdal().set_option("GDAL_PAM_ENABLED", nullptr); }
+  ~WritingSession() { gdal_.set_option("GDAL_PAM_ENABLED", nullptr); }
 };
 
 /// GDAL writes only to a file that has a name, and goes back and forth in it. So a raster goes to a

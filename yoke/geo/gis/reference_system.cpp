@@ -37,8 +37,8 @@ Owned parse_system(const std::string& crs) {
   if (failure != 0 || !is_on_the_earth(system.get())) {
     throw InputError(fmt::format(
         "{} is not a projected or geographic reference system that GDAL knows; give one as EPSG:N "
-        "or as WKT",
-        io::detail::shown(crs)));
+        "or as WKT{}",
+        io::detail::shown(crs), code && has_failed() ? " (" + last_failure() + ")" : ""));
   }
   if (gdal().is_geographic(system.get()) != 0 &&
       std::abs(gdal().radians_per_unit(system.get(), nullptr) * 180 / std::numbers::pi - 1) >

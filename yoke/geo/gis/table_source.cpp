@@ -46,7 +46,7 @@ void refuse_without_raster(const std::string& covariate) {
 }
 
 TableSource::TableSource(const std::filesystem::path& path, const ReadTableOptions& options,
-                         std::optional<Earlier> earlier)
+                         const std::optional<Earlier>& earlier)
     : path_(path),
       is_for_fit_(!earlier),
       is_inherited_(earlier && !earlier->crs.empty()),

@@ -35,7 +35,7 @@ class TableSource {
   };
 
   TableSource(const std::filesystem::path& path, const ReadTableOptions& options,
-              std::optional<Earlier> earlier);
+              const std::optional<Earlier>& earlier);
 
   /// Of the rows, which have been reprojected if they were in another.
   [[nodiscard]] const std::string& crs() const { return crs_; }

@@ -55,7 +55,8 @@ std::string calibration_in_words(const Scores& scores) {
     return "Some of its variances are 0, so its intervals cannot be trusted.";
   if (std::abs(scores.msdr - 1) > std::max(3 * std::sqrt(2 / count), 0.2)) {
     if (scores.msdr > 1 && scores.coverage >= 0.945) {
-      return "Its intervals hold enough of the values, but a few errors are far larger than it expects. See the outliers.";
+      return "Its intervals hold enough of the values, but a few errors are far larger than it "
+             "expects. See the outliers.";
     }
     return fmt::format("Its intervals are too {}: the errors are {} times as large as it expects.",
                        scores.msdr > 1 ? "narrow" : "wide",
@@ -89,17 +90,21 @@ page::Figure qq_plot(const std::vector<double>& errors) {
   const Quantiles quantiles(errors);
   const std::vector<double>& sorted = quantiles.sorted();
   constexpr double limit = 10;  // One wild error would flatten the rest.
- std::vector<page::Position> cloud;
- // Every error in the tails is drawn, and fewer towards the middle, where they overlap.
+  std::vector<page::Position> cloud;
+  // Every error in the tails is drawn, and fewer towards the middle, where they overlap.
   for (std::size_t i = 0; i < sorted.size(); i += 1 + std::min(i, sorted.size() - 1 - i) / 100) {
     cloud.push_back(
         {normal_quantile((static_cast<double>(i) + 0.5) / static_cast<double>(sorted.size())),
          std::clamp(sorted[i], -limit, limit)});
   }
+  const std::string cut = std::max(-sorted.front(), sorted.back()) > limit
+                              ? fmt::format(" Residuals beyond ±{} are drawn there.", limit)
+                              : "";
   return {
       "QQ plot",
       "The dots follow the line if the errors are Gaussian and of the size that the model expects. "
-      "A bend suggests a transform, and ends that leave the line are heavy tails or outliers.",
+      "A bend suggests a transform, and ends that leave the line are heavy tails or outliers." +
+          cut,
       against_diagonal(cloud, "normal quantile", error_title)};
 }
 

@@ -89,7 +89,7 @@ class VariogramCharts {
   [[nodiscard]] std::vector<page::Figure> by_direction() const {
     const double first = std::fmod(model_.parameters.find("azimuth").value_or(0) + 360, 180);
     const double cutoff = reach_of_structure();
- Binning binning = binning_to(cutoff, sites_.size() < 500 ? 10 : 18);
+    Binning binning = binning_to(cutoff, sites_.size() < 500 ? 10 : 18);
     for (const double angle : {0, 90, 45, 135})
       binning.azimuths.push_back(std::fmod(first + angle, 180));
     const std::vector<Bin> bins = binned(binning);
@@ -136,7 +136,8 @@ class VariogramCharts {
     const auto is_flat_from = [&](double distance) {
       const auto is_near_sill = [&](double angle) {
         const table::Site other{.x = distance * std::sin(angle), .y = distance * std::cos(angle)};
-        return semivariance({}, other) >= 0.95 * semivariance({}, {.x = 1e3 * reach_, .y = 1e3 * reach_});
+        return semivariance({}, other) >=
+               0.95 * semivariance({}, {.x = 1e3 * reach_, .y = 1e3 * reach_});
       };
       return std::ranges::all_of(std::array{0.0, 0.5, 1.0, 1.5, 2.0, 2.5}, is_near_sill);
     };
