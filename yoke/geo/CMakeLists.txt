@@ -16,7 +16,7 @@ yoke_library(geo
   SOURCES
     covariance.cpp data.cpp execution.cpp fit.cpp grid.cpp likelihood.cpp matern.cpp model_file.cpp
     parameterisation.cpp parameters.cpp plan.cpp predict.cpp ranks.cpp report.cpp simulate.cpp
-    validate.cpp variogram.cpp
+    gis.cpp map.cpp validate.cpp variogram.cpp
     platform/openblas.cpp
     algebra/triangular.cpp
     covariance/covariance_table.cpp covariance/differentiation.cpp covariance/families.cpp
@@ -38,16 +38,22 @@ yoke_library(geo
     kriging/draws.cpp kriging/kriger.cpp kriging/method.cpp kriging/observed.cpp
     kriging/regression.cpp kriging/score.cpp kriging/semivariance.cpp kriging/service.cpp
     kriging/targets.cpp kriging/transform.cpp kriging/trend.cpp
+    gis/gdal.cpp gis/geotiff_writer.cpp gis/layer.cpp gis/map_frame.cpp gis/map_writer.cpp
+    gis/mask.cpp gis/netcdf_writer.cpp gis/point_table.cpp gis/raster_reader.cpp
+    gis/raster_writer.cpp gis/reference_system.cpp gis/table_source.cpp
     fit/bobyqa.cpp fit/checkpoint.cpp fit/hessian_scaling.cpp fit/local_search.cpp fit/objective.cpp
     fit/profile_fit.cpp fit/reparameterisation.cpp fit/common.cpp fit/search.cpp
     fit/search_space.cpp fit/standard_errors.cpp fit/subset.cpp
     scoring/approximation.cpp scoring/ascent.cpp scoring/coordinates.cpp scoring/scales.cpp
     scoring/scoring_fit.cpp scoring/starts.cpp scoring/surface.cpp
     trace/bins.cpp trace/events.cpp trace/groups.cpp trace/lanes.cpp trace/summary.cpp
-    report/layer.cpp report/maps.cpp report/plan_page.cpp report/profile.cpp report/projection.cpp
-    report/raster_grid.cpp report/trace_panels.cpp report/variogram_charts.cpp
+    report/diagnostics.cpp report/layer.cpp report/maps.cpp report/model_facts.cpp
+    report/outliers.cpp report/plan_page.cpp report/profile.cpp report/projection.cpp
+    report/raster_grid.cpp report/rows.cpp report/subject.cpp report/trace_panels.cpp
+    report/variogram_charts.cpp
   CUDA_SOURCES cuda/kernels.cu cuda/libraries.cpp cuda/processor.cpp cuda/terms.cu cuda/thin.cu
   HEADERS
+    gis.hpp map.hpp
     cluster.hpp columns.hpp covariance.hpp data.hpp execution.hpp fit.hpp grid.hpp likelihood.hpp
     matern.hpp model.hpp model_file.hpp names.hpp parameterisation.hpp parameters.hpp plan.hpp
     predict.hpp ranks.hpp report.hpp screening.hpp simulate.hpp table.hpp trace.hpp
