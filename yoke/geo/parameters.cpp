@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include <yoke/geo/covariance/fields.hpp>
 #include <yoke/geo/parameters.hpp>
 
@@ -23,7 +25,7 @@ void set_among(NamedValues& values, std::string_view name, double value) {
 }  // namespace
 
 std::string name_in_list(std::string_view kind, std::size_t position) {
-  return std::string(kind) + (position == 0 ? "" : "_" + std::to_string(position + 1));
+  return position == 0 ? std::string(kind) : fmt::format("{}_{}", kind, position + 1);
 }
 
 std::optional<double> Parameters::find(std::string_view name) const {

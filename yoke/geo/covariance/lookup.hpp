@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
@@ -129,27 +128,21 @@ struct Position {
         piece(static_cast<std::int64_t>(bits >> argument_bits) - first_piece),
         argument(std::bit_cast<double>(bits_of_one | (bits << (64 - argument_bits) >> 12)) - 1.5) {}
 
+  /// A warp's lanes read different pieces, so each load is dear, and a GPU takes the widest.
   [[nodiscard]] YOKE_FN Piece piece_in(const double* coefficients, const Curve& curve) const {
     const double* const first = coefficients + (curve.offset + piece) * terms;
+    Piece loaded{};
+    for (int i = 0; i < terms; i += 2) {
 #ifdef __CUDA_ARCH__
-    // The same term of all pieces lies in two of the cache's eight groups of banks. So lanes load
-    // the pairs of terms in different orders, and then put them right.
-    const unsigned order = threadIdx.x % 4;
-    const auto load = [&](unsigned i) {
-      return __ldg(reinterpret_cast<const double2*>(first) + (i ^ order));
-    };
-    const auto pick = [](bool swaps, double2 own, double2 other) { return swaps ? other : own; };
-    const double2 a[] = {load(0), load(1), load(2), load(3)};
-    double2 b[4];
-    double2 c[4];
-    for (int i = 0; i < 4; ++i) b[i] = pick((order & 1) != 0, a[i], a[i ^ 1]);
-    for (int i = 0; i < 4; ++i) c[i] = pick((order & 2) != 0, b[i], b[i ^ 2]);
-    return {{c[0].x, c[0].y, c[1].x, c[1].y, c[2].x, c[2].y, c[3].x, c[3].y}};
+      const auto [high, low] = __ldg(reinterpret_cast<const double2*>(first + i));
 #else
-    Piece loaded;
-    std::copy_n(first, terms, loaded.term);
-    return loaded;
+      const double high = first[i];
+      const double low = first[i + 1];
 #endif
+      loaded.term[i] = high;
+      loaded.term[i + 1] = low;
+    }
+    return loaded;
   }
 
   [[nodiscard]] YOKE_FN double polynomial(const double* coefficients, const Curve& curve) const {

@@ -66,28 +66,28 @@ struct PairVector {
 inline constexpr std::size_t lanes = hn::MaxLanes(doubles);
 static_assert(table::terms % lanes == 0);
 
-/// Of a square of `lanes` vectors.
+/// Of a square of `lanes` vectors, by exchanging ever wider parts of rows that are `distance`
+/// apart.
+template <std::size_t distance = 1>
 HWY_INLINE void transpose([[maybe_unused]] DoubleVector* rows) {
 #if HWY_TARGET != HWY_SCALAR
 #pragma GCC unroll 4
-  for (std::size_t distance = 1; distance < lanes; distance *= 2) {
-#pragma GCC unroll 8
-    for (std::size_t i = 0; i < lanes; ++i) {
-      if ((i & distance) != 0) continue;
-      const DoubleVector a = rows[i];
-      const DoubleVector b = rows[i + distance];
-      if (2 * distance == lanes) {
-        rows[i] = hn::ConcatLowerLower(doubles, b, a);
-        rows[i + distance] = hn::ConcatUpperUpper(doubles, b, a);
-      } else if (distance == 1) {
-        rows[i] = hn::InterleaveLower(doubles, a, b);
-        rows[i + distance] = hn::InterleaveUpper(doubles, a, b);
-      } else {
-        rows[i] = hn::OddEvenBlocks(hn::SwapAdjacentBlocks(b), a);
-        rows[i + distance] = hn::OddEvenBlocks(b, hn::SwapAdjacentBlocks(a));
-      }
+  for (std::size_t pair = 0; pair < lanes / 2; ++pair) {
+    const std::size_t i = pair + pair / distance * distance;
+    const DoubleVector a = rows[i];
+    const DoubleVector b = rows[i + distance];
+    if constexpr (2 * distance == lanes) {
+      rows[i] = hn::ConcatLowerLower(doubles, b, a);
+      rows[i + distance] = hn::ConcatUpperUpper(doubles, b, a);
+    } else if constexpr (distance == 1) {
+      rows[i] = hn::InterleaveLower(doubles, a, b);
+      rows[i + distance] = hn::InterleaveUpper(doubles, a, b);
+    } else {
+      rows[i] = hn::OddEvenBlocks(hn::SwapAdjacentBlocks(b), a);
+      rows[i + distance] = hn::OddEvenBlocks(b, hn::SwapAdjacentBlocks(a));
     }
   }
+  if constexpr (2 * distance < lanes) transpose<2 * distance>(rows);
 #endif
 }
 
