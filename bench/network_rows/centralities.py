@@ -145,6 +145,16 @@ def far_ends(network: Network) -> tuple[int, int]:
     return int(np.diff(network.matrix.indptr).argmax()), some_vertices(network)[0]
 
 
+def some_pairs(network: Network) -> list[tuple[int, int]]:
+    vertices = some_vertices(network)
+    return list(zip(vertices[:16], vertices[-16:], strict=True))
+
+
+def networkit_pairs(network: Network) -> Any:
+    found = [distance(network, "BidirectionalDijkstra", *pair) for pair in some_pairs(network)]
+    return [each.getDistance() for each in found]
+
+
 def igraph_path(network: Network) -> Any:
     path = network.igraph.get_shortest_path(*far_ends(network), weights="weight")
     return lambda: float(network.matrix[path[:-1], path[1:]].sum())
@@ -235,6 +245,14 @@ ROWS = [
             ),
         },
         same_values(),
+        weighted=True,
+        graphs=LARGE,
+    ),
+    Row(
+        "sssp-pairs",
+        lambda graph, network: [graph.sssp(u, target=v)[v] for u, v in some_pairs(network)],
+        {"networkit": networkit_pairs},
+        check_table,
         weighted=True,
         graphs=LARGE,
     ),

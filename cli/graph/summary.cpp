@@ -1,6 +1,7 @@
 #include "summary.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <map>
 #include <ranges>
@@ -137,6 +138,8 @@ class StepSummary {
   void describe_reach(const std::string& name, std::span<const T> distances) {
     using Limits = std::numeric_limits<T>;
     constexpr T no_path = Limits::has_infinity ? Limits::infinity() : static_cast<T>(-1);
+    // A search for one path does not learn how far the other vertices are.
+    if (std::ranges::any_of(distances, [](T each) { return std::isnan(each); })) return;
     const std::vector<Vertex> sources = step_.vertices("source");
     std::uint64_t reached = 0;
     Vertex farthest = sources.front();

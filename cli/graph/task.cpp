@@ -13,15 +13,23 @@
 namespace yoke::cli {
 namespace {
 
+/// A table has every vertex's distance. With a target, only a search for parents finds them all.
+graph::Output run_step(const GraphTask& task, const GraphStep& step, const graph::RunOptions& run) {
+  graph::Arguments arguments = step.arguments;
+  const bool adds_parents = task.job.output() != nullptr && arguments.contains("target") &&
+                            arguments.emplace("parents", true).second;
+  graph::Output output = step.algorithm->run(task.graph, arguments, run);
+  if (adds_parents) output.columns.pop_back();
+  return output;
+}
+
 /// The job's time is that of all the steps together.
 void compute_steps(const GraphTask& task, std::vector<GraphStep>& steps) {
   const auto run_all = [&](const ProgressCallback& progress) {
     std::vector<graph::Output> outputs;
     outputs.reserve(steps.size());
-    for (const GraphStep& step : steps) {
-      outputs.push_back(
-          step.algorithm->run(task.graph, step.arguments, {task.flags.tuning, progress}));
-    }
+    for (const GraphStep& step : steps)
+      outputs.push_back(run_step(task, step, {task.flags.tuning, progress}));
     return outputs;
   };
   try {

@@ -85,8 +85,8 @@ void expect_same_columns(const graph::Output& found, const graph::Output& expect
       ASSERT_EQ(values.size(), vertices);
     }
     if (column.rows.empty() && column.kind == graph::Column::Kind::vertex) continue;
-    EXPECT_THAT(values,
-                testing::Pointwise(testing::DoubleNear(1e-7), values_of(expected.columns[i])));
+    EXPECT_THAT(values, testing::Pointwise(testing::NanSensitiveDoubleNear(1e-7),
+                                           values_of(expected.columns[i])));
   }
 }
 

@@ -68,6 +68,53 @@ def test_searches_agree_with_networkx(load, directed, name, step, cutoff):
             assert reached(dict(zip(theirs, row, strict=True))) == expected
 
 
+def awkward_graph(kind, random):
+    """Each kind unbalances the two ends of a search, or makes them meet early on a poor path."""
+    if kind == "hubs":
+        graph = nx.barabasi_albert_graph(1500, 3, 1)
+    elif kind == "grid":
+        graph = nx.convert_node_labels_to_integers(nx.grid_2d_graph(40, 40))
+    else:
+        graph = nx.gnm_random_graph(1500, 3000, 1, directed=True)
+    for _, _, data in graph.edges(data=True):
+        data["weight"] = int(random.integers(0, 3) * 30 ** random.integers(0, 3))
+    if kind == "grid":
+        graph.add_edges_from(random.integers(0, 1600, (200, 2)).tolist(), weight=10**4)
+    return graph
+
+
+@pytest.mark.parametrize("kind", ["hubs", "grid", "directed"])
+@pytest.mark.parametrize("step", [1, 0.1])
+def test_a_search_from_both_ends_finds_a_shortest_simple_path(device, kind, step):
+    random = np.random.default_rng(5)
+    theirs = awkward_graph(kind, random)
+    for _, _, data in theirs.edges(data=True):
+        data["weight"] *= step
+    ours = yoke.Graph.from_networkx(theirs, device=device)
+    for source in (0, 700, 1499):
+        expected = nx.single_source_dijkstra_path_length(theirs, source)
+        for target in [source, *random.integers(0, 1500, 25).tolist()]:
+            found = ours.sssp(source, target=target)
+            assert found[target] == pytest.approx(expected.get(target, math.inf), rel=1e-12)
+            if target in expected:
+                assert (found.path[0], found.path[-1]) == (source, target)
+                assert nx.is_simple_path(theirs, found.path)
+                assert nx.path_weight(theirs, found.path, "weight") == found.length
+                assert ours.sssp(source, target=target, cutoff=found.length * (1 + 1e-12)).path
+
+
+def test_a_target_gives_the_distances_on_its_path_and_no_wrong_ones(load):
+    graph = nx.DiGraph()
+    graph.add_weighted_edges_from([(0, 1, 2), (1, 2, 3), (0, 3, 1), (4, 0, 1)])
+    ours, nan = load(graph), math.nan
+    np.testing.assert_array_equal(np.asarray(ours.sssp(0, target=2)), [0, 2, 5, nan, nan])
+    np.testing.assert_array_equal(np.asarray(ours.sssp(0, target=4)), [*[nan] * 4, math.inf])
+    assert ours.sssp(0, target=2, cutoff=5).path == [0, 1, 2]
+    assert ours.sssp(0, target=2, cutoff=5 - 1e-12)[2] == math.inf
+    whole = ours.sssp(0, target=2, parents=True)
+    assert (whole[0].tolist(), whole.path) == ([0, 2, 5, 1, math.inf], [0, 1, 2])
+
+
 def test_negative_weights_agree_with_bellman_ford(load):
     theirs = with_negative_weights(seeded(True))
     ours = load(theirs)
@@ -136,6 +183,8 @@ def test_the_command_prints_paths_and_cycles_by_their_ids(tmp_path):
         "3",
         "-2",
     ]
+    table = run("a b 1\na c 2\n", "--source", "a", "--target", "b", "-o", "-").stdout
+    assert table.split() == ["vertex", "distance", "a", "0", "b", "1", "c", "2"]
     refused = run(rows + "bo cy 2\n", "--source", "ann")
     assert refused.returncode == 2
     assert "negative cycle: bo -> cy -> bo" in refused.stderr

@@ -5,6 +5,7 @@ import csv
 import doctest
 import inspect
 import json
+import math
 from pathlib import Path
 
 import networkx as nx
@@ -57,6 +58,8 @@ def test_the_method_gives_what_the_command_writes(tmp_path, command, device, nam
             for value, cell in zip(row, cells, strict=True):
                 if value is None or isinstance(value, str):
                     assert (value or "NA") == cell, words
+                elif math.isnan(value):  # Only the command's table has distances off the path.
+                    assert row[0] not in found.path, words
                 else:
                     number = float("inf") if value == -1 and cell == "inf" else value
                     assert number == pytest.approx(float(cell)), words

@@ -3,7 +3,7 @@ set(algorithms bfs sssp connected_components strong_components betweenness pager
                label_propagation degree closeness spectral communities backbones neighbourhoods
                layout)
 # These are compiled for both processors too, but are reached through the calls of others.
-set(variants weighted_clustering)
+set(variants path_to_target weighted_clustering)
 
 find_path(YOKE_METIS_INCLUDE metis.h REQUIRED)
 find_library(YOKE_METIS_LIBRARY metis REQUIRED)

@@ -12,7 +12,7 @@ namespace yoke::graph {
 
 struct SsspOptions {
   bool parents = false;
-  /// Also finds a shortest path to this vertex.
+  /// Finds a shortest path to this vertex. Without `parents`, the distances off that path are NaN.
   std::optional<Vertex> target;
   /// Vertices that are farther than this count as unreached.
   std::optional<double> cutoff;

@@ -9,6 +9,7 @@
 #include <yoke/graph/algorithms/definition.hpp>
 #include <yoke/graph/algorithms/labels.hpp>
 #include <yoke/graph/algorithms/negative_cycle.hpp>
+#include <yoke/graph/algorithms/path_to_target.hpp>
 #include <yoke/graph/algorithms/routes.hpp>
 #include <yoke/graph/sssp.hpp>
 
@@ -63,10 +64,7 @@ SsspResult shortest_paths(Engine& engine, std::span<const Vertex> sources, doubl
 template <class Engine>
 SsspResult search_by_weight(Engine& engine, std::span<const Vertex> sources, bool parents,
                             double cutoff) {
-  // Where 32 bits hold every length exactly, twice as many distances fit in the cache.
-  const Summary& summary = engine.graph().storage().summary;
-  const double longest = summary.max_weight * summary.vertices;
-  if (summary.whole_weights && longest < std::numeric_limits<std::uint32_t>::max()) {
+  if (lengths_fit_32_bits(engine.graph())) {
     return parents ? shortest_paths<std::uint32_t, true>(engine, sources, cutoff)
                    : shortest_paths<std::uint32_t, false>(engine, sources, cutoff);
   }
@@ -177,6 +175,18 @@ Buffer<double> each_with_negative_weights(const Graph& graph, std::span<const Ve
   return table;
 }
 
+/// Gives a whole search's distances the form that `path_to_target` gives, so that a result does not
+/// depend on how it was found.
+void keep_only_path(SsspResult& result, Vertex target) {
+  if (result.distances.empty()) return;
+  const Device device = result.distances.device();
+  const Buffer<double> all = std::move(result.distances).move_to(device.host());
+  Buffer<double> kept(device.host(), all.size(), std::numeric_limits<double>::quiet_NaN());
+  for (const Vertex v : result.path) kept.data()[v] = all.data()[v];
+  kept.data()[target] = all.data()[target];
+  result.distances = std::move(kept).move_to(device);
+}
+
 }  // namespace
 
 template <class Length>
@@ -211,12 +221,17 @@ SsspResult sssp(const Graph& graph, std::span<const Vertex> sources, const SsspO
     return {least < 0 ? each_with_negative_weights(graph, sources, options.run)
                       : detail::lengths_from_each<double>(graph, sources, cutoff, options.run)};
   }
+  const bool only_path = options.target && !options.parents;
+  if (only_path && least >= 0 && graph.parts() == 1) {
+    return detail::path_to_target(graph, sources, *options.target, cutoff, options.run);
+  }
   const auto search = [&](auto& engine) {
     return detail::search_by_weight(engine, sources, options.parents || options.target, cutoff);
   };
   SsspResult result = least < 0 ? with_negative_weights(graph, sources, options.run)
                                 : run_linked(graph, search, options.run);
   if (options.target) result.path = detail::path_to(*options.target, result.parents);
+  if (only_path) keep_only_path(result, *options.target);
   if (!options.parents) result.parents = {};
   return result;
 }
@@ -243,9 +258,11 @@ void register_sssp(std::vector<Algorithm>& all) {
            .details =
                "The weight of the lightest path from the source, or the nearest of several, to "
                "each vertex, or infinity if there is none. The parents make a tree of those "
-               "paths. Weights may be negative, and a negative cycle is an error that lists it.",
-           .method = "near and far piles (Davidson, Baxter, Garland and Owens, IPDPS 2014), or "
-                     "Bellman-Ford if a weight is negative",
+               "paths. With a target and no parents, only the path to it is found, and the "
+               "distance of any vertex off that path is NaN. Weights may be negative, and a "
+               "negative cycle is an error that lists it.",
+           .method = "near and far piles (Davidson, Baxter, Garland and Owens, IPDPS 2014), from "
+                     "both ends for a target, or Bellman-Ford if a weight is negative",
            .needs = {.weights = io::Weights::keep, .priorities = true}}))
       .column(&SsspResult::distances,
               {.name = "distance", .kind = Column::Kind::distance, .only_without = "each"})
