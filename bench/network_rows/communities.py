@@ -8,6 +8,7 @@ import numpy as np
 from . import Network, Row
 
 GRAPHS = (*Row.graphs, "kron-18", "road-20")
+SEEDS = range(8)
 
 
 def modularity(network: Network, labels: Any) -> float:
@@ -35,6 +36,28 @@ def of_networkit(method: str) -> Callable[[Network], Any]:
     return run
 
 
+def networkit_by_seed(network: Network) -> Any:
+    import networkit
+
+    found = []
+    for seed in SEEDS:
+        networkit.setSeed(seed, False)
+        found.append(of_networkit("ParallelLeiden")(network))
+    return lambda: [labels() for labels in found]
+
+
+def compare_seeds(network: Network, ours: Any, theirs: Mapping[str, Any]) -> str:
+    found = {
+        name: np.array([modularity(network, labels) for labels in runs])
+        for name, runs in {"Yoke": ours, **theirs}.items()
+    }
+    np.testing.assert_allclose([each.modularity for each in ours], found["Yoke"], atol=1e-9)
+    return ", ".join(
+        f"{name} {each.mean():.6f} ({each.min():.6f} to {each.max():.6f})"
+        for name, each in found.items()
+    )
+
+
 ROWS = [
     Row(
         "leiden",
@@ -45,6 +68,13 @@ ROWS = [
         },
         check=compare,
         graphs=GRAPHS,
+    ),
+    Row(
+        "leiden-seeds",
+        yoke=lambda graph, _: [graph.leiden(seed=seed) for seed in SEEDS],
+        peers={"networkit": networkit_by_seed},
+        check=compare_seeds,
+        graphs=("USA-road-d-NY",),
     ),
     Row(
         "louvain",

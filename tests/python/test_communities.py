@@ -1,5 +1,7 @@
 """Leiden, Louvain and modularity, against NetworkX."""
 
+import itertools
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -46,6 +48,18 @@ def test_communities_are_connected_and_as_good_as_those_of_networkx(
 @pytest.mark.parametrize(("name", "least"), list(zip(LARGER, [0.835, 0.425, 0.49], strict=True)))
 def test_leiden_reaches_the_modularity_that_igraph_does(device, name, least):
     assert both(name, device)[1].leiden().modularity > least
+
+
+def test_leiden_improves_on_louvain_in_a_road_map_and_alike_on_any_device(device):
+    roads = nx.grid_2d_graph(90, 90)
+    is_closed = np.random.default_rng(1).random(roads.number_of_edges()) < 0.33
+    roads.remove_edges_from(list(itertools.compress(roads.edges, is_closed)))
+    matrix = nx.to_scipy_sparse_array(roads)
+    graph, alone = yoke.Graph(matrix, device=device), yoke.Graph(matrix, device="cpu", threads=1)
+    for seed in range(3):
+        found = graph.leiden(seed=seed)
+        assert found.tolist() == alone.leiden(seed=seed).tolist()
+        assert found.modularity > graph.louvain(seed=seed).modularity + 0.0005
 
 
 def test_leiden_finds_the_best_partition_of_the_karate_club(device):

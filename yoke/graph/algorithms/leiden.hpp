@@ -25,6 +25,8 @@ inline constexpr double later_tolerance = 1e-4;
 /// On a level with fewer arcs, another round costs less than another level, so moves go on to the
 /// end.
 inline constexpr Offset small_level = 8192;
+/// In a graph with this many arcs, nothing is gained above a small level on which nothing moves.
+inline constexpr Offset large_graph = 64 * small_level;
 /// Below this modularity, the outcome depends much on how fast the first communities grow. So
 /// Leiden also tries a start that holds them back with a higher resolution.
 inline constexpr double weak_structure = 0.5;
@@ -33,10 +35,17 @@ inline constexpr double excess_resolution = 4;
 /// Leiden goes through those twice.
 inline constexpr double strong_structure = 0.8;
 inline constexpr Offset cheap_shrinkage = 4;
+/// With fewer arcs for each vertex, as in a road map, it lies in narrow cuts that only the finest
+/// levels show, so Leiden goes through all of them twice. Few neighbours choose at the same time
+/// there, so a refinement can do with half as many batches.
+inline constexpr Offset thin_degree = 3;
 /// Leiden iterates again after an iteration that gained this much.
 inline constexpr double worthwhile_gain = 0.005;
 inline constexpr int small_graph_iterations = 2;
 inline constexpr int small_graph_restarts = 2;
+
+/// The levels that an iteration of Leiden goes through a second time.
+enum class RepeatedLevels : std::uint8_t { none, cheap, all };
 
 struct CommunityLevel {
   Multigraph graph;
@@ -132,14 +141,16 @@ class CommunitySearch {
   }
 
   /// One iteration of Leiden, from the communities so far.
-  void iterate(bool repeats_cheap_levels) {
-    ascend();
-    const Offset cheap = levels_.front().graph.lists.arcs / cheap_shrinkage;
+  void iterate(RepeatedLevels repeated) {
+    const bool is_thin = repeated == RepeatedLevels::all;
+    const unsigned refining_bits = is_thin ? batch_bits - 1 : batch_bits;
+    ascend(refining_bits);
+    const Offset cheap = levels_.front().graph.lists.arcs / (is_thin ? 1 : cheap_shrinkage);
     std::size_t height = 1;
     while (height < levels_.size() && levels_[height - 1].graph.lists.arcs > cheap) ++height;
-    if (repeats_cheap_levels && height < levels_.size()) {
+    if (repeated != RepeatedLevels::none && height < levels_.size()) {
       descend(height);
-      ascend();
+      ascend(refining_bits);
     }
     descend(1);
   }
@@ -229,12 +240,13 @@ class CommunitySearch {
 
  private:
   /// Refines, contracts and moves, until the vertices are all but the communities.
-  void ascend() {
-    while (add_level(levels_.back(), refine(levels_.back()))) {
+  void ascend(unsigned refining_bits) {
+    const bool is_large = levels_.front().graph.lists.arcs >= large_graph;
+    while (add_level(levels_.back(), refine(levels_.back(), refining_bits))) {
       CommunityLevel& level = levels_.back();
       move(level, later_tolerance);
       const Offset before = levels_[levels_.size() - 2].graph.lists.arcs;
-      if (!level.changed && level.graph.lists.arcs > before / 4 * 3) break;
+      if (!level.changed && (is_large || level.graph.lists.arcs > before / 4 * 3)) break;
     }
   }
 
@@ -270,12 +282,13 @@ class CommunitySearch {
     level.settled = is_small && rounds < most_rounds && boost == 1;
   }
 
-  Buffer<Vertex> refine(CommunityLevel& level) {
+  Buffer<Vertex> refine(CommunityLevel& level, unsigned cell_bits) {
     Buffer<Vertex> parts = singletons(engine_, level.graph.vertices);
     Buffer<Weight> totals = level.volumes.copy_to(engine_.device());
     Mover mover = mover_for(level, resolution_);
     mover.totals = graph_.view(totals);
     mover.communities = parts.data();
+    mover.cell_bits = cell_bits;
     mover.bounds = level.communities.data();
     move_vertices(engine_, level.tables, mover, refining_rounds, 0);
     return parts;
@@ -304,8 +317,11 @@ CommunityResult find_communities(Engine& engine, const CommunityOptions& options
     double found = search.modularity();
     if (is_small || found < weak_structure) found = search.start_again(excess_resolution, found);
     for (int i = 0; is_small && i < small_graph_restarts; ++i) found = search.start_again(0, found);
+    const bool is_thin =
+        !is_small && engine.graph().arcs() < thin_degree * engine.graph().vertices();
+    const RepeatedLevels if_strong = is_thin ? RepeatedLevels::all : RepeatedLevels::cheap;
     for (int left = is_small ? small_graph_iterations : 1; left > 0;) {
-      search.iterate(found > strong_structure);
+      search.iterate(found > strong_structure ? if_strong : RepeatedLevels::none);
       const double before = std::exchange(found, search.modularity());
       if (!(found - before > worthwhile_gain)) --left;
     }
