@@ -18,8 +18,13 @@ void add_arguments(const Command& command, GraphFlags& flags) {
   for (const Algorithm& algorithm : graph::algorithms()) names.push_back(algorithm.name);
   const auto store = [&flags, names](const std::string& given) {
     std::vector<const Algorithm*> chosen;
-    for (const std::string& name : split(given, ','))
+    for (const std::string& name : split(given, ',')) {
+      for (const Algorithm& each : graph::algorithms()) {
+        if (name == each.call && name != each.name)
+          throw InputError(fmt::format("in the command, {} is called {}", name, each.name));
+      }
       chosen.push_back(&graph::algorithms()[parse_choice(name, names)]);
+    }
     flags.algorithm.emplace(std::move(chosen));
   };
   command.argument({.shape = "ALGORITHM", .store = store, .choices = {names.begin(), names.end()}},

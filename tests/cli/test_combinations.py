@@ -89,6 +89,7 @@ def test_ids_in_a_table_of_edges_cannot_run_as_formulas(yoke):
         ("cc g.txt --report g.txt", "", "this is an input"),
         ("bfs g.txt --source 1,6", "", "--source '6' is not a vertex"),
         ("bfs g.txt --source 8 --largest-component", "", "not a vertex of the largest component"),
+        ("kcore,betweenness g.txt", "", "in the command, betweenness is called bc"),
         ("bfs g.txt --source 1 --target 2,3", "", "bfs takes one --target, and not 2"),
         ("bfs g.txt --source-file f.txt", "1\n6\n", "f.txt:2: the graph has no vertex '6'"),
         ("bfs g.txt --source-file f.txt", "1,2\n", "f.txt:1: "),

@@ -196,11 +196,11 @@ def test_a_graph_in_parts_gives_the_same_or_says_that_it_cannot(theirs):
 @pytest.mark.parametrize(
     ("weights", "name", "cause"),
     [
-        ([1, -2, 1], "closeness", "0 or more, and one is -2"),
-        ([1, -2, 1], "harmonic", "0 or more, and one is -2"),
-        ([1, -2, 1], "betweenness", "0 or more, and one is -2"),
-        ([1, -2, 1], "eigenvector", "0 or more, and one is -2"),
-        ([1, -2, 1], "hits", "0 or more, and one is -2"),
+        ([1, -2, 1], "closeness", "0 or more, but the edge 1 - 2 has the negative weight -2"),
+        ([1, -2, 1], "harmonic", "0 or more, but the edge 1 - 2 has the negative weight -2"),
+        ([1, -2, 1], "betweenness", "0 or more, but the edge 1 - 2 has the negative weight -2"),
+        ([1, -2, 1], "eigenvector", "0 or more, but the edge 1 - 2 has the negative weight -2"),
+        ([1, -2, 1], "hits", "0 or more, but the edge 1 - 2 has the negative weight -2"),
         ([1, 0, 1], "betweenness", "weight of 0"),
         ([1e30, 1, 1], "betweenness", "too small to add"),
     ],

@@ -6,6 +6,7 @@
 #include <yoke/core/error.hpp>
 #include <yoke/graph/combination.hpp>
 #include <yoke/graph/registry.hpp>
+#include <yoke/graph/storage/storage.hpp>
 #include <yoke/graph/vertex_error.hpp>
 
 namespace yoke::graph {
@@ -104,6 +105,24 @@ std::set<io::Weights> uses_of_weights(const Combination& all, const Arguments& a
   return uses;
 }
 
+/// The algorithm would refuse a negative weight too, but from the graph's summary, which does not
+/// say where it is.
+void name_negative_edge(const Algorithm& algorithm, const Graph& given, io::Weights use) {
+  if (given.parts() > 1 || (use != io::Weights::non_negative && use != io::Weights::strengths))
+    return;
+  const Graph& graph = use == io::Weights::strengths ? given.with_strengths() : given;
+  if (graph.storage().summary.min_weight >= 0) return;
+  const Csr<double>& arcs = graph.storage().parts.front().out.matrix;
+  const Buffer<double> weights = arcs.values.copy_to(graph.device().host());
+  const Buffer<Offset> offsets = arcs.offsets.copy_to(graph.device().host());
+  const Offset arc = std::ranges::min_element(weights.span()) - weights.span().begin();
+  const auto row = std::ranges::upper_bound(offsets.span(), arc) - offsets.span().begin() - 1;
+  throw VertexError(
+      fmt::format("{} needs weights of 0 or more, but the edge {{}} has the negative weight {}",
+                  algorithm.call, weights.get(arc)),
+      {static_cast<Vertex>(row), arcs.columns.get(arc)}, graph.directed() ? " -> " : " - ");
+}
+
 std::string with_vertices(std::string form, const std::vector<Vertex>& vertices,
                           const std::string& separator,
                           const std::function<std::string(Vertex)>& name_of) {
@@ -152,6 +171,7 @@ Output Algorithm::run(const Graph& graph, const Arguments& arguments,
       throw InputError(fmt::format("{} needs the parameter {}", call, each.name));
     }
   }
+  name_negative_edge(*this, graph, weights(arguments));
   return invoke(*this, graph, arguments, options);
 }
 
