@@ -6,11 +6,9 @@ The peers are a few lines of CuPy, if there is a GPU, and `pandas.factorize` for
 import argparse
 import json
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -19,22 +17,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import scipy.sparse
+from timing import timed
 
 import yoke
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
 EDGES_PER_VERTEX = 16
-
-
-def timed(call: Callable[[], Any], repeats: int) -> tuple[float, Any]:
-    """The median in milliseconds, after a first call, and the last result."""
-    times = []
-    for _ in range(repeats + 1):
-        result = None
-        start = time.perf_counter()
-        result = call()
-        times.append(time.perf_counter() - start)
-    return 1e3 * statistics.median(times[1:]), result
 
 
 def require(holds: object, name: str) -> None:

@@ -5,11 +5,9 @@ Needs a build with YOKE_PYTHON. Without a GPU, or with --small, the inputs are s
 
 import argparse
 import json
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -19,6 +17,7 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse
+from timing import timed
 
 import yoke
 
@@ -49,16 +48,10 @@ class Bench:
         repeats: int,
         agrees: Callable[[Any], object],
     ) -> None:
-        """As the command does: the median after a first call, without freeing the result."""
-        times = []
-        for _ in range(repeats + 1):
-            result = None
-            start = time.perf_counter()
-            result = call()
-            times.append(time.perf_counter() - start)
+        milliseconds, result = timed(call, repeats)
         if not agrees(result):
             sys.exit(f"{name}: Python's answer is not the command's")
-        seconds = statistics.median(times[1:])
+        seconds = milliseconds / 1e3
         more = seconds / cpp_seconds - 1
         print(
             f"| {name} | {cpp_seconds * 1e3:.4g} | {seconds * 1e3:.4g} | {more:+.1%} |", flush=True

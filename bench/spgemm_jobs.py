@@ -6,20 +6,19 @@ Each table checks its answers. Those for a GPU need CuPy, and `top` needs PyTorc
 import argparse
 import json
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
+from timing import timed
 
 import yoke
 
@@ -28,17 +27,6 @@ COMMAND = os.environ.get("YOKE_COMMAND", ROOT / "build/yoke")
 GRAPHS = ROOT / os.environ.get("YOKE_TEST_DATA", "../shared/data") / "graph"
 HAS_GPU = len(yoke.devices()) > 1
 CORES = len(os.sched_getaffinity(0))
-
-
-def timed(call: Callable[[], Any], repeats: int = 3) -> tuple[float, Any]:
-    """The median milliseconds of some calls after a first, or of that alone, and the result."""
-    times = []
-    for _ in range(repeats + 1):
-        result = None
-        start = time.perf_counter()
-        result = call()
-        times.append(1000 * (time.perf_counter() - start))
-    return statistics.median(times[1:] or times), result
 
 
 def row(*cells: object) -> None:
@@ -145,8 +133,9 @@ def host() -> None:
     header(
         "A·A, SciPy in and out", "entries of A", "CPU, ms", "GPU, ms", "default, ms", "over best"
     )
-    sizes = "er-7 er-10 er-12 er-14 er-17 er-20 lap7-10 lap7-20 lap7-40 lap7-100 lap27-8 lap27-14"
-    for name in [*sizes.split(), "lap27-30", "rmat-10", "rmat-14", "lap27-100", "lap7-245"]:
+    sizes = "er-7 er-10 er-12 er-13 er-14 er-17 er-20 lap7-10 lap7-20 lap7-40 lap7-60 lap7-100"
+    sizes += " lap27-8 lap27-14 lap27-30 rmat-10 rmat-14 lap27-100 lap7-245"
+    for name in sizes.split():
         a = generated(name)
         repeats = 1 if a.nnz > 5e7 else 3 if a.nnz > 1e6 else 15
         times, sums = [], []

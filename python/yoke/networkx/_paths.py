@@ -65,6 +65,13 @@ def _require_path(search: Search, target: Hashable, message: str) -> Search:
     return search
 
 
+def _lengths_and_paths(search: Search, target: Hashable, message: str) -> tuple[Any, Any]:
+    """Those of all nodes, or with a target, its own."""
+    if target is None:
+        return search.lengths_and_paths()
+    return _require_path(search, target, message).length(target), search.path(target)
+
+
 @offer()
 def single_source_shortest_path_length(
     G: Snapshot, source: Hashable, cutoff: float | None
@@ -150,10 +157,7 @@ def single_source_dijkstra(
     G: Snapshot, source: Hashable, target: Hashable, cutoff: Any, weight: _Weight
 ) -> tuple[Any, Any]:
     search = _by_weights(G, source, weight, cutoff, target)
-    if target is None:
-        return search.lengths_and_paths()
-    _require_path(search, target, f"No path to {target}.")
-    return search.length(target), search.path(target)
+    return _lengths_and_paths(search, target, f"No path to {target}.")
 
 
 @offer()
@@ -211,10 +215,8 @@ def single_source_bellman_ford(
 ) -> tuple[Any, Any]:
     require(target is None or (target in G.original and target != source))
     search = _by_any_weights(G, source, weight)
-    if target is None:
-        return search.lengths_and_paths()
-    _require_path(search, target, f"Target {target} cannot be reached from given sources")
-    return search.length(target), search.path(target)
+    message = f"Target {target} cannot be reached from given sources"
+    return _lengths_and_paths(search, target, message)
 
 
 @offer()
