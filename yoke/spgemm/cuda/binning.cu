@@ -50,14 +50,15 @@ Binning::Binning(const Device& device, const RowBins& bins, const std::uint8_t* 
     : device_(device) {
   if (rows == 0) return;
   cudaStream_t stream = yoke::detail::activate(device).stream;
-  const auto sort = [&](Buffer<Index>& counters, Index* order) {
-    sort_kernel<<<blocks_for(rows, threads), threads, 0, stream>>>(
-        ids, rows, bins.first_id, bins.count, counters.data(), order);
+  const auto sort = [&](unsigned first_id, unsigned wanted, Buffer<Index>& counters, Index* order) {
+    sort_kernel<<<blocks_for(rows, threads), threads, 0, stream>>>(ids, rows, first_id, wanted,
+                                                                   counters.data(), order);
     check_cuda(cudaGetLastError(), "grouping rows");
   };
   Buffer<Index> counters(device, id_count, 0);
-  sort(counters, nullptr);
+  sort(0, no_bin, counters, nullptr);
   const std::vector<Index> sizes = counters.to_vector();
+  for (unsigned id = 0; id < no_bin; ++id) ids_in_use_ |= (sizes[id] > 0 ? 1U : 0U) << id;
 
   std::vector<Index> cursors(id_count);
   Index total = 0;
@@ -74,7 +75,7 @@ Binning::Binning(const Device& device, const RowBins& bins, const std::uint8_t* 
 
   order_ = Buffer<Index>(device, total);
   counters = Buffer<Index>(device, cursors);
-  sort(counters, order_.data());
+  sort(bins.first_id, bins.count, counters, order_.data());
   const Index* next = order_.data();
   for (BinnedRows& member : members_) member.order = std::exchange(next, next + member.size);
 }

@@ -29,6 +29,8 @@ class Binning {
   Binning(const Device& device, const RowBins& bins, const std::uint8_t* ids, Index rows);
 
   [[nodiscard]] bool empty() const { return members_.empty(); }
+  /// Whether any row has this id, which may be of another phase.
+  [[nodiscard]] bool has(std::uint8_t id) const { return (ids_in_use_ >> id & 1) != 0; }
 
   /// Calls `launch(rows, stream)` for each bin that has rows, on a stream of its own. Those with
   /// the longest rows start first.
@@ -43,6 +45,7 @@ class Binning {
   Device device_;
   Buffer<Index> order_;
   std::vector<BinnedRows> members_;
+  std::uint32_t ids_in_use_ = 0;
 };
 
 inline unsigned blocks_for(Offset items, unsigned each) {

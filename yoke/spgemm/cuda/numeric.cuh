@@ -37,30 +37,44 @@ __global__ void __launch_bounds__(max_threads)
                       const __grid_constant__ NumericArguments<Value> args) {
   constexpr unsigned capacity = ProductKeys<Lanes>::capacity;
   const LaneRow<Lanes> row(rows);
-  Offset next = row.span_in(args.out.offsets).begin - __ldg(args.out.offsets);
+  const EntrySpan result = row.span_in(args.out.offsets);
+  Offset next = result.begin - __ldg(args.out.offsets);
   const ProductKeys<Lanes> keys(row);
   auto* const products = static_cast<Value*>(keys.end());
-  struct Numbered {
-    ColumnValue<Value> entry;
-    unsigned number;
-  };
-  row.template walk<true>(
-      args.problem.a.columns, args.operand_values.a,
-      row.span_in(args.problem.a.offsets + args.out.range.begin), args.problem.b.offsets,
-      [&](unsigned e, unsigned number) { return Numbered{entry_of(args, e), number}; },
-      [&](const LoadBatch<Numbered, Value>& loaded) {
+  const unsigned rank = row.thread_group().rank;
+  const LaneProducts mine =
+      keys.share_out(row, args.problem, args.operand_values.a,
+                     row.span_in(args.problem.a.offsets + args.out.range.begin));
+  ColumnValue<Value> entries[keys_per_lane]{};
 #pragma unroll
-        for (unsigned k = 0; k < batch; ++k) {
-          if (!loaded.has[k]) continue;
-          const auto [entry, number] = loaded.items[k];
-          keys[number] = entry.column * capacity + number;
-          products[number] = Semiring::multiply(loaded.scales[k], entry.value);
-        }
-      });
-  keys.sort();
+  for (unsigned k = 0; k < keys_per_lane; ++k) {
+    if (mine.in_b[k] != no_key) entries[k] = entry_of(args, mine.in_b[k]);
+  }
+  // Going backwards, a product overwrites only an entry of A that all lanes have read.
+  LaneKeys unsorted;
+#pragma unroll
+  for (unsigned k = keys_per_lane; k-- > 0;) {
+    const unsigned number = k * Lanes + rank;
+    const bool exists = number < mine.total;
+    const Value scale = products[mine.first[k]];
+    __syncwarp();
+    if (exists) products[number] = Semiring::multiply(scale, entries[k].value);
+    unsorted[k] = exists ? entries[k].column * capacity + number : no_key;
+  }
+  keys.store_sorted(unsorted);
 
-  for (unsigned i = row.thread_group().rank;
-       i < capacity && __any_sync(all_lanes, keys[i] != no_key); i += Lanes) {
+  if (__all_sync(all_lanes, mine.total == result.size())) {  // No two products share a column.
+#pragma unroll
+    for (unsigned k = 0; k < keys_per_lane; ++k) {
+      const unsigned i = k * Lanes + rank;
+      if (i >= mine.total) continue;
+      args.out.columns[next + i] = keys[i] / capacity;
+      args.out.values[next + i] = Semiring::add(Semiring::zero(), products[keys[i] % capacity]);
+    }
+    return;
+  }
+
+  for (unsigned i = rank; i < capacity && __any_sync(all_lanes, keys[i] != no_key); i += Lanes) {
     const Index column = keys[i] / capacity;
     const bool is_first = keys[i] != no_key && (i == 0 || keys[i - 1] / capacity != column);
     const unsigned firsts = row.vote(is_first);

@@ -55,6 +55,13 @@ __device__ __forceinline__ void sort_keys(LaneKeys& keys) {
   }
 }
 
+/// A lane's share of a row's products: those with the numbers rank, rank + Lanes, and so on.
+struct LaneProducts {
+  LaneKeys in_b;   ///< Each one's position in B, or no_key if the row has too few.
+  LaneKeys first;  ///< The number of the first product with the same row of B.
+  unsigned total;  ///< Of the whole row.
+};
+
 /// A key for each of a row's products, in its shared memory. The rest of the places hold `no_key`.
 template <unsigned Lanes>
 class ProductKeys {
@@ -70,16 +77,54 @@ class ProductKeys {
   __device__ unsigned& operator[](unsigned i) const { return keys_[i]; }
   [[nodiscard]] __device__ void* end() const { return keys_ + capacity; }
 
-  /// Gives each lane its run of the keys in order.
-  __device__ void load_sorted(LaneKeys& keys) const {
-    const uint4 quads[] = {mine()[0], mine()[1]};
-    std::memcpy(keys, quads, sizeof(keys));
-    sort_keys<Lanes>(keys);
+  /// Shares out the products of `entries` of A equally, however long the rows of B are, so that a
+  /// lane can start all its loads at once. Unless Value is char, the entry of A for each row of B
+  /// is left among the values after the keys, at the number of its first product.
+  template <class Value>
+  __device__ LaneProducts share_out(const LaneRow<Lanes>& row, const OperandPatterns& operands,
+                                    const Value* a_values, EntrySpan entries) const {
+    const unsigned rank = row.thread_group().rank;
+    const unsigned last_lane = lane() | (Lanes - 1);
+    unsigned total = 0;
+    __syncwarp();
+    for (Offset e = entries.begin + rank; __any_sync(all_lanes, e < entries.end); e += Lanes) {
+      EntrySpan source{};
+      [[maybe_unused]] Value scale{};
+      if (e < entries.end) {
+        if constexpr (!std::is_same_v<Value, char>) scale = read_only(a_values + e);
+        source = row_of(operands.b.offsets, __ldg(operands.a.columns + e));
+      }
+      const unsigned through = total + inclusive_sum(source.size(), Lanes);
+      if (const unsigned first = through - source.size(); first < through) {
+        keys_[first] = static_cast<unsigned>(source.begin);
+        if constexpr (!std::is_same_v<Value, char>) static_cast<Value*>(end())[first] = scale;
+      }
+      total = shuffle(through, last_lane);
+    }
+    __syncwarp();
+
+    LaneProducts mine{.total = total};
+    const unsigned most = __reduce_max_sync(all_lanes, total);
+    const unsigned up_to_mine = row.vote(true) & all_lanes >> (warp_size - 1 - lane());
+    unsigned carried = 0;
+#pragma unroll
+    for (unsigned k = 0; k < keys_per_lane; ++k) {
+      mine.in_b[k] = no_key;
+      if (k * Lanes >= most) continue;
+      const unsigned number = k * Lanes + rank;
+      const unsigned firsts = ballot(keys_[number] != no_key) & up_to_mine;
+      const unsigned first =
+          firsts != 0 ? number - lane() + (warp_size - 1 - __clz(firsts)) : carried;
+      carried = shuffle(first, last_lane);
+      mine.first[k] = first;
+      if (number < total) mine.in_b[k] = keys_[first] + (number - first);
+    }
+    return mine;
   }
 
-  __device__ void sort() const {
-    LaneKeys keys;
-    load_sorted(keys);
+  /// Sorts the keys that the lanes hold into the places, from which no lane may still be reading.
+  __device__ void store_sorted(LaneKeys& keys) const {
+    sort_keys<Lanes>(keys);
     mine()[0] = {keys[0], keys[1], keys[2], keys[3]};
     mine()[1] = {keys[4], keys[5], keys[6], keys[7]};
     __syncwarp();

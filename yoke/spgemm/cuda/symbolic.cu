@@ -1,5 +1,7 @@
+#include <array>
 #include <utility>
 
+#include <yoke/spgemm/cuda/shifts.cuh>
 #include <yoke/spgemm/cuda/sort.cuh>
 #include <yoke/spgemm/cuda/symbolic.cuh>
 #include <yoke/spgemm/cuda/window.cuh>
@@ -9,6 +11,9 @@ namespace gpu {
 namespace {
 
 constexpr unsigned product_count_threads = 256;
+/// The id of a row that waits for the count of its *model*, of which it is a shifted copy.
+constexpr std::uint8_t copy_id = 2 * RowBins::capacity;
+static_assert(copy_id < no_bin);
 
 /// What is known of the rows that are being counted.
 struct SymbolicState {
@@ -17,6 +22,10 @@ struct SymbolicState {
   /// A row's entries once it is counted; until then, a bound on its tiles above its work.
   Offset* counts;
   std::uint8_t* ids;
+  /// For each row of B. If this is null, no row is taken for a copy.
+  const std::uint8_t* shifted;
+  /// The lane of a copy's model, and the tiles of a row that has been counted, as far as they fit.
+  std::uint16_t* notes;
   RowBins symbolic_bins;
   RowBins numeric_bins;
 
@@ -30,6 +39,7 @@ struct SymbolicState {
     if (seeded) tiles = bound(i).tiles;
     ids[i] = entries == 0 ? no_bin : numeric_bins.choose({tiles, entries, bound(i).work});
     counts[i] = entries;
+    if (shifted != nullptr) notes[i] = static_cast<std::uint16_t>(std::min(tiles, Index{0xFFFF}));
   }
 };
 
@@ -49,11 +59,22 @@ __global__ void count_products_kernel(const __grid_constant__ TiledProblem probl
   const Offset i = Offset{blockIdx.x} * product_count_threads + threadIdx.x;
   const auto row = static_cast<Index>(state.first_row + i);
   const EntrySpan entries = i < rows ? row_of(problem.a.offsets, row) : EntrySpan{};
-  const auto products = sum_over<ProductCounts>(entries, [&](Offset e, EntrySpan) {
+  unsigned model = lane();
+  if (state.shifted != nullptr) {
+    const auto in_b = [&](Index k) { return __ldg(state.shifted + k) != 0; };
+    model = middle_of_series(is_shifted(problem.a, i < rows ? row : 0, in_b));
+  }
+  const bool is_copy = model != lane();
+  const bool packed = problem.b_tiles.packed != nullptr;
+  const auto of_entry = [&](Offset e, EntrySpan) {
     const Index k = __ldg(problem.a.columns + e);
-    return ProductCounts{row_of(problem.b.offsets, k).size(),
-                         row_of(problem.b_tiles.offsets, k).size()};
-  });
+    const Index length = row_of(problem.b.offsets, k).size();
+    return ProductCounts{length, packed ? row_of(problem.b_tiles.offsets, k).size() : length};
+  };
+  auto products =
+      shuffle(sum_over<ProductCounts>(is_copy ? EntrySpan{} : entries, of_entry), model);
+  // A shift may cut each tile in two.
+  if (is_copy) products.of_tiles = std::min(2 * products.of_tiles, products.of_entries);
   const Offset of_warp =
       group_reduce(products.of_entries, [](Offset x, Offset y) { return x + y; });
   const Offset of_block = sum_warps(of_warp).all;
@@ -70,6 +91,29 @@ __global__ void count_products_kernel(const __grid_constant__ TiledProblem probl
   const bool is_empty = tiles == 0 || products.of_entries == 0;
   state.counts[i] = is_empty ? 0 : tiles << 32 | work;
   state.ids[i] = is_empty ? no_bin : state.symbolic_bins.choose(state.bound(static_cast<Index>(i)));
+  if (is_copy && !is_empty) {
+    state.ids[i] = copy_id;
+    state.notes[i] = static_cast<std::uint16_t>(model);
+  }
+}
+
+/// Gives each copy its model's count. Its own tiles are known only to a factor of 2, so it is left
+/// to be counted after all if that leaves its numeric bin in doubt, or if the model overflowed.
+__global__ void count_copies_kernel(const __grid_constant__ SymbolicState state, Index rows) {
+  const Offset place = Offset{blockIdx.x} * product_count_threads + threadIdx.x;
+  if (place >= rows || state.ids[place] != copy_id) return;
+  const auto i = static_cast<Index>(place);
+  const Index model = i - lane() + state.notes[i];
+  const RowSize bound = state.bound(i);
+  state.ids[i] = state.symbolic_bins.choose(bound);
+  if (state.ids[model] < state.numeric_bins.first_id) return;
+  const Index tiles = state.notes[model];
+  const auto entries = static_cast<Index>(state.counts[model]);
+  const Index most = std::min(2 * tiles, entries);
+  if (state.numeric_bins.choose({(tiles + 1) / 2, entries, bound.work}) ==
+      state.numeric_bins.choose({most, entries, bound.work})) {
+    state.enter(i, most, entries);
+  }
 }
 
 template <unsigned Lanes>
@@ -78,18 +122,14 @@ __global__ void symbolic_with_sort(const __grid_constant__ BinnedRows rows,
                                    const __grid_constant__ SymbolicState state) {
   const LaneRow<Lanes> row(rows);
   const ProductKeys<Lanes> columns(row);
-  row.template walk<true, char>(
-      problem.a.columns, nullptr, row.span_in(problem.a.offsets + state.first_row),
-      problem.b.offsets,
-      [&](unsigned e, unsigned number) { return uint2{__ldg(problem.b.columns + e), number}; },
-      [&](const LoadBatch<uint2, char>& loaded) {
-#pragma unroll
-        for (unsigned k = 0; k < batch; ++k) {
-          if (loaded.has[k]) columns[loaded.items[k].y] = loaded.items[k].x;
-        }
-      });
   LaneKeys sorted;
-  columns.load_sorted(sorted);
+  const LaneProducts mine = columns.template share_out<char>(
+      row, problem, nullptr, row.span_in(problem.a.offsets + state.first_row));
+#pragma unroll
+  for (unsigned k = 0; k < keys_per_lane; ++k) {
+    sorted[k] = mine.in_b[k] != no_key ? __ldg(problem.b.columns + mine.in_b[k]) : no_key;
+  }
+  sort_keys<Lanes>(sorted);
   Index last = shuffle(sorted[keys_per_lane - 1], lane() - 1);
   if (row.thread_group().rank == 0) last = ~sorted[0];
   Index both = 0;
@@ -170,10 +210,33 @@ auto symbolic_kernel(const RowBin& bin) -> void (*)(BinnedRows, TiledProblem, Sy
   return bin.lanes == 16 ? symbolic_with_sort<16> : symbolic_with_sort<32>;
 }
 
+/// Counts the rows in rounds. The later ones are for copies that could not take their model's
+/// count, and for rows that overflowed a warp's optimistically sized table.
+void count_entries(const Device& device, const TiledProblem& problem, const SymbolicState& state,
+                   Index rows) {
+  cudaStream_t stream = yoke::detail::activate(device).stream;
+  for (bool again = true; again;) {
+    const Binning binning(device, state.symbolic_bins, state.ids, rows);
+    again = false;
+    binning.run([&](const BinnedRows& bin, cudaStream_t side) {
+      again |= bin.bin.method == AccumulatorKind::hash && bin.bin.lanes == warp_size;
+      launch_bin(symbolic_kernel(bin.bin), bin, side, problem, state);
+    });
+    if (!binning.has(copy_id)) continue;
+    again = true;
+    count_copies_kernel<<<blocks_for(rows, product_count_threads), product_count_threads, 0,
+                          stream>>>(state, rows);
+    check_cuda(cudaGetLastError(), "counting shifted rows");
+  }
+}
+
 }  // namespace
 
 CudaSymbolicPhase::CudaSymbolicPhase(const Device& device, const OperandPatterns& operands)
-    : device_(device), tiles_(device, operands.b), problem_{operands, tiles_.rows()} {
+    : device_(device),
+      tiles_(device, operands.b),
+      shifted_(shifted_rows(device, operands)),
+      problem_{operands, tiles_.rows()} {
   const std::size_t shared_bytes = yoke::detail::activate(device).shared_bytes;
   symbolic_bins_ = symbolic_bins(operands, tiles_.rows().packed != nullptr, shared_bytes);
   numeric_bins_ = numeric_bins(operands, shared_bytes);
@@ -184,27 +247,26 @@ RowCounts CudaSymbolicPhase::count(RowRange rows) {
   ids_ = {};
   ids_ = Buffer<std::uint8_t>(device_, rows.size());
   counted_ = rows;
-  Buffer<Offset> offsets(device_, ends);
-  Buffer<Offset> products(device_, 1, 0);
-  const SymbolicState state{rows.begin,     problem_.masking == Masking::plain,
-                            offsets.data(), ids_.data(),
-                            symbolic_bins_, numeric_bins_};
+  // The number of products follows that of entries, so that one copy fetches both.
+  Buffer<Offset> offsets(device_, ends + 1);
+  Buffer<Offset> products = Buffer<Offset>::borrow(device_, offsets.data() + ends, 1);
+  products.fill(0);
+  Buffer<std::uint16_t> notes(device_, shifted_.empty() ? 0 : rows.size());
+  const SymbolicState state{rows.begin,      problem_.masking == Masking::plain,
+                            offsets.data(),  ids_.data(),
+                            shifted_.data(), notes.data(),
+                            symbolic_bins_,  numeric_bins_};
 
   cudaStream_t stream = yoke::detail::activate(device_).stream;
   count_products_kernel<<<blocks_for(ends, product_count_threads), product_count_threads, 0,
                           stream>>>(problem_, state, rows.size(), products.data());
   check_cuda(cudaGetLastError(), "counting products");
-
-  // The second round is for the rows that overflowed an optimistically sized table.
-  for (int round = 0; round < 2; ++round) {
-    const Binning binning(device_, symbolic_bins_, ids_.data(), rows.size());
-    binning.run([&](const BinnedRows& bin, cudaStream_t side) {
-      launch_bin(symbolic_kernel(bin.bin), bin, side, problem_, state);
-    });
-  }
+  count_entries(device_, problem_, state, rows.size());
   device_.backend().exclusive_sum(offsets.data(), ends);
-  const Offset entries = offsets.get(rows.size());
-  return {std::move(offsets), entries, products.get(0)};
+  std::array<Offset, 2> totals{};
+  device_.backend().copy(totals.data(), offsets.data() + rows.size(), sizeof(totals));
+  offsets.resize(ends);
+  return {std::move(offsets), totals[0], totals[1]};
 }
 
 Binning CudaSymbolicPhase::bin(RowRange rows) const {

@@ -23,6 +23,7 @@ class CudaSymbolicPhase final : public SymbolicPhase {
  private:
   Device device_;
   PackedTiles tiles_;
+  Buffer<std::uint8_t> shifted_;
   TiledProblem problem_;
   RowBins symbolic_bins_;
   RowBins numeric_bins_;
