@@ -1,7 +1,5 @@
 #include <cstdint>
-#include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -67,29 +65,14 @@ void with_operands(ExecutionContext& context, nb::handle on_progress, const Pyth
   context.run(on_progress, run, given.memory);
 }
 
-/// A second Device on a context's GPU. It is kept for as long as the context, which is for ever, so
-/// that its pinned memory serves every product.
-Device copier_for(const ExecutionContext& context) {
-  static std::mutex mutex;
-  static auto& copiers = *new std::map<const ExecutionContext*, Device>;
-  const std::scoped_lock lock(mutex);
-  const Device& gpu = context.device();
-  if (!copiers.contains(&context)) {
-    copiers.emplace(&context, Device::cuda(gpu.cuda_ordinal(), gpu.threads()));
-  }
-  return copiers.at(&context);
-}
-
 PythonMatrix product_of(ExecutionContext& context, nb::handle on_progress, const PythonMatrix& a,
                         const PythonMatrix& b, const PythonMatrix* mask,
                         const ProductOptions& options, bool to_host) {
-  const spgemm::DownloadOptions download{[&] { return copier_for(context); }};
   return a.with_any_type([&]<class Value>(Value) {
     Csr<Value> product;
     with_operands<Value>(context, on_progress, a, b, mask, options, [&](const auto&... operands) {
-      product = to_host && context.device().is_cuda()
-                    ? spgemm::multiply_to_host(operands..., download).matrix
-                    : spgemm::multiply(operands...).matrix;
+      product = to_host && context.device().is_cuda() ? spgemm::multiply_to_host(operands...).matrix
+                                                      : spgemm::multiply(operands...).matrix;
     });
     return PythonMatrix::of(context, std::move(product));
   });

@@ -9,20 +9,15 @@ namespace {
 
 class Downloads : public ProductTest {
  protected:
-  spgemm::Product<double> to_host(const Csr<double>& a, const Csr<double>& b, Offset slice_entries,
+  spgemm::Product<double> to_host(const Csr<double>& a, const Csr<double>& b, Offset first_slice,
                                   const spgemm::Options<double>& options = {}) {
-    const auto copier = [&] {
-      ++copiers;
-      return device().is_cuda() ? Device::cuda() : Device::cpu(2);
-    };
-    auto product = spgemm::multiply_to_host(a, b, options, {copier, slice_entries});
+    auto product = spgemm::multiply_to_host(a, b, options, {first_slice});
     EXPECT_FALSE(product.matrix.offsets.device().is_cuda());
     EXPECT_FALSE(product.matrix.values.device().is_cuda());
     return product;
   }
 
   RandomMatrices generator{5};
-  int copiers = 0;
 };
 
 TEST_P(Downloads, PutEachSliceInItsPlace) {
@@ -33,14 +28,12 @@ TEST_P(Downloads, PutEachSliceInItsPlace) {
   const auto whole = to_host(load(a), load(b), 1 << 20);
   EXPECT_TRUE(equals(whole.matrix, expected));
   EXPECT_EQ(whole.batches, 1);
-  EXPECT_EQ(copiers, 0);
-  for (const Offset slice_entries : {1, 100, 2'000}) {
-    const auto sliced = to_host(load(a), load(b), slice_entries);
-    EXPECT_TRUE(equals(sliced.matrix, expected)) << slice_entries;
+  for (const Offset first_slice : {1, 100, 500}) {
+    const auto sliced = to_host(load(a), load(b), first_slice);
+    EXPECT_TRUE(equals(sliced.matrix, expected)) << first_slice;
     EXPECT_EQ(sliced.products, reference::count_products(a, b));
     EXPECT_GT(sliced.batches, 2);
   }
-  EXPECT_EQ(copiers, 3);
 }
 
 TEST_P(Downloads, FollowTheOptions) {

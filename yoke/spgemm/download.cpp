@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <span>
 #include <utility>
 
+#include <yoke/core/detail/downloads.hpp>
 #include <yoke/spgemm/download.hpp>
 #include <yoke/spgemm/driver/batches.hpp>
 
@@ -16,11 +18,15 @@ struct Slice {
   Buffer<Index> columns;
   Buffer<Value> values;
 
-  void copy_into(Csr<Value>& whole, const Device& copier) const {
-    copier.backend().copy(whole.columns.data() + start, columns.data(),
-                          columns.size() * sizeof(Index));
-    copier.backend().copy(whole.values.data() + start, values.data(),
-                          values.size() * sizeof(Value));
+  void copy_into(Csr<Value>& whole) const {
+    const std::array<yoke::detail::Transfer, 2> transfers{
+        {{whole.columns.data() + start, columns.data(), columns.size() * sizeof(Index)},
+         {whole.values.data() + start, values.data(), values.size() * sizeof(Value)}}};
+    const Device& device = columns.device();
+#if YOKE_HAS_CUDA
+    if (device.is_cuda()) return yoke::detail::download_aside(device, transfers);
+#endif
+    for (const auto& [to, from, bytes] : transfers) device.backend().copy(to, from, bytes);
   }
 };
 
@@ -40,14 +46,15 @@ Product<Value> in_slices(const ProductProblem<Value>& problem, const ProgressCal
                Buffer<Value>(host, counts.entries),
                problem.makes_integers()};
   const std::span<const Offset> starts = c.offsets.span();
-  const Offset slices = std::max<Offset>(counts.entries / download.slice_entries, 1);
-  const Device copier = slices > 1 ? download.copier() : device;
+  Offset wanted = std::clamp<Offset>(download.first_slice, 1, counts.entries + 1);
 
   std::optional<Slice<Value>> finished;
   std::size_t batches = 0;
   for (Index row = 0; starts[row] < counts.entries; ++batches) {
     if (row > 0) yoke::detail::report(progress, {"rows", row, c.rows});
-    const Offset goal = std::min(starts[row] + counts.entries / slices + 1, counts.entries);
+    const Offset left = counts.entries - starts[row];
+    const Offset goal = starts[row] + (left < wanted + wanted / 2 ? left : wanted);
+    if (batches < 2) wanted *= 4;
     const auto end = static_cast<Index>(std::ranges::lower_bound(starts, goal) - starts.begin());
     const Offset entries = starts[end] - starts[row];
     Slice<Value> next{starts[row], {device, entries}, {device, entries}};
@@ -55,12 +62,12 @@ Product<Value> in_slices(const ProductProblem<Value>& problem, const ProgressCal
     problem.numeric(
         *symbolic,
         {{row, end}, counts.offsets.data() + row, next.columns.data(), next.values.data()});
-    if (finished) finished->copy_into(c, copier);
-    device.synchronize();  // The copier's stream is not ordered with the device's.
+    if (finished) finished->copy_into(c);
+    device.synchronize();
     finished.emplace(std::move(next));
     row = end;
   }
-  if (finished) finished->copy_into(c, copier);
+  if (finished) finished->copy_into(c);
   yoke::detail::report(progress, {"rows", c.rows, c.rows});
   return {std::move(c), counts.products, std::max<std::size_t>(batches, 1)};
 }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <cstring>
 #include <limits>
@@ -14,6 +15,7 @@
 #include <yoke/core/current_gpu.hpp>
 #include <yoke/core/detail/backend.hpp>
 #include <yoke/core/detail/cuda.cuh>
+#include <yoke/core/detail/downloads.hpp>
 #include <yoke/core/detail/peers.hpp>
 #include <yoke/core/detail/pinned_staging.cuh>
 
@@ -122,9 +124,11 @@ class CudaBackend final : public Backend {
         multiprocessors_(properties.multiProcessorCount),
         shared_bytes_(properties.sharedMemPerBlockOptin),
         model_(properties.name),
-        staging_(threads) {
+        staging_(ordinal, threads) {
     activate();
     check_cuda(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
+    check_cuda(cudaStreamCreateWithFlags(&download_stream_, cudaStreamNonBlocking),
+               "creating a stream");
     check_cuda(cudaEventCreateWithFlags(&event_, cudaEventDisableTiming), "creating an event");
     cudaMemPoolProps pool{};
     pool.allocType = cudaMemAllocationTypePinned;
@@ -150,6 +154,7 @@ class CudaBackend final : public Backend {
     staging_.close();
     for (cudaStream_t side : side_streams_) cudaStreamDestroy(side);
     cudaEventDestroy(event_);
+    cudaStreamDestroy(download_stream_);
     cudaStreamDestroy(stream_);
     cudaMemPoolDestroy(pool_);
   }
@@ -217,7 +222,7 @@ class CudaBackend final : public Backend {
       }
       if (target.type == cudaMemoryTypeUnregistered &&
           attributes_of(from).type == cudaMemoryTypeDevice) {
-        return staging_.download(to, from, bytes, stream_);
+        return staging_.download(std::array{Transfer{to, from, bytes}}, stream_);
       }
     }
     // Only the peer call reaches another GPU's pool without access to it.
@@ -227,6 +232,16 @@ class CudaBackend final : public Backend {
                "copying");
     // A copy from pageable memory has been staged by now, and one within the GPU can stay queued.
     if (!to_gpu || source.type == cudaMemoryTypeHost) synchronize();
+  }
+
+  void download_aside(std::span<const Transfer> transfers) {
+    activate();
+    std::size_t total = 0;
+    for (const Transfer& each : transfers) total += each.bytes;
+    if (staging_.suits(total)) return staging_.download(transfers, download_stream_);
+    for (const auto& [to, from, bytes] : transfers)
+      check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, download_stream_), "copying");
+    check_cuda(cudaStreamSynchronize(download_stream_), "copying");
   }
 
   void fill(void* to, std::size_t count, std::span<const std::byte> pattern) override {
@@ -331,6 +346,7 @@ class CudaBackend final : public Backend {
   std::string model_;
   PinnedStaging staging_;
   cudaStream_t stream_ = nullptr;
+  cudaStream_t download_stream_ = nullptr;
   cudaMemPool_t pool_ = nullptr;
   std::mutex forking_;
   std::vector<cudaStream_t> side_streams_;
@@ -367,6 +383,10 @@ std::shared_ptr<Backend> make_cuda_backend(int ordinal, int threads) {
 void side_by_side(const Device& device, std::size_t count,
                   const std::function<void(std::size_t, cudaStream_t)>& launch) {
   backend_of(device).side_by_side(count, launch);
+}
+
+void download_aside(const Device& gpu, std::span<const Transfer> transfers) {
+  backend_of(gpu).download_aside(transfers);
 }
 
 CudaContext activate(const Device& device) { return backend_of(device).activate(); }

@@ -2,66 +2,72 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <mutex>
+#include <span>
+#include <vector>
 
 #include <yoke/core/detail/cuda.cuh>
+#include <yoke/core/detail/downloads.hpp>
 #include <yoke/core/detail/tasks.hpp>
 
 namespace yoke::detail {
 
 /// Copies between pageable host memory and a GPU. The driver stages such a copy on one thread, at a
-/// fraction of the link's speed. Here all threads fill or drain one pinned slot while the link
-/// works on another. The GPU must be the calling thread's current one.
+/// fraction of the link's speed. Here the link works on some slots of pinned memory while all
+/// threads fill or drain others. The GPU must be the calling thread's current one.
 class PinnedStaging {
  public:
-  explicit PinnedStaging(int threads) : threads_(threads) {}
+  PinnedStaging(int ordinal, int threads) : ordinal_(ordinal), threads_(threads) {}
   PinnedStaging(const PinnedStaging&) = delete;
   PinnedStaging& operator=(const PinnedStaging&) = delete;
   ~PinnedStaging() = default;
 
   /// A smaller copy would not repay waking the threads.
-  [[nodiscard]] bool suits(std::size_t bytes) const {
-    return threads_ > 1 && bytes >= slot_size / 4;
-  }
+  [[nodiscard]] bool suits(std::size_t bytes) const { return threads_ > 1 && bytes >= page_size; }
 
-  /// `from` has been read when this returns.
+  /// The threads fill a few large slots together, as the link is quickest with long copies. `from`
+  /// has been read when this returns.
   void upload(void* to, const void* from, std::size_t bytes, cudaStream_t stream) {
     const std::scoped_lock lock(mutex_);
     open();
-    const Blocks pieces{bytes, slot_size};
+    const Blocks pieces{bytes, pages / upload_slots * page_size};
     for (std::size_t i = 0; i < pieces.count(); ++i) {
+      const std::size_t slot = i % upload_slots;
+      std::byte* const staged = static_cast<std::byte*>(memory_) + slot * pieces.length;
       const std::size_t size = pieces.end(i) - pieces.begin(i);
-      wait_for(i);
-      copy_on_host(slot(i), static_cast<const std::byte*>(from) + pieces.begin(i), size);
-      queue(i, static_cast<std::byte*>(to) + pieces.begin(i), slot(i), size, stream);
+      wait_for(slot);
+      copy_on_host(staged, static_cast<const std::byte*>(from) + pieces.begin(i), size);
+      queue(slot, {static_cast<std::byte*>(to) + pieces.begin(i), staged, size}, stream);
     }
   }
 
-  /// `to` is complete when this returns.
-  void download(void* to, const void* from, std::size_t bytes, cudaStream_t stream) {
+  /// The targets are often new memory, and clearing that takes the system about as long as the copy
+  /// takes the link. So each thread has a slot of its own, and faults in a page while its contents
+  /// are on their way. The targets are complete when this returns.
+  void download(std::span<const Transfer> transfers, cudaStream_t stream) {
     const std::scoped_lock lock(mutex_);
     open();
-    auto* const target = static_cast<std::byte*>(to);
-    const Blocks pieces{bytes, slot_size};
-    const auto fetch = [&](std::size_t i) {
-      if (i >= pieces.count()) return;
-      queue(i, slot(i), static_cast<const std::byte*>(from) + pieces.begin(i),
-            pieces.end(i) - pieces.begin(i), stream);
-    };
-    for (std::size_t i = 0; i < slots; ++i) fetch(i);
-    // A slot covers too few huge pages for every thread to fault in one of its own.
-    const Blocks pages{bytes, std::size_t{2} << 20};
-    for_each_task(threads_, pages.count(), [&](std::size_t i) { target[pages.begin(i)] = {}; });
-    for (std::size_t i = 0; i < pieces.count(); ++i) {
-      wait_for(i);
-      copy_on_host(target + pieces.begin(i), slot(i), pieces.end(i) - pieces.begin(i));
-      fetch(i + slots);
-    }
+    for (std::size_t slot = 0; slot < upload_slots; ++slot) wait_for(slot);
+    const std::vector<Transfer> pieces = by_pages(transfers);
+    std::atomic<std::size_t> next = 0;
+    for_each_task(threads_, std::min(pages, pieces.size()), [&](std::size_t slot) {
+      check_cuda(cudaSetDevice(ordinal_), "choosing the GPU");
+      std::byte* const staged = static_cast<std::byte*>(memory_) + slot * page_size;
+      for (std::size_t i = next++; i < pieces.size(); i = next++) {
+        const auto& [to, from, bytes] = pieces[i];
+        queue(slot, {staged, from, bytes}, stream);
+        *static_cast<volatile std::byte*>(to) = {};
+        wait_for(slot);
+        std::memcpy(to, staged, bytes);
+      }
+    });
   }
 
-  /// The stream must be idle.
+  /// The streams must be idle.
   void close() noexcept {
     if (memory_ != nullptr) cudaFreeHost(memory_);
     for (cudaEvent_t event : copied_) {
@@ -70,8 +76,24 @@ class PinnedStaging {
   }
 
  private:
-  static constexpr std::size_t slots = 3;
-  static constexpr std::size_t slot_size = std::size_t{8} << 20;
+  /// That of a huge page.
+  static constexpr std::size_t page_size = std::size_t{2} << 20;
+  static constexpr std::size_t pages = 16;
+  static constexpr std::size_t upload_slots = 4;
+
+  /// Cuts where the targets' pages end, so that no two threads fault on the same one.
+  static std::vector<Transfer> by_pages(std::span<const Transfer> transfers) {
+    std::vector<Transfer> pieces;
+    for (const auto& [to, from, bytes] : transfers) {
+      for (std::size_t done = 0; done < bytes; done += pieces.back().bytes) {
+        std::byte* const target = static_cast<std::byte*>(to) + done;
+        const std::size_t room = page_size - reinterpret_cast<std::uintptr_t>(target) % page_size;
+        pieces.push_back(
+            {target, static_cast<const std::byte*>(from) + done, std::min(room, bytes - done)});
+      }
+    }
+    return pieces;
+  }
 
   void open() {
     if (memory_ != nullptr) return;
@@ -79,21 +101,16 @@ class PinnedStaging {
       if (event != nullptr) continue;
       check_cuda(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
     }
-    check_cuda(cudaMallocHost(&memory_, slots * slot_size), "pinning host memory");
+    check_cuda(cudaMallocHost(&memory_, pages * page_size), "pinning host memory");
   }
 
-  [[nodiscard]] std::byte* slot(std::size_t piece) const {
-    return static_cast<std::byte*>(memory_) + piece % slots * slot_size;
+  void queue(std::size_t slot, const Transfer& copy, cudaStream_t stream) {
+    check_cuda(cudaMemcpyAsync(copy.to, copy.from, copy.bytes, cudaMemcpyDefault, stream),
+               "copying");
+    check_cuda(cudaEventRecord(copied_[slot], stream), "copying");
   }
 
-  void queue(std::size_t piece, void* to, const void* from, std::size_t size, cudaStream_t stream) {
-    check_cuda(cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, stream), "copying");
-    check_cuda(cudaEventRecord(copied_[piece % slots], stream), "copying");
-  }
-
-  void wait_for(std::size_t piece) {
-    check_cuda(cudaEventSynchronize(copied_[piece % slots]), "copying");
-  }
+  void wait_for(std::size_t slot) { check_cuda(cudaEventSynchronize(copied_[slot]), "copying"); }
 
   void copy_on_host(std::byte* to, const std::byte* from, std::size_t size) const {
     const Blocks parts{size, std::size_t{1} << 18};
@@ -102,10 +119,11 @@ class PinnedStaging {
     });
   }
 
+  int ordinal_;
   int threads_;
   std::mutex mutex_;
   void* memory_ = nullptr;
-  std::array<cudaEvent_t, slots> copied_{};  ///< The link's last use of each slot.
+  std::array<cudaEvent_t, pages> copied_{};  ///< The link's last use of each slot.
 };
 
 }  // namespace yoke::detail
