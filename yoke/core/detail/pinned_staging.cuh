@@ -78,18 +78,21 @@ class PinnedStaging {
  private:
   /// That of a huge page.
   static constexpr std::size_t page_size = std::size_t{2} << 20;
+  static constexpr std::size_t part_size = std::size_t{256} << 10;
   static constexpr std::size_t pages = 16;
   static constexpr std::size_t upload_slots = 4;
 
-  /// Cuts where the targets' pages end, so that no two threads fault on the same one.
+  /// Cuts where the targets' huge pages end, so that no two threads fault on the same one. Less
+  /// than a whole one has small pages, whose many faults are shared out.
   static std::vector<Transfer> by_pages(std::span<const Transfer> transfers) {
     std::vector<Transfer> pieces;
     for (const auto& [to, from, bytes] : transfers) {
       for (std::size_t done = 0; done < bytes; done += pieces.back().bytes) {
         std::byte* const target = static_cast<std::byte*>(to) + done;
         const std::size_t room = page_size - reinterpret_cast<std::uintptr_t>(target) % page_size;
-        pieces.push_back(
-            {target, static_cast<const std::byte*>(from) + done, std::min(room, bytes - done)});
+        const std::size_t size = std::min(room, bytes - done);
+        pieces.push_back({target, static_cast<const std::byte*>(from) + done,
+                          size == page_size ? size : std::min(size, part_size)});
       }
     }
     return pieces;
@@ -113,7 +116,7 @@ class PinnedStaging {
   void wait_for(std::size_t slot) { check_cuda(cudaEventSynchronize(copied_[slot]), "copying"); }
 
   void copy_on_host(std::byte* to, const std::byte* from, std::size_t size) const {
-    const Blocks parts{size, std::size_t{1} << 18};
+    const Blocks parts{size, part_size};
     for_each_task(threads_, parts.count(), [&](std::size_t i) {
       std::memcpy(to + parts.begin(i), from + parts.begin(i), parts.end(i) - parts.begin(i));
     });
