@@ -79,17 +79,6 @@ double entries_per_product(const CsrPattern& a, const CsrPattern& b) {
   return entries / products;
 }
 
-/// Whether most rows start one column after the row before and are as long, as in a stencil.
-bool is_regular(const CsrPattern& matrix) {
-  const std::vector<Offset> positions = sample_entries(matrix, 8, 0);
-  const std::size_t alike = std::ranges::count_if(positions, [&](Offset position) {
-    const Index row = row_with(matrix, position);
-    return row > 0 && matrix.length(row - 1) == matrix.length(row) &&
-           columns_of(matrix, row - 1).front() + 1 == columns_of(matrix, row).front();
-  });
-  return 2 * alike > positions.size();
-}
-
 /// Only a large copy goes through pinned memory on all threads, which is three times as fast.
 double seconds_to_copy(double bytes) {
   constexpr double least_staged = 2 << 20;
@@ -118,15 +107,13 @@ ProductCost estimate_product(const Csr<Value>& a, const Csr<Value>& b, const Cos
   const bool is_plain = !options.transpose_a && !options.transpose_b;
   const double positions = static_cast<double>(options.transpose_a ? a.cols : a.rows) *
                            (options.transpose_b ? b.rows : b.cols);
-  const bool looks_closer = is_plain && cost.products > few_products;
-  const double share = looks_closer ? entries_per_product(left, right) : 0.5;
+  const double share =
+      is_plain && cost.products > few_products ? entries_per_product(left, right) : 0.5;
   cost.entries = cost.entries_out = std::min(share * cost.products, positions);
   if (options.most_kept > 0) {
     cost.entries_out = std::min(cost.entries, static_cast<double>(options.most_kept));
     cost.entries = (cost.entries + 7 * cost.entries_out) / 8;  // The others are never sorted.
   }
-  // The CPU need not sort a row whose order it knows from the last.
-  if (looks_closer && is_regular(left) && is_regular(right)) cost.entries /= 3;
   // Transposing an entry takes the CPU about as long as making one.
   cost.entries += static_cast<double>((options.transpose_a ? left.entries : 0) +
                                       (options.transpose_b ? right.entries : 0));
@@ -160,6 +147,7 @@ bool is_faster_on_gpu(const ProductCost& cost, int threads) {
   // Seconds, as measured on an H200 and its host.
   constexpr double cpu_product = 1e-9;
   constexpr double cpu_entry = 17e-9;
+  constexpr double waking_threads = 200e-6;
   constexpr double gpu_launch = 350e-6;
   constexpr double gpu_product = 0.01e-9;
   constexpr double products_a_thread = 1 << 15;
@@ -168,7 +156,8 @@ bool is_faster_on_gpu(const ProductCost& cost, int threads) {
   const double busy =
       std::clamp<double>(cost.products / cost.launches / products_a_thread, 1, threads);
   const double on_cpu =
-      (cost.products * cpu_product + cost.entries * cpu_entry) / std::pow(busy, 0.8);
+      (cost.products * cpu_product + cost.entries * cpu_entry) / std::pow(busy, 0.8) +
+      (busy > 1 ? waking_threads : 0);
   const double on_gpu = cost.launches * gpu_launch + cost.products * gpu_product +
                         seconds_to_copy(cost.entries_in * sizeof(Index)) +
                         seconds_to_copy(cost.entries_in * sizeof(double)) +
