@@ -79,13 +79,10 @@ double entries_per_product(const CsrPattern& a, const CsrPattern& b) {
   return entries / products;
 }
 
-/// Only a large array is copied through pinned memory by all threads, which is four times as fast.
-double seconds_to_copy(double entries) {
+/// Only a large copy goes through pinned memory on all threads, which is three times as fast.
+double seconds_to_copy(double bytes) {
   constexpr double least_staged = 2 << 20;
-  const auto seconds = [](double bytes) {
-    return bytes < least_staged ? bytes * 0.2e-9 : 0.2e-3 + bytes * 0.05e-9;
-  };
-  return seconds(entries * sizeof(Index)) + seconds(entries * sizeof(double));
+  return bytes < least_staged ? bytes * 0.1e-9 : 0.15e-3 + bytes * 0.035e-9;
 }
 
 }  // namespace
@@ -93,7 +90,7 @@ double seconds_to_copy(double entries) {
 template <class Value>
 ProductCost estimate_product(const Csr<Value>& a, const Csr<Value>& b, const CostOptions& options) {
   // Below this, a closer look would take a share of the time, and seldom change the choice.
-  constexpr double few_products = 2e6;
+  constexpr double few_products = 4e5;
   const CsrPattern left = detail::pattern_of(a);
   const CsrPattern right = detail::pattern_of(b);
   ProductCost cost;
@@ -150,6 +147,7 @@ bool is_faster_on_gpu(const ProductCost& cost, int threads) {
   // Seconds, as measured on an H200 and its host.
   constexpr double cpu_product = 1e-9;
   constexpr double cpu_entry = 17e-9;
+  constexpr double waking_threads = 200e-6;
   constexpr double gpu_launch = 350e-6;
   constexpr double gpu_product = 0.01e-9;
   constexpr double products_a_thread = 1 << 15;
@@ -158,9 +156,12 @@ bool is_faster_on_gpu(const ProductCost& cost, int threads) {
   const double busy =
       std::clamp<double>(cost.products / cost.launches / products_a_thread, 1, threads);
   const double on_cpu =
-      (cost.products * cpu_product + cost.entries * cpu_entry) / std::pow(busy, 0.8);
+      (cost.products * cpu_product + cost.entries * cpu_entry) / std::pow(busy, 0.8) +
+      (busy > 1 ? waking_threads : 0);
   const double on_gpu = cost.launches * gpu_launch + cost.products * gpu_product +
-                        seconds_to_copy(cost.entries_in) + seconds_to_copy(cost.entries_out);
+                        seconds_to_copy(cost.entries_in * sizeof(Index)) +
+                        seconds_to_copy(cost.entries_in * sizeof(double)) +
+                        seconds_to_copy(cost.entries_out * (sizeof(Index) + sizeof(double)));
   if (on_gpu >= on_cpu) return false;
   return (forgone += on_cpu - on_gpu) >= seconds_to_start_gpu();
 }
