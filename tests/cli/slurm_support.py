@@ -5,6 +5,7 @@ hand, run this file: it prints the settings for a shell, and lasts until it is i
 """
 
 import os
+import platform
 import pwd
 import re
 import shutil
@@ -22,7 +23,10 @@ from pathlib import Path
 from remote_support import DRIVER, FAKE_JOB, is_alive
 from support import BINARY, ROOT
 
-UNPACKED = ROOT / "build/slurm"  # By ./dev test.
+SUITE = os.environ.get("YOKE_TEST_SLURM_SUITE", "trixie")
+OWN_SUITE = platform.freedesktop_os_release().get("VERSION_CODENAME")
+UNPACKED = ROOT / f"build/slurm-{SUITE}"  # By ./dev test, as is the next.
+MATCHING = ROOT / f"build/slurm-{OWN_SUITE}"  # It is built for this machine's PMIx.
 CLIENTS = ["sbatch", "scancel", "scontrol", "sinfo", "squeue", "srun"]
 DAEMONS = ["munged", "slurmctld", "slurmd", "slurmstepd"]
 NODES = {"n1": "a100:2", "n2": "a100:2", "n3": "v100:2"}
@@ -44,6 +48,7 @@ StateSaveLocation={folder}/state
 SlurmdSpoolDir={folder}/nodes/%n
 SlurmctldPidFile={folder}/slurmctld.pid
 SlurmdPidFile={folder}/%n.pid
+TmpFS={folder}
 MailProg=/bin/true
 TaskProlog={folder}/task-prolog
 
@@ -62,10 +67,11 @@ MinJobAge=3600
 
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
-GresTypes=gpu
+GresTypes=gpu,shard
 {nodes}
-PartitionName=main Nodes=ALL Default=YES MaxCPUsPerNode=6 DefaultTime=60 MaxTime=1-0
+PartitionName=main Nodes=ALL Default=YES DefaultTime=60 MaxTime=1-0
 PartitionName=lend Nodes=ALL PriorityTier=2
+{settings}
 """
 
 # What it prints goes into each job's environment, so a node has a driver, with the job's GPUs.
@@ -95,11 +101,11 @@ COLUMNS = {
 Job = namedtuple("Job", COLUMNS)
 
 
-def find(program):
-    """In the installed Slurm if there is one, else among Debian's unpacked packages."""
+def find(program, unpacked):
+    """Among Debian's unpacked packages if they are there, else in the installed Slurm."""
     folders = f"{os.environ['PATH']}:/usr/sbin"
-    if not shutil.which("slurmctld", path=folders):
-        folders = f"{UNPACKED}/usr/bin:{UNPACKED}/usr/sbin"
+    if unpacked.exists():
+        folders = f"{unpacked}/usr/bin:{unpacked}/usr/sbin"
     return shutil.which(program, path=folders) or shutil.which(f"{program}-wlm", path=folders)
 
 
@@ -108,10 +114,12 @@ def own_address():
     return socket.gethostbyname(socket.gethostname())
 
 
-def obstacle():
+def obstacle(unpacked=UNPACKED):
     """Why no cluster can run here, if so."""
-    if missing := [program for program in CLIENTS + DAEMONS if not find(program)]:
+    if missing := [program for program in CLIENTS + DAEMONS if not find(program, unpacked)]:
         return f"there is no {missing[0]}; ./dev test fetches Slurm"
+    if unpacked.exists() and not shutil.which("patchelf"):
+        return "there is no patchelf; ./dev test installs it"
     return None
 
 
@@ -150,6 +158,10 @@ def processes_with(variable):
 class Programs(ExitStack):
     """Copies of Slurm, the command and the fake GPU that any user can run, unlike the build."""
 
+    def __init__(self, unpacked=UNPACKED):
+        super().__init__()
+        self.unpacked = unpacked
+
     def __enter__(self):
         self.folder = public_folder(self)
         self.bin = self.folder / "bin"
@@ -158,23 +170,31 @@ class Programs(ExitStack):
         self.driver = self.folder / "driver"
         self.plugins = None
         self._copy_slurm()
+        said = subprocess.check_output([self.bin / "slurmd", "-V"], text=True)
+        self.version = tuple(map(int, re.search(r"(\d+)\.(\d+)", said).groups()))
         if FAKE_JOB.exists():
             self._copy_yoke()
         subprocess.run(["chmod", "-R", "a+rX", self.folder], check=True)
         return self
 
     def _copy_slurm(self):
-        if not Path(find("slurmctld")).is_relative_to(UNPACKED):
+        if not self.unpacked.exists():
             for program in CLIENTS + DAEMONS:
-                (self.bin / program).symlink_to(find(program))
+                (self.bin / program).symlink_to(find(program, self.unpacked))
             return
-        usr = shutil.copytree(UNPACKED / "usr", self.folder / "usr", symlinks=True)
-        [self.plugins] = usr.glob("lib/*/slurm-wlm")
-        libraries = f"LD_LIBRARY_PATH={self.plugins}:{self.plugins.parent}"
+        root = shutil.copytree(self.unpacked, self.folder / "slurm", symlinks=True)
+        [self.plugins] = root.glob("usr/lib/*/slurm-wlm")
+        [loader] = (file for file in root.rglob("ld-linux*") if not file.is_symlink())
+        libraries = f"{self.plugins}:{self.plugins.parent}:{loader.parent}"
         for program in CLIENTS + DAEMONS:
-            real = self.folder / Path(find(program)).relative_to(UNPACKED)
-            real = real.rename(real.with_name(program))  # By another name, a daemon ignores GPUs.
-            write_script(self.bin / program, f'#!/bin/sh\n{libraries} exec {real} "$@"\n')
+            # By another name, a daemon ignores GPUs.
+            real = Path(find(program, root)).rename(self.bin / program)
+            # LD_LIBRARY_PATH would also give the suite's C library to every job.
+            for change in [
+                ("--set-interpreter", loader),
+                ("--force-rpath", "--set-rpath", libraries),
+            ]:
+                subprocess.run(["patchelf", *change, real], check=True)
 
     def _copy_yoke(self):
         shutil.copy(BINARY, self.yoke)
@@ -190,14 +210,17 @@ class Programs(ExitStack):
 class Cluster(ExitStack):
     """Runs for the `with` block. `nodes` gives each node's GPUs as MODEL:COUNT.
 
-    Jobs go to the partition `main`. `lend` comes before it, and has two CPUs a node to itself.
+    Jobs go to the partition `main`. `lend` comes before it. `settings` are added to slurm.conf,
+    and each GPU is also offered as so many `shards`.
     """
 
-    def __init__(self, programs, nodes=NODES, scheduler="builtin"):
+    def __init__(self, programs, nodes=NODES, scheduler="builtin", settings="", shards=0):
         super().__init__()
         self.programs = programs
         self.nodes = nodes
         self.scheduler = scheduler
+        self.settings = settings
+        self.shards = shards
         self.daemons = {}
 
     def __enter__(self):
@@ -234,16 +257,22 @@ class Cluster(ExitStack):
         nodes, devices = [], []
         for node, gpus in self.nodes.items():
             model, count = gpus.split(":")
+            shards = self.shards * int(count)
+            gres = f"gpu:{gpus},shard:{shards}" if shards else f"gpu:{gpus}"
             nodes.append(
                 f"NodeName={node} NodeHostname={node} NodeAddr={address} Port={reserve_port()} "
-                f"CPUs=8 RealMemory=8000 Gres=gpu:{gpus}"
+                f"CPUs=8 RealMemory=8000 Gres={gres}"
             )
             gpu = self.folder / "nodes" / node / "gpu"
             gpu.parent.mkdir()
             for index in range(int(count)):
                 Path(f"{gpu}{index}").symlink_to(os.devnull)  # Slurm wants a device.
             devices.append(f"NodeName={node} Name=gpu Type={model} File={gpu}[0-{index}]\n")
+            if shards:
+                devices.append(f"NodeName={node} Name=shard Count={shards}\n")
         plugins = self.programs.plugins
+        # Slurm 22.05 loads one even if nothing uses it, and v2 would ask systemd for a scope.
+        cgroups = "disabled" if self.programs.version >= (24, 5) else "cgroup/v1"
         files = {
             "slurm.conf": SLURM_CONF.format(
                 folder=self.folder,
@@ -253,10 +282,10 @@ class Cluster(ExitStack):
                 plugins=f"PluginDir={plugins}" if plugins else "",
                 scheduler=self.scheduler,
                 nodes="\n".join(nodes),
+                settings=self.settings,
             ),
             "gres.conf": "".join(devices),
-            # slurmd loads one even if nothing uses it, and the other would ask systemd for a scope.
-            "cgroup.conf": "CgroupPlugin=cgroup/v1\n",
+            "cgroup.conf": f"CgroupPlugin={cgroups}\n",
             "task-prolog": TASK_PROLOG.format(
                 mark=MARK, folder=self.folder, driver=self.programs.driver
             ),
@@ -344,7 +373,8 @@ class Cluster(ExitStack):
         columns = ",".join(f"{column}:|" for column in COLUMNS.values())
         lines = self.run("squeue", "--noheader", "--states=all", "--Format", columns).splitlines()
         rows = (Job(*line.split("|")[:-1]) for line in lines)
-        return {int(row.id): row for row in rows}
+        # Before 23.11, Slurm writes gres:gpu.
+        return {int(row.id): row._replace(gpus=row.gpus.replace("gres:", "gres/")) for row in rows}
 
     def text(self, job, column):
         """For a column that may have any character."""

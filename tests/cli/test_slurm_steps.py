@@ -5,7 +5,7 @@ import os
 import subprocess
 
 import pytest
-from slurm_support import Cluster, Programs, obstacle
+from slurm_support import MATCHING, Cluster, Programs, obstacle
 from support import BINARY, messages
 
 COMMAND = f"{BINARY} graph cc g.txt --device cpu --json"
@@ -13,10 +13,10 @@ COMMAND = f"{BINARY} graph cc g.txt --device cpu --json"
 
 @pytest.fixture(scope="module")
 def srun():
-    if reason := obstacle():
+    if reason := obstacle(MATCHING):
         give_up = pytest.fail if os.environ.get("YOKE_TEST_SLURM") == "required" else pytest.skip
         give_up(f"Slurm's tests cannot run: {reason}")
-    with Programs() as programs, Cluster(programs, {"n1": "a100:1"}) as cluster:
+    with Programs(MATCHING) as programs, Cluster(programs, {"n1": "a100:1"}) as cluster:
         (cluster.work / "g.txt").write_text("1 2\n2 3\n4 5\n")
 
         def run(options, script):
