@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +20,8 @@ Result = dict[str, Any]
 # The part of the jobs that ask for each number of GPUs.
 MIXED = {1: 0.4, 2: 0.3, 3: 0.1, 4: 0.2}
 LARGE = {1: 0.5, 2: 0.15, 4: 0.15, 8: 0.13, 12: 0.01, 16: 0.04, 32: 0.015, 64: 0.005}
-SLOWDOWNS = [1.1, 1.2, 1.3, 1.5, 2, 3, 5, 10]
-LEAST_GAIN = 0.01
+EVEN = {1: 0.25, 2: 0.25, 3: 0.25, 4: 0.25}
+SLOWDOWNS = [1.03, 1.1, 1.3, 2]
 
 
 @dataclass(frozen=True)
@@ -62,26 +62,40 @@ def load_of(setting: Setting) -> float:
     return float((jobs["duration"] * jobs["gpus"]).sum() / capacity)
 
 
-def simulate(yoke: Path, setting: Setting, policy: str, backfill: bool, *flags: str) -> Result:
+def simulate(yoke: Path, setting: Setting, *flags: str) -> Result:
     command: list[str | Path] = [yoke, "remote", "simulate", setting.trace, "--json", *flags]
     command += [f"--nodes={setting.nodes}", f"--gpus-per-node={setting.gpus_per_node}"]
-    command += [f"--policy={policy}", "--threads=1", *(["--backfill"] if backfill else [])]
-    result: Result = json.loads(subprocess.check_output(command))
+    result: Result = json.loads(subprocess.check_output([*command, "--threads=1"]))
     if result["jobs"] + result["skipped"] != setting.trace.read_bytes().count(b"\n") - 1:
         raise SystemExit(f"{setting.trace}: the simulator's jobs are not one for each row")
     return result
 
 
-def change(result: Result) -> float:
-    return float(result["mean_lifetime"] / result["fcfs"]["mean_lifetime"] - 1)
-
-
 def percent(part: float) -> str:
-    return f"{part:+.1%}" if round(part, 3) else "0"
+    return f"{part:+.1%}".replace("-", "\N{MINUS SIGN}") if round(part, 3) else "0"
+
+
+def change(result: Result, jobs: str = "all_jobs") -> str:
+    return percent(result[jobs]["change"])
+
+
+def change_with_range(result: Result) -> str:
+    least, greatest = (result["all_jobs"][key] for key in ["least_change", "greatest_change"])
+    if least == greatest:
+        return change(result)
+    return f"{change(result)} ({percent(least)} to {percent(greatest)})"
+
+
+def pooled_change(result: Result) -> str:
+    return percent(result["all_jobs"]["pooled_lifetime"] / result["all_jobs"]["fcfs_lifetime"] - 1)
+
+
+def hours(result: Result) -> str:
+    return f"{result['all_jobs']['fcfs_lifetime'] / 3600:.1f}"
 
 
 def print_row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)).replace("-", "\N{MINUS SIGN}") + " |", flush=True)
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
 def print_header(*cells: object) -> None:
@@ -92,75 +106,67 @@ def print_header(*cells: object) -> None:
 
 def settings(philly: Path | None, folder: Path) -> Iterator[Setting]:
     if philly:
-        for nodes in [120, 140, 160, 240]:
+        for nodes in [100, 120, 140, 160, 240]:
             yield Setting(f"Philly, {nodes} nodes", philly, nodes, 8)
     for load in [0.5, 0.8, 0.9, 1.1]:
         yield generate(Setting("mixed", folder / f"{load}.csv", 32, 4), MIXED, load, 20_000)
-    exact = Setting("mixed, true durations", folder / "exact.csv", 32, 4)
-    yield generate(exact, MIXED, 0.9, 20_000, exact=True)
-    yield generate(Setting("1 GPU each", folder / "ones.csv", 32, 4), {1: 1}, 0.9, 20_000)
+    yield generate(Setting("even", folder / "even.csv", 32, 4), EVEN, 0.9, 20_000)
 
 
-def print_gains(yoke: Path, chosen: list[Setting]) -> list[tuple[Setting, bool]]:
-    """Returns the settings, with or without backfill, in which there is a gain."""
+def print_without_backfill(yoke: Path, chosen: list[Setting]) -> None:
     print_header(
         "trace",
         "load",
-        "backfill",
-        "lifetime under FCFS, h",
-        "remote",
+        "FCFS, h",
         "migrate",
-        "occupancy, %: FCFS / remote / migrate",
-        "jobs that lose under migrate",
+        "remote",
+        "pooled",
+        *(f"migrate at {slowdown}" for slowdown in SLOWDOWNS),
     )
-    gainful = []
     for setting in chosen:
+        result = simulate(yoke, setting, "--runs=3")
+        others = ["--policy=remote", *(f"--remote-slowdown={each}" for each in SLOWDOWNS)]
+        remote, *slowed = (change(simulate(yoke, setting, "--runs=3", flag)) for flag in others)
         load = f"{load_of(setting):.2f}"
-        for backfill in [False, True]:
-            runs = [simulate(yoke, setting, policy, backfill) for policy in ["remote", "migrate"]]
-            fcfs = runs[0]["fcfs"]
-            print_row(
-                setting.name,
-                load,
-                "yes" if backfill else "no",
-                f"{fcfs['mean_lifetime'] / 3600:.1f}",
-                *(percent(change(run)) for run in runs),
-                " / ".join(f"{100 * run['gpu_occupancy']:.1f}" for run in [fcfs, *runs]),
-                f"{runs[1]['losers'] / runs[1]['jobs']:.1%}",
-            )
-            if min(map(change, runs)) < -LEAST_GAIN:
-                gainful.append((replace(setting, name=f"{setting.name} ({load})"), backfill))
-    return gainful
-
-
-def print_slowdowns(yoke: Path, gainful: list[tuple[Setting, bool]]) -> None:
-    shown = [1.1, 1.3, 2]
-    print_header(
-        "trace (load)",
-        "backfill",
-        *(f"at {slowdown}: remote / migrate" for slowdown in shown),
-        "the gain ends at",
-    )
-    for setting, backfill in gainful:
-        changes: list[dict[float, float]] = []
-        ends = []
-        for policy in ["remote", "migrate"]:
-            found: dict[float, float] = {}
-            end = None
-            for slowdown in SLOWDOWNS:
-                if end is None or slowdown in shown:
-                    flag = f"--remote-slowdown={slowdown}"
-                    found[slowdown] = change(simulate(yoke, setting, policy, backfill, flag))
-                    if end is None and found[slowdown] > -LEAST_GAIN:
-                        end = slowdown
-            changes.append(found)
-            ends.append(f"{end}" if end else f"over {SLOWDOWNS[-1]}")
         print_row(
             setting.name,
-            "yes" if backfill else "no",
-            *(" / ".join(percent(found[at]) for found in changes) for at in shown),
-            " / ".join(ends),
+            load,
+            hours(result),
+            change(result),
+            remote,
+            pooled_change(result),
+            *slowed,
         )
+
+
+def print_with_backfill(yoke: Path, chosen: list[Setting]) -> None:
+    print_header(
+        "trace",
+        "load",
+        "reservations",
+        "FCFS, h",
+        "migrate",
+        "weighted by GPUs",
+        "pooled",
+        "with --always-borrow",
+    )
+    for setting in chosen:
+        for reservations, runs in [(1, 10), (100, 4)]:
+            flags = [f"--reservations={reservations}", f"--runs={runs}"]
+            result = simulate(yoke, setting, *flags)
+            always = simulate(yoke, setting, *flags, "--always-borrow")
+            print_row(
+                setting.name,
+                f"{load_of(setting):.2f}",
+                reservations,
+                hours(result),
+                change_with_range(result),
+                change(result, "gpu_weighted"),
+                pooled_change(result),
+                "the same"
+                if always["all_jobs"] == result["all_jobs"]
+                else change_with_range(always),
+            )
 
 
 def children_cpu_seconds() -> float:
@@ -168,24 +174,21 @@ def children_cpu_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def timed(yoke: Path, setting: Setting, policy: str, backfill: bool) -> str:
+def timed(yoke: Path, setting: Setting, *flags: str) -> str:
     wall, cpu = time.perf_counter(), children_cpu_seconds()
-    simulate(yoke, setting, policy, backfill)
+    simulate(yoke, setting, *flags)
     return f"{time.perf_counter() - wall:.2f} ({children_cpu_seconds() - cpu:.2f})"
 
 
 def print_speed(yoke: Path, philly: Path | None, folder: Path) -> None:
-    print_header(
-        "seconds: wall (CPU)", "remote", "migrate", "remote, backfill", "migrate, backfill"
-    )
+    print_header("seconds: wall (CPU)", "no backfill", "one reservation")
     chosen = [Setting("Philly, 120 nodes", philly, 120, 8)] if philly else []
     for load in [0.9, 2]:
         name = f"a million jobs on 10,000 nodes, load {load}"
         setting = Setting(name, folder / f"million-{load}.csv", 10_000, 8)
         chosen.append(generate(setting, LARGE, load, 1_000_000))
-    ways = [(policy, backfill) for backfill in [False, True] for policy in ["remote", "migrate"]]
     for setting in chosen:
-        print_row(setting.name, *(timed(yoke, setting, *way) for way in ways))
+        print_row(setting.name, timed(yoke, setting), timed(yoke, setting, "--backfill"))
 
 
 def main() -> None:
@@ -201,7 +204,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         if arguments.only != "speed":
             chosen = list(settings(arguments.philly, Path(name)))
-            print_slowdowns(arguments.yoke, print_gains(arguments.yoke, chosen))
+            print_without_backfill(arguments.yoke, chosen)
+            print_with_backfill(arguments.yoke, chosen)
         if arguments.only != "gain":
             print_speed(arguments.yoke, arguments.philly, Path(name))
 

@@ -27,6 +27,7 @@ constexpr const char* broker_footer =
 killed and started again at any time. docs/remote-operators.md has Slurm's settings.
 
 Examples:
+  yoke remote broker --check
   yoke remote broker --dry-run
   yoke remote broker --partition yoke --share /scratch/yoke)";
 
@@ -36,6 +37,7 @@ constexpr std::uint64_t a_day = 86400;
 struct BrokerFlags {
   BrokerOptions options;
   bool once = false;
+  bool check = false;
 };
 
 std::string own_program() { return std::filesystem::read_symlink("/proc/self/exe"); }
@@ -50,10 +52,21 @@ void preview(BrokerOptions options) {
   if (!has_spoken) print("Nothing to do: no job that opted in is waiting, or needs a step.\n");
 }
 
+void check(const BrokerOptions& options) {
+  std::uint64_t faults = 0;
+  for (const auto& [must_change, advice] : remote::check_site(options)) {
+    faults += must_change ? 1 : 0;
+    print(fmt::format("{}: {}\n", must_change ? "change" : "note", printable(advice)));
+  }
+  if (faults > 0) throw Error(counted(faults, "setting") + " must change before the broker runs");
+  print("The broker can run with these settings.\n");
+}
+
 void broker(const BrokerFlags& flags) {
   remote::require_gpu_support();
   BrokerOptions options = flags.options;
   options.placeholder_command = {own_program(), "remote", "placeholder", "--"};
+  if (flags.check) return check(options);
   if (options.dry_run) return preview(options);
 
   options.log = write_log_line;
@@ -95,7 +108,7 @@ void add_placeholder_flags(const Command& command, BrokerOptions& options) {
                  "by default, each user's home");
   section.repeatable_option("--env", setting, "A variable for them; it may repeat");
   section.option("--placeholder-memory", byte_size(options.placeholder_memory),
-                 "The host memory of each; by default, 1G");
+                 "The host memory of each; by default, 4G");
   section.option("--placeholder-log", text(options.placeholder_log, "PATTERN"),
                  "As for sbatch --output; by default, " + options.placeholder_log);
 }
@@ -107,8 +120,11 @@ void add_broker_command(const Command& parent) {
   BrokerOptions& options = flags->options;
   const Command command =
       parent.subcommand("broker", "Start Slurm's waiting jobs on borrowed GPUs", broker_footer);
+  command.flag("--check", flags->check, "Test Slurm's settings, and say what to change");
   command.flag("--dry-run", options.dry_run, "Say what one round would do, and change nothing");
   command.flag("--once", flags->once, "Take one round");
+  command.flag("--any-version", options.any_version,
+               "Lend even under a version of Slurm that is not known");
   command.option("--interval", number(options.interval_seconds, 0.1, an_hour).shown_as("SECONDS"),
                  fmt::format("Between rounds; by default, {}", options.interval_seconds));
   command.option("--patience", whole_number(options.patience_seconds, 1, a_day).shown_as("SECONDS"),
@@ -116,7 +132,7 @@ void add_broker_command(const Command& parent) {
   command.option("--lock-file", text(options.lock_file, "FILE"),
                  "Keeps out a second broker; by default,\n" + options.lock_file.string());
   add_placeholder_flags(command, options);
-  add_cost_flags(command, options.costs);
+  add_policy_flags(command, options.costs, options.always_borrow);
   on_service_run(command, [flags] { broker(*flags); });
   add_placeholder_commands(parent);
 }

@@ -4,7 +4,10 @@
 
 namespace yoke::cli {
 
-void add_cost_flags(const Command& command, remote::Costs& costs) {
+void add_policy_flags(const Command& command, remote::Costs& costs, bool& always_borrow) {
+  command.flag("--always-borrow", always_borrow,
+               "Under backfill, let jobs borrow even while most\n"
+               "jobs want one GPU");
   constexpr double max_slowdown = 1000;
   constexpr double max_seconds = 1e6;
   const remote::Costs usual;

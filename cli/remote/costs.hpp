@@ -6,7 +6,7 @@
 
 namespace yoke::cli {
 
-/// --remote-slowdown, --migration-seconds and --home-slowdown. `costs` must outlive the command.
-void add_cost_flags(const Command& command, remote::Costs& costs);
+/// --always-borrow and the flags of the costs. Their targets must outlive the command.
+void add_policy_flags(const Command& command, remote::Costs& costs, bool& always_borrow);
 
 }  // namespace yoke::cli

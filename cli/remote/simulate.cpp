@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <yoke/core/error.hpp>
+#include <yoke/remote/assessment.hpp>
 #include <yoke/remote/comparison.hpp>
 #include <yoke/remote/simulate.hpp>
 
@@ -30,13 +31,15 @@ Examples:
   yoke remote simulate jobs.csv --nodes 120 --gpus-per-node 8 --policy migrate --report gain.html
 
   {} > jobs.txt
-  yoke remote simulate jobs.txt --nodes 40 --gpus-per-node 4 --backfill --remote-slowdown 1.3)";
+  yoke remote simulate jobs.txt --nodes 40 --gpus-per-node 4 --reservations 100 --runs 10)";
 
 struct SimulateFlags {
   std::filesystem::path trace;
   std::filesystem::path report;
   remote::ReadTraceOptions reading;
   remote::SimulateOptions options;
+  std::optional<std::uint32_t> reservations;
+  remote::RepeatOptions repeats;
   CommonFlags common;
 };
 
@@ -52,6 +55,8 @@ void record(const remote::SimulateOptions& options, const SimulationPair& runs,
   report.record("simulated", true);
   report.record("policy", std::string(name_of(options.policy)));
   report.record("backfill", options.backfill);
+  report.record("reservations", std::uint64_t{options.backfill ? options.reservations : 0});
+  report.record("always_borrow", options.always_borrow);
   report.record("opt_in", options.opt_in);
   report.record("nodes", std::uint64_t{options.nodes});
   report.record("gpus_per_node", std::uint64_t{options.gpus_per_node});
@@ -72,14 +77,46 @@ void record(const remote::SimulateOptions& options, const SimulationPair& runs,
   report.record("worst_loss", comparison.worst_loss);
 }
 
-std::string summary_of(const remote::SimulateOptions& options, const SimulationPair& runs,
-                       Comparison comparison) {
-  comparison.worst_job = printable(comparison.worst_job);
-  const remote::SimulationSummary summary = summarize(options, runs, comparison);
+Facts figures_of(const remote::Lifetimes& lifetimes) {
+  return {{"fcfs_lifetime", lifetimes.under_fcfs},  {"lifetime", lifetimes.under_policy},
+          {"pooled_lifetime", lifetimes.pooled},    {"change", lifetimes.change()},
+          {"least_change", lifetimes.least_change}, {"greatest_change", lifetimes.greatest_change}};
+}
+
+void record(const remote::Assessment& assessment, Report& report) {
+  report.record("runs", std::uint64_t{assessment.repeats.runs});
+  report.record("perturbation", assessment.repeats.perturbation);
+  report.record("seed", assessment.repeats.seed);
+  report.record_group("all_jobs", figures_of(assessment.all));
+  report.record_group("gpu_weighted", figures_of(assessment.gpu_weighted));
+  Ranking widths{{"least_gpus", "most_gpus", "jobs"}, {}};
+  for (const auto& [key, figure] : figures_of(assessment.all)) widths.columns.push_back(key);
+  for (const remote::Lifetimes& width : assessment.by_width) {
+    widths.rows.push_back(
+        {std::uint64_t{width.least_gpus}, std::uint64_t{width.most_gpus}, width.jobs});
+    for (const auto& [key, figure] : figures_of(width)) widths.rows.back().push_back(figure);
+  }
+  report.record_items("by_width", std::move(widths));
+  report.record("steady_winners", assessment.steady_winners);
+  report.record("steady_losers", assessment.steady_losers);
+  report.record("verdict", std::string(name_of(assessment.verdict)));
+}
+
+std::string text_of(const remote::SimulationSummary& summary) {
   return summary.heading + in_columns(summary.table) + summary.conclusion;
 }
 
+std::string summary_of(const remote::SimulateOptions& options, const SimulationPair& runs,
+                       Comparison comparison, const remote::Assessment& assessment) {
+  comparison.worst_job = printable(comparison.worst_job);
+  return text_of(summarize(options, runs, comparison)) + text_of(summarize(options, assessment));
+}
+
 void run(SimulateFlags flags) {
+  if (flags.reservations) {
+    flags.options.backfill = true;
+    flags.options.reservations = *flags.reservations;
+  }
   const remote::SimulateOptions& options = flags.options;
   if (options.nodes == 0 || options.gpus_per_node == 0) {
     throw InputError("say how large the cluster is, with --nodes N and --gpus-per-node G");
@@ -92,10 +129,13 @@ void run(SimulateFlags flags) {
     return remote::read_job_trace(flags.trace, job.device(), flags.reading);
   });
   for (const std::string& each : trace.warnings) note(each);
+  remote::Assessment assessment;
   const SimulationPair runs = job.compute([&](const ProgressCallback& progress) {
     remote::SimulateOptions with_progress = options;
     with_progress.progress = progress;
-    return simulate_with_baseline(trace, with_progress);
+    SimulationPair first = simulate_with_baseline(trace, with_progress);
+    assessment = assess(trace, with_progress, first.result, first.under_fcfs(), flags.repeats);
+    return first;
   });
   const Comparison comparison(trace, runs.result, runs.under_fcfs());
 
@@ -111,17 +151,28 @@ void run(SimulateFlags flags) {
   if (page) {
     const std::string source = flags.trace == "-" ? "a trace" : flags.trace.filename().string();
     remote::write_report(*page, {"Borrowing GPUs, simulated on " + source, trace, options,
-                                 runs.result, runs.under_fcfs()});
+                                 runs.result, runs.under_fcfs(), &assessment});
   }
 
   if (flags.common.json) {
     record(options, runs, comparison, job.report());
+    record(assessment, job.report());
     job.report().record_names("warnings", trace.warnings);
     job.finish();
   } else if (table == nullptr || !table->is_standard_output()) {
     // Without the job's line on what simulating took, which would pass for a simulated time.
-    print(summary_of(options, runs, comparison));
+    print(summary_of(options, runs, comparison, assessment));
   }
+}
+
+void add_repeat_flags(const Command& command, remote::RepeatOptions& repeats) {
+  const Command section = command.section("To tell a gain from chance");
+  section.option("--runs", whole_number(repeats.runs, 1),
+                 "Run the trace N times, with slightly different\n"
+                 "durations, and give the range; by default, 1");
+  section.option("--perturbation", number(repeats.perturbation, 0, 1).shown_as("FRACTION"),
+                 fmt::format("By how much they may differ; by default, {}", repeats.perturbation));
+  section.option("--seed", whole_number(repeats.seed, 0), "For those differences; by default, 0");
 }
 
 void add_trace_flags(const Command& command, remote::ReadTraceOptions& options) {
@@ -159,6 +210,9 @@ void add_simulate_trace_command(const Command& parent) {
                  "they move when a GPU of their own node is free");
   command.flag("--backfill", options.backfill,
                "Let a job go early if that does not delay the first");
+  command.option("--reservations", whole_number(flags->reservations, 1),
+                 "Backfill, but delay none of the first N waiting jobs,\n"
+                 "as with Slurm's bf_max_job_test");
   command.option("--opt-in", number(options.opt_in, 0, 1).shown_as("FRACTION"),
                  "The part of the jobs that may borrow; by default, 1");
   command.option("--report", text(flags->report, "FILE.html"),
@@ -166,7 +220,8 @@ void add_simulate_trace_command(const Command& parent) {
   command.flag("--allow-empty", options.allow_empty, "Accept a trace of which no job can run");
   add_common_flags(command, flags->common, io::OutputFormat::table,
                    "Each job's outcome, as a table");
-  add_cost_flags(command, options.costs);
+  add_repeat_flags(command, flags->repeats);
+  add_policy_flags(command, options.costs, options.always_borrow);
   add_trace_flags(command, flags->reading);
   on_remote_run(command, [flags] { run(*flags); });
 }

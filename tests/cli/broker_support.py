@@ -4,6 +4,7 @@ import fcntl
 import json
 import pwd
 import shlex
+import shutil
 import signal
 import stat
 import subprocess
@@ -20,7 +21,7 @@ PROGRAM = "{input} | yoke remote run -- fake_job pair"
 WRAPPER = """\
 #!/bin/sh
 read -r broker <{folder}/pid
-case " $* " in *" show "*) broker= ;; esac
+case " $* " in *" show "* | *" --version "* | *" --test-only "*) broker= ;; esac
 [ "$PPID" = "$broker" ] || exec {real} "$@"
 . {folder}/before
 {real} "$@"
@@ -49,10 +50,13 @@ class Broker:
         ]
         self.folder.mkdir()
         self.folder.chmod(0o755)
-        for name in ["sbatch", "scancel", "scontrol"]:
-            real = cluster.programs.bin / name
+        # Root submits through setpriv, after which a wrapper could not kill the broker.
+        submitter = "sbatch" if USER == OPERATOR else "setpriv"
+        steps = {submitter: "sbatch", "scancel": "scancel", "scontrol": "scontrol"}
+        for name, step in steps.items():
+            real = shutil.which(name, path=cluster.env["PATH"])
             write_script(
-                self.folder / name, WRAPPER.format(folder=self.folder, real=real, name=name)
+                self.folder / name, WRAPPER.format(folder=self.folder, real=real, name=step)
             )
         for name in ["pid", "steps"]:
             write_script(self.folder / name, "")
@@ -99,6 +103,13 @@ class Broker:
     def once(self, flag="--once"):
         self.start(flag)
         return self.finish()
+
+    def ask(self, *flags):
+        """The exit status and the output of a broker that ends by itself."""
+        said = self.log.stat().st_size if self.log.exists() else 0
+        self.start(*flags)
+        process, self.process = self.process, None
+        return process.wait(PATIENCE), self.log.read_bytes()[said:].decode()
 
     def kill(self):
         self.revives = False
@@ -169,6 +180,22 @@ class Scene(ExitStack):
             self.wait_for_state(neighbour, "RUNNING")
         self.first_request = self.request()
 
+    def change(self, job, setting):
+        """Slurm may be too busy with the job to take the change at once."""
+
+        def is_taken():
+            try:
+                self.cluster.run("scontrol", "update", f"JobId={job}", spelled, user=USER)
+            except AssertionError as error:
+                if "temporarily unavailable" not in str(error):
+                    raise
+                return False
+            return True
+
+        is_old = self.cluster.programs.version < (23, 11)
+        spelled = setting if is_old else setting.replace("gres:", "gres/")
+        self.wait_for(is_taken, f"Slurm to take {setting}")
+
     def close_input(self):
         self._open("job")
 
@@ -215,7 +242,7 @@ class Scene(ExitStack):
         for pid in self.cluster.processes():
             with suppress(OSError):
                 variables = Path(f"/proc/{pid}/environ").read_bytes().split(b"\0")
-                is_ours = Path(f"/proc/{pid}/exe").readlink().parent == self.cluster.programs.bin
+                is_ours = Path(f"/proc/{pid}/exe").readlink().name in ("yoke", "fake_job")
                 if is_ours and f"SLURM_JOB_ID={job}".encode() in variables:
                     found.append(pid)
         return found

@@ -208,12 +208,69 @@ def test_a_bad_trace_is_refused_with_its_line_and_cause(yoke, trace, message):
     [
         ("remote simulate t.csv --nodes 2", "--gpus-per-node"),
         (f"{SIMULATE} --remote-slowdown 0.9", "from 1"),
+        (f"{SIMULATE} --reservations 0", "from 1"),
+        (f"{SIMULATE} --perturbation 0.9", "from 0 to 0.5"),
         (f"{SIMULATE} --report t.csv", "this is an input"),
     ],
 )
 def test_bad_flags_are_refused(yoke, words, message):
     yoke.write("t.csv", SCATTERED)
     assert message in yoke.refusal(words)
+
+
+def test_lifetimes_are_given_by_width_by_gpus_and_in_a_pool(yoke):
+    result = replay(yoke, SCATTERED, COSTS)
+    keys = ["fcfs_lifetime", "lifetime", "pooled_lifetime"]
+    assert [result["all_jobs"][key] for key in keys] == [122.5, 107.5, 102.5]
+    assert [result["gpu_weighted"][key] for key in keys] == [134, 110, 102]
+    one, two = result["by_width"]
+    assert (one["most_gpus"], one["jobs"], one["change"]) == (1, 3, 0)
+    assert [two[key] for key in ["least_gpus", *keys]] == [2, 180, 120, 100]
+
+
+def busy_trace(widths, jobs=3000):
+    """For 8 nodes of 4 GPUs, at a load of 0.9."""
+    draw = random.Random(1)
+    gap = 1000 * sum(widths) / len(widths) / (0.9 * 32)
+    submits = sorted(draw.uniform(0, gap * jobs) for _ in range(jobs))
+    rows = (f"{at:.0f},{draw.expovariate(1e-3):.0f},{draw.choice(widths)}\n" for at in submits)
+    return "submit,duration,gpus\n" + "".join(rows)
+
+
+BUSY = "remote simulate t.csv --nodes 8 --gpus-per-node 4"
+
+
+@pytest.mark.parametrize("reservations", [1, 100])
+def test_under_backfill_borrowing_keeps_most_of_what_a_pool_gains(yoke, reservations):
+    yoke.write("t.csv", busy_trace([1, 2, 3, 4]))
+    result = yoke.json(f"{BUSY} --reservations {reservations} --runs 4")
+    jobs = result["all_jobs"]
+    assert (result["backfill"], result["verdict"]) == (True, "helps")
+    assert jobs["least_change"] < jobs["change"] < jobs["greatest_change"] < 0
+    gain, pooled = (jobs["fcfs_lifetime"] - jobs[key] for key in ["lifetime", "pooled_lifetime"])
+    assert gain > 0.75 * pooled
+    assert 0 <= result["steady_losers"] < result["losers"]
+
+
+def test_runs_repeat_with_their_seed_and_agree_without_a_perturbation(yoke):
+    yoke.write("t.csv", busy_trace([1, 2, 3, 4], 500))
+    first, again, other, same = (
+        yoke.json(f"{BUSY} --runs 3 {flags}")["all_jobs"]
+        for flags in ["", "--seed 0", "--seed 1", "--perturbation 0"]
+    )
+    assert first == again != other
+    assert same["least_change"] == same["greatest_change"]
+
+
+def test_the_summary_and_the_page_say_whether_borrowing_would_help(yoke):
+    assert "Borrowing would help this cluster" in page_of(yoke, SCATTERED, COSTS)
+    page = page_of(yoke, MISLEADING, f"--policy remote {COSTS} --runs 3")
+    assert "Borrowing would harm this cluster: over 3 runs" in page
+
+    yoke.write("t.csv", busy_trace([1] * 8 + [4], 1000))
+    summary = yoke.run(f"{BUSY} --backfill").stdout
+    assert "no real difference" in summary
+    assert "most jobs want one GPU" in summary
 
 
 def page_of(yoke, trace, flags):

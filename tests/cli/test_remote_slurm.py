@@ -5,6 +5,7 @@ side, and a test only collects its scenario's outcome.
 """
 
 import os
+import re
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -68,7 +69,7 @@ def a_job_that_fcfs_holds_borrows_a_gpu_and_comes_home(scene, broker):
     placeholder = scene.wait_for_loan()
     jobs = scene.cluster.jobs()
     assert [jobs[each].state for each in scene.neighbours.values()] == ["RUNNING"] * 2
-    assert (jobs[scene.id].gpus, placeholder.user) == ("gres:gpu:1", USER)
+    assert (jobs[scene.id].gpus, placeholder.user) == ("gres/gpu:1", USER)
     scene.check_that_the_loan_is_the_users_alone(placeholder)
 
     # A job in the queue does not get the GPU at home, but the one that the lender has back.
@@ -158,9 +159,102 @@ def names_and_comments_stay_text(scene):
     assert scene.cluster.jobs()[1].limit == "10:00:00"
 
 
+# ---- Each way of asking for GPUs ----
+
+IN_A_STEP = "{input} | srun yoke remote run -- fake_job pair"
+
+
+@scenario(scheduler="backfill")
+def a_job_with_gres_borrows_and_comes_home_within_srun(scene):
+    scene.submit(script=IN_A_STEP)
+    scene.broker.start(before=f'echo "$*" >>{scene.broker.folder}/arguments')
+    scene.wait_for_loan()
+    come_home(scene)
+    scene.finish()
+    arguments = (scene.broker.folder / "arguments").read_text().split()
+    assert {word for word in arguments if word.startswith(("--time", "--uid"))} == {"--time=60"}
+
+
+@scenario()
+def each_task_of_a_step_gets_the_borrowed_gpu(scene):
+    scene.submit("--nodes=1", "--ntasks=2", script=IN_A_STEP)
+    scene.broker.start()
+    scene.wait_for(lambda: scene.output() == "ready\n" * 2, "both tasks to start")
+    assert scene.job().gpus == "gres/gpu:1"
+    scene.close_input()
+    scene.wait_for_state(scene.id, "COMPLETED")
+    assert scene.output().split() == ["ready", "ready", "ok", "ok"]
+    scene.wait_until_nothing_is_held()
+
+
+@scenario()
+def a_python_script_borrows_with_gpus_per_node(scene):
+    starter = "import os; os.system('fake_job pair')"
+    script = f'{{input}} | yoke remote run -- python3 -c "{starter}"'
+    scene.submit(gpus="--gpus-per-node=2", script=script)
+    scene.broker.start()
+    scene.wait_for_loan()
+    scene.finish()
+
+
+# The options of sbatch and of srun, the reason to leave the job alone, and its number of tasks.
+UNSAFE_FORMS = [
+    ("--gpus=2 --nodes=1", "", "SLURM_GPUS=2", 1),
+    ("--gpus-per-node=2", "", "SLURM_GPUS_PER_NODE=2", 1),
+    ("--gpus-per-task=2 --ntasks=1", "", "by the task", 1),
+    ("--gres=gpu:2 --ntasks-per-gpu=1 --nodes=1", "", "--ntasks-per-gpu", 2),
+    ("--gres=gpu:2", "--gres=gpu:2", "gives srun --gres=gpu:2", 1),
+    ("--gres=gpu:2 --exclusive", "", "a node to itself", 1),
+    ("--gres=gpu:2 --nodes=1-2", "--nodes=1 --ntasks=1", "a range", 1),
+    ("--gres=gpu:2 --array=0", "", "an array", 1),
+]
+
+
+@scenario()
+def requests_that_srun_would_not_survive_are_left_alone_and_run_whole(scene):
+    for node in TWO_NODES:
+        scene.occupy(node)
+        scene.wait_for_state(scene.neighbours[node], "RUNNING")
+    task = "sh -c 'echo $SLURM_PROCID $SLURM_GPUS_ON_NODE $CUDA_VISIBLE_DEVICES'"
+    jobs = {}
+    for form in UNSAFE_FORMS:
+        options = ["--comment=yoke", "--output=%j.out", *form[0].split()]
+        jobs[scene.cluster.submit(f"srun {form[1]} {task}", *options)] = form
+
+    def reasons():
+        said = scene.broker.ask("--dry-run")[1]
+        return "not looked at it" not in said and said
+
+    said = scene.wait_for(reasons, "Slurm to look at the jobs")
+    for job, (_, _, reason, _) in jobs.items():
+        assert re.search(f"job {job}: left alone: .*{reason}", said), (reason, said)
+    scene.broker.start()
+    for node in TWO_NODES:
+        scene.vacate(node)
+    for job, (options, _, _, tasks) in jobs.items():
+        scene.wait_for_state(job, "COMPLETED")
+        lines = [
+            line.split() for line in (scene.cluster.work / f"{job}.out").read_text().splitlines()
+        ]
+        assert sorted(int(words[0]) for words in lines) == list(range(tasks)), options
+        assert {gpu for words in lines for gpu in words[-1].split(",")} == {"0", "1"}, options
+    assert not scene.broker.steps()
+
+
+@scenario(nodes=THREE_NODES, shards=4)
+def a_gpu_whose_shards_are_in_use_is_neither_idle_nor_lent(scene):
+    scene.occupy("n1", "--gres=shard:2")
+    scene.occupy("n2")
+    scene.occupy("n2", "--gres=shard:1", name="shard on n2")
+    scene.submit()
+    scene.broker.start()
+    assert {scene.wait_for_loan().node, scene.job().node} == {"n1", "n3"}
+    scene.finish()
+
+
 # ---- Cancelling ----
 
-STEPS_TO_COME_HOME = 8
+STEPS_TO_COME_HOME = 10
 
 
 @scenario(range(1, STEPS_TO_COME_HOME + 1))
@@ -322,10 +416,12 @@ def a_job_whose_worker_dies_on_a_sound_lender_is_requeued_if_it(scene, conduct):
 
 
 @scenario()
-def a_broker_that_is_stopped_as_it_requeues_a_job_still_restores_it(scene):
+def a_broker_that_is_stopped_as_it_requeues_a_job_restores_it_by_its_record(scene):
     scene.submit(script=f"trap 'sleep 2' TERM; {PROGRAM}")  # It is slow to leave its node.
     scene.broker.start(after='[ "$1" != requeue ] || kill -TERM "$broker"')
-    scene.cluster.run("scancel", "--batch", "--signal=TERM", scene.wait_for_loan().id)
+    placeholder = scene.wait_for_loan()
+    scene.cluster.run("scontrol", "update", f"JobId={scene.id}", "Comment=no longer")
+    scene.cluster.run("scancel", "--batch", "--signal=TERM", placeholder.id)
     scene.broker.finish()
     assert scene.request() == scene.first_request
     scene.broker.start()
@@ -341,6 +437,26 @@ def a_job_that_fails_by_its_own_fault_is_not_requeued(scene):
     scene.broker.kill()
     scene.broker.once()
     assert (scene.job().state, scene.job().restarts) == ("FAILED", "0")
+
+
+@scenario(["fails", "goes on"])
+def a_job_whose_hidden_step_is_refused_is_requeued_if_it(scene, conduct):
+    write_script(scene.cluster.work / "stage", "#!/bin/sh\nsrun true\n")
+    status = 1 if conduct == "fails" else 0
+    script = f"yoke remote run -- true; ./stage || exit {status}; {PROGRAM}"
+    scene.submit("--nodes=1", gpus="--gpus=2", script=script)
+    scene.broker.start()
+    scene.wait_for(lambda: scene.job().restarts == "1", "the job to be requeued")
+    run_again_without_borrowing(scene)
+    assert "requeue: Slurm refused one of the job's steps" in scene.broker.log.read_text()
+
+
+@scenario()
+def a_job_that_fails_for_want_of_gpus_before_it_uses_its_loan_is_requeued(scene):
+    scene.submit(script=f'[ "$FAKE_GPUS" = 2 ] || exit 1; {PROGRAM}')
+    scene.broker.start()
+    scene.wait_for(lambda: scene.job().restarts == "1", "the job to be requeued")
+    run_again_without_borrowing(scene)
 
 
 @scenario()
@@ -418,7 +534,7 @@ def a_lowered_request_that_does_not_start_is_restored(scene, when):
     scene.submit()
     dies = when == "by a new broker"
     scene.broker.start(before=lowering.format(close), after=lowering.format(KILL) if dies else "")
-    scene.wait_for(lambda: scene.job().gpus == "gres:gpu:1", "the request to be lowered")
+    scene.wait_for(lambda: scene.job().gpus == "gres/gpu:1", "the request to be lowered")
 
     if dies:
         scene.wait_for(scene.broker.is_dead, "the broker to be killed")
@@ -438,6 +554,99 @@ def a_lowered_request_that_does_not_start_is_restored(scene, when):
         scene.cluster.run("scontrol", "release", scene.id, user=USER)
     scene.finish()
     assert scene.request() == scene.first_request
+
+
+# ---- What users change ----
+
+
+@scenario(["TimeLimit=30", "TresPerNode=gres:gpu:3"], nodes=TWO_NODES | {"n1": "a100:3"})
+def a_users_change_to_a_lowered_job_is_kept(scene, change):
+    scene.occupy("n1", name="second on n1")
+    close = f"{scene.cluster.programs.bin}/scontrol update PartitionName=main State=DOWN"
+    scene.submit()
+    scene.broker.start(before=f'case "$*" in *ReqNodeList=n*) {close};; esac')
+    scene.wait_for(lambda: scene.job().gpus == "gres/gpu:1", "the request to be lowered")
+    scene.change(scene.id, change)
+    scene.wait_until_nothing_is_held()
+    gpus, total, pin, limit = scene.first_request
+    if change == "TimeLimit=30":
+        assert scene.request() == (gpus, total, pin, "30:00")
+    else:
+        assert scene.request() == ("gres/gpu:3", total, pin, limit)
+
+
+@scenario(nodes=THREE_NODES)
+def a_placeholder_that_its_user_changes_is_cancelled_and_the_job_goes_on(scene):
+    lender = borrow(scene)
+    scene.broker.kill()
+    scene.broker.start("--patience", "1")
+
+    def waiting():
+        jobs = [each for each in scene.placeholders() if each.state == "PENDING"]
+        return jobs and scene.cluster.text(jobs[0].id, "admin_comment") != "(null)" and jobs[0]
+
+    for change in [
+        "TresPerNode=gres:gpu:a100:2",
+        "NumCPUs=4",
+        "MinMemoryNode=7000",
+        "NumNodes=2",
+        "Name=mine",
+    ]:
+        successor = scene.wait_for(waiting, "a placeholder to wait at home")
+        scene.change(successor.id, change)
+        scene.wait_for_state(int(successor.id), "CANCELLED")
+    assert [each.id for each in scene.holders()] == [lender.id]
+    scene.finish()
+
+
+# ---- The site ----
+
+
+@scenario()
+def the_check_accepts_our_settings_and_says_what_to_change_in_others(scene):
+    status, said = scene.broker.ask("--check")
+    assert (status, "change:" in said) == (0, False), said
+    assert "AllocNodes" in said
+
+    scene.cluster.run("scontrol", "update", "PartitionName=main", "MaxCPUsPerNode=6")
+    changes = ["PriorityTier=1", "MaxTime=60", "AllocNodes=elsewhere"]
+    scene.cluster.run("scontrol", "update", "PartitionName=lend", *changes)
+    scene.share.chmod(0o755)
+    status, said = scene.broker.ask("--check")
+    assert (status, said.count("change:")) == (1, 5), said
+    for advice in ["Remove its MaxCPUsPerNode", "PriorityTier=2", "MaxTime=UNLIMITED", "1777"]:
+        assert advice in said
+    assert "no placeholder from this machine" in said
+    assert "PartitionName=other" in scene.broker.ask("--check", "--partition", "other")[1]
+    assert not scene.broker.steps()
+
+
+@scenario()
+def a_job_is_left_as_it_was_if_slurm_refuses_its_placeholder(scene):
+    scene.cluster.run("scontrol", "update", "PartitionName=lend", "AllocNodes=elsewhere")
+    scene.submit()
+    status, said = scene.broker.ask("--once")
+    assert (status, "permission denied" in said) == (1, True), said
+    assert "its last try failed" in scene.broker.ask("--dry-run")[1]
+    assert scene.request() == scene.first_request
+
+
+@scenario()
+def a_version_or_a_field_that_is_not_known_is_named_and_nothing_is_lent(scene):
+    def pretend(program, line):
+        real = scene.cluster.programs.bin / program
+        write_script(scene.broker.folder / program, f'#!/bin/sh\n{line}\nexec {real} "$@"\n')
+
+    scene.submit()
+    pretend("sinfo", '[ "$1" != --version ] || exec echo slurm 21.08.8')
+    assert re.search("left alone: .* not version 21.08", scene.broker.ask("--dry-run")[1])
+    assert scene.broker.ask("--check")[0] == 1
+
+    pretend("sinfo", "")
+    pretend("squeue", 'SQUEUE_FORMAT2=$(echo "$SQUEUE_FORMAT2" | sed s/Deadline/Bygone/)')
+    status, said = scene.broker.ask("--once")
+    assert (status, "Bygone" in said) == (1, True), said
+    assert not scene.broker.steps()
 
 
 # ---- Running them ----

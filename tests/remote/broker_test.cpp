@@ -3,6 +3,8 @@
 #include <yoke/core/error.hpp>
 #include <yoke/remote/broker/record.hpp>
 #include <yoke/remote/broker/request.hpp>
+#include <yoke/remote/broker/steps.hpp>
+#include <yoke/remote/broker/submission.hpp>
 
 namespace yoke::remote::detail::broker {
 namespace {
@@ -11,6 +13,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
+/// As the first release wrote it.
 constexpr const char* record_text =
     "yoke/1;stage=running;ticket=5f3a9c1e;since=1798283924;tries=1;restarts=2;field=TresPerNode;"
     "request=gres:gpu:3,gres:nic:1;pin=n[1-2];limit=120;grown=124;node=n1;model=a100;"
@@ -25,6 +28,37 @@ TEST(BrokerRecord, IsWrittenAsItWasReadAndKeepsTheOtherWords) {
   EXPECT_TRUE(record.leases[0].is_moving());
   EXPECT_FALSE(record.leases[1].is_moving());
   EXPECT_EQ(admin_comment_with(job, record), std::string("paid yoke/rules ") + record_text);
+}
+
+TEST(BrokerRecord, HasThePlaceholdersMemoryOnlyIfItIsGiven) {
+  EXPECT_EQ(record_of(with_admin_comment(record_text))->megabytes, 0);
+  const SlurmJob job = with_admin_comment(std::string(record_text) + ";memory=4096");
+  EXPECT_EQ(record_of(job)->megabytes, 4096);
+  EXPECT_EQ(admin_comment_with(job, *record_of(job)), job.admin_comment);
+}
+
+/// The log of a dry run's steps for a job with that record, whose placeholders have completed.
+std::string steps_for(SlurmJob job) {
+  job.admin_comment = record_text;
+  job.resources = {{"TresPerNode", "gres:gpu:1,gres:nic:1"}};
+  SlurmSnapshot snapshot;
+  for (const char* name : {"yoke-0-5f3a9c1e-0-0", "yoke-0-5f3a9c1e-1-2"}) {
+    snapshot.placeholders.push_back({.name = name, .state = "COMPLETED"});
+  }
+  std::string log;
+  const BrokerOptions options{.dry_run = true, .log = [&](const auto& line) { log += line; }};
+  Steps(snapshot, options, job, *record_of(job)).advance();
+  return log;
+}
+
+TEST(BrokerSteps, RequeueAJobThatRanOutOfTheTimeThatTheBrokerGaveIt) {
+  EXPECT_THAT(steps_for({.state = "TIMEOUT", .limit = 124}), HasSubstr("requeue: it ran out of"));
+  EXPECT_EQ(steps_for({.state = "TIMEOUT", .limit = 30}), "");
+  EXPECT_EQ(steps_for({.state = "FAILED", .limit = 124}), "");
+}
+
+TEST(BrokerSteps, RequeueAJobThatSlurmHasSpreadOverNodes) {
+  EXPECT_THAT(steps_for({.state = "RUNNING", .nodes = "n[1-2]"}), HasSubstr("started on n[1-2]"));
 }
 
 TEST(BrokerRecord, IsRefusedIfCutShortOrOfAnotherVersion) {
@@ -82,6 +116,32 @@ TEST(BrokerRequest, ThatARecordCouldNotHoldIsLeftAlone) {
   EXPECT_EQ(obstacle_for(job), "");
   job.required_nodes = "n1;limit=0";
   EXPECT_THAT(obstacle_for(job), HasSubstr("characters"));
+}
+
+TEST(BrokerRequest, ForPartsOfGpusIsRecognized) {
+  EXPECT_EQ(count_shared_gpus("gpu:a100:1(IDX:1),shard:a100:5(3/4,-/4,0/4,2/4),nic:2"), 2);
+  EXPECT_EQ(count_shared_gpus("gpu:a100:0(IDX:N/A),shard:a100:2(IDX:0,3)"), 2);
+  EXPECT_EQ(count_shared_gpus("gpu:0,mps:0(IDX:N/A),shard:3"), 3);
+  EXPECT_TRUE(shares_gpus({.resources = {{"TresPerNode", "gres/nic:1,gres/mps:50"}}}));
+  for (const char* model : {"1g.10gb", "nvidia_a100_3g.20gb", "1g.10gb+me"})
+    EXPECT_TRUE(is_mig(model));
+  for (const char* model : {"", "a100_40gb", "big.80gb"}) EXPECT_FALSE(is_mig(model));
+}
+
+TEST(BrokerSubmission, IsLeftAloneIfSrunWouldAskForTheFirstRequest) {
+  const auto obstacle = [](const char* script, std::vector<std::string> variables = {}) {
+    return obstacle_in({script, std::move(variables)});
+  };
+  EXPECT_EQ(obstacle("srun -n 2 yoke remote run -- python train.py --gpus 2"), "");
+  EXPECT_EQ(obstacle("# srun\nyoke remote run -- torchrun train.py", {"SLURM_GPUS=2"}), "");
+  EXPECT_EQ(obstacle("echo $SLURM_GPUS_ON_NODE; srun --gres=none ls"), "");
+  EXPECT_THAT(obstacle("cd x&&/usr/bin/srun -n 1 \\\n  '--gres=gpu:2' x"),
+              HasSubstr("--gres=gpu:2"));
+  EXPECT_THAT(obstacle("RUN=\"srun -G2\""), HasSubstr("-G2"));
+  EXPECT_THAT(obstacle("x=$(mpirun x)", {"SLURM_GPUS=2"}), HasSubstr("SLURM_GPUS=2"));
+  EXPECT_THAT(obstacle("x --ranks=${SLURM_GPUS_ON_NODE}"), HasSubstr("SLURM_GPUS_ON_NODE"));
+  EXPECT_THAT(obstacle_in({"srun x", std::nullopt}), HasSubstr("cannot tell"));
+  EXPECT_EQ(obstacle_in({"x", std::nullopt}), "");
 }
 
 TEST(BrokerRequest, OptsInByAWholeWord) {

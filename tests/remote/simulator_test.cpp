@@ -100,17 +100,43 @@ TEST(Simulator, BackfillTakesOnlyWhatEndsBeforeTheHeadStarts) {
               ElementsAre(ran(0, 100), ran(100, 110), ran(110, 209), ran(2, 100)));
 }
 
-TEST(Simulator, OnlyBorrowersMakeWayForAHeadThatCouldBorrow) {
-  // One GPU is idle on each of two nodes. With a third at 50, the head could borrow.
-  JobTrace trace = trace_of({job(0, 500, 2), job(0, 500, 2), job(0, 500, 2), job(0, 5, 1),
-                             job(0, 5, 1), job(0, 50, 1), job(10, 8, 3), job(20, 80, 2)});
-  const auto last_two = [&] {
-    const Simulation result = simulate(trace, on(3, 3, Policy::remote, true));
-    return std::vector(result.outcomes.end() - 2, result.outcomes.end());
-  };
-  EXPECT_THAT(last_two(), ElementsAre(ran(50, 60, 2), ran(60, 160, 1)));
-  trace.jobs.back().gpus = 1;
-  EXPECT_THAT(last_two(), ElementsAre(ran(100, 110, 2), ran(20, 100)));
+TEST(Simulator, BackfillDelaysNoJobThatHasAReservation) {
+  // The last job leaves room for the first that waits, but would delay the second.
+  const JobTrace trace = trace_of({job(0, 100, 3), job(1, 10, 2), job(2, 10, 4), job(3, 500, 1)});
+  SimulateOptions options = on(1, 4, Policy::fcfs, true);
+  EXPECT_THAT(simulate(trace, options).outcomes,
+              ElementsAre(ran(0, 100), ran(100, 110), ran(503, 513), ran(3, 503)));
+  options.reservations = 2;
+  EXPECT_THAT(simulate(trace, options).outcomes,
+              ElementsAre(ran(0, 100), ran(100, 110), ran(110, 120), ran(120, 620)));
+}
+
+TEST(Simulator, UnderBackfillAJobBorrowsOnlyWhatNoWaitingJobCanUse) {
+  JobTrace trace = scattered();
+  trace.jobs.push_back(job(20, 30, 1));
+  EXPECT_THAT(simulate(trace, on(2, 2, Policy::migrate)).outcomes[3], ran(20, 140, 1, 1));
+  const Simulation result = simulate(trace, on(2, 2, Policy::migrate, true));
+  EXPECT_THAT(result.outcomes[4], ran(20, 50));
+  EXPECT_THAT(result.outcomes[3], ran(50, 164, 1, 1));
+}
+
+TEST(Simulator, UnderBackfillNoJobBorrowsWhileMostWantOneGpu) {
+  JobTrace trace = trace_of(std::vector(100, job(0, 0, 1)));
+  for (TracedJob each : scattered().jobs) {
+    ++each.submit;
+    trace.jobs.push_back(each);
+  }
+  SimulateOptions options = on(2, 2, Policy::migrate, true);
+  EXPECT_THAT(simulate(trace, options).outcomes.back(), ran(101, 201));
+  EXPECT_THAT(simulate(trace, on(2, 2, Policy::migrate)).outcomes.back(), ran(21, 141, 1, 1));
+  options.always_borrow = true;
+  EXPECT_THAT(simulate(trace, options).outcomes.back(), ran(21, 141, 1, 1));
+}
+
+TEST(Simulator, AJobBorrowsOnTheNodeWhereItWillBeHomeSoonest) {
+  const JobTrace trace = trace_of({job(0, 900, 2), job(0, 100, 3), job(0, 5, 2), job(10, 500, 3)});
+  // The first node has two idle GPUs until 900. The second has one, and all four at 100.
+  EXPECT_THAT(simulate(trace, on(2, 4, Policy::migrate)).outcomes[3], ran(10, 536, 2, 2));
 }
 
 TEST(Simulator, JobsWithNoGpusOrTooManyAreSkipped) {
@@ -226,6 +252,77 @@ TEST(RandomTraces, FcfsAgreesWithAPlainTimetable) {
   }
 }
 
+/// Each job's start under backfill on particular nodes, from a table of the GPUs that each node has
+/// promised in each second. It is made anew in every second in which a job comes or goes.
+std::vector<double> starts_by_table(const RandomCase& test) {
+  const std::vector<TracedJob>& jobs = test.trace.jobs;
+  std::vector<double> starts(jobs.size(), detail::never);
+  std::vector<std::vector<std::size_t>> nodes_of(jobs.size());
+  std::set<double> instants;
+  for (const TracedJob& each : jobs) instants.insert(each.submit);
+  for (const double now : instants) {
+    std::vector table(1, std::vector<std::int64_t>(test.options.nodes));
+    const auto promise = [&](std::size_t index, const auto& nodes, double from, double until) {
+      table.resize(std::max(table.size(), static_cast<std::size_t>(until - now) + 1), table.back());
+      const auto shares = test.shares(index);
+      for (auto second = static_cast<int>(from - now); second < until - now; ++second) {
+        for (std::size_t i = 0; i < nodes.size(); ++i) table[second][nodes[i]] += shares[i];
+      }
+    };
+    const auto fit_at = [&](std::size_t index, int first) {
+      std::vector<std::int64_t> most(test.options.nodes);
+      const int last = first + static_cast<int>(jobs[index].duration);
+      for (int at = first; at < last && at < std::ssize(table); ++at) {
+        std::ranges::transform(most, table[at], most.begin(), std::ranges::max);
+      }
+      return test.fit(index, most);
+    };
+    for (std::size_t index = 0; index < jobs.size(); ++index) {
+      const double end = starts[index] + jobs[index].duration;
+      if (starts[index] < now && end > now) promise(index, nodes_of[index], now, end);
+    }
+    std::uint32_t made = 0;
+    for (std::size_t index = 0; index < jobs.size() && jobs[index].submit <= now; ++index) {
+      if (starts[index] != detail::never) continue;
+      int wait = 0;
+      if (fit_at(index, 0).empty() && made++ >= test.options.reservations) continue;
+      while (fit_at(index, wait).empty()) ++wait;
+      nodes_of[index] = fit_at(index, wait);
+      promise(index, nodes_of[index], now + wait, now + wait + jobs[index].duration);
+      if (wait > 0) continue;
+      starts[index] = now;
+      instants.insert(now + jobs[index].duration);
+    }
+  }
+  return starts;
+}
+
+std::vector<double> starts_of(const std::vector<JobOutcome>& outcomes) {
+  std::vector<double> starts(outcomes.size());
+  std::ranges::transform(outcomes, starts.begin(), &JobOutcome::start);
+  return starts;
+}
+
+TEST(RandomTraces, SeveralReservationsAgreeWithAPlainTimetable) {
+  for (unsigned seed = 0; seed < 12; ++seed) {
+    RandomCase test(seed, Policy::fcfs, true, false);
+    test.trace.jobs.resize(30);
+    test.options.reservations = seed % 2 == 0 ? 3 : 100;
+    ASSERT_EQ(starts_of(test.run().outcomes), starts_by_table(test)) << "seed " << seed;
+  }
+}
+
+TEST(RandomTraces, APoolIsOneNodeWithAllTheGpus) {
+  for (unsigned seed = 0; seed < seeds; ++seed) {
+    RandomCase test(seed, Policy::fcfs, seed % 3 != 0, seed % 2 == 0);
+    test.options.reservations = seed % 3 == 1 ? 1 : 5;
+    const std::vector<JobOutcome> pooled = simulate_pooled(test.trace, test.options);
+    for (TracedJob& each : test.trace.jobs) each.gpus *= std::max(std::exchange(each.nodes, 0), 1U);
+    test.options.gpus_per_node *= std::exchange(test.options.nodes, 1);
+    ASSERT_EQ(starts_of(pooled), starts_of(test.run().outcomes)) << "seed " << seed;
+  }
+}
+
 /// Checks from the transfers alone that no node gives more than it has, and that each job has all
 /// its GPUs from its start to its end and none after.
 void audit(const RandomCase& test, const Simulation& result) {
@@ -270,6 +367,7 @@ TEST(RandomTraces, NoGpuIsGivenTwiceAndNoJobIsLost) {
       for (const bool backfill : {false, true}) {
         RandomCase test(seed, policy, backfill, seed % 2 == 0);
         test.options.costs = {1.3, static_cast<double>(seed % 3), 1.1};
+        test.options.reservations = seed % 7 < 4 ? 1 : seed;
         test.options.opt_in = seed % 5 == 0 ? 0.5 : 1;
         test.trace.jobs[seed % 60].duration = 0;
         std::swap(test.trace.jobs[3], test.trace.jobs[40]);
@@ -347,8 +445,9 @@ std::vector<double> starts_by_decide(const RandomCase& test) {
                        {}});
     }
     const Costs& costs = test.options.costs;
+    const std::uint32_t reservations = test.options.backfill ? test.options.reservations : 0;
     for (const auto& [place, allocation] :
-         decide(cluster, queue, costs, test.options.backfill, now).starts) {
+         decide(cluster, queue, costs, reservations, now).starts) {
       const double slowdown = allocation.loans.empty() ? 1 : costs.remote_slowdown;
       const double end = now + (jobs[waiting[place]].duration * slowdown);
       starts[waiting[place]] = now;
@@ -363,9 +462,8 @@ TEST(RandomTraces, TheSimulatorStartsTheJobsThatTheBrokerWould) {
   for (unsigned seed = 0; seed < seeds; ++seed) {
     RandomCase test(seed, Policy::remote, seed % 4 != 0, true);
     test.options.costs.remote_slowdown = 1.25;
-    std::vector<double> starts;
-    for (const JobOutcome& outcome : test.run().outcomes) starts.push_back(outcome.start);
-    ASSERT_EQ(starts, starts_by_decide(test)) << "seed " << seed;
+    test.options.reservations = seed % 4 == 1 ? 10 : 1;
+    ASSERT_EQ(starts_of(test.run().outcomes), starts_by_decide(test)) << "seed " << seed;
   }
 }
 

@@ -27,16 +27,19 @@ yoke_library(remote
   SOURCES
     comparison.cpp run.cpp
     jobs/prepare.cpp jobs/process.cpp jobs/program.cpp jobs/query.cpp
-    broker/broker.cpp broker/choice.cpp broker/command.cpp broker/job_folder.cpp
-    broker/placeholder.cpp broker/record.cpp broker/request.cpp broker/slurm.cpp broker/steps.cpp
-    policy/cluster.cpp policy/policy.cpp policy/reservation.cpp
+    broker/broker.cpp broker/check.cpp broker/choice.cpp broker/command.cpp broker/job_folder.cpp
+    broker/placeholder.cpp broker/record.cpp broker/request.cpp broker/settings.cpp broker/slurm.cpp
+    broker/steps.cpp broker/submission.cpp
+    policy/cluster.cpp policy/policy.cpp policy/reservation.cpp policy/timetable.cpp
     server/gpu_service.cpp server/lender.cpp server/loans.cpp server/log_queue.cpp
     server/server.cpp server/worker.cpp server/worker_process.cpp
-    simulator/event_loop.cpp simulator/outcomes.cpp simulator/queue.cpp simulator/report.cpp
+    simulator/assessment.cpp simulator/event_loop.cpp simulator/outcomes.cpp simulator/pool.cpp
+    simulator/queue.cpp simulator/report.cpp
     simulator/repeated_jobs.cpp simulator/sacct.cpp simulator/sacct_columns.cpp
     simulator/sacct_values.cpp simulator/trace_file.cpp simulator/trace_rows.cpp
     simulator/trace_table.cpp simulator/wording.cpp
   HEADERS
+    assessment.hpp
     broker.hpp comparison.hpp costs.hpp jobs.hpp loans.hpp place.hpp run.hpp server.hpp simulate.hpp)
 yoke_compile_by_folder(yoke_remote)
 target_link_libraries(yoke_remote PUBLIC yoke_remote_base Yoke::core Yoke::io)

@@ -29,13 +29,34 @@ struct BrokerOptions {
   /// The command that starts a process which passes its further arguments to `run_placeholder`.
   std::vector<std::string> placeholder_command;
   std::vector<std::string> placeholder_environment;  ///< As NAME=VALUE.
-  std::size_t placeholder_memory = std::size_t{1} << 30;
+  std::size_t placeholder_memory = std::size_t{4} << 30;
   std::string placeholder_log = "/dev/null";  ///< As for sbatch --output.
 
   /// Receives a line for each step and each failure, as ServerOptions::log does. A dry run calls it
   /// directly.
   std::function<void(const std::string&)> log;
+  /// Lets jobs borrow under a version of Slurm that this Yoke does not know.
+  bool any_version = false;
+  /// Under backfill, lets jobs borrow even while most jobs of their partition want one GPU.
+  bool always_borrow = false;
 };
+
+/// Something in a site's settings that keeps jobs from borrowing, or would harm them.
+struct SiteFinding {
+  bool must_change = false;  ///< Otherwise the broker works, but for fewer jobs or less safely.
+  std::string advice;        ///< What is wrong and what to change, in sentences.
+};
+
+/// Tests Slurm's settings and this machine for a broker with these options. It changes nothing.
+/// What must change comes first. Throws Error if Slurm cannot be read.
+///
+/// ```cpp
+/// using namespace yoke::remote;
+/// for (const SiteFinding& finding : check_site({.placeholder_command = {"/usr/bin/yoke"}})) {
+///   std::cout << finding.advice << '\n';
+/// }
+/// ```
+std::vector<SiteFinding> check_site(const BrokerOptions& options);
 
 /// A broker starts Slurm's waiting jobs on borrowed GPUs, as docs/remote-broker.md describes. It
 /// keeps all its state in Slurm, so one may take over from another that was killed at any point.

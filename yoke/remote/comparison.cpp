@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <yoke/core/error.hpp>
 #include <yoke/remote/comparison.hpp>
 #include <yoke/remote/simulator/outcomes.hpp>
 #include <yoke/remote/simulator/wording.hpp>
@@ -21,10 +20,7 @@ SimulationPair simulate_with_baseline(const JobTrace& trace, SimulateOptions opt
 
 Comparison::Comparison(const JobTrace& trace, const Simulation& result,
                        const Simulation& under_fcfs) {
-  if (result.outcomes.size() != trace.jobs.size() ||
-      under_fcfs.outcomes.size() != trace.jobs.size()) {
-    throw InputError("the simulations to compare must both be of this trace");
-  }
+  detail::check_outcomes(trace, result, under_fcfs);
   for (std::size_t job = 0; job < trace.jobs.size(); ++job) {
     const JobOutcome& outcome = result.outcomes[job];
     if (outcome.fate == JobOutcome::Fate::has_no_gpus) ++without_gpus;

@@ -73,13 +73,17 @@ struct SimulateOptions {
   std::uint32_t nodes = 0;
   std::uint32_t gpus_per_node = 0;
   Policy policy = Policy::migrate;
-  /// Lets a job pass those before it, if that does not delay the first.
+  /// Lets a job pass those before it, if that delays none that has a reservation.
   bool backfill = false;
   double opt_in = 1;  ///< The part of the jobs that may borrow; the same ones in every run.
   Costs costs;
   ProgressCallback progress;
   /// Accepts a trace of which no job can run, as each has no GPU or too many.
   bool allow_empty = false;
+  /// With `backfill`, how many of the waiting jobs may not be delayed, as Slurm's bf_max_job_test.
+  std::uint32_t reservations = 1;
+  /// With `backfill`, lets jobs borrow even while most jobs want one GPU.
+  bool always_borrow = false;
 };
 
 struct JobOutcome {
@@ -110,6 +114,8 @@ struct Simulation {
   double gpu_occupancy = 0;  ///< GPU-seconds held, over all that there were in the makespan.
   /// Whether the policy was told some job's true duration, for want of a limit.
   bool optimistic = false;
+  /// Whether the policy kept jobs from borrowing at some time, as most jobs wanted one GPU.
+  bool left_to_backfill = false;
 };
 
 /// Simulates a cluster that runs the trace's jobs under a policy, and returns when each job starts
@@ -124,13 +130,24 @@ struct Simulation {
 /// ```
 Simulation simulate(const JobTrace& trace, const SimulateOptions& options);
 
+/// The same jobs on a cluster where any GPUs will do for a job, at no cost. It shows what the
+/// borders between nodes cost. Of the options, it uses the size and the backfill.
+///
+/// ```cpp
+/// const auto outcomes = yoke::remote::simulate_pooled(trace, {.nodes = 120, .gpus_per_node = 8});
+/// ```
+std::vector<JobOutcome> simulate_pooled(const JobTrace& trace, const SimulateOptions& options);
+
+struct Assessment;
+
 /// What a report shows. It refers to the caller's objects.
 struct ReportContents {
   std::string title;
   const JobTrace& trace;
   const SimulateOptions& options;
   const Simulation& result;
-  const Simulation& under_fcfs;  ///< With the same options but for the policy.
+  const Simulation& under_fcfs;            ///< With the same options but for the policy.
+  const Assessment* assessment = nullptr;  ///< By default, that of this one run.
 };
 
 /// Writes and commits an HTML page that sets a simulation beside that of `fcfs`.

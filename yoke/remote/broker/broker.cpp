@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <ctime>
+#include <set>
 #include <thread>
 
 #include <fcntl.h>
@@ -19,6 +20,8 @@
 namespace yoke::remote::detail::broker {
 
 namespace {
+
+constexpr UnixTime version_lifetime = 60;
 
 BrokerOptions checked(BrokerOptions options) {
   if (options.placeholder_command.empty()) {
@@ -47,10 +50,10 @@ Descriptor take_lock(const std::filesystem::path& file) {
   return lock;
 }
 
-SlurmSnapshot take_snapshot(const std::string& partition) {
+SlurmSnapshot take_snapshot(const std::string& partition, SlurmVersion version) {
   SlurmSnapshot snapshot{.now = std::time(nullptr)};
-  for (SlurmJob& job : read_jobs()) {
-    const bool is_lent = job.partitions == std::vector{partition};
+  for (SlurmJob& job : read_jobs(version)) {
+    const bool is_lent = job.partitions == std::vector{partition} || is_stamped(job);
     (is_lent ? snapshot.placeholders : snapshot.jobs).push_back(std::move(job));
   }
   snapshot.cluster = read_cluster();
@@ -63,23 +66,24 @@ SlurmSnapshot take_snapshot(const std::string& partition) {
 }
 
 /// Waits for requeued jobs to leave their nodes, as Slurm refuses to change them until then.
-SlurmSnapshot take_last_snapshot(const BrokerOptions& options) {
+SlurmSnapshot take_last_snapshot(const BrokerOptions& options, SlurmVersion version) {
   const auto is_being_requeued = [](const SlurmJob& job) {
-    return job.is_ending() && job.restarts > 0 && has_opted_in(job);
+    const auto record = active_record_of(job);
+    return record && job.is_ending() && job.restarts != record->restarts;
   };
   const UnixTime deadline = std::time(nullptr) + options.patience_seconds;
   while (true) {
-    SlurmSnapshot snapshot = take_snapshot(options.partition);
+    SlurmSnapshot snapshot = take_snapshot(options.partition, version);
     if (std::ranges::none_of(snapshot.jobs, is_being_requeued) || snapshot.now > deadline)
       return snapshot;
     std::this_thread::sleep_for(std::chrono::seconds(1));
   }
 }
 
-/// Whether the job's record still needs this placeholder. If the job has failed, the placeholder is
-/// left to end by itself, which shows that it was not the cause.
+/// Whether the job's record still needs this placeholder. If the job has ended, the placeholder is
+/// left to end by itself, and so to show whether borrowing has spoiled the job's run.
 bool is_needed(const SlurmSnapshot& snapshot, const SlurmJob& placeholder,
-               const PlaceholderId& placeholder_id) {
+               const PlaceholderId& placeholder_id, std::int64_t patience) {
   const SlurmJob* const job = find_job(snapshot.jobs, placeholder_id.job);
   if (job == nullptr ||
       find_placeholder(snapshot.placeholders, *job, placeholder_id) != &placeholder) {
@@ -87,8 +91,19 @@ bool is_needed(const SlurmSnapshot& snapshot, const SlurmJob& placeholder,
   }
   const auto record = record_of(*job);
   if (!record || !placeholder_id.is_wanted_by(*record)) return false;
-  return !job->is_over() ||
-         (job->state == "FAILED" && record->is_lowered(*job) && placeholder.is_running());
+  if (!job->is_over()) return true;
+  const bool may_judge =
+      job->state == "FAILED" || (job->state == "COMPLETED" && snapshot.now <= job->end + patience);
+  return may_judge && record->is_lowered(*job) && placeholder.is_running();
+}
+
+/// For a placeholder that is needed.
+std::string alteration_in(const SlurmSnapshot& snapshot, const SlurmJob& placeholder,
+                          const PlaceholderId& placeholder_id) {
+  const SlurmNode* const node = snapshot.cluster.node(placeholder.required_nodes);
+  return alteration_of(placeholder, placeholder_id,
+                       *record_of(*find_job(snapshot.jobs, placeholder_id.job)),
+                       node == nullptr ? 1 : node->threads);
 }
 
 }  // namespace
@@ -100,8 +115,9 @@ class BrokerLoop {
         lock_(options_.dry_run ? Descriptor() : take_lock(options_.lock_file)) {}
 
   bool round() {
-    SlurmSnapshot snapshot = take_snapshot(options_.partition);
+    SlurmSnapshot snapshot = take_snapshot(options_.partition, version());
     has_failed_ = false;
+    tell_of_unknowns(snapshot);
     release_placeholders(snapshot);
     // Before any step, as those change the snapshot.
     const std::vector<Verdict> verdicts = verdicts_for(snapshot);
@@ -124,14 +140,16 @@ class BrokerLoop {
       } catch (const InputError&) {
         throw;
       } catch (const Error& error) {
+        version_read_at_ = 0;
         options_.log(error.what());
       }
     } while (!await_stop());
 
     has_failed_ = false;
-    SlurmSnapshot snapshot = take_last_snapshot(options_);
+    SlurmSnapshot snapshot = take_last_snapshot(options_, version());
     with_borrowers(snapshot, &Steps::withdraw);
-    release_placeholders(take_snapshot(options_.partition));
+    snapshot = take_snapshot(options_.partition, version());
+    release_placeholders(snapshot);
     if (has_failed_) throw Error("some jobs were not restored; start the broker again to finish");
   }
 
@@ -147,6 +165,40 @@ class BrokerLoop {
     return ready > 0;
   }
 
+  /// Slurm may be upgraded under a running broker.
+  SlurmVersion version() {
+    if (const UnixTime now = std::time(nullptr); now > version_read_at_ + version_lifetime) {
+      version_ = read_version();
+      version_read_at_ = now;
+    }
+    return version_;
+  }
+
+  /// Why no job may begin to borrow; empty if they may.
+  [[nodiscard]] std::string general_obstacle() const {
+    const std::string doubt = doubt_about(version_);
+    return doubt.empty() || options_.any_version ? "" : doubt + "; --any-version overrides this";
+  }
+
+  /// Each thing is told once.
+  void tell_of_unknowns(const SlurmSnapshot& snapshot) {
+    const auto tell = [&](const std::string& line) {
+      if (told_.insert(line).second) options_.log(line);
+    };
+    if (const std::string doubt = doubt_about(version_); !doubt.empty()) {
+      tell(options_.any_version ? doubt : "no job will borrow, as " + general_obstacle());
+    }
+    for (const SlurmJob& job : snapshot.jobs) {
+      if (job.unknown.empty()) continue;
+      tell(fmt::format("this Yoke does not know {}, so such jobs will not borrow", job.unknown));
+    }
+    for (const SlurmNode& node : snapshot.cluster.nodes) {
+      if (node.unknown.empty()) continue;
+      tell(fmt::format("this Yoke does not know the state {}, so it takes such nodes to be down",
+                       node.unknown));
+    }
+  }
+
   /// One job's trouble must not keep the others waiting.
   void attempt(SlurmJobId job, const std::function<void()>& work) {
     try {
@@ -159,7 +211,7 @@ class BrokerLoop {
 
   std::vector<Verdict> verdicts_for(const SlurmSnapshot& snapshot) {
     try {
-      return choose_borrowers(snapshot, options_);
+      return choose_borrowers(snapshot, options_, general_obstacle(), memory_);
     } catch (const Error& error) {
       has_failed_ = true;
       options_.log(error.what());
@@ -176,18 +228,32 @@ class BrokerLoop {
     }
   }
 
-  void release_placeholders(const SlurmSnapshot& snapshot) {
-    for (const SlurmJob& placeholder : snapshot.placeholders) {
-      const auto placeholder_id = placeholder_id_of(placeholder.name);
-      if (!placeholder_id || placeholder.state == "COMPLETED" || placeholder.is_ending()) continue;
-      attempt(placeholder_id->job, [&] {
-        if (placeholder.is_over()) return sweep(snapshot, placeholder, *placeholder_id);
-        if (is_needed(snapshot, placeholder, *placeholder_id)) return;
-        options_.log(
-            fmt::format("job {}: release: placeholder {}", placeholder_id->job, placeholder.id));
-        if (!options_.dry_run) cancel_job(placeholder.id);
+  void release_placeholders(SlurmSnapshot& snapshot) {
+    for (SlurmJob& placeholder : snapshot.placeholders) {
+      if (placeholder.state == "COMPLETED" || placeholder.is_ending()) continue;
+      const auto id = placeholder_id_of(placeholder.name);
+      if (!id) {
+        if (!is_stamped(placeholder) || placeholder.is_over()) continue;
+        attempt(placeholder.id,
+                [&] { release(placeholder.id, placeholder, ", which was renamed"); });
+        continue;
+      }
+      attempt(id->job, [&] {
+        if (placeholder.is_over()) return sweep(snapshot, placeholder, *id);
+        if (!is_needed(snapshot, placeholder, *id, options_.patience_seconds)) {
+          return release(id->job, placeholder, "");
+        }
+        const std::string altered = alteration_in(snapshot, placeholder, *id);
+        if (altered.empty()) return;
+        release(id->job, placeholder, fmt::format(", whose request for {} was changed", altered));
+        placeholder.state = "CANCELLED";  // For the steps of this round.
       });
     }
+  }
+
+  void release(SlurmJobId job, const SlurmJob& placeholder, const std::string& cause) const {
+    options_.log(fmt::format("job {}: release: placeholder {}{}", job, placeholder.id, cause));
+    if (!options_.dry_run) cancel_job(placeholder.id);
   }
 
   /// A placeholder that was killed has left its token behind.
@@ -203,6 +269,11 @@ class BrokerLoop {
   const Descriptor lock_;
   Wakeup stop_;
   bool has_failed_ = false;
+  // None of these is state: a new broker finds them again.
+  SlurmVersion version_;
+  UnixTime version_read_at_ = 0;
+  BrokerMemory memory_;
+  std::set<std::string> told_;
 };
 
 }  // namespace yoke::remote::detail::broker

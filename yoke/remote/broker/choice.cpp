@@ -9,6 +9,7 @@
 #include <yoke/core/error.hpp>
 #include <yoke/remote/broker/choice.hpp>
 #include <yoke/remote/broker/request.hpp>
+#include <yoke/remote/broker/submission.hpp>
 #include <yoke/remote/broker/text.hpp>
 #include <yoke/remote/policy/policy.hpp>
 #include <yoke/remote/wire/token.hpp>
@@ -18,6 +19,7 @@ namespace {
 
 constexpr double year = 365 * 24 * 3600;
 constexpr std::int64_t max_doublings = 10;
+constexpr std::int64_t usual_reservations = 500;  ///< Slurm's default.
 
 double seconds_of(Minutes limit) {
   return limit == unlimited ? year : 60 * static_cast<double>(limit);
@@ -29,7 +31,7 @@ std::string kind_of(const SlurmNode& node) {
 }
 
 std::uint32_t usable_gpus(const SlurmNode& node) {
-  return node.is_up && !node.has_several_models ? static_cast<std::uint32_t>(node.gpus) : 0;
+  return node.is_up && node.has_like_gpus() ? static_cast<std::uint32_t>(node.gpus) : 0;
 }
 
 /// Whether the job could use the node's GPUs, however busy it is now.
@@ -47,16 +49,6 @@ bool has_room_for_placeholder(const SlurmNode& node, const BrokerOptions& option
          std::cmp_greater_equal(node.free_megabytes, options.placeholder_memory >> 20);
 }
 
-/// None if the record is unreadable too, which `Steps` reports.
-std::optional<Record> active_record_of(const SlurmJob& job) {
-  try {
-    auto record = record_of(job);
-    return record && record->is_active() && !job.is_over() ? record : std::nullopt;
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
-
 std::string obstacle_in_past(const SlurmJob& job, UnixTime now, std::int64_t patience) {
   try {
     const auto record = record_of(job);
@@ -67,6 +59,31 @@ std::string obstacle_in_past(const SlurmJob& job, UnixTime now, std::int64_t pat
                       : "";
   } catch (const Error& error) {
     return error.what();
+  }
+}
+
+std::string inspect(SlurmJobId job, const SlurmSettings& settings, BrokerMemory& memory) {
+  if (memory.inspections.contains(job)) return memory.inspections[job];
+  try {
+    const Submission submission = read_submission(job, settings.text("StateSaveLocation"));
+    return memory.inspections[job] = obstacle_in(submission);
+  } catch (const Error& error) {
+    return fmt::format("its script cannot be read: {}", error.what());
+  }
+}
+
+void bring_up_to_date(BrokerMemory& memory, const SlurmSnapshot& snapshot) {
+  std::erase_if(memory.inspections, [&](const auto& each) {
+    const SlurmJob* const job = find_job(snapshot.jobs, each.first);
+    return job == nullptr || !job->is_pending();
+  });
+  std::erase_if(memory.counted,
+                [&](SlurmJobId id) { return find_job(snapshot.jobs, id) == nullptr; });
+  for (const SlurmJob& job : snapshot.jobs) {
+    if (!memory.counted.insert(job.id).second) continue;
+    const std::int64_t gpus =
+        request_of(job).gpus.count * std::max<std::int64_t>(job.node_count, 1);
+    if (gpus > 0 && !job.partitions.empty()) memory.mixes[job.partitions.front()].add(gpus);
   }
 }
 
@@ -98,11 +115,12 @@ class ClusterView {
     for (const SlurmJob& job : snapshot.jobs) {
       if (const auto record = active_record_of(job)) add_borrower(job, *record);
     }
+    add_shared();
     add_unexplained();
   }
 
   /// Gives a record to each of the candidates that is to borrow.
-  void judge(std::map<SlurmJobId, Verdict>& candidates) {
+  void judge(std::map<SlurmJobId, Verdict>& candidates, const SlurmSettings& settings) {
     const std::vector<const SlurmJob*> jobs = queue();
     std::vector<JobRequest> requests;
     std::map<SlurmJobId, double> end_on_own;
@@ -113,12 +131,14 @@ class ClusterView {
           is_candidate ? read_excluded_nodes(job->id) : std::vector<std::string>();
       JobRequest& request = requests.emplace_back(plain_request(*job, excluded));
       if (!is_candidate) continue;
-      const double start = Reservation::to_own(cluster_, request, now_).time();
+      const double start = Reservation(cluster_, request, now_).time();
       end_on_own[job->id] = start + request.limit;
       if (start > now_) let_borrow(request, *job, excluded);
     }
-    const Decisions decisions =
-        decide(cluster_, requests, options_.costs, read_whether_it_backfills(), now_);
+    const auto reservations = static_cast<std::uint32_t>(
+        settings.backfills() ? settings.scheduler_parameter("bf_max_job_test", usual_reservations)
+                             : 0);
+    const Decisions decisions = decide(cluster_, requests, options_.costs, reservations, now_);
     for (const auto& [index, allocation] : decisions.starts) {
       const SlurmJob& job = *jobs[index];
       if (!candidates.contains(job.id)) continue;
@@ -138,11 +158,12 @@ class ClusterView {
 
   void add_plain(const SlurmJob& job) {
     const auto gpus = static_cast<std::uint32_t>(request_of(job).gpus.count);
-    if (gpus == 0) return;
+    if (gpus == 0 && !job.takes_whole_nodes) return;
     Allocation allocation{.end = end_of(job)};
     for (const std::string& name : expand_hosts(job.nodes)) {
       if (ids_.contains(name) && cluster_.gpus(ids_[name]) > 0) {
-        allocation.own.push_back({ids_[name], gpus});
+        const NodeId node = ids_[name];
+        allocation.own.push_back({node, job.takes_whole_nodes ? cluster_.gpus(node) : gpus});
       }
     }
     cluster_.add(next_id_++, std::move(allocation));
@@ -168,6 +189,21 @@ class ClusterView {
     cluster_.add(next_id_++, std::move(allocation));
   }
 
+  /// Slurm does not say which job shares which GPU, so all are held until the last such job ends.
+  void add_shared() {
+    std::map<NodeId, double> ends;
+    for (const SlurmJob& job : snapshot_.jobs) {
+      if (!job.is_running() || !shares_gpus(job)) continue;
+      for (const std::string& name : expand_hosts(job.nodes)) {
+        if (ids_.contains(name)) ends[ids_[name]] = std::max(ends[ids_[name]], end_of(job));
+      }
+    }
+    for (const auto& [node, end] : ends) {
+      const auto gpus = std::clamp<std::int64_t>(nodes_[node].shared_gpus, 0, cluster_.idle(node));
+      cluster_.add(next_id_++, {.own = {{node, static_cast<std::uint32_t>(gpus)}}, .end = end});
+    }
+  }
+
   /// GPUs that Slurm counts as taken for some other cause, such as a job that is just ending.
   void add_unexplained() {
     Allocation allocation{.end = now_ + 1};
@@ -179,12 +215,24 @@ class ClusterView {
     cluster_.add(next_id_++, std::move(allocation));
   }
 
+  /// On each node. A job that takes whole nodes wants all the GPUs of the smallest that suits it.
+  [[nodiscard]] std::int64_t gpus_wanted_by(const SlurmJob& job) const {
+    const Gpus asked = request_of(job).gpus;
+    if (!job.takes_whole_nodes) return asked.count;
+    std::optional<std::int64_t> least;
+    for (const SlurmNode& node : nodes_) {
+      if (node.gpus < asked.count || !suits(node, job, asked.model, {})) continue;
+      least = std::min(least.value_or(node.gpus), node.gpus);
+    }
+    return least.value_or(asked.count);
+  }
+
   /// The jobs that wait for GPUs, in Slurm's order.
   [[nodiscard]] std::vector<const SlurmJob*> queue() const {
     std::vector<const SlurmJob*> jobs;
     for (const SlurmJob& job : snapshot_.jobs) {
       const bool is_new = job.is_pending() && job.priority > 0 && job.reason == "None";
-      if ((is_new || waits_for_resources(job)) && request_of(job).gpus.count > 0 &&
+      if ((is_new || waits_for_resources(job)) && gpus_wanted_by(job) > 0 &&
           !active_record_of(job)) {
         jobs.push_back(&job);
       }
@@ -207,7 +255,7 @@ class ClusterView {
     std::vector<std::string> pins = expand_hosts(job.required_nodes);
     if (std::ssize(pins) < nodes) pins.clear();
     return {.nodes = static_cast<std::uint32_t>(nodes),
-            .gpus = static_cast<std::uint32_t>(gpus.count),
+            .gpus = static_cast<std::uint32_t>(gpus_wanted_by(job)),
             .limit = seconds_of(job.limit),
             .may_host = [this, &job, model = gpus.model, excluded, pins](NodeId node) {
               return suits(nodes_[node], job, model, excluded) &&
@@ -265,7 +313,8 @@ class ClusterView {
         .limit = job.limit,
         .grown = job.limit == unlimited ? unlimited : static_cast<Minutes>(std::ceil(grown / 60)),
         .node = home.name,
-        .model = home.model};
+        .model = home.model,
+        .megabytes = static_cast<std::int64_t>(options_.placeholder_memory >> 20)};
     for (const auto& loan : allocation.loans) record.leases.push_back({nodes_[loan.lender].name});
     return record;
   }
@@ -281,22 +330,36 @@ class ClusterView {
 
 }  // namespace
 
-std::vector<Verdict> choose_borrowers(const SlurmSnapshot& snapshot, const BrokerOptions& options) {
+std::vector<Verdict> choose_borrowers(const SlurmSnapshot& snapshot, const BrokerOptions& options,
+                                      const std::string& general_obstacle, BrokerMemory& memory) {
+  bring_up_to_date(memory, snapshot);
+  std::optional<SlurmSettings> settings;
   std::vector<Verdict> verdicts;
   std::map<SlurmJobId, Verdict> candidates;
   for (const SlurmJob& job : snapshot.jobs) {
     if (!job.is_pending() || !has_opted_in(job) || active_record_of(job)) continue;
-    std::string obstacle = obstacle_in_past(job, snapshot.now, options.patience_seconds);
+    std::string obstacle = general_obstacle;
+    if (obstacle.empty()) obstacle = obstacle_in_past(job, snapshot.now, options.patience_seconds);
     if (obstacle.empty()) obstacle = obstacle_for(job);
+    if (obstacle.empty()) {
+      if (!settings) settings = read_cluster_settings();
+      obstacle = inspect(job.id, *settings, memory);
+    }
+    if (obstacle.empty() && settings->backfills() && !options.always_borrow &&
+        !job.partitions.empty() && memory.mixes[job.partitions.front()].is_mostly_narrow()) {
+      obstacle =
+          "most jobs of its partition want one GPU, so idle GPUs are left to backfill; "
+          "--always-borrow overrides this";
+    }
     if (obstacle.empty()) {
       candidates[job.id] = {&job, std::nullopt,
                             "too few GPUs of one kind are idle, it would not finish sooner, or "
-                            "it would hold up a job before it"};
+                            "another waiting job needs them"};
     } else {
       verdicts.push_back({&job, std::nullopt, obstacle});
     }
   }
-  if (!candidates.empty()) ClusterView(snapshot, options).judge(candidates);
+  if (!candidates.empty()) ClusterView(snapshot, options).judge(candidates, *settings);
   for (auto& [id, verdict] : candidates) verdicts.push_back(std::move(verdict));
   return verdicts;
 }

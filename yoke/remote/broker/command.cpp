@@ -56,7 +56,7 @@ pid_t start_command(const Invocation& invocation, int input, int output, int err
                           {{input, STDIN_FILENO}, {output, STDOUT_FILENO}, {errors, STDERR_FILENO}},
                           environment_of(invocation)});
   } catch (const std::system_error& error) {
-    throw MissingCommand(fmt::format("cannot run {}: {}; Slurm's commands must be on PATH",
+    throw MissingCommand(fmt::format("cannot run {}: {}; it must be on PATH, with Slurm's commands",
                                      invocation.words.front(), error.code().message()));
   }
 }
@@ -96,6 +96,12 @@ std::string run_command(const Invocation& invocation) {
     throw Error(fmt::format("{} did not finish: {}", name, error.what()));
   }
   if (!ends_well(pid)) throw Error(fmt::format("{} failed: {}", name, complaint_in(errors)));
+  if (!invocation.fatal_complaint.empty()) {
+    const std::string complaint = complaint_in(errors);
+    if (complaint.find(invocation.fatal_complaint) != std::string::npos) {
+      throw Error(fmt::format("{} failed: {}", name, complaint));
+    }
+  }
   return text;
 }
 

@@ -19,6 +19,8 @@ struct Invocation {
   /// others, such as SQUEUE_STATES, would change what a command does.
   std::vector<std::string> environment;
   std::string input;
+  /// If its standard error has this text, it has failed, whatever its exit status.
+  std::string fatal_complaint;
 };
 
 /// Runs one of Slurm's commands, with no shell, and gives its output. Throws Error if it fails or

@@ -40,6 +40,8 @@ fs::path home_of(std::int64_t user) {
 /// Throws Error unless the token can be read and each lender can be reached from here.
 void add_loans(JobOptions& options, const std::vector<SlurmJob>& jobs, const SlurmJob& job,
                const Record& record) {
+  if (job.nodes != record.node)
+    throw Error(fmt::format("it does not run on {} alone", record.node));
   const SlurmJob* const placeholder = holders_of(jobs, job, record, 0).with_device();
   const PlaceholderStatus reported =
       placeholder == nullptr ? PlaceholderStatus() : status_of(*placeholder);
@@ -56,6 +58,7 @@ void add_loans(JobOptions& options, const std::vector<SlurmJob>& jobs, const Slu
     dial(*place, longest_dial);
     options.places.push_back(*place);
   }
+  take_unused_mark(options.places_folder);
 }
 
 /// A controller that is restarting must not cost the job its run.
@@ -132,6 +135,10 @@ void remove_folder(const fs::path& folder, std::int64_t user) {
 }
 
 fs::path token_in(const fs::path& folder) { return folder / "token"; }
+
+void mark_as_unused(const fs::path& folder) { io::OutputFile(folder / "unused").commit(); }
+
+bool take_unused_mark(const fs::path& folder) { return ::unlink((folder / "unused").c_str()) == 0; }
 
 void post_place(const fs::path& folder, int ordinal, const Place& place) {
   io::OutputFile file(place_file(folder, ordinal));

@@ -21,6 +21,10 @@ std::filesystem::path make_folder(const std::filesystem::path& share,
 void remove_folder(const std::filesystem::path& folder, std::int64_t user);
 
 std::filesystem::path token_in(const std::filesystem::path& folder);
+/// A file in the folder shows that no program of the job has been given the borrowed GPUs yet.
+void mark_as_unused(const std::filesystem::path& folder);
+/// Removes that file. True if it was there.
+bool take_unused_mark(const std::filesystem::path& folder);
 /// Says where one of the program's devices is, for `posted_place`.
 void post_place(const std::filesystem::path& folder, int ordinal, const Place& place);
 

@@ -1,6 +1,7 @@
 #include <atomic>
 #include <csignal>
 #include <future>
+#include <limits>
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -9,6 +10,7 @@
 #include <yoke/remote/broker.hpp>
 #include <yoke/remote/broker/job_folder.hpp>
 #include <yoke/remote/broker/placeholder.hpp>
+#include <yoke/remote/broker/submission.hpp>
 #include <yoke/remote/broker/text.hpp>
 #include <yoke/remote/jobs/environment.hpp>
 #include <yoke/remote/jobs/posted_place.hpp>
@@ -63,10 +65,11 @@ class Placeholder {
   Placeholder& operator=(const Placeholder&) = delete;
   ~Placeholder() { server_.stop(); }
 
-  /// Throws Error if it has failed the job, so that the broker takes it for a lost lender.
+  /// Throws Error if it has failed the job, or if borrowing has, so that the broker requeues it.
   void run() {
     serve();
     if (const std::string failure = server_.last_failure(); !failure.empty()) throw Error(failure);
+    if (!failure_.empty()) throw Error(failure_);
   }
 
  private:
@@ -88,12 +91,20 @@ class Placeholder {
     const std::vector<SlurmJob> jobs = read_own_jobs();
     const SlurmJob* const job = find_job(jobs, placeholder_id.job);
     if (placeholder_id.is_of_past_try(job)) {
+      if (job != nullptr && failure_.empty()) failure_ = harm_to(*job);
       tidy_up(jobs);
       return false;
     }
     const Record record = *record_of(*job);
     const SlurmJob* const self = find_placeholder(jobs, *job, placeholder_id);
     if (!placeholder_id.is_wanted_by(record) || self == nullptr || self->id != id_) return false;
+    // Only the broker knows how many CPUs a core has.
+    const std::string altered =
+        alteration_of(*self, placeholder_id, record, std::numeric_limits<std::int64_t>::max());
+    if (!altered.empty()) {
+      failure_ = fmt::format("its request for {} was changed", altered);
+      return false;
+    }
 
     const Holders holders = holders_of(jobs, *job, record, placeholder_id.device);
     const auto ordinal = static_cast<int>(record.own_gpus() + placeholder_id.device);
@@ -106,12 +117,28 @@ class Placeholder {
         post_place(folder_, ordinal, server_.place());
       }
     }
-    if (state == PlaceholderStatus::State::none) announce(PlaceholderStatus::State::serving);
+    if (state == PlaceholderStatus::State::none) {
+      if (record.stage == Stage::holding) mark_as_unused(folder_);
+      announce(PlaceholderStatus::State::serving);
+    }
     if (is_told_to_end && self == holders.current && self->is_running() &&
         state != PlaceholderStatus::State::leaving) {
       announce(PlaceholderStatus::State::leaving);
     }
     return true;
+  }
+
+  /// How the lower request may have spoiled the run of a job that is over; empty if nothing shows
+  /// it.
+  [[nodiscard]] std::string harm_to(const SlurmJob& job) const {
+    const PlaceholderId& placeholder_id = arguments_.placeholder_id;
+    const auto record = record_of(job);
+    if (!contains({"FAILED", "COMPLETED"}, job.state) || !record || !record->is_lowered(job) ||
+        !placeholder_id.is_wanted_by(*record)) {
+      return "";
+    }
+    if (has_refused_step(job.id)) return std::string(refused_step);
+    return std::string(job.state == "FAILED" && take_unused_mark(folder_) ? failed_before_use : "");
   }
 
   void announce(PlaceholderStatus::State state) const {
@@ -166,6 +193,7 @@ class Placeholder {
   Server server_;
   std::future<void> serving_;
   SlurmJobId has_some_of_job_ = 0;  ///< A successor to which a process has moved.
+  std::string failure_;
 };
 
 void hold_place(const PlaceholderArguments& arguments,

@@ -67,6 +67,7 @@ Record parse_record(const std::string& word) {
                 .node = text("node"),
                 .model = text("model")};
   for (const auto& lease : split(text("loans"), ",")) record.leases.push_back(parse_lease(lease));
+  if (word.find(";memory=") != std::string::npos) record.megabytes = number("memory");
   return record;
 }
 
@@ -78,10 +79,11 @@ std::string to_word(const Record& record) {
   });
   return fmt::format(
       "{};stage={};ticket={};since={};tries={};restarts={};field={};request={};pin={};limit={};"
-      "grown={};node={};model={};loans={}",
+      "grown={};node={};model={};loans={}{}",
       version, stages.at(static_cast<std::size_t>(record.stage)), record.ticket, record.since,
       record.tries, record.restarts, record.field, record.request, record.pin, record.limit,
-      record.grown, record.node, record.model, fmt::join(leases, ","));
+      record.grown, record.node, record.model, fmt::join(leases, ","),
+      record.megabytes > 0 ? fmt::format(";memory={}", record.megabytes) : "");
 }
 
 }  // namespace
@@ -91,7 +93,8 @@ std::int64_t Record::own_gpus() const { return count_gpus(request) - std::ssize(
 bool Record::is_lowered(const SlurmJob& job) const {
   const auto now = job.resources.find(field);
   return is_active() && stage != Stage::holding && now != job.resources.end() &&
-         count_gpus(now->second) == own_gpus();
+         count_gpus(now->second) == own_gpus() && own_gpus() > 0 &&
+         gpus_in(now->second).front().model == gpus_in(request).front().model;
 }
 
 std::optional<Record> record_of(const SlurmJob& job) {
@@ -99,6 +102,15 @@ std::optional<Record> record_of(const SlurmJob& job) {
     if (is_record(word)) return parse_record(word);
   }
   return std::nullopt;
+}
+
+std::optional<Record> active_record_of(const SlurmJob& job) {
+  try {
+    auto record = record_of(job);
+    return record && record->is_active() && !job.is_over() ? record : std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
 }
 
 std::string admin_comment_with(const SlurmJob& job, const Record& record) {
@@ -143,6 +155,32 @@ const SlurmJob* find_placeholder(const std::vector<SlurmJob>& jobs, const SlurmJ
   const auto found = std::ranges::find_if(
       jobs, [&](const SlurmJob& job) { return job.user == borrower.user && job.name == name; });
   return found == jobs.end() ? nullptr : &*found;
+}
+
+bool is_stamped(const SlurmJob& job) {
+  return contains(split(job.admin_comment, " "), placeholder_stamp);
+}
+
+std::string alteration_of(const SlurmJob& placeholder, const PlaceholderId& placeholder_id,
+                          const Record& record, std::int64_t threads) {
+  const BorrowedDevice& lease = record.leases.at(placeholder_id.device);
+  const std::string& node = placeholder_id.turn == lease.turn ? lease.node : lease.next_node;
+  std::int64_t gpus = 0;
+  for (const auto& [field, resources] : placeholder.resources) gpus += count_gpus(resources);
+  const GpuRequest request = request_of(placeholder);
+  if (gpus != 1 || request.field != "TresPerNode" || request.gpus.model != record.model ||
+      request.resources.find(',') != std::string::npos) {
+    return "GPUs";
+  }
+  if (placeholder.required_nodes != node || placeholder.node_count > 1 ||
+      placeholder.max_node_count > 1) {
+    return "nodes";
+  }
+  if (placeholder.cpus > threads) return "CPUs";
+  if (record.megabytes > 0 && placeholder.megabytes > record.megabytes + (record.megabytes / 100)) {
+    return "memory";  // Slurm shows it to three digits.
+  }
+  return "";
 }
 
 std::string PlaceholderStatus::comment() const {

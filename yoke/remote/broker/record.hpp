@@ -42,6 +42,8 @@ struct Record {
   std::string node;
   std::string model;
   std::vector<BorrowedDevice> leases;
+  /// The host memory of each placeholder. It is 0 in a record that does not have this key.
+  std::int64_t megabytes = 0;
 
   [[nodiscard]] bool is_active() const { return stage < Stage::resting; }
   [[nodiscard]] std::int64_t own_gpus() const;
@@ -51,6 +53,8 @@ struct Record {
 
 /// Throws Error if it is damaged or of another version.
 std::optional<Record> record_of(const SlurmJob& job);
+/// None if the job does not borrow or is over, and also if its record cannot be read.
+std::optional<Record> active_record_of(const SlurmJob& job);
 /// The job's AdminComment with this record, and its other words.
 std::string admin_comment_with(const SlurmJob& job, const Record& record);
 
@@ -73,6 +77,20 @@ std::optional<PlaceholderId> placeholder_id_of(const std::string& name);
 /// affect only the forger's jobs. Null if there is none.
 const SlurmJob* find_placeholder(const std::vector<SlurmJob>& jobs, const SlurmJob& borrower,
                                  const PlaceholderId& placeholder_id);
+
+/// The AdminComment of a placeholder, by which the broker still knows it if its user renames it.
+inline constexpr std::string_view placeholder_stamp = "yoke-placeholder";
+bool is_stamped(const SlurmJob& job);
+
+/// What in a wanted placeholder's request is not as the broker submitted it; empty if nothing.
+/// Slurm lets its user change it while it waits. `threads` are those of a core, all of which Slurm
+/// may give it.
+std::string alteration_of(const SlurmJob& placeholder, const PlaceholderId& placeholder_id,
+                          const Record& record, std::int64_t threads);
+
+/// What a placeholder reports as its failure if it finds that borrowing has spoiled its job's run.
+inline constexpr std::string_view refused_step = "Slurm refused one of the job's steps";
+inline constexpr std::string_view failed_before_use = "the job failed before it used its loans";
 
 /// A placeholder's status, which it stores in the comment of its Slurm job.
 struct PlaceholderStatus {

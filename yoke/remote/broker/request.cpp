@@ -20,11 +20,16 @@ std::string without_remarks(std::string text) {
   return text;
 }
 
-std::optional<Gpus> gpus_of(std::string item) {
+/// The name, and then the type and the count if it has them.
+std::vector<std::string> parts_of(std::string item) {
   if (item.starts_with("gres:") || item.starts_with("gres/")) item.erase(0, 5);
   std::ranges::replace(item, '=', ':');
-  std::vector<std::string> parts = split(item, ":");
-  if (parts.empty() || parts.front() != "gpu") return std::nullopt;
+  return item.empty() ? std::vector{item} : split(item, ":");
+}
+
+std::optional<Gpus> gpus_of(const std::string& item) {
+  std::vector<std::string> parts = parts_of(item);
+  if (parts.front() != "gpu") return std::nullopt;
   const auto count = to_number(parts.back());
   if (count) parts.pop_back();
   return Gpus{parts.size() > 1 ? parts[1] : "", std::min(count.value_or(1), max_gpus)};
@@ -58,9 +63,10 @@ std::string obstacle_in_request(const SlurmJob& job) {
   const GpuRequest request = request_of(job);
   if (mentions > 1) return "it asks for GPUs in more than one way, or of several types";
   if (request.field == "TresPerSocket") return "it asks for GPUs by the socket";
-  if (request.field == "TresPerTask" && job.tasks > 1) return "it asks for GPUs for each task";
-  if (request.gpus.count < 2)
-    return "it asks for fewer than two GPUs, and must keep one of its own";
+  if (request.field == "TresPerTask") return "it asks for GPUs by the task";
+  if (shares_gpus(job)) return "it asks for parts of GPUs, through shards or MPS";
+  if (is_mig(request.gpus.model)) return "it asks for MIG instances";
+  if (job.binds_gpus) return "it binds its tasks to GPUs";
   if (job.scales_with_gpus) return "its CPUs or its memory go by the number of its GPUs";
   if (!is_made_of(request.resources + job.required_nodes, "_-.:=,/+[]")) {
     return "its request has characters that a record cannot hold";
@@ -83,6 +89,33 @@ std::int64_t count_gpus(const std::string& resources) {
   std::int64_t count = 0;
   for (const Gpus& gpus : gpus_in(resources)) count += gpus.count;
   return std::min(count, max_gpus);
+}
+
+std::int64_t count_shared_gpus(const std::string& resources) {
+  std::int64_t count = 0;
+  for (const std::string name : {",shard:", ",mps:"}) {
+    const std::string list = ',' + resources;
+    for (std::size_t at = 0; (at = list.find(name, at)) != std::string::npos; ++at) {
+      const std::size_t end = std::min(list.find_first_of("(,", at + 1), list.size());
+      // Newer versions give the use of each GPU, as in shard:a100:3(3/4,0/4,-/4).
+      const std::string remark = list.substr(end, list.find(')', end) - end);
+      if (remark.starts_with('(') && !remark.starts_with("(IDX")) {
+        count += std::ranges::count_if(split(remark.substr(1), ","), [](const std::string& use) {
+          return !use.starts_with("0/") && !use.starts_with("-/");
+        });
+      } else {
+        const std::size_t number = list.rfind(':', end) + 1;
+        count += std::min(to_number(list.substr(number, end - number)).value_or(1), max_gpus);
+      }
+    }
+  }
+  return count;
+}
+
+bool is_mig(const std::string& model) {
+  const std::size_t dot = model.find("g.");
+  return dot != std::string::npos && dot > 0 && to_number(model.substr(dot - 1, 1)) &&
+         model.find("gb", dot) != std::string::npos;
 }
 
 std::string with_gpus(const std::string& resources, std::int64_t count) {
@@ -124,15 +157,36 @@ bool waits_for_resources(const SlurmJob& job) {
           job.reason.starts_with("Nodes required for job are DOWN, DRAINED or reserved"));
 }
 
-std::string obstacle_for(const SlurmJob& job) {
+bool waits_for_limit(const SlurmJob& job) {
+  return job.is_pending() && (job.reason.starts_with("QOS") || job.reason.starts_with("Assoc") ||
+                              job.reason.starts_with("Max"));
+}
+
+bool shares_gpus(const SlurmJob& job) {
+  return std::ranges::any_of(job.resources, [](const auto& field) {
+    return std::ranges::any_of(split(field.second, ","), [](const std::string& item) {
+      return contains({"shard", "mps"}, parts_of(item).front());
+    });
+  });
+}
+
+std::string obstacle_in_shape(const SlurmJob& job) {
+  if (!job.unknown.empty()) return fmt::format("this Yoke does not know its {}", job.unknown);
   if (!job.is_batch) return "it is not a batch job, so it could not be requeued";
   if (!job.can_requeue) return "it may not be requeued";
   if (job.is_part_of_another) return "it is part of an array or of a heterogeneous job";
   if (!job.reservation.empty()) return "it is in a reservation";
   if (job.has_deadline) return "it has a deadline, and Slurm may end it if its limit grows";
-  if (job.node_count > 1) return "it wants several nodes";
+  if (job.node_count > 1 || job.max_node_count > 1) return "it wants several nodes, or a range";
   if (job.is_exclusive) return "it wants a node to itself";
-  if (std::string obstacle = obstacle_in_request(job); !obstacle.empty()) return obstacle;
+  return obstacle_in_request(job);
+}
+
+std::string obstacle_for(const SlurmJob& job) {
+  if (std::string obstacle = obstacle_in_shape(job); !obstacle.empty()) return obstacle;
+  if (request_of(job).gpus.count < 2) {
+    return "it asks for fewer than two GPUs, and must keep one of its own";
+  }
   if (job.reason == "None") return "Slurm has not looked at it yet";
   if (!waits_for_resources(job)) return "it does not wait for resources, but for " + job.reason;
   return "";

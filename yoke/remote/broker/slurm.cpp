@@ -19,6 +19,7 @@ class Row {
  public:
   void set(const std::string& field, std::string value) { values_[field] = std::move(value); }
 
+  [[nodiscard]] bool has(const std::string& field) const { return values_.contains(field); }
   [[nodiscard]] std::string text(const std::string& field) const {
     const std::string& value = values_.at(field);
     return value == "(null)" || value == "N/A" ? "" : value;
@@ -48,7 +49,9 @@ class Table {
     return all;
   }
 
-  [[nodiscard]] std::vector<Row> read(const Invocation& invocation) const {
+  [[nodiscard]] std::vector<Row> read(Invocation invocation) const {
+    // For a field that it does not have, it prints an empty one, and still succeeds.
+    invocation.fatal_complaint = "format specification";
     const std::string output = run_command(invocation);
     std::vector<Row> rows;
     std::size_t at = 0;
@@ -57,9 +60,8 @@ class Table {
       for (const std::string& field : fields_) {
         const std::size_t end = output.find(mark_, at);
         if (end == std::string::npos) {
-          throw Error(
-              fmt::format("{} did not give the field {}; it must be of Slurm 22.05 or later",
-                          invocation.words.front(), field));
+          throw Error(fmt::format("{} did not give the field {}, so this Yoke does not know it",
+                                  invocation.words.front(), field));
         }
         row.set(field, output.substr(at, end - at));
         at = end + mark_.size();
@@ -92,10 +94,23 @@ std::int64_t megabytes_of(const std::string& resources) {
     double size = 0;
     std::from_chars(&item[4], std::to_address(item.end()), size);
     const std::size_t unit = std::string_view("MGTP").find(item.back());
-    if (unit != std::string_view::npos) size *= static_cast<double>(1 << (10 * unit));
+    if (unit != std::string_view::npos) size *= static_cast<double>(std::int64_t{1} << (10 * unit));
     return static_cast<std::int64_t>(size);
   }
   return 0;
+}
+
+/// Slurm 26.05 moved this from OverSubscribe, where NO had meant --exclusive, to a field of its
+/// own.
+void read_exclusiveness(const Row& row, SlurmJob& job) {
+  const bool has_field = row.has("Exclusive");
+  const std::string field = has_field ? "Exclusive" : "OverSubscribe";
+  const std::string value = row.text(field);
+  job.is_exclusive = has_field ? value != "NO" : !contains({"OK", "YES"}, value);
+  job.takes_whole_nodes = contains({has_field ? "NODE" : "NO", "TOPO"}, value);
+  if (job.is_exclusive && !job.takes_whole_nodes && !contains({"USER", "MCS"}, value)) {
+    job.unknown = field + '=' + value;
+  }
 }
 
 SlurmJob job_of(const Row& row) {
@@ -104,6 +119,8 @@ SlurmJob job_of(const Row& row) {
       .user = row.number("UserID"),
       .group = row.number("GroupID"),
       .account = row.text("Account"),
+      .qos = row.text("QOS"),
+      .wckey = row.text("WCKey"),
       .name = row.text("Name"),
       .comment = row.text("Comment"),
       .admin_comment = row.text("admin_comment"),
@@ -119,15 +136,23 @@ SlurmJob job_of(const Row& row) {
       .constraint = row.text("Feature"),
       .reservation = row.text("Reservation"),
       .node_count = row.number("NumNodes"),
+      .max_node_count = row.number("MaxNodes"),
       .tasks = row.number("NumTasks"),
       .cpus = row.number("NumCPUs"),
       .megabytes = megabytes_of(row.text("tres-alloc")),
       .is_batch = row.number("BatchFlag") != 0,
       .can_requeue = row.number("Requeue") != 0,
       .has_deadline = !row.text("Deadline").empty(),
-      .is_exclusive = !contains({"OK", "YES"}, row.text("OverSubscribe")),
       .is_part_of_another = !row.text("ArrayTaskID").empty() || row.number("HetJobID") != 0,
-      .scales_with_gpus = !(row.text("cpus-per-tres") + row.text("mem-per-tres")).empty()};
+      .scales_with_gpus = !(row.text("cpus-per-tres") + row.text("mem-per-tres")).empty(),
+      .binds_gpus = row.text("tres-bind").find("gpu") != std::string::npos &&
+                    !row.text("tres-bind").ends_with("gpu:none")};
+  read_exclusiveness(row, job);
+  if (job.is_queued() && !contains({"PENDING", "REQUEUED", "REQUEUE_FED", "REQUEUE_HOLD", "REVOKED",
+                                    "RESV_DEL_HOLD", "SPECIAL_EXIT", "STAGE_OUT", "EXPEDITING"},
+                                   job.state)) {
+    job.unknown = "State=" + job.state;
+  }
   for (const auto& [name, field] : {std::pair{"TresPerNode", "tres-per-node"},
                                     {"TresPerJob", "tres-per-job"},
                                     {"TresPerTask", "tres-per-task"},
@@ -137,13 +162,15 @@ SlurmJob job_of(const Row& row) {
   return job;
 }
 
-std::vector<SlurmJob> read_jobs_with(const std::vector<std::string>& filters) {
+std::vector<SlurmJob> read_jobs_with(const std::string& more_fields,
+                                     const std::vector<std::string>& filters) {
   const Table table(
       "JobID UserID GroupID Account Name Comment admin_comment State Reason PriorityLong "
       "RestartCnt TimeLimit EndTime NodeList Partition ReqNodes Feature Reservation NumNodes "
       "NumTasks NumCPUs tres-alloc BatchFlag Requeue OverSubscribe ArrayTaskID HetJobID "
       "cpus-per-tres mem-per-tres tres-per-node tres-per-job tres-per-task tres-per-socket "
-      "Deadline");
+      "Deadline QOS WCKey MaxNodes tres-bind" +
+      more_fields);
   // Anyone could read the mark on a command line.
   Invocation squeue{{"squeue", "--noheader", "--all", "--local", "--states=all"},
                     {"SQUEUE_FORMAT2=" + table.format(), "SLURM_TIME_FORMAT=%s"}};
@@ -154,18 +181,42 @@ std::vector<SlurmJob> read_jobs_with(const std::vector<std::string>& filters) {
   return jobs;
 }
 
+void read_state(const Row& row, SlurmNode& node) {
+  node.is_up = true;
+  for (const std::string& flag : split(row.text("StateComplete"), "+")) {
+    if (contains({"idle", "mixed", "allocated", "completing", "planned", "cloud", "dynamic_norm"},
+                 flag)) {
+      continue;
+    }
+    node.is_up = false;
+    if (!contains({"down",           "error",         "future",
+                   "unknown",        "blocked",       "drain",
+                   "dynamic_future", "external",      "invalid_reg",
+                   "fail",           "maintenance",   "power_down",
+                   "power_up",       "powered_down",  "powering_down",
+                   "powering_up",    "reboot_issued", "reboot_requested",
+                   "reserved",       "resume",        "not_responding",
+                   "perfctrs"},
+                  flag)) {
+      node.unknown = flag;
+    }
+  }
+}
+
 SlurmNode node_of(const Row& row) {
   SlurmNode node{.name = row.text("NodeList"),
                  .address = row.text("NodeAddr"),
                  .features = split(row.text("features_act"), ","),
+                 .threads = std::max<std::int64_t>(row.number("Threads"), 1),
+                 .megabytes = row.number("Memory"),
                  .free_megabytes = row.number("Memory") - row.number("AllocMem")};
   std::ranges::sort(node.features);
-  node.is_up = std::ranges::all_of(split(row.text("StateComplete"), "+"), [](const auto& flag) {
-    return contains(
-        {"idle", "mixed", "allocated", "completing", "planned", "cloud", "dynamic_norm"}, flag);
-  });
+  read_state(row, node);
   const auto cpus = split(row.text("CPUsState"), "/");  // Allocated, idle, other and all.
-  if (cpus.size() > 1) node.free_cpus = to_number(cpus[1]).value_or(0);
+  if (cpus.size() == 4) {
+    node.free_cpus = to_number(cpus[1]).value_or(0);
+    node.cpus = to_number(cpus[3]).value_or(0);
+  }
 
   for (const Gpus& gpus : gpus_in(row.text("Gres"))) {
     if (node.gpus > 0 && gpus.model != node.model) node.has_several_models = true;
@@ -173,6 +224,8 @@ SlurmNode node_of(const Row& row) {
     node.gpus += gpus.count;
   }
   node.free_gpus = node.gpus - count_gpus(row.text("GresUsed"));
+  node.shared_gpus = std::min(count_shared_gpus(row.text("GresUsed")), node.free_gpus);
+  node.free_gpus -= node.shared_gpus;
   return node;
 }
 
@@ -230,15 +283,19 @@ bool SlurmJob::is_over() const {
                   state);
 }
 
+bool SlurmNode::has_like_gpus() const { return !has_several_models && !is_mig(model); }
+
 const SlurmNode* SlurmCluster::node(const std::string& name) const {
   const auto found = std::ranges::find(nodes, name, &SlurmNode::name);
   return found == nodes.end() ? nullptr : &*found;
 }
 
-std::vector<SlurmJob> read_jobs() { return read_jobs_with({}); }
+std::vector<SlurmJob> read_jobs(SlurmVersion version) {
+  return read_jobs_with(version >= SlurmVersion{26, 5} ? " Exclusive" : "", {});
+}
 
 std::vector<SlurmJob> read_own_jobs() {
-  return read_jobs_with({fmt::format("--user={}", ::getuid())});
+  return read_jobs_with("", {fmt::format("--user={}", ::getuid())});
 }
 
 const SlurmJob* find_job(const std::vector<SlurmJob>& jobs, SlurmJobId id) {
@@ -249,7 +306,7 @@ const SlurmJob* find_job(const std::vector<SlurmJob>& jobs, SlurmJobId id) {
 SlurmCluster read_cluster() {
   const Table table(
       "NodeList NodeAddr PartitionName Available Time PriorityTier StateComplete features_act "
-      "CPUsState Memory AllocMem Gres GresUsed");
+      "CPUsState Memory AllocMem Gres GresUsed Threads");
   SlurmCluster cluster;
   // A node has a row for each of its partitions, and those are together.
   for (const Row& row : table.read({{"sinfo", "--noheader", "--all", "--local", "--Node", "--exact",
@@ -271,10 +328,6 @@ std::vector<std::string> read_excluded_nodes(SlurmJobId job) {
   return expand_hosts(list.substr(0, list.find('\n')));
 }
 
-bool read_whether_it_backfills() {
-  return run_command({{"scontrol", "show", "config"}}).find("sched/backfill") != std::string::npos;
-}
-
 std::vector<std::string> expand_hosts(const std::string& host_list) {
   std::vector<std::string> hosts;
   std::string_view rest = host_list;
@@ -289,13 +342,26 @@ void update_job(SlurmJobId job, const std::vector<std::string>& settings) {
   run_command(scontrol);
 }
 
-void submit_job(const std::vector<std::string>& options, const std::vector<std::string>& words,
-                const std::vector<std::string>& environment) {
-  Invocation sbatch{{"sbatch"}, environment, "#!/bin/sh\nexec \"$@\"\n"};
-  sbatch.words.insert(sbatch.words.end(), options.begin(), options.end());
-  sbatch.words.emplace_back("/dev/stdin");
-  sbatch.words.insert(sbatch.words.end(), words.begin(), words.end());
-  run_command(sbatch);
+SlurmJobId submit_job(const SlurmJob& owner, const std::vector<std::string>& options,
+                      const std::vector<std::string>& words,
+                      const std::vector<std::string>& environment) {
+  std::vector<std::string> all;
+  if (owner.user != ::getuid()) {
+    all = {"setpriv", fmt::format("--reuid={}", owner.user), fmt::format("--regid={}", owner.group),
+           "--init-groups", "--"};
+  }
+  all.insert(all.end(), {"sbatch", "--parsable"});
+  if (!owner.account.empty()) all.push_back("--account=" + owner.account);
+  if (!owner.qos.empty()) all.push_back("--qos=" + owner.qos);
+  // Slurm marks a default with a star.
+  if (!owner.wckey.empty() && owner.wckey.front() != '*') all.push_back("--wckey=" + owner.wckey);
+  all.insert(all.end(), options.begin(), options.end());
+  all.emplace_back("/dev/stdin");
+  all.insert(all.end(), words.begin(), words.end());
+  const std::string said = run_command({all, environment, "#!/bin/sh\nexec \"$@\"\n"});
+  const auto id = to_number(said.substr(0, said.find_first_of(";\n")));
+  if (!id) throw Error(fmt::format("sbatch gave '{}' for a job's id", trimmed(said)));
+  return *id;
 }
 
 void requeue_job(SlurmJobId job) { run_command({{"scontrol", "requeue", std::to_string(job)}}); }

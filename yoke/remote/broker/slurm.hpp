@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include <yoke/remote/broker/settings.hpp>
+
 /// What Slurm knows, through its commands. Each function throws Error if Slurm does not answer, so
 /// a job that is not listed is truly gone.
 namespace yoke::remote::detail::broker {
@@ -23,6 +25,8 @@ struct SlurmJob {
   std::int64_t user = 0;
   std::int64_t group = 0;
   std::string account;
+  std::string qos;
+  std::string wckey;
   std::string name;
   std::string comment;
   std::string admin_comment;
@@ -42,15 +46,19 @@ struct SlurmJob {
   /// Its lists of generic resources that are set, by scontrol's names such as TresPerNode.
   std::map<std::string, std::string> resources;
   std::int64_t node_count = 0;
+  std::int64_t max_node_count = 0;
   std::int64_t tasks = 0;
   std::int64_t cpus = 0;
   std::int64_t megabytes = 0;
   bool is_batch = false;
   bool can_requeue = false;
   bool has_deadline = false;
-  bool is_exclusive = false;
+  bool is_exclusive = false;  ///< From all other jobs, or from those of others.
+  bool takes_whole_nodes = false;
   bool is_part_of_another = false;  ///< An array or a heterogeneous job.
   bool scales_with_gpus = false;    ///< Its CPUs or its memory.
+  bool binds_gpus = false;
+  std::string unknown;  ///< A field whose value this Yoke does not know, as Name=value.
 
   [[nodiscard]] bool is_pending() const { return state == "PENDING"; }
   /// It has its resources, even if it is stopped for now.
@@ -72,8 +80,16 @@ struct SlurmNode {
   bool has_several_models = false;
   std::int64_t gpus = 0;
   std::int64_t free_gpus = 0;
+  std::int64_t shared_gpus = 0;  ///< Those that are in use through shards or MPS, and so not free.
+  std::int64_t cpus = 0;
+  std::int64_t threads = 1;  ///< Of each core.
   std::int64_t free_cpus = 0;
+  std::int64_t megabytes = 0;
   std::int64_t free_megabytes = 0;
+  std::string unknown;  ///< A state that this Yoke does not know. The node is then not up.
+
+  /// Whether its GPUs are whole and of one type, as they must be to lend or borrow.
+  [[nodiscard]] bool has_like_gpus() const;
 };
 
 struct SlurmPartition {
@@ -90,23 +106,24 @@ struct SlurmCluster {
 };
 
 /// By id, with those that ended within Slurm's MinJobAge.
-std::vector<SlurmJob> read_jobs();
-/// The same, for this process's user alone.
+std::vector<SlurmJob> read_jobs(SlurmVersion version);
+/// The same, for this process's user alone, and without whether they are exclusive.
 std::vector<SlurmJob> read_own_jobs();
 /// Null if there is none.
 const SlurmJob* find_job(const std::vector<SlurmJob>& jobs, SlurmJobId id);
 
 SlurmCluster read_cluster();
 std::vector<std::string> read_excluded_nodes(SlurmJobId job);
-bool read_whether_it_backfills();
 /// From a list as Slurm writes it, such as `gpu[01-03,07],login`.
 std::vector<std::string> expand_hosts(const std::string& host_list);
 
 /// Each setting is as `Name=value`.
 void update_job(SlurmJobId job, const std::vector<std::string>& settings);
-/// Starts `words` as a batch job. They reach it as arguments, and no shell reads them.
-void submit_job(const std::vector<std::string>& options, const std::vector<std::string>& words,
-                const std::vector<std::string>& environment);
+/// Starts `words` as a batch job with the user, account and QOS of `owner`. They reach it as
+/// arguments, and no shell reads them. Only root can do so for another user.
+SlurmJobId submit_job(const SlurmJob& owner, const std::vector<std::string>& options,
+                      const std::vector<std::string>& words,
+                      const std::vector<std::string>& environment);
 void requeue_job(SlurmJobId job);
 void cancel_job(SlurmJobId job);
 

@@ -12,8 +12,9 @@ namespace yoke::remote::detail::broker {
 /// Slurm's state at the start of a round.
 struct SlurmSnapshot {
   UnixTime now = 0;
-  std::vector<SlurmJob> jobs;          ///< By id, without those of the lending partition.
-  std::vector<SlurmJob> placeholders;  ///< Those, by id.
+  std::vector<SlurmJob> jobs;  ///< By id, without placeholders.
+  std::vector<SlurmJob>
+      placeholders;  ///< By id: those that are stamped or in the lending partition.
   SlurmCluster cluster;
 };
 

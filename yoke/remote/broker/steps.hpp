@@ -31,13 +31,14 @@ class Steps {
   /// False if the job had to be requeued.
   bool watch_device(std::int64_t device);
   bool replace_lender(std::int64_t device);
-  void look_into_failure();
+  void look_into_end();
 
   void hold(std::int64_t device, std::int64_t turn, const std::string& node);
   void lower();
   void begin_move(std::int64_t device, const std::string& node, const std::string& details);
   void end_move(std::int64_t device, const std::string& step, const std::string& details);
   void extend(const SlurmJob& placeholder);
+  void stamp(SlurmJobId placeholder, Minutes limit);
   void requeue(const std::string& cause);
   void give_up(const std::string& cause);
   void rest(Stage stage, const std::string& cause);
@@ -50,6 +51,11 @@ class Steps {
 
   [[nodiscard]] Holders holders(std::int64_t device) const;
   [[nodiscard]] bool has_first_request() const;
+  [[nodiscard]] bool has_lowered_request() const;
+  /// The time limit that the job gets when its request is lowered.
+  [[nodiscard]] Minutes waiting_limit() const;
+  /// The least time limit for a placeholder that is yet to start.
+  [[nodiscard]] Minutes placeholder_limit() const;
   /// Whether Slurm has requeued the job since this try began.
   [[nodiscard]] bool has_restarted() const;
   [[nodiscard]] bool is_overdue(UnixTime since) const;

@@ -22,6 +22,12 @@ inline std::vector<std::string> split(std::string_view text, std::string_view se
   return pieces;
 }
 
+inline std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view blanks = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+  return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
 /// None unless the text is digits alone.
 inline std::optional<std::int64_t> to_number(std::string_view text) {
   std::int64_t number = 0;

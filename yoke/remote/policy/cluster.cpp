@@ -24,13 +24,6 @@ NodeId next_bit(NodeId from, std::size_t words, WordAt word_at) {
   return no_node;
 }
 
-/// A migration home swaps one GPU for another, so the job holds this many from start to end.
-std::int64_t gpus_of(const Allocation& allocation) {
-  std::int64_t gpus = std::ssize(allocation.loans);
-  for (const Allocation::Share& share : allocation.own) gpus += share.gpus;
-  return gpus;
-}
-
 }  // namespace
 
 ClusterState::ClusterState(std::span<const std::uint32_t> gpus, bool migrates)
@@ -42,7 +35,6 @@ ClusterState::ClusterState(std::span<const std::uint32_t> gpus, bool migrates)
     nodes_[node].gpus = gpus[node];
     note_change(node);
   }
-  ready_gpus_.add(already, static_cast<std::int64_t>(idle_));
 }
 
 void ClusterState::add(JobId job, Allocation allocation) {
@@ -56,8 +48,6 @@ void ClusterState::add(JobId job, Allocation allocation) {
       claimed_.push_back(loan.home);
     }
   }
-  ready_gpus_.add(already, -gpus_of(allocation));
-  ready_gpus_.add(allocation.end, gpus_of(allocation));
   jobs_.emplace(job, std::move(allocation));
 }
 
@@ -69,8 +59,6 @@ void ClusterState::remove(JobId job) {
     if (has_home_gpu(loan)) release(loan.home, 1, allocation.end);
   }
   for (const auto& [node, gpus] : allocation.own) release(node, gpus, allocation.end);
-  ready_gpus_.add(allocation.end, -gpus_of(allocation));
-  ready_gpus_.add(already, gpus_of(allocation));
   jobs_.erase(job);
 }
 
@@ -107,14 +95,6 @@ NodeId ClusterState::next_with_exactly(std::uint32_t idle, NodeId from) const {
   const auto& words = ranks_[idle].words;
   const auto& more = ranks_[idle + 1].words;
   return next_bit(from, words.size(), [&](NodeId index) { return words[index] & ~more[index]; });
-}
-
-double ClusterState::ready_at(NodeId node, std::uint32_t gpus) const {
-  const Node& state = nodes_[node];
-  if (gpus > state.gpus) return never;
-  const std::size_t may_stay = state.gpus - gpus;
-  if (state.untils.size() <= may_stay) return already;
-  return state.untils[state.untils.size() - may_stay - 1];
 }
 
 ReadyCounter& ClusterState::ready_nodes(std::uint32_t gpus) {

@@ -74,6 +74,9 @@ class ClusterState {
   /// Neither held nor claimed.
   [[nodiscard]] std::uint32_t idle(NodeId node) const { return nodes_[node].idle; }
   [[nodiscard]] std::uint64_t idle() const { return idle_; }
+  [[nodiscard]] std::uint32_t largest_node() const {
+    return static_cast<std::uint32_t>(ranks_.size() - 2);
+  }
   [[nodiscard]] std::uint32_t nodes_with_idle(std::uint32_t least) const {
     return least < ranks_.size() ? ranks_[least].count : 0;
   }
@@ -82,12 +85,18 @@ class ClusterState {
   /// The same, with exactly so many.
   [[nodiscard]] NodeId next_with_exactly(std::uint32_t idle, NodeId from) const;
 
+  /// Ascending: for each of the node's GPUs that is held or claimed, until when.
+  [[nodiscard]] std::span<const double> untils(NodeId node) const { return nodes_[node].untils; }
   /// When so many of the node's GPUs will be idle if no job starts: a time, `already` or `never`.
-  [[nodiscard]] double ready_at(NodeId node, std::uint32_t gpus) const;
+  [[nodiscard]] double ready_at(NodeId node, std::uint32_t gpus) const {
+    const Node& state = nodes_[node];
+    if (gpus > state.gpus) return never;
+    const std::size_t may_stay = state.gpus - gpus;
+    if (state.untils.size() <= may_stay) return already;
+    return state.untils[state.untils.size() - may_stay - 1];
+  }
   /// Each node's ready_at(), up to date until the next change.
   [[nodiscard]] ReadyCounter& ready_nodes(std::uint32_t gpus);
-  /// When each GPU of the cluster will be idle, wherever it is.
-  [[nodiscard]] ReadyCounter& ready_gpus() { return ready_gpus_; }
 
  private:
   struct Node {
@@ -123,7 +132,6 @@ class ClusterState {
   std::unordered_map<JobId, Allocation> jobs_;
   std::vector<NodeId> claimed_;  ///< The nodes where a claim may have become good.
   std::map<std::uint32_t, ReadyTimeCache> forecasts_;
-  ReadyCounter ready_gpus_;
 };
 
 }  // namespace yoke::remote::detail

@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <limits>
+#include <set>
+#include <tuple>
 #include <utility>
 
 #include <yoke/remote/policy/policy.hpp>
@@ -10,19 +12,25 @@ namespace {
 /// A gain of less than this is rounding.
 constexpr double least_gain = 1e-6;
 
-/// Takes GPUs of a node if all the reservations can spare them.
-bool take(std::span<Reservation> reservations, NodeId node, std::uint32_t taken,
-          std::uint32_t gpus) {
-  for (const Reservation& reservation : reservations) {
-    if (!reservation.can_spare(node, taken, gpus)) return false;
+/// The reservations that a job which starts now must respect.
+struct Reserved {
+  Reservation* of_head = nullptr;
+  const Timetable* timetable = nullptr;
+  double until = 0;  ///< The job is over by then.
+
+  /// Takes GPUs of a node, beyond those that the job has taken, if all can spare them.
+  [[nodiscard]] bool take(NodeId node, std::uint32_t taken, std::uint32_t gpus) const {
+    if (!timetable->can_spare(node, taken + gpus, until)) return false;
+    if (of_head == nullptr) return true;
+    if (!of_head->can_spare(node, taken, gpus)) return false;
+    of_head->spare(node, taken, gpus);
+    return true;
   }
-  for (Reservation& reservation : reservations) reservation.spare(node, taken, gpus);
-  return true;
-}
+};
 
 /// The lowest-numbered nodes that fit.
 std::optional<Allocation> place_on_own(const ClusterState& cluster, const JobRequest& request,
-                                       std::span<Reservation> reservations) {
+                                       const Reserved& reserved) {
   Allocation allocation;
   NodeId from = 0;
   while (allocation.own.size() < request.nodes) {
@@ -33,8 +41,7 @@ std::optional<Allocation> place_on_own(const ClusterState& cluster, const JobReq
     const bool is_chosen =
         gpus < request.gpus &&
         std::ranges::binary_search(allocation.own, node, {}, &Allocation::Share::node);
-    if (is_chosen || !allows(request.may_host, node) || !take(reservations, node, 0, gpus))
-      continue;
+    if (is_chosen || !allows(request.may_host, node) || !reserved.take(node, 0, gpus)) continue;
     allocation.own.push_back({.node = node, .gpus = gpus});
     // A smaller share may fit on a node that was passed over.
     if (request.gpus_at(allocation.own.size()) < gpus) from = 0;
@@ -42,52 +49,57 @@ std::optional<Allocation> place_on_own(const ClusterState& cluster, const JobReq
   return allocation;
 }
 
-/// Chooses the nodes with most idle GPUs, so as to borrow fewest, and lists what they lack as loans
-/// whose `until` is when the node expects to have that GPU.
-bool choose_hosts(const ClusterState& cluster, const JobRequest& request,
-                  std::span<Reservation> reservations, Allocation& allocation) {
-  for (std::uint32_t idle = request.gpus; idle > 0; --idle) {
-    const auto next = [&](NodeId from) {
-      return idle == request.gpus ? cluster.next_with_idle(idle, from)
-                                  : cluster.next_with_exactly(idle, from);
-    };
-    for (NodeId node = next(0); node != no_node; node = next(node + 1)) {
-      const std::uint32_t wanted = request.gpus_at(allocation.own.size());
-      const std::uint32_t own = std::min(wanted, idle);
-      if (cluster.gpus(node) < wanted || !allows(request.may_host, node) ||
-          !take(reservations, node, 0, cluster.migrates() ? wanted : own)) {
-        continue;
+/// Chooses the nodes on which the job would be home soonest, and of those the ones with most idle
+/// GPUs. It lists what they lack as loans, whose `until` is when the node expects to have that GPU.
+bool choose_hosts(const ClusterState& cluster, const JobRequest& request, const Reserved& reserved,
+                  Allocation& allocation) {
+  const auto ready_at = [&](NodeId node, std::uint32_t gpus) {
+    return cluster.migrates() ? cluster.ready_at(node, gpus) : never;
+  };
+  std::vector<std::tuple<double, std::uint32_t, NodeId>> heap;
+  heap.reserve(cluster.nodes_with_idle(1));
+  for (NodeId node = 0; (node = cluster.next_with_idle(1, node)) != no_node; ++node) {
+    const std::uint32_t lacking = request.gpus - std::min(request.gpus, cluster.idle(node));
+    heap.emplace_back(ready_at(node, request.gpus), lacking, node);
+  }
+  std::ranges::make_heap(heap, std::greater());
+  for (; !heap.empty() && allocation.own.size() < request.nodes; heap.pop_back()) {
+    std::ranges::pop_heap(heap, std::greater());
+    const NodeId node = std::get<2>(heap.back());
+    const std::uint32_t wanted = request.gpus_at(allocation.own.size());
+    const std::uint32_t own = std::min(wanted, cluster.idle(node));
+    if (cluster.gpus(node) < wanted || !allows(request.may_host, node) ||
+        !reserved.take(node, 0, cluster.migrates() ? wanted : own)) {
+      continue;
+    }
+    allocation.own.push_back({.node = node, .gpus = own});
+    for (std::uint32_t gpus = own + 1; gpus <= wanted; ++gpus) {
+      allocation.loans.push_back({.home = node, .until = ready_at(node, gpus)});
+    }
+  }
+  return allocation.own.size() == request.nodes;
+}
+
+/// Those with fewest idle GPUs, which leaves the wider gaps whole. One of the job's nodes may lend
+/// to another.
+bool choose_lenders(const ClusterState& cluster, const JobRequest& request,
+                    const Reserved& reserved, Allocation& allocation) {
+  std::ranges::sort(allocation.own, {}, &Allocation::Share::node);
+  auto loan = allocation.loans.begin();
+  for (std::uint32_t idle = 1; idle <= cluster.largest_node(); ++idle) {
+    for (NodeId node = 0; (node = cluster.next_with_exactly(idle, node)) != no_node; ++node) {
+      if (!allows(request.may_lend, node)) continue;
+      const auto share =
+          std::ranges::lower_bound(allocation.own, node, {}, &Allocation::Share::node);
+      std::uint32_t taken = share != allocation.own.end() && share->node == node ? share->gpus : 0;
+      for (; loan != allocation.loans.end() && taken < idle && reserved.take(node, taken, 1);
+           ++taken) {
+        (loan++)->lender = node;
       }
-      allocation.own.push_back({.node = node, .gpus = own});
-      for (std::uint32_t gpus = own + 1; gpus <= wanted; ++gpus) {
-        const double until = cluster.migrates() ? cluster.ready_at(node, gpus) : never;
-        allocation.loans.push_back({.home = node, .until = until});
-      }
-      if (allocation.own.size() == request.nodes) return true;
+      if (loan == allocation.loans.end()) return true;
     }
   }
   return false;
-}
-
-/// The lowest-numbered that have any idle GPU. One of the job's nodes may lend to another.
-bool choose_lenders(const ClusterState& cluster, const JobRequest& request,
-                    std::span<Reservation> reservations, Allocation& allocation) {
-  std::ranges::sort(allocation.own, {}, &Allocation::Share::node);
-  auto loan = allocation.loans.begin();
-  for (NodeId from = 0; loan != allocation.loans.end();) {
-    const NodeId node = cluster.next_with_idle(1, from);
-    if (node == no_node) return false;
-    from = node + 1;
-    if (!allows(request.may_lend, node)) continue;
-    const auto share = std::ranges::lower_bound(allocation.own, node, {}, &Allocation::Share::node);
-    std::uint32_t taken = share != allocation.own.end() && share->node == node ? share->gpus : 0;
-    while (loan != allocation.loans.end() && taken < cluster.idle(node) &&
-           take(reservations, node, taken, 1)) {
-      ++taken;
-      (loan++)->lender = node;
-    }
-  }
-  return true;
 }
 
 /// How long `limit` seconds of work take, less the pauses, if the last loan is away for so long.
@@ -122,6 +134,35 @@ double schedule(Allocation& allocation, double limit, const Costs& costs, bool m
   return now + running + expected_pauses;
 }
 
+/// The broker's queue. Jobs that no nodes will ever fit are not in it, as they hold up no other.
+class ListedQueue {
+ public:
+  ListedQueue(ClusterState& cluster, std::span<const JobRequest> requests, double now)
+      : requests_(requests) {
+    for (std::size_t place = 0; place < end(); ++place) {
+      if (Reservation(cluster, requests[place], now).time() != never) waiting_.insert(place);
+    }
+    waiting_.insert(end());
+  }
+
+  void remove(std::size_t place) { waiting_.erase(place); }
+
+  [[nodiscard]] std::size_t head() const { return *waiting_.begin(); }
+  [[nodiscard]] std::size_t next(std::size_t place) const { return *waiting_.upper_bound(place); }
+  [[nodiscard]] std::size_t end() const { return requests_.size(); }
+  [[nodiscard]] const JobRequest& request(std::size_t place) const { return requests_[place]; }
+
+  template <class Test>
+  [[nodiscard]] std::size_t first_from(std::size_t place, Test admits) const {
+    while (place != end() && !admits(request(place))) place = next(place);
+    return place;
+  }
+
+ private:
+  std::span<const JobRequest> requests_;
+  std::set<std::size_t> waiting_;
+};
+
 }  // namespace
 
 double grown_limit(double limit, std::size_t loans, const Costs& costs) {
@@ -129,93 +170,93 @@ double grown_limit(double limit, std::size_t loans, const Costs& costs) {
          (static_cast<double>(loans) * costs.migration_seconds);
 }
 
+void SchedulingRound::reserve_for(const JobRequest& request) {
+  if (most_ > 1) {
+    if (timetable_.reserve(request)) ++made_;
+    return;
+  }
+  head_ = request;
+  if (of_head_.emplace(*cluster_, head_, now_).time() == never) return of_head_.reset();
+  ++made_;
+}
+
+void SchedulingRound::begin_pass(Pass pass) {
+  pass_ = pass;
+  made_ = 0;
+  of_head_.reset();
+  timetable_ = Timetable(*cluster_, now_);
+}
+
+void SchedulingRound::add(JobId job, Allocation allocation) {
+  timetable_.add(allocation);
+  cluster_->add(job, std::move(allocation));
+  if (of_head_) of_head_.emplace(*cluster_, head_, now_);
+}
+
 std::optional<Allocation> SchedulingRound::admit(const JobRequest& request) {
   if (std::cmp_greater(request.total_gpus(), cluster_->idle()) ||
       cluster_->nodes_with_idle(1) < request.nodes) {
     return std::nullopt;
   }
-  if (auto allocation = admit_on_own(request)) return allocation;
-  return request.may_borrow && request.gpus > 1 ? admit_on_loan(request) : std::nullopt;
-}
-
-bool SchedulingRound::reserve_for(const JobRequest& head) {
-  reservations_.clear();
-  const Reservation to_own = Reservation::to_own(*cluster_, head, now_);
-  if (to_own.time() == never) return false;
-  if (head.may_borrow && head.gpus > 1) {
-    // Its nodes are not known yet, so suppose that it would move once, when it could have started.
-    const Reservation to_borrow = Reservation::to_borrow(*cluster_, head, now_);
-    const double sooner = to_own.time() - to_borrow.time();
-    double running = head.limit * costs_.remote_slowdown;
-    if (cluster_->migrates() && sooner < running) {
-      running = running_time(head.limit, sooner, costs_) + costs_.migration_seconds;
-    }
-    if (running + least_gain < sooner + head.limit) reservations_.push_back(to_borrow);
+  if (pass_ != Pass::on_loan) {
+    if (auto allocation = admit_on_own(request)) return allocation;
   }
-  reservations_.push_back(to_own);
-  return true;
+  const bool may_borrow = pass_ != Pass::on_own && request.may_borrow && request.gpus > 1;
+  return may_borrow ? admit_on_loan(request) : std::nullopt;
 }
 
 template <class Place>
-std::optional<Allocation> SchedulingRound::around_reservations(
-    std::span<const Reservation> reservations, const JobRequest& request, Place place) {
-  for (auto next = reservations.begin();; ++next) {
-    const bool is_last = next == reservations.end();
-    if (is_last || now_ + request.limit <= next->time()) {
-      drafts_.assign(reservations.begin(), next);
-      std::optional<Allocation> allocation = place(drafts_);
-      if (is_last || (allocation && allocation->end <= next->time())) return allocation;
-    }
-    if (!next->can_spare(request.total_gpus())) return std::nullopt;
+std::optional<Allocation> SchedulingRound::around_head(const JobRequest& request, Place place) {
+  if (!of_head_) return place(nullptr);
+  if (now_ + request.limit <= of_head_->time()) {
+    std::optional<Allocation> allocation = place(nullptr);
+    if (allocation && allocation->end <= of_head_->time()) return allocation;
   }
+  Reservation draft = *of_head_;
+  return place(&draft);
 }
 
 std::optional<Allocation> SchedulingRound::admit_on_own(const JobRequest& request) {
   const std::uint32_t full_nodes = request.nodes - (request.fewer_on_last > 0 ? 1 : 0);
   if (cluster_->nodes_with_idle(request.gpus) < full_nodes) return std::nullopt;
-  // Slurm starts such a job itself, and knows nothing of the head's chance to borrow.
-  const auto to_own = std::span(reservations_).last(reservations_.empty() ? 0 : 1);
-  return around_reservations(to_own, request, [&](std::span<Reservation> reservations) {
-    std::optional<Allocation> allocation = place_on_own(*cluster_, request, reservations);
-    if (allocation) allocation->end = now_ + request.limit;
+  const double end = now_ + request.limit;
+  return around_head(request, [&](Reservation* of_head) {
+    auto allocation = place_on_own(*cluster_, request, {of_head, &timetable_, end});
+    if (allocation) allocation->end = end;
     return allocation;
   });
 }
 
 std::optional<Allocation> SchedulingRound::admit_on_loan(const JobRequest& request) {
-  return around_reservations(
-      reservations_, request,
-      [&](std::span<Reservation> reservations) -> std::optional<Allocation> {
-        // The jobs before it in the queue can only add to this wait, so the gain is not overstated.
-        const double own_start = Reservation::to_own(*cluster_, request, now_).time();
-        if (own_start == now_ || own_start == never) return std::nullopt;
-        Allocation allocation;
-        if (!choose_hosts(*cluster_, request, reservations, allocation) ||
-            !choose_lenders(*cluster_, request, reservations, allocation)) {
-          return std::nullopt;
-        }
-        const double end = schedule(allocation, request.limit, costs_, cluster_->migrates(), now_);
-        if (end + least_gain >= own_start + request.limit) return std::nullopt;
-        return allocation;
-      });
+  // The jobs before it in the queue can only add to this wait, so the gain is not overstated.
+  const double own_start = Reservation(*cluster_, request, now_).time();
+  if (own_start == now_ || own_start == never) return std::nullopt;
+  const auto most_loans = static_cast<std::size_t>(request.total_gpus() - request.nodes);
+  const double latest_end = now_ + grown_limit(request.limit, most_loans, costs_);
+  return around_head(request, [&](Reservation* of_head) -> std::optional<Allocation> {
+    const Reserved reserved{of_head, &timetable_, latest_end};
+    Allocation allocation;
+    if (!choose_hosts(*cluster_, request, reserved, allocation) ||
+        !choose_lenders(*cluster_, request, reserved, allocation)) {
+      return std::nullopt;
+    }
+    const double end = schedule(allocation, request.limit, costs_, cluster_->migrates(), now_);
+    if (end + least_gain >= own_start + request.limit) return std::nullopt;
+    return allocation;
+  });
 }
 
 Decisions decide(ClusterState& cluster, std::span<const JobRequest> queue, const Costs& costs,
-                 bool backfill, double now) {
+                 std::uint32_t reservations, double now) {
   Decisions decisions;
   decisions.migrations = cluster.start_migrations();
-  SchedulingRound round(cluster, costs, now);
-  const JobRequest* head = nullptr;
-  for (std::size_t index = 0; index < queue.size() && cluster.idle() > 0; ++index) {
-    if (std::optional<Allocation> allocation = round.admit(queue[index])) {
-      cluster.add(std::numeric_limits<JobId>::max() - index, *allocation);
-      decisions.starts.push_back({.request = index, .allocation = std::move(*allocation)});
-      if (head != nullptr) round.reserve_for(*head);
-    } else if (head == nullptr && round.reserve_for(queue[index])) {
-      if (!backfill) break;
-      head = &queue[index];
-    }
-  }
+  ListedQueue waiting(cluster, queue, now);
+  SchedulingRound(cluster, costs, reservations, now)
+      .run(waiting, true, [&](std::size_t place, const Allocation& allocation) {
+        waiting.remove(place);
+        decisions.starts.push_back({.request = place, .allocation = allocation});
+        return std::numeric_limits<JobId>::max() - place;
+      });
   return decisions;
 }
 

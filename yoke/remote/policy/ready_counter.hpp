@@ -43,6 +43,9 @@ class ReadyCounter {
     return through_cursor_;
   }
 
+  /// How many become free at each time.
+  [[nodiscard]] const std::map<double, std::int64_t>& counts() const { return counts_; }
+
  private:
   void advance() { through_cursor_ += (++cursor_)->second; }
   void retreat() { through_cursor_ -= (cursor_--)->second; }

@@ -7,7 +7,6 @@ namespace yoke::remote::detail {
 namespace {
 
 // The cluster keeps counters of all its nodes. A job that can use only some gets its own.
-
 ReadyCounter& ready_hosts(ClusterState& cluster, const JobRequest& request, std::uint32_t gpus,
                           std::optional<ReadyCounter>& own) {
   if (!request.may_host) return cluster.ready_nodes(gpus);
@@ -18,43 +17,15 @@ ReadyCounter& ready_hosts(ClusterState& cluster, const JobRequest& request, std:
   return counter;
 }
 
-ReadyCounter& ready_gpus(ClusterState& cluster, const JobRequest& request,
-                         std::optional<ReadyCounter>& own) {
-  if (!request.may_lend) return cluster.ready_gpus();
-  ReadyCounter& counter = own.emplace();
-  for (NodeId node = 0; node < cluster.size(); ++node) {
-    if (!request.may_lend(node) && !allows(request.may_host, node)) continue;
-    for (std::uint32_t gpus = 1; gpus <= cluster.gpus(node); ++gpus) {
-      counter.add(cluster.ready_at(node, gpus), 1);
-    }
-  }
-  return counter;
-}
-
 }  // namespace
 
-Reservation Reservation::to_own(ClusterState& cluster, const JobRequest& request, double now) {
-  const Need full{.gpus = request.gpus, .nodes = request.nodes};
-  if (request.fewer_on_last == 0) return {cluster, request, now, full, {}};
-  return {cluster,
-          request,
-          now,
-          {.gpus = request.gpus, .nodes = request.nodes - 1},
-          {.gpus = request.gpus - request.fewer_on_last, .nodes = request.nodes}};
-}
-
-Reservation Reservation::to_borrow(ClusterState& cluster, const JobRequest& request, double now) {
-  std::optional<ReadyCounter> own;
-  ReadyCounter& gpus = ready_gpus(cluster, request, own);
-  const double earliest = std::max(now, gpus.time_of(request.total_gpus()));
-  Reservation reservation(cluster, request, earliest, {.gpus = 1, .nodes = request.nodes}, {});
-  reservation.spare_gpus_ = gpus.count_by(reservation.time_) - request.total_gpus();
-  return reservation;
-}
-
-Reservation::Reservation(ClusterState& cluster, const JobRequest& request, double earliest,
-                         Need most, Need least)
-    : cluster_(&cluster), request_(&request), time_(earliest), needs_{most, least} {
+Reservation::Reservation(ClusterState& cluster, const JobRequest& request, double now)
+    : cluster_(&cluster), request_(&request), time_(now) {
+  needs_[0] = {.gpus = request.gpus, .nodes = request.nodes};
+  if (request.fewer_on_last > 0) {
+    --needs_[0].nodes;
+    needs_[1] = {.gpus = request.gpus - request.fewer_on_last, .nodes = request.nodes};
+  }
   std::optional<ReadyCounter> own;
   for (const Need& need : needs_) {
     if (need.nodes == 0) continue;

@@ -2,26 +2,21 @@
 
 #include <array>
 #include <cstdint>
-#include <limits>
 
 #include <yoke/remote/policy/cluster.hpp>
 #include <yoke/remote/policy/request.hpp>
 
 namespace yoke::remote::detail {
 
-/// The first time at which a waiting job could start if no other did, and what will be idle then
-/// beyond its needs. It names no nodes, so others may take any as long as enough are left. It
-/// refers to the cluster and the request, and is good until either changes.
+/// The first time at which a waiting job could start on GPUs of its own if no other did, and what
+/// will be idle then beyond its needs. It names no nodes, so others may take any as long as enough
+/// are left. It refers to the cluster and the request, and is good until either changes.
 class Reservation {
  public:
-  /// For a start on GPUs of the job's own.
-  static Reservation to_own(ClusterState& cluster, const JobRequest& request, double now);
-  /// For a start with one GPU on each of its nodes, and the rest anywhere.
-  static Reservation to_borrow(ClusterState& cluster, const JobRequest& request, double now);
+  Reservation(ClusterState& cluster, const JobRequest& request, double now);
 
   /// Not before `now`, as a job that is overdue is expected to end at any moment. May be `never`.
   [[nodiscard]] double time() const { return time_; }
-  [[nodiscard]] bool can_spare(std::int64_t gpus) const { return gpus <= spare_gpus_; }
 
   /// Whether a job that will still run at time() may have `gpus` of a node, beyond `taken`.
   [[nodiscard]] bool can_spare(NodeId node, std::uint32_t taken, std::uint32_t gpus) const;
@@ -35,9 +30,6 @@ class Reservation {
     std::int64_t spare_nodes = 0;
   };
 
-  Reservation(ClusterState& cluster, const JobRequest& request, double earliest, Need most,
-              Need least);
-
   [[nodiscard]] bool spoils(const Need& need, NodeId node, std::uint32_t taken,
                             std::uint32_t gpus) const;
 
@@ -45,7 +37,6 @@ class Reservation {
   const JobRequest* request_;
   double time_;
   std::array<Need, 2> needs_;
-  std::int64_t spare_gpus_ = std::numeric_limits<std::int64_t>::max();
 };
 
 }  // namespace yoke::remote::detail

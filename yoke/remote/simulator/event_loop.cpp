@@ -7,8 +7,10 @@
 #include <fmt/format.h>
 
 #include <yoke/core/detail/hash.hpp>
+#include <yoke/remote/policy/job_mix.hpp>
 #include <yoke/remote/policy/policy.hpp>
 #include <yoke/remote/simulator/event_loop.hpp>
+#include <yoke/remote/simulator/pool.hpp>
 #include <yoke/remote/simulator/queue.hpp>
 
 namespace yoke::remote {
@@ -37,6 +39,7 @@ void check(const SimulateOptions& options) {
   if (!(options.opt_in >= 0 && options.opt_in <= 1)) {
     throw InputError(fmt::format("opt_in is {}; give a fraction from 0 to 1", options.opt_in));
   }
+  if (options.reservations == 0) throw InputError("backfill needs at least one reservation");
   const Costs& costs = options.costs;
   if (!is_from(1, costs.remote_slowdown) || !is_from(1, costs.home_slowdown) ||
       !is_from(0, costs.migration_seconds)) {
@@ -106,6 +109,10 @@ JobRequest request_of(const JobTrace& trace, std::size_t index, const SimulateOp
   return request;
 }
 
+std::uint32_t reservations_of(const SimulateOptions& options) {
+  return options.backfill ? options.reservations : 0;
+}
+
 /// The event loop. The policy decides from the jobs' limits; only this knows their durations.
 class EventLoop {
  public:
@@ -131,7 +138,10 @@ class EventLoop {
         while (next_event() == now_) handle_event();
         for (const MigrationHome& migration : cluster_.start_migrations()) migrate(migration);
       }
-      while (next_submission() == now_) queue_.submit();
+      while (next_submission() == now_) {
+        mix_.add(queue_.request(queue_.submitted()).total_gpus());
+        queue_.submit();
+      }
       start_jobs();
       record_level();
     }
@@ -186,37 +196,31 @@ class EventLoop {
     }
   }
 
-  /// Starts the same jobs as decide() would, without a walk along the whole queue.
   void start_jobs() {
-    SchedulingRound round(cluster_, options_.costs, now_);
-    while (!queue_.empty() && try_start(queue_.head(), round)) {
+    if (queue_.head() == queue_.end()) return;
+    bool lends = options_.policy != Policy::fcfs;
+    if (lends && options_.backfill && !options_.always_borrow && mix_.is_mostly_narrow()) {
+      lends = false;
+      result_.left_to_backfill = true;
     }
-    if (!options_.backfill || queue_.empty()) return;
-    std::optional<std::size_t> place = queue_.head();
-    const JobRequest head = queue_.request(*place);
-    while (place && cluster_.idle() > 0) {
-      round.reserve_for(head);
-      place = queue_.next_admitted(*place, round);
-      if (place) try_start(*place, round);
-    }
+    SchedulingRound(cluster_, options_.costs, reservations_of(options_), now_)
+        .run(queue_, lends,
+             [&](std::size_t place, const Allocation& held) { return start(place, held); });
   }
 
-  bool try_start(std::size_t place, SchedulingRound& round) {
-    std::optional<Allocation> allocation = round.admit(queue_.request(place));
-    if (!allocation) return false;
+  JobId start(std::size_t place, const Allocation& allocation) {
     queue_.remove(place);
     const std::size_t job = order_[place];
-    for (const auto& [node, gpus] : allocation->own) take(job, node, gpus);
-    for (const Allocation::BorrowedGpu& loan : allocation->loans) lend(job, loan.lender, 1);
+    for (const auto& [node, gpus] : allocation.own) take(job, node, gpus);
+    for (const Allocation::BorrowedGpu& loan : allocation.loans) lend(job, loan.lender, 1);
 
     JobOutcome& outcome = result_.outcomes[job];
     outcome.start = now_;
-    outcome.borrowed_gpus = static_cast<std::uint32_t>(allocation->loans.size());
+    outcome.borrowed_gpus = static_cast<std::uint32_t>(allocation.loans.size());
     const double duration = trace_.jobs[job].duration;
     if (outcome.borrowed_gpus > 0) borrowers_[job] = {.resumes = now_, .work_left = duration};
     foresee_end(job, now_ + (duration * slowdown_of(outcome)));
-    cluster_.add(job, std::move(*allocation));
-    return true;
+    return job;
   }
 
   [[nodiscard]] double slowdown_of(const JobOutcome& outcome) const {
@@ -305,6 +309,7 @@ class EventLoop {
   std::vector<std::size_t> order_;
   Queue queue_;
   ClusterState cluster_;
+  JobMix mix_;
   std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
   std::unordered_map<JobId, Borrower> borrowers_;
   double now_ = 0;
@@ -327,6 +332,30 @@ Simulation simulate_observed(const JobTrace& trace, const SimulateOptions& optio
 
 Simulation simulate(const JobTrace& trace, const SimulateOptions& options) {
   return detail::simulate_observed(trace, options, {});
+}
+
+std::vector<JobOutcome> simulate_pooled(const JobTrace& trace, const SimulateOptions& options) {
+  detail::check(options);
+  detail::check(trace);
+  const std::vector<std::size_t> order = detail::order_of(trace, options);
+  std::vector<detail::PooledJob> jobs;
+  jobs.reserve(order.size());
+  for (const std::size_t index : order) {
+    const TracedJob& job = trace.jobs[index];
+    jobs.push_back({job.submit, job.duration, job.limit.value_or(job.duration),
+                    job.gpus * std::max(job.nodes, 1U)});
+  }
+  const std::vector<double> starts =
+      detail::starts_in_pool(jobs, std::int64_t{options.nodes} * options.gpus_per_node,
+                             detail::reservations_of(options), options.progress);
+  std::vector<JobOutcome> outcomes;
+  outcomes.reserve(trace.jobs.size());
+  for (const TracedJob& job : trace.jobs) outcomes.push_back({detail::fate_of(job, options)});
+  for (std::size_t place = 0; place < order.size(); ++place) {
+    outcomes[order[place]].start = starts[place];
+    outcomes[order[place]].end = starts[place] + jobs[place].duration;
+  }
+  return outcomes;
 }
 
 }  // namespace yoke::remote

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <yoke/core/detail/tasks.hpp>
+#include <yoke/core/error.hpp>
 #include <yoke/io/streams/compression.hpp>
 #include <yoke/io/text/write_blocks.hpp>
 #include <yoke/remote/comparison.hpp>
@@ -12,6 +13,13 @@
 #include <yoke/remote/simulator/wording.hpp>
 
 namespace yoke::remote::detail {
+
+void check_outcomes(const JobTrace& trace, const Simulation& result, const Simulation& under_fcfs) {
+  if (result.outcomes.size() != trace.jobs.size() ||
+      under_fcfs.outcomes.size() != trace.jobs.size()) {
+    throw InputError("the simulations to compare must both be of this trace");
+  }
+}
 
 double lifetime_change(const JobOutcome& outcome, const JobOutcome& under_fcfs) {
   if (outcome.fate != JobOutcome::Fate::ran || under_fcfs.fate != JobOutcome::Fate::ran) return 0;

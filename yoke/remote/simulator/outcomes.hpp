@@ -9,6 +9,9 @@
 
 namespace yoke::remote::detail {
 
+/// Throws InputError unless both have an outcome for each job of the trace.
+void check_outcomes(const JobTrace& trace, const Simulation& result, const Simulation& under_fcfs);
+
 /// How many seconds later a job ends than under FCFS. What could be a rounding error is 0.
 double lifetime_change(const JobOutcome& outcome, const JobOutcome& under_fcfs);
 

@@ -4,11 +4,10 @@
 #include <cstdint>
 #include <functional>
 #include <map>
-#include <optional>
 #include <tuple>
 #include <vector>
 
-#include <yoke/remote/policy/policy.hpp>
+#include <yoke/remote/policy/request.hpp>
 
 namespace yoke::remote::detail {
 
@@ -19,6 +18,8 @@ namespace yoke::remote::detail {
 /// of shortest limits, and one refusal rules out a whole branch.
 class Queue {
  public:
+  using Test = std::function<bool(const JobRequest&)>;
+
   /// For all the jobs that will come. Their requests have no filters.
   Queue(std::size_t jobs, const std::function<JobRequest(std::size_t)>& request_at);
 
@@ -27,13 +28,13 @@ class Queue {
   void remove(std::size_t place);
 
   [[nodiscard]] std::size_t submitted() const { return submitted_; }
-  [[nodiscard]] bool empty() const { return head_ == submitted_; }
-  [[nodiscard]] std::size_t head() const { return head_; }
-  [[nodiscard]] JobRequest request(std::size_t place) const;
 
-  /// The first waiting job behind `place` that the round admits.
-  [[nodiscard]] std::optional<std::size_t> next_admitted(std::size_t place,
-                                                         SchedulingRound& round) const;
+  // As yoke/remote/policy/walk.hpp describes.
+  [[nodiscard]] std::size_t head() const { return next(end()); }
+  [[nodiscard]] std::size_t next(std::size_t place) const { return entries_[place].next; }
+  [[nodiscard]] std::size_t end() const { return entries_.size() - 1; }
+  [[nodiscard]] JobRequest request(std::size_t place) const;
+  [[nodiscard]] std::size_t first_from(std::size_t place, const Test& admits) const;
 
  private:
   /// The jobs that ask for the same, but for their limits.
@@ -53,15 +54,15 @@ class Queue {
     Line* line = nullptr;
     std::size_t leaf = 0;
     double limit = 0;
-    bool has_left = false;
+    std::size_t previous = 0;
+    std::size_t next = 0;
   };
 
   class Search;
 
   std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint32_t, bool>, Line> lines_;
   std::vector<const Line*> occupied_;
-  std::vector<Entry> entries_;
-  std::size_t head_ = 0;
+  std::vector<Entry> entries_;  ///< Those that wait form a ring with an extra one, at end().
   std::size_t submitted_ = 0;
 };
 

@@ -7,6 +7,7 @@
 
 #include <yoke/io/page/numbers.hpp>
 #include <yoke/io/page/page.hpp>
+#include <yoke/remote/assessment.hpp>
 #include <yoke/remote/comparison.hpp>
 #include <yoke/remote/simulator/outcomes.hpp>
 #include <yoke/remote/simulator/wording.hpp>
@@ -201,7 +202,7 @@ void add_changes(Page& page, const Comparison& comparison, const Simulation& res
 
   std::string words =
       "A job's lifetime is its wait and its run. It can grow because the job borrowed, or because "
-      "others did.";
+      "others did. On a busy cluster, many jobs would end later by mere chance after any change.";
   if (comparison.losers > 0) {
     words += fmt::format(" The worst hit, job {}, ends {} later.", comparison.worst_job,
                          time_in_words(comparison.worst_loss));
@@ -221,30 +222,54 @@ void add_changes(Page& page, const Comparison& comparison, const Simulation& res
   add_percentiles(page, changes);
 }
 
-std::vector<Fact> headlines(const Comparison& comparison, const Simulation& result,
-                            const Simulation& under_fcfs) {
-  return {
-      {"Change in mean lifetime", change_in_words(under_fcfs.mean_lifetime, result.mean_lifetime),
-       fmt::format("from {} to {}", time_in_words(under_fcfs.mean_lifetime),
-                   time_in_words(result.mean_lifetime))},
-      {"GPU occupancy", share_in_words(result.gpu_occupancy),
-       share_in_words(under_fcfs.gpu_occupancy) + " under FCFS"},
-      {"Jobs that borrow", whole(comparison.borrowers),
-       count_in_words(comparison.migrations, "migration")},
-      {"Jobs that end later", whole(comparison.losers),
-       comparison.losers > 0 ? "the worst by " + time_in_words(comparison.worst_loss)
-                             : "than under FCFS"}};
+std::vector<Fact> headlines(const Assessment& assessment, const Comparison& comparison) {
+  constexpr const char* answers[] = {"Yes", "No", "Unclear", "No"};
+  constexpr const char* grounds[] = {"jobs end sooner on average", "it changes little or nothing",
+                                     "the change may be chance", "jobs end later on average"};
+  const auto verdict = static_cast<std::size_t>(assessment.verdict);
+  const Lifetimes& all = assessment.all;
+  Fact losers{"Jobs that end later", whole(comparison.losers),
+              comparison.losers > 0 ? "the worst by " + time_in_words(comparison.worst_loss)
+                                    : "than under FCFS"};
+  if (assessment.repeats.runs > 1) {
+    losers = {losers.name, whole(assessment.steady_losers), "than under FCFS, in every run"};
+  }
+  return {{"Would borrowing help?", answers[verdict], grounds[verdict]},
+          {"Change in mean lifetime", change_in_words(all.under_fcfs, all.under_policy),
+           fmt::format("from {} to {}", time_in_words(all.under_fcfs),
+                       time_in_words(all.under_policy))},
+          {"Jobs that borrow", whole(comparison.borrowers),
+           count_in_words(comparison.migrations, "migration")},
+          losers};
+}
+
+void add_lifetimes(Page& page, const SimulateOptions& options, const Assessment& assessment) {
+  const SimulationSummary summary = summarize(options, assessment);
+  page.heading("Lifetimes by the jobs' width");
+  page.paragraph(
+      "In a pooled cluster, any GPUs will do for a job, at no cost. It shows what the borders "
+      "between nodes cost each kind of job." +
+      summary.heading);
+  page.table(summary.table.front(), {summary.table.begin() + 1, summary.table.end()});
 }
 
 }  // namespace
 
 void write_report(io::OutputFile& file, const ReportContents& contents) {
-  const auto& [title, trace, options, result, under_fcfs] = contents;
+  const auto& [title, trace, options, result, under_fcfs, given] = contents;
+  const Assessment assessment =
+      given != nullptr ? *given : assess(trace, options, result, under_fcfs);
   const Comparison comparison(trace, result, under_fcfs);
   const bool may_borrow = options.policy != Policy::fcfs;
   Page page(title, setting_in_words(options, result) + ' ' + comparison.skipped_in_words());
-  if (may_borrow) page.facts(headlines(comparison, result, under_fcfs));
+  if (may_borrow) {
+    page.facts(headlines(assessment, comparison));
+    page.paragraph(assessment.advice);
+  }
   if (result.optimistic) page.warning(optimism_warning);
+  add_lifetimes(page, options, assessment);
+
+  page.heading("The run of the trace as it is");
   const auto rows = side_by_side(options.policy, result, under_fcfs);
   page.table(rows.front(), {rows.begin() + 1, rows.end()});
 

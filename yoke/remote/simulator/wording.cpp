@@ -23,6 +23,9 @@ std::string setting_in_words(const SimulateOptions& options, const Simulation& r
       "Simulated {} on {} of {}: policy {}, {} backfill", count_in_words(result.jobs, "job"),
       count_in_words(options.nodes, "node"), count_in_words(options.gpus_per_node, "GPU"),
       name_of(options.policy), options.backfill ? "with" : "without");
+  if (options.backfill && options.reservations > 1) {
+    words += " of " + count_in_words(options.reservations, "reservation");
+  }
   if (options.policy != Policy::fcfs && options.opt_in < 1) {
     words += fmt::format("; {}% of the jobs opt in", to_digits(100 * options.opt_in, 3));
   }
@@ -71,6 +74,8 @@ std::string count_in_words(std::uint64_t count, std::string_view noun) {
 std::string with_sign(double change) {
   return fmt::format("{}{:.2f}", change < 0 ? "−" : "+", std::abs(change));
 }
+
+std::string percent_in_words(double change) { return with_sign(100 * change) + '%'; }
 
 std::string change_in_words(double before, double after) {
   if (after == before) return "none";

@@ -39,6 +39,8 @@ std::string count_in_words(std::uint64_t count, std::string_view noun);
 
 /// Such as "+1.50", or with the true minus that the other numbers have.
 std::string with_sign(double change);
+/// A fraction with its sign, such as "+2.50%".
+std::string percent_in_words(double change);
 /// From `before` to `after`, such as "+2.5%" or "none".
 std::string change_in_words(double before, double after);
 
