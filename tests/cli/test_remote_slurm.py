@@ -373,6 +373,12 @@ def run_again_without_borrowing(scene):
     assert scene.broker.steps().count("sbatch") == placeholders
 
 
+def borrow_in_vain(scene):
+    scene.broker.start()
+    scene.wait_for(lambda: scene.job().restarts == "1", "the job to be requeued")
+    run_again_without_borrowing(scene)
+
+
 def crash(scene, placeholder, how=signal.SIGKILL):
     for pid in scene.processes_of(placeholder.id):
         with suppress(ProcessLookupError):
@@ -445,18 +451,14 @@ def a_job_whose_hidden_step_is_refused_is_requeued_if_it(scene, conduct):
     status = 1 if conduct == "fails" else 0
     script = f"yoke remote run -- true; ./stage || exit {status}; {PROGRAM}"
     scene.submit("--nodes=1", gpus="--gpus=2", script=script)
-    scene.broker.start()
-    scene.wait_for(lambda: scene.job().restarts == "1", "the job to be requeued")
-    run_again_without_borrowing(scene)
+    borrow_in_vain(scene)
     assert "requeue: Slurm refused one of the job's steps" in scene.broker.log.read_text()
 
 
 @scenario()
 def a_job_that_fails_for_want_of_gpus_before_it_uses_its_loan_is_requeued(scene):
     scene.submit(script=f'[ "$FAKE_GPUS" = 2 ] || exit 1; {PROGRAM}')
-    scene.broker.start()
-    scene.wait_for(lambda: scene.job().restarts == "1", "the job to be requeued")
-    run_again_without_borrowing(scene)
+    borrow_in_vain(scene)
 
 
 @scenario()
@@ -475,9 +477,7 @@ def a_job_starts_its_program_though_slurm_is_silent_at_first(scene):
 @scenario()
 def a_job_that_cannot_read_its_token_is_requeued(scene):
     scene.submit(script=f"rm -f {scene.share}/.yoke-*/token; {PROGRAM}")
-    scene.broker.start()
-    scene.wait_for(lambda: scene.job().restarts == "1", "the job to be requeued")
-    run_again_without_borrowing(scene)
+    borrow_in_vain(scene)
 
 
 @scenario(BROKERS, nodes=THREE_NODES)
