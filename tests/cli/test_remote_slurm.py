@@ -313,6 +313,15 @@ def only_a_job_that_opted_in_borrows(scene):
 
 
 @scenario()
+def a_job_that_another_depends_on_is_left_alone(scene):
+    scene.submit()
+    follower = scene.cluster.submit("true", f"--dependency=afterok:{scene.id}")
+    assert "another job depends on it" in scene.broker.ask("--dry-run")[1]
+    scene.cluster.run("scancel", follower)
+    assert f"job {scene.id}: borrow" in scene.broker.ask("--dry-run")[1]
+
+
+@scenario()
 def a_job_whose_grown_limit_would_pass_its_deadline_keeps_its_place(scene):
     scene.submit("--deadline=now+80minutes")
     scene.broker.start("--dry-run", "--remote-slowdown", "1.5")

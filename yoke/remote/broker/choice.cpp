@@ -72,6 +72,25 @@ std::string inspect(SlurmJobId job, const SlurmSettings& settings, BrokerMemory&
   }
 }
 
+/// Slurm settles a dependency for good when a job ends, even if that job is then requeued.
+std::set<SlurmJobId> jobs_depended_on(const std::vector<SlurmJob>& jobs) {
+  std::set<SlurmJobId> ids;
+  std::set<std::pair<std::int64_t, std::string>> singletons;
+  for (const SlurmJob& job : jobs) {
+    if (!job.is_pending()) continue;
+    if (job.dependency.find("singleton") != std::string::npos)
+      singletons.emplace(job.user, job.name);
+    for (const std::string& item : split(job.dependency, ":")) {
+      const auto id = to_number(item.substr(0, item.find_first_of("(+_,?")));
+      if (id) ids.insert(*id);
+    }
+  }
+  for (const SlurmJob& job : jobs) {
+    if (job.dependency.empty() && singletons.contains({job.user, job.name})) ids.insert(job.id);
+  }
+  return ids;
+}
+
 void bring_up_to_date(BrokerMemory& memory, const SlurmSnapshot& snapshot) {
   std::erase_if(memory.inspections, [&](const auto& each) {
     const SlurmJob* const job = find_job(snapshot.jobs, each.first);
@@ -333,6 +352,7 @@ class ClusterView {
 std::vector<Verdict> choose_borrowers(const SlurmSnapshot& snapshot, const BrokerOptions& options,
                                       const std::string& general_obstacle, BrokerMemory& memory) {
   bring_up_to_date(memory, snapshot);
+  const std::set<SlurmJobId> depended_on = jobs_depended_on(snapshot.jobs);
   std::optional<SlurmSettings> settings;
   std::vector<Verdict> verdicts;
   std::map<SlurmJobId, Verdict> candidates;
@@ -341,6 +361,9 @@ std::vector<Verdict> choose_borrowers(const SlurmSnapshot& snapshot, const Broke
     std::string obstacle = general_obstacle;
     if (obstacle.empty()) obstacle = obstacle_in_past(job, snapshot.now, options.patience_seconds);
     if (obstacle.empty()) obstacle = obstacle_for(job);
+    if (obstacle.empty() && depended_on.contains(job.id)) {
+      obstacle = "another job depends on it, and would take a requeue for its end";
+    }
     if (obstacle.empty()) {
       if (!settings) settings = read_cluster_settings();
       obstacle = inspect(job.id, *settings, memory);

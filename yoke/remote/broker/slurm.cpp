@@ -135,6 +135,7 @@ SlurmJob job_of(const Row& row) {
       .required_nodes = row.text("ReqNodes"),
       .constraint = row.text("Feature"),
       .reservation = row.text("Reservation"),
+      .dependency = row.text("Dependency"),
       .node_count = row.number("NumNodes"),
       .max_node_count = row.number("MaxNodes"),
       .tasks = row.number("NumTasks"),
@@ -169,7 +170,7 @@ std::vector<SlurmJob> read_jobs_with(const std::string& more_fields,
       "RestartCnt TimeLimit EndTime NodeList Partition ReqNodes Feature Reservation NumNodes "
       "NumTasks NumCPUs tres-alloc BatchFlag Requeue OverSubscribe ArrayTaskID HetJobID "
       "cpus-per-tres mem-per-tres tres-per-node tres-per-job tres-per-task tres-per-socket "
-      "Deadline QOS WCKey MaxNodes tres-bind" +
+      "Deadline QOS WCKey MaxNodes tres-bind Dependency" +
       more_fields);
   // Anyone could read the mark on a command line.
   Invocation squeue{{"squeue", "--noheader", "--all", "--local", "--states=all"},

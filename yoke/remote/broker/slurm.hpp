@@ -43,6 +43,7 @@ struct SlurmJob {
   std::string required_nodes;
   std::string constraint;
   std::string reservation;
+  std::string dependency;  ///< Such as afterok:7(unfulfilled),singleton(unfulfilled).
   /// Its lists of generic resources that are set, by scontrol's names such as TresPerNode.
   std::map<std::string, std::string> resources;
   std::int64_t node_count = 0;
