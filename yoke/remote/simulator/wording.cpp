@@ -45,9 +45,9 @@ std::vector<std::string> cost_sentences(const Costs& costs) {
       costs.home_slowdown, mark(&Costs::home_slowdown))};
   if (has_default) {
     sentences.emplace_back(
-        "The defaults come from our measurements over loopback (docs/benchmarks.md, \"Remote "
-        "GPUs\").");
-    sentences.emplace_back("A real network, or a job that often waits for its GPU, costs more.");
+        "The defaults are those of PyTorch training, with 0.1 ms of network delay "
+        "(docs/benchmarks.md).");
+    sentences.emplace_back("A slower network, or a job with shorter steps, costs more.");
   }
   return sentences;
 }
