@@ -330,7 +330,14 @@ class Cluster(ExitStack):
 
     def processes(self):
         """Slurm's steps leave their parents, so these are known by their mark."""
-        return processes_with(f"{MARK}={self.folder}")
+        found = processes_with(f"{MARK}={self.folder}")
+        # A newer slurmstepd overwrites its environment, but stays in the cluster's folder.
+        for process in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                is_here = (process / "cwd").readlink() == self.folder
+                if is_here and (process / "comm").read_text().startswith("slurmstepd"):
+                    found.append(int(process.name))
+        return found
 
     def _stop(self):
         def kill_the_rest():
