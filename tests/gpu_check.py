@@ -36,8 +36,9 @@ MEMCHECK = {
 }
 
 PROGRAMS = [
-    *("yoke", "remote/*.so*", "python/yoke/*.so"),
+    *("yoke", "remote/*.so*", "remote/driver/*.so*", "python/yoke/*.so"),
     *(f"tests/{name}" for name in (*SHARDS, "ranks_test", "geo_ranks_test", "cuda_programs")),
+    "tests/fake_job",
     *(f"examples/{name}" for name in ("markov_clustering", "multigrid")),
 ]
 LOADED_ON_DEMAND = ["YOKE_OPENBLAS_LIBRARY", "YOKE_CLP_LIBRARY"]

@@ -48,6 +48,9 @@ void add_run_command(const Command& parent) {
                             "and under Slurm those that its job has borrowed");
   command.option("--name", text(flags->options.name, "JOB"),
                  "What `migrate` knows it by; by default, the program's name");
+  command.flag("--allow-local-driver", flags->options.allow_local_driver,
+               "Let code that cannot reach the job's devices use this\n"
+               "machine's own driver; otherwise it ends the job");
   add_token_flag(command, flags->options.token_file,
                  "The servers' token, if it is not in the usual file");
   on_remote_run(command, [flags] { run(*flags); });

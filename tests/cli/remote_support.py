@@ -18,6 +18,15 @@ BLAS_JOB = BINARY.parent / "tests/remote/blas_job"
 MOCK_BLAS = BINARY.parent / "tests/remote/mock_cublas"
 MIB = 1 << 20
 CUDA_FAILURE = 3  # fake_job's exit status when a call gives an error that it did not expect.
+# fake_job's modes that cannot move, each with some words of the reason.
+ESCAPES = {
+    "address-on-host": "the_list was taken",
+    "address-on-device": "the_list is stored",
+    "address-unaligned": "the_list is stored",
+    "address-copied 1": "the_list was copied",
+    "address-copied 100000": "the_list was copied",
+    "address-of-literal": "string literal",
+}
 
 
 def is_alive(pid):

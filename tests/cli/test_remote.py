@@ -9,7 +9,17 @@ import struct
 import time
 
 import pytest
-from remote_support import BLAS_JOB, CUDA_FAILURE, FAKE_JOB, MIB, FakeSite, check, finish, is_alive
+from remote_support import (
+    BLAS_JOB,
+    CUDA_FAILURE,
+    ESCAPES,
+    FAKE_JOB,
+    MIB,
+    FakeSite,
+    check,
+    finish,
+    is_alive,
+)
 
 pytestmark = pytest.mark.skipif(not FAKE_JOB.exists(), reason="remote GPUs are not built")
 
@@ -182,11 +192,79 @@ def test_a_job_cannot_come_home_to_a_machine_without_a_gpu(site):
     finish(job)
 
 
-@pytest.mark.parametrize("mode", ["address-on-host", "address-on-device"])
-def test_a_job_that_holds_a_variables_address_is_refused_with_the_reason(site, mode):
-    job = site.ready_job(mode, site.server())
-    assert "the_list" in site.refusal(job, site.server().address)
+@pytest.mark.parametrize("place", ["local", "tcp"], indirect=True)
+def test_a_job_that_holds_a_variables_or_literals_address_is_refused_with_the_reason(site, place):
+    target = site.server().address
+    for mode, reason in ESCAPES.items():
+        job = site.ready_job(mode, place)
+        assert reason in site.refusal(job, target), mode
+        finish(job)
+
+
+def test_work_that_queues_behind_a_copy_reports_its_errors(site):
+    finish(site.job("queued-errors 77", site.server(bad_grid=77)))
+
+
+def test_an_error_that_is_pending_during_a_move_reaches_the_program(site):
+    job = site.ready_job("unreported-error 77", site.server(bad_grid=77))
+    site.migrate(job, site.server().address)
     finish(job)
+
+
+def test_four_borrowed_devices_compute_at_the_same_time(site, tmp_path):
+    finish(site.job("overlap", *[site.server(meeting=tmp_path)] * 4))
+
+
+def test_a_pinned_pointer_inside_a_struct_is_refused_or_blamed(site):
+    job = site.job("pinned-in-struct", site.server())
+    finish(job)
+    refusal, blame = job.stderr.splitlines()
+    assert "access to host memory is not supported" in refusal
+    assert "store_through_large" in blame
+
+
+def test_cuda_visible_devices_chooses_among_the_jobs_devices(site):
+    server = site.server(gpus=3)
+    places = [server.address, f"{server.address}/1", f"{server.address}/2"]
+    for value, seen in [("2,0", [2, 0]), ("1,7,0", [1]), ("", []), ("3", []), ("0,0", [])]:
+        site.env["CUDA_VISIBLE_DEVICES"] = value
+        job = site.job("count-devices", *places)
+        if seen:
+            assert job.line() == "ready"
+            assert site.places(job) == [places[index] for index in seen]
+        job.finish(status=0 if seen else CUDA_FAILURE)
+        assert ("cudaErrorNoDevice" in job.stderr) == (not seen)
+        assert ("hides all" in job.stderr) == (value in ("3", "0,0"))
+
+
+def test_cuda_visible_devices_from_outside_describes_the_machine_of_a_local_place(site):
+    server = site.server()
+    site.env["CUDA_VISIBLE_DEVICES"] = "0"
+    job = site.ready_job("pair", "local", server)
+    assert site.places(job) == ["local", server.address]
+    finish(job)
+    inner = ["env", "CUDA_VISIBLE_DEVICES=1", FAKE_JOB, "count-devices"]
+    job = site.run(inner, "local", server.address)
+    assert job.line() == "ready"
+    assert site.places(job) == [server.address]
+    site.env["CUDA_VISIBLE_DEVICES"] = ""
+    job = site.job("pair", "local", server)
+    job.finish(status=CUDA_FAILURE)
+    assert "cudaErrorNoDevice" in job.stderr
+
+
+def test_a_machine_that_lacks_a_gpu_is_named(site):
+    server = site.server(gpus=0)
+    assert "no GPU to lend" in server.process.stderr
+    assert "no GPU to lend" not in site.server().process.stderr
+    job = site.job("launches", server)
+    job.finish(status=CUDA_FAILURE)
+    assert f"the server's machine, {socket.gethostname()}, cannot open its GPU 0" in job.stderr
+    job = site.job("launches", gpus=0)
+    job.finish(status=CUDA_FAILURE)
+    assert f"its own machine, {socket.gethostname()}, has no GPU" in job.stderr
+    job = site.ready_job("churn", site.server(), driver=True, gpus=0)
+    assert "the job's own machine" in site.refusal(job, "local")
 
 
 def test_draining_moves_the_jobs_that_can_move_and_names_the_rest(site):

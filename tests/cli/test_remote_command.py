@@ -176,6 +176,14 @@ class TestRun:
         assert "-cudart shared" in done.stderr
         assert "CMAKE_CUDA_RUNTIME_LIBRARY" in done.stderr
 
+    def test_a_static_runtime_that_a_script_starts_ends_the_job_unless_it_is_allowed(self, yoke):
+        write_program(yoke, "script", f"exec {PROGRAMS / 'with_static_runtime'} count")
+        done = yoke.run("remote run ./script", status=1)
+        assert not done.stdout
+        assert "with_static_runtime went to the CUDA driver" in done.stderr
+        assert "--allow-local-driver" in done.stderr
+        assert yoke.run("remote run --allow-local-driver ./script").stdout.startswith("cuda")
+
     @pytest.mark.parametrize(
         ("library", "status", "cause"),
         [

@@ -8,6 +8,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from remote_support import ESCAPES, FAKE_JOB
 from support import BINARY, ROOT
 
 sys.path.append(str(ROOT / "bench"))
@@ -155,6 +156,19 @@ def test_a_program_that_cannot_move_is_told_why_and_ends_right(refusals, servers
     reason, place, status, stderr = refusals[name].result()
     assert TIED[name] in reason
     assert (place, status) == (servers[0], 0), stderr
+
+
+@pytest.mark.parametrize("way", ["remote", "local"])
+def test_an_address_that_has_escaped_is_found(site, servers, way):
+    def refuse(mode):
+        job = site.run([FAKE_JOB, *mode.split()], servers[0] if way == "remote" else "local")
+        job.line()
+        reason = site.refusal(job, servers[1])
+        job.finish()
+        return reason
+
+    for mode, reason in side_by_side(refuse, list(ESCAPES)).items():
+        assert ESCAPES[mode] in reason.result(), mode
 
 
 def test_an_unsupported_call_fails_with_its_name(site, servers):

@@ -110,13 +110,13 @@ std::vector<Bytes> sample_calls(RequestList<Requests...> /*list*/) {
 }
 
 /// A released client or server depends on these.
-TEST(Requests, KeepTheNumbersAndSizesOfProtocolVersion1) {
+TEST(Requests, KeepTheNumbersAndSizesOfProtocolVersion2) {
   // By number: the bytes of the sample's arguments, and of an empty result.
   constexpr std::array<std::pair<std::size_t, std::size_t>, 32> released{
       {{0, 1},  {0, 1056}, {0, 16}, {4, 8},  {12, 0}, {16, 0},  {8, 0},   {12, 0},
-       {4, 0},  {8, 0},    {4, 0},  {8, 0},  {8, 0},  {8, 4},   {12, 1},  {29, 0},
+       {4, 0},  {8, 0},    {4, 0},  {8, 0},  {8, 0},  {8, 4},   {12, 1},  {33, 0},
        {4, 0},  {16, 16},  {20, 4}, {4, 64}, {12, 0}, {112, 8}, {129, 0}, {37, 0},
-       {52, 0}, {61, 0},   {40, 4}, {4, 0},  {4, 0},  {33, 0},  {33, 4},  {112, 12}}};
+       {52, 0}, {61, 0},   {40, 4}, {4, 0},  {4, 0},  {33, 0},  {33, 4},  {60, 4}}};
   std::size_t found = 0;
   for (const Bytes& call : sample_calls(requests::all)) {
     CallHead head;
@@ -189,7 +189,7 @@ TEST(Fuzz, AResultIsRefusedOrEncodesToTheSameBytes) {
     Encoder{bytes}(values...);
     return bytes;
   };
-  const Digests sample{{{1, 2}, {3, 4}}, 5};
+  const Digests sample{{1, 2}, {3, 4}};
   fuzz({encode(sample, std::vector<Parameter>(3), Bytes(9))}, 3000, [&](ByteView reply) {
     Digests digests;
     std::vector<Parameter> parameters;

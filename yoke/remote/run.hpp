@@ -18,6 +18,9 @@ struct JobOptions {
   std::filesystem::path libraries;
   /// Where the broker's placeholders write each device's present place. `prepare_job` sets it.
   std::filesystem::path places_folder;
+  /// Code that cannot reach the job's devices, such as a static CUDA runtime, normally ends the job
+  /// when it goes to the driver. With this, it gets this machine's own driver, if there is one.
+  bool allow_local_driver = false;
 };
 
 /// Everything that is needed to start a program as a job.

@@ -65,6 +65,10 @@ class Server {
 /// The main function of a process that a Server has started for one job.
 void run_worker();
 
+/// Why this machine has no GPU to lend; empty if it has one. It starts the driver, but opens no
+/// GPU.
+std::string why_no_gpu();
+
 /// Throws Error if Yoke was built without the CUDA 13 toolkit, and so cannot lend or borrow GPUs.
 void require_gpu_support();
 

@@ -45,6 +45,9 @@ struct Event {
   std::vector<Mark> recorded;  ///< None, or the last.
 };
 
+/// The work that a capture has gathered, in an order in which it may run.
+using Graph = std::vector<std::function<void()>>;
+
 class Context {
  public:
   explicit Context(CUdevice of) : device(of) {}
@@ -52,6 +55,32 @@ class Context {
   Stream* stream(CUstream handle) const {
     if (handle == nullptr || handle == CU_STREAM_LEGACY) return streams.legacy();
     return reinterpret_cast<Stream*>(handle);
+  }
+
+  /// Adds work to a stream, or to the graph that captures it.
+  void post(CUstream handle, std::function<void()> work) {
+    if (const std::shared_ptr<Graph> graph = capture_of(handle))
+      return graph->push_back(std::move(work));
+    streams.post(stream(handle), std::move(work));
+  }
+
+  /// Null if the stream is not being captured.
+  std::shared_ptr<Graph> capture_of(CUstream handle) {
+    const std::scoped_lock lock(capturing_);
+    return captures_.contains(handle) ? captures_[handle] : nullptr;
+  }
+
+  void join_capture(CUstream handle, const std::shared_ptr<Graph>& graph) {
+    const std::scoped_lock lock(capturing_);
+    captures_[handle] = graph;
+  }
+
+  std::shared_ptr<Graph> end_capture(CUstream handle) {
+    std::shared_ptr<Graph> graph = capture_of(handle);
+    require(graph != nullptr, CUDA_ERROR_ILLEGAL_STATE);
+    const std::scoped_lock lock(capturing_);
+    std::erase_if(captures_, [&](const auto& entry) { return entry.second == graph; });
+    return graph;
   }
 
   void check_health() {
@@ -82,6 +111,7 @@ class Context {
   std::atomic<bool> is_destroyed = false;
   Streams streams;
   Handles<Event> events;
+  Handles<Graph> graphs;
   Handles<Module> modules;
   Handles<Function> functions;
   std::map<CUlimit, std::size_t> limits{{CU_LIMIT_STACK_SIZE, 1 << 10},
@@ -89,6 +119,8 @@ class Context {
                                         {CU_LIMIT_MALLOC_HEAP_SIZE, 8 << 20}};
 
  private:
+  std::mutex capturing_;
+  std::map<CUstream, std::shared_ptr<Graph>> captures_;
   std::mutex printing_;
   std::string printed_;
 };

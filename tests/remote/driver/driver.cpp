@@ -5,6 +5,8 @@
 //   FAKE_GPUS            how many there are (1)
 //   FAKE_GPU_MIB         the memory of each, for each process (1024)
 //   FAKE_GPU_FATAL_MIB   the process is killed when so much has been copied to its GPUs (never)
+//   FAKE_BAD_GRID        a launch of so many blocks fails, which no client can foresee (none)
+//   FAKE_MEETING         the folder in which the kernels named `meet` wait for each other
 #include <algorithm>
 #include <atomic>
 #include <csignal>
@@ -47,7 +49,14 @@ std::mutex primaries_mutex;
 auto& primaries = *new std::map<CUdevice, Primary>;
 thread_local Context* current = nullptr;
 
-int device_count() { return static_cast<int>(setting("FAKE_GPUS", 1)); }
+/// Of CUDA_VISIBLE_DEVICES, it knows only that an empty list hides all GPUs.
+int device_count() {
+  static const bool are_hidden = [] {
+    const char* const visible = std::getenv("CUDA_VISIBLE_DEVICES");
+    return visible != nullptr && *visible == '\0';
+  }();
+  return are_hidden ? 0 : static_cast<int>(setting("FAKE_GPUS", 1));
+}
 
 template <class Body>
 CUresult call(Body body) noexcept {
@@ -475,6 +484,21 @@ CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
   });
 }
 
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode /*mode*/) {
+  return in_context([&](Context& c) {
+    require(stream != nullptr, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+    c.join_capture(stream, std::make_shared<Graph>());
+  });
+}
+
+CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
+  return in_context([&](Context& c) { *graph = c.graphs.add<CUgraph>(c.end_capture(stream)); });
+}
+
+CUresult cuGraphDestroy(CUgraph graph) {
+  return in_context([&](Context& c) { c.graphs.remove(graph); });
+}
+
 CUresult cuEventCreate(CUevent* event, unsigned flags) {
   return in_context([&](Context& c) {
     require(flags <= (CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING));
@@ -604,13 +628,15 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction handle, void*
     const Function& function = function_of(c, handle);
     require(arguments != nullptr && extra == nullptr);
     validate(*config, function);
+    require(config->gridDimX != setting("FAKE_BAD_GRID", 0), CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
     const Launch launch{{{config->gridDimX, config->gridDimY, config->gridDimZ},
                          {config->blockDimX, config->blockDimY, config->blockDimZ},
                          config->sharedMemBytes},
                         function.module->variable("the_list"),
                         function.module->variable("the_salt"),
+                        function.module->variable("$str"),
                         [&c](const std::string& text) { c.print(text); }};
-    c.streams.post(c.stream(config->hStream), function.kernel.bind(launch, arguments));
+    c.post(config->hStream, function.kernel.bind(launch, arguments));
   });
 }
 

@@ -7,6 +7,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <thread>
@@ -14,11 +15,13 @@
 #include <utility>
 #include <vector>
 
+#include <sys/stat.h>
+
 #include "../job/kernels.hpp"
 #include "memory.hpp"
 
 /// The fake driver cannot run device code. Every module has the kernels and the variables of
-/// fake_job, and the kernel of the digest, which are host functions here.
+/// fake_job, and Yoke's own kernels, which are host functions here.
 namespace fake {
 
 struct Variable {
@@ -31,6 +34,7 @@ struct Launch {
   Echo shape;
   Variable list;
   Variable salt;
+  Variable literal;
   std::function<void(const std::string&)> print;
 
   [[nodiscard]] List& the_list() const { return *reach(reinterpret_cast<List*>(list.address)); }
@@ -73,26 +77,47 @@ struct Span {
   Word bytes;
 };
 
-inline void digest(Running launch, const Span* pages, const Span* watched, unsigned count, Word key,
-                   Word* digests, Word* found) {
-  reach(watched, count);
-  const Word first = count > 0 ? watched[0].address : 0;
-  const Word end = count > 0 ? watched[count - 1].address + watched[count - 1].bytes : 0;
+inline void digest(Running launch, const Span* pages, Word key, Word* digests) {
   for (unsigned block = 0; block < launch.shape.grid[0]; ++block) {
     const Span page = *reach(pages + block);
     const std::size_t size = page.bytes / sizeof(Word);
     const Word* words = reach(reinterpret_cast<const Word*>(page.address), size);
     Word hash = key;
-    for (std::size_t i = 0; i < size; ++i) {
-      const Word word = words[i];
-      hash = mix(hash + word);
-      const auto holds_word = [&](Span span) { return word - span.address < span.bytes; };
-      if (word - first < end - first && std::any_of(watched, watched + count, holds_word)) {
-        *reach(found) = word;
-      }
-    }
+    for (std::size_t i = 0; i < size; ++i) hash = mix(hash + words[i]);
     *reach(digests + 2 * block) += hash;
     *reach(digests + 2 * block + 1) += mix(hash);
+  }
+}
+
+inline void find_address(Running launch, const Span* pieces, Span whole, Word /*piece_bytes*/,
+                         const Span* watched, unsigned count, Span bounds, Word* found) {
+  const unsigned blocks = pieces != nullptr ? launch.shape.grid[0] : 1;
+  for (const Span piece : std::span(pieces != nullptr ? reach(pieces, blocks) : &whole, blocks)) {
+    const std::byte* const bytes = reach(pointer(piece.address), piece.bytes);
+    for (std::size_t at = 0; at + sizeof(Word) <= piece.bytes; ++at) {
+      Word word = 0;
+      std::memcpy(&word, bytes + at, sizeof word);
+      if (word - bounds.address >= bounds.bytes) continue;
+      for (const Span span : std::span(reach(watched, count), count)) {
+        if (word - span.address < span.bytes) *reach(found) = word;
+      }
+    }
+  }
+}
+
+/// Ends once so many of these kernels have begun, in any processes. If they do not, it faults.
+inline void meet(Running /*launch*/, int own, int count) {
+  const char* const folder = std::getenv("FAKE_MEETING");
+  require(folder != nullptr, CUDA_ERROR_LAUNCH_FAILED);
+  const auto file = [&](int number) { return std::string(folder) + "/" + std::to_string(number); };
+  require(mkdir(file(own).c_str(), S_IRWXU) == 0, CUDA_ERROR_LAUNCH_FAILED);
+  for (int other = 0, naps = 0; other < count;) {
+    if (access(file(other).c_str(), F_OK) == 0) {
+      ++other;
+    } else {
+      require(++naps < 30'000, CUDA_ERROR_LAUNCH_TIMEOUT);
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
   }
 }
 
@@ -101,6 +126,13 @@ inline std::map<std::string_view, Kernel> all() {
   std::map<std::string_view, Kernel> named;
   const auto define = [&](std::string_view name, auto body) { named.try_emplace(name, +body); };
   define("yoke_digest", digest);
+  define("yoke_find_address", find_address);
+  define("meet", meet);
+  define("leak_unaligned", [](Running c, char* to) { store_unaligned(to, c.list.address); });
+  define("leak_literal", [](Running c, Word* to) { store(to, c.literal.address); });
+  define("store_through", [](Running, Holder<1> holder) { store(holder.to, holder.values[0]); });
+  define("store_through_large",
+         [](Running, Holder<40> holder) { store(holder.to, holder.values[0]); });
   define("scramble", [](Running, Word* words, std::size_t count, Word key) {
     scramble({0, 1}, words, count, key);
   });
@@ -141,7 +173,9 @@ class Module {
     constexpr std::uint32_t fat_binary_magic = 0xBA55ED50;
     require(std::memcmp(image, &fat_binary_magic, sizeof fat_binary_magic) == 0,
             CUDA_ERROR_INVALID_IMAGE);
-    variables_ = {{"the_list", place(List{})}, {"the_salt", place(Salt{first_salt})}};
+    variables_ = {{"the_list", place(List{})},
+                  {"the_salt", place(Salt{first_salt})},
+                  {"$str", place("text")}};
     for (const auto& [name, kernel] : kernels::all()) {
       Function& function = *(functions_[name] = std::make_shared<Function>(this, kernel));
       function.attributes[CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = max_threads;

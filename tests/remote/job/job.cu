@@ -32,6 +32,16 @@ __global__ void push(fake::Node* node, Word value) { fake::push(the_list, node, 
 __global__ void drop(unsigned position) { fake::drop(the_list, position); }
 __global__ void fold(Word* result) { fake::fold(the_list, the_salt, result); }
 __global__ void leak_list(Word* to) { fake::store(to, reinterpret_cast<Word>(&the_list)); }
+__global__ void leak_unaligned(char* to) {
+  fake::store_unaligned(to, reinterpret_cast<Word>(&the_list));
+}
+__global__ void leak_literal(Word* to) { fake::store(to, reinterpret_cast<Word>("text")); }
+__global__ void store_through(fake::Holder<1> holder) { fake::store(holder.to, holder.values[0]); }
+__global__ void store_through_large(fake::Holder<40> holder) {
+  fake::store(holder.to, holder.values[0]);
+}
+/// Only the fake driver's kernels wait for each other.
+__global__ void meet(int /*own*/, int /*count*/) {}
 __global__ void greet(int number) { printf("greeting %d from the GPU\n", number); }
 
 __global__ void echo(char small, fake::Wide wide, short medium, fake::Echo* result) {
@@ -537,6 +547,142 @@ void address_on_device(int) {
   use_list_through(reinterpret_cast<Word*>(fetch(address)));
 }
 
+/// The address is only on the host by the time of the move. It came in a copy of so many words.
+void address_copied(int count) {
+  Word* words = zeroed<Word>(count);
+  leak_list<<<1, 1>>>(words + count - 1);
+  std::vector<Word> copy(count);
+  OK(cudaMemcpy(copy.data(), words, count * sizeof(Word), cudaMemcpyDeviceToHost));
+  OK(cudaFree(words));
+  use_list_through(reinterpret_cast<Word*>(copy.back()));
+}
+
+/// The address lies across two of the pages that a migration compares.
+void address_unaligned(int) {
+  leak_unaligned<<<1, 1>>>(zeroed<char>(mebibyte) + (128 << 10) - 3);
+  OK(cudaDeviceSynchronize());
+  await_end_of_input();
+}
+
+void address_of_literal(int) {
+  leak_literal<<<1, 1>>>(zeroed<Word>());
+  OK(cudaDeviceSynchronize());
+  await_end_of_input();
+}
+
+Word* pinned_words(std::size_t count) {
+  Word* words = nullptr;
+  OK(cudaMallocHost(&words, count * sizeof(Word)));
+  return words;
+}
+
+void pinned_in_struct(int) {
+  Word* host = pinned_words(2);
+  store_through<<<1, 1>>>({{1}, host + 1});
+  GIVES(cudaErrorNotSupported, cudaGetLastError());
+  // An old pointer in an unused part of a large struct does no harm.
+  fake::Holder<40> large{{2, reinterpret_cast<Word>(host)}, zeroed<Word>()};
+  store_through_large<<<1, 1>>>(large);
+  EXPECT(fetch(large.to) == 2);
+  large.to = host;
+  store_through_large<<<1, 1>>>(large);
+  GIVES(cudaErrorIllegalAddress, cudaDeviceSynchronize());
+}
+
+/// Queues what `work` submits behind a large copy, which cannot begin before `work` returns.
+template <class Work>
+void behind_a_copy(cudaStream_t stream, Work work) {
+  static Word* const host = pinned_words(mebibyte);
+  static Word* const device = zeroed<Word>(mebibyte);
+  static std::atomic<bool> released;
+  released = false;
+  const auto hold = [](void*) {
+    while (!released) usleep(1000);
+  };
+  OK(cudaLaunchHostFunc(stream, hold, nullptr));
+  OK(cudaMemcpyAsync(device, host, mebibyte, cudaMemcpyHostToDevice, stream));
+  work();
+  released = true;
+}
+
+/// The driver must refuse launches of `bad_grid` blocks.
+void queued_errors(int bad_grid) {
+  Word* word = zeroed<Word>();
+  cudaStream_t stream = new_stream();
+  cudaEvent_t event = new_event();
+  behind_a_copy(stream, [&] {
+    store<<<1, 2048, 0, stream>>>(word, 1);
+    EXPECT(cudaGetLastError() != cudaSuccess);
+    GIVES(cudaErrorInvalidValue, cudaMemsetAsync(word, 0, 1 << 30, stream));
+    GIVES(cudaErrorInvalidValue, cudaMemcpyAsync(word, word, 1 << 30, cudaMemcpyDefault, stream));
+    cudaGetLastError();
+    store<<<1, 1, 0, stream>>>(word, 2);
+    OK(cudaGetLastError());
+  });
+  EXPECT(fetch(word, stream) == 2);
+
+  // These errors come to light only in the queue, at the callback that follows the launch.
+  for (int way = 0; way < 3; ++way) {
+    behind_a_copy(stream, [&] {
+      store<<<bad_grid, 1, 0, stream>>>(word, 3);
+      OK(cudaLaunchHostFunc(stream, [](void*) {}, nullptr));
+      OK(cudaEventRecord(event, stream));
+    });
+    cudaError_t error = cudaErrorNotReady;
+    for (int naps = 0; error == cudaErrorNotReady && naps < 30'000; ++naps, usleep(1000)) {
+      error = way == 0   ? cudaStreamQuery(stream)
+              : way == 1 ? cudaEventQuery(event)
+                         : cudaGetLastError();
+      if (way == 2 && error == cudaSuccess) error = cudaErrorNotReady;
+    }
+    GIVES(cudaErrorLaunchOutOfResources, error);
+    cudaGetLastError();
+    OK(cudaStreamSynchronize(stream));
+  }
+}
+
+/// The server still has the launch's error when the input closes.
+void unreported_error(int bad_grid) {
+  Word* word = zeroed<Word>();
+  store<<<1, 1>>>(word, 1);
+  store<<<bad_grid, 1>>>(word, 2);
+  OK(cudaGetLastError());
+  await_end_of_input();
+  GIVES(cudaErrorLaunchOutOfResources, cudaDeviceSynchronize());
+  EXPECT(fetch(word) == 1);
+}
+
+/// The usual loop of copy, kernel and copy, whose kernels end only if they all run at once.
+void overlap(int) {
+  constexpr std::size_t words = 100'000;
+  int count = 0;
+  OK(cudaGetDeviceCount(&count));
+  Word* host = pinned_words(count * words);
+  for (int device = 0; device < count; ++device) {
+    OK(cudaSetDevice(device));
+    Word* own = host + device * words;
+    Word* array = zeroed<Word>(words);
+    cudaStream_t stream = new_stream();
+    own[0] = 100;
+    own[1] = device;
+    OK(cudaMemcpyAsync(array, own, words * sizeof(Word), cudaMemcpyHostToDevice, stream));
+    meet<<<1, 1, 0, stream>>>(device, count);
+    add<<<1, 1, 0, stream>>>(array, array + 1);
+    OK(cudaMemcpyAsync(own, array, words * sizeof(Word), cudaMemcpyDeviceToHost, stream));
+  }
+  for (int device = 0; device < count; ++device) {
+    OK(cudaSetDevice(device));
+    OK(cudaDeviceSynchronize());
+    EXPECT(host[device * words] == Word(100 + device));
+  }
+}
+
+void count_devices(int) {
+  int count = 0;
+  OK(cudaGetDeviceCount(&count));
+  await_end_of_input();
+}
+
 /// Says how many blocks of so many MiB it gets, and again after freeing them.
 void hoard(int mebibytes) {
   for (int round = 0; round < 2; ++round) {
@@ -585,6 +731,14 @@ int main(int count, char** arguments) {
                {"unsupported", unsupported},
                {"address-on-host", address_on_host},
                {"address-on-device", address_on_device},
+               {"address-copied", address_copied},
+               {"address-unaligned", address_unaligned},
+               {"address-of-literal", address_of_literal},
+               {"pinned-in-struct", pinned_in_struct},
+               {"queued-errors", queued_errors},
+               {"unreported-error", unreported_error},
+               {"overlap", overlap},
+               {"count-devices", count_devices},
                {"hoard", hoard},
                {"leave", leave}};
   for (const auto& mode : modes) {

@@ -48,6 +48,17 @@ FAKE_SHARED void scramble(Thread thread, std::uint64_t* words, std::size_t count
 
 FAKE_SHARED void store(std::uint64_t* to, std::uint64_t value) { *reach(to) = value; }
 
+FAKE_SHARED void store_unaligned(char* to, std::uint64_t value) {
+  for (int i = 0; i < 8; ++i) *reach(to + i) = static_cast<char>(value >> (8 * i));
+}
+
+/// A parameter with a pointer inside.
+template <int count>
+struct Holder {
+  std::uint64_t values[count];
+  std::uint64_t* to;
+};
+
 FAKE_SHARED void add(std::uint64_t* to, const std::uint64_t* from) { *reach(to) += *reach(from); }
 
 struct Node {

@@ -30,9 +30,9 @@ void upload(const Executor& executor, Address to, ByteView from) {
   in_pieces(from, [&](std::size_t offset, ByteView piece) { executor.upload(to + offset, piece); });
 }
 
-void download(const Executor& executor, Address from, std::span<std::byte> to) {
+void download(const Executor& executor, Address from, std::span<std::byte> to, Reader reader) {
   in_pieces(to, [&](std::size_t offset, std::span<std::byte> piece) {
-    executor.download(from + offset, piece);
+    executor.download(from + offset, piece, reader);
   });
 }
 
@@ -58,7 +58,7 @@ void BulkCopier::copy(const std::vector<Piece>& whole, bool may_vanish,
     std::optional<Staging>& staging = stagings_[thread];
     const std::span buffer = (staging ? *staging : staging.emplace(gpu)).first(piece.from.bytes);
     try {
-      from_.download(piece.from.address, buffer);
+      from_.download(piece.from.address, buffer, reader_);
     } catch (const CallError& error) {
       if (may_vanish && error.code() == cudaErrorInvalidValue) return;
       throw;

@@ -13,7 +13,7 @@
 namespace yoke::remote::detail {
 
 void upload(const Executor& executor, Address to, ByteView from);
-void download(const Executor& executor, Address from, std::span<std::byte> to);
+void download(const Executor& executor, Address from, std::span<std::byte> to, Reader reader);
 
 /// Copies from one GPU to another, by way of this process. Both must outlive it.
 class BulkCopier {
@@ -23,7 +23,8 @@ class BulkCopier {
     Range from;
   };
 
-  BulkCopier(const Executor& to, const Executor& from) : to_(to), from_(from) {}
+  BulkCopier(const Executor& to, const Executor& from, Reader reader)
+      : to_(to), from_(from), reader_(reader) {}
 
   /// With `may_vanish`, what the source no longer has is passed over. `stop` ends it by throwing.
   void copy(const std::vector<Piece>& whole, bool may_vanish = false,
@@ -32,6 +33,7 @@ class BulkCopier {
  private:
   const Executor& to_;
   const Executor& from_;
+  Reader reader_;
   std::array<std::optional<Staging>, 2 * max_lanes> stagings_;
 };
 

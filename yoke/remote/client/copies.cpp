@@ -89,7 +89,7 @@ void read_remotely(StreamHandle stream, Rows to, Rows from, Extent extent) {
     return outside_lock(device, [&] {
       for (std::uint64_t row = 0; row < extent.height; ++row) {
         download(*executor, from_row(from, row).address,
-                 {on_host(from_row(to, row)).bytes, extent.width});
+                 {on_host(from_row(to, row)).bytes, extent.width}, Reader::program);
       }
     });
   }
@@ -124,7 +124,7 @@ void copy_between_devices(const Copy& copy) {
   const std::shared_ptr<Executor> to = executor_of(*copy.to.device);
   const std::shared_ptr<Executor> from = executor_of(*copy.from.device);
   try {
-    BulkCopier(*to, *from).copy(rows);
+    BulkCopier(*to, *from, Reader::program).copy(rows);
   } catch (const LinkError&) {
     for (VirtualDevice* device : {copy.to.device, copy.from.device}) {
       device->use([](DeviceContext& context) {
@@ -173,6 +173,12 @@ void resolve(CopyEndpoint& end, Extent extent) {
     }
     context.require_memory(end.rows, extent);
   });
+}
+
+/// For a copy that is about to be queued, so that a wrong one fails in its own call.
+void validate(const Copy& copy) {
+  for (CopyEndpoint end : {copy.to, copy.from}) resolve(end, copy.extent);
+  copy.stream.device->use([&](DeviceContext& context) { context.require_stream(copy.stream.id); });
 }
 
 void perform(ClientJob& job, Copy copy) {
@@ -230,13 +236,13 @@ void submit(ClientJob& job, const Copy& given) {
   HostQueue& host_queue = job.host_queue();
   if (copy.is_async && !is_pageable(copy.to)) {
     if (!is_pageable(copy.from)) {
-      const auto later = [&job, copy] { perform(job, copy); };
-      if (!takes_long(job, copy)) return host_queue.submit(dependency, later);
-      for (CopyEndpoint end : {copy.to, copy.from}) resolve(end, extent);
-      return host_queue.defer(dependency, later);
+      if (!takes_long(job, copy) && !host_queue.holds(dependency)) return perform(job, copy);
+      validate(copy);
+      return host_queue.defer(dependency, [&job, copy] { perform(job, copy); });
     }
     // The program may change pageable memory as soon as this returns.
     if (extent.height == 1 && extent.width <= largest_write && host_queue.holds(dependency)) {
+      validate(copy);
       const std::byte* const first = on_host(copy.from.rows).bytes;
       return host_queue.defer(dependency,
                               [&job, copy, bytes = Bytes(first, first + extent.width)]() mutable {
@@ -261,6 +267,7 @@ void submit(ClientJob& job, const Fill& fill) {
     return;
   }
   wait_for_other_device(job, to, stream);
+  if (CopyEndpoint end = to; job.host_queue().holds({stream})) resolve(end, extent);
   job.host_queue().submit({stream}, [fill] {
     const StreamHandle own =
         fill.to.device == fill.stream.device ? fill.stream : StreamHandle{{fill.to.device, 0}};

@@ -10,32 +10,14 @@
 #include <yoke/remote/jobs/posted_place.hpp>
 
 namespace yoke::remote::detail {
-namespace {
-
-/// After these, CUDA does nothing more on a device.
-bool is_sticky(int code) {
-  constexpr std::array sticky{cudaErrorECCUncorrectable,
-                              cudaErrorNvlinkUncorrectable,
-                              cudaErrorIllegalAddress,
-                              cudaErrorLaunchTimeout,
-                              cudaErrorAssert,
-                              cudaErrorHardwareStackError,
-                              cudaErrorIllegalInstruction,
-                              cudaErrorMisalignedAddress,
-                              cudaErrorInvalidAddressSpace,
-                              cudaErrorInvalidPc,
-                              cudaErrorLaunchFailure};
-  return std::ranges::any_of(sticky, [code](int each) { return each == code; });
-}
-
-}  // namespace
 
 void tell_user(const std::string& message) {
   std::fputs(("yoke: " + message + '\n').c_str(), stderr);
 }
 
-VirtualDevice::VirtualDevice(int ordinal, Placement placement, Opener open)
+VirtualDevice::VirtualDevice(int ordinal, int place_index, Placement placement, Opener open)
     : ordinal_(ordinal),
+      place_index_(place_index),
       open_(std::move(open)),
       status_{.place = std::move(placement.place)},
       token_file_(std::move(placement.token_file)),
@@ -56,9 +38,9 @@ Placement VirtualDevice::placement() const {
 }
 
 void VirtualDevice::create_context() {
-  const auto posted = posted_place(variable(places_folder_variable), ordinal_);
+  const auto posted = posted_place(variable(places_folder_variable), place_index_);
   if (posted && *posted != placement().place) note_move({*posted, placement().token_file});
-  context_.emplace(open(placement()), arena());
+  context_.emplace(open(placement()), arena(), pending_error_);
   is_in_use_ = true;
   const std::scoped_lock lock(reporting_);
   status_.model = context_->executor().description().name.data();
@@ -70,6 +52,12 @@ void VirtualDevice::rethrow_as_call_error() {
   } catch (const CallError& error) {
     if (!is_sticky(error.code())) throw;
     sticky_error_ = error;
+    if (error.code() == cudaErrorIllegalAddress && context_ && !context_->host_user().empty()) {
+      tell_user(
+          fmt::format("the kernel {} was given what may be a pointer to pinned memory, and a "
+                      "kernel's access to host memory is not supported under `yoke remote run`",
+                      context_->host_user()));
+    }
   } catch (const Error& error) {
     sticky_error_.emplace(cudaErrorDevicesUnavailable, error.what());
     tell_user(fmt::format("{} device {} at {}: {}", context_ ? "lost" : "cannot use", ordinal_,

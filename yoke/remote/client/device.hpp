@@ -28,9 +28,13 @@ class VirtualDevice {
  public:
   using Opener = std::function<std::shared_ptr<Executor>(VirtualDevice&, const Placement&)>;
 
-  VirtualDevice(int ordinal, Placement placement, Opener open);
+  /// `ordinal` is the program's number for it. `place_index` is its position among the job's
+  /// places, of which CUDA_VISIBLE_DEVICES may hide some.
+  VirtualDevice(int ordinal, int place_index, Placement placement, Opener open);
 
   [[nodiscard]] int ordinal() const { return ordinal_; }
+  [[nodiscard]] int place_index() const { return place_index_; }
+  PendingError& pending_error() { return pending_error_; }
   [[nodiscard]] Address arena() const { return first_arena + ordinal_ * arena_bytes; }
   [[nodiscard]] const std::shared_ptr<Traffic>& traffic() const { return traffic_; }
   /// These do not take the device's lock, so their results may be out of date at once.
@@ -86,9 +90,11 @@ class VirtualDevice {
   [[noreturn]] void rethrow_as_call_error();
 
   int ordinal_;
+  int place_index_;
   Opener open_;
   std::shared_ptr<Traffic> traffic_ = std::make_shared<Traffic>();
 
+  PendingError pending_error_;
   FairMutex mutex_;
   std::optional<DeviceContext> context_;
   std::optional<CallError> sticky_error_;

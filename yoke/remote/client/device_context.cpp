@@ -39,6 +39,15 @@ Id DeviceContext::new_id() {
   return last_id_;
 }
 
+void DeviceContext::set_aside_error() {
+  try {
+    executor().run(requests::Confirm{});
+  } catch (const CallError& error) {
+    if (is_sticky(error.code())) throw;
+    pending_error_.keep(error);
+  }
+}
+
 void DeviceContext::set_limit(int which, std::uint64_t value) {
   executor().run_confirmed(requests::SetLimit{which, value});
   resources_.limits[which] = value;
@@ -46,6 +55,7 @@ void DeviceContext::set_limit(int which, std::uint64_t value) {
 
 std::optional<Address> DeviceContext::allocate(std::uint64_t bytes, Id stream) {
   if (const auto address = heap_.take(bytes, stream)) return address;
+  set_aside_error();
   settle_idle_streams();
   if (const auto address = heap_.take(bytes, stream)) return address;
   // Freed memory is kept for later allocations, but not out of all proportion.
@@ -53,7 +63,8 @@ std::optional<Address> DeviceContext::allocate(std::uint64_t bytes, Id stream) {
   const std::optional<Range> slab = heap_.room_for_slab(bytes);
   if (!slab) return std::nullopt;
   try {
-    executor().run_confirmed(requests::Map{*slab});
+    executor().run(requests::Map{*slab});
+    executor().run(requests::Confirm{});
   } catch (const CallError& error) {
     if (error.code() != cudaErrorMemoryAllocation) throw;
     return std::nullopt;
@@ -196,7 +207,7 @@ std::vector<Id> DeviceContext::mark(Awaited awaited) {
 void DeviceContext::load(RegisteredModule& module) {
   if (resources_.modules.contains(module.id)) return;
   if (module.image.empty()) throw CallError(cudaErrorInvalidKernelImage);
-  executor().run_confirmed(requests::LoadModule{module.id, module.image});
+  executor().run_confirmed(request_to_load(module, executor()));
   resources_.modules[module.id] = &module;
 }
 
@@ -236,13 +247,27 @@ void DeviceContext::launch(RegisteredKernel& kernel, const KernelLaunch& launch,
   load(kernel);
   require_stream(launch.stream);
   executor().run(requests::LaunchKernel{launch, parameters});
-  if (executor().local() != nullptr) return;
-  std::unordered_set<std::size_t>& accepted = accepted_launches_[kernel.id];
-  const std::size_t shape = shape_of(launch);
-  if (accepted.contains(shape)) return;
+  if (executor().local() == nullptr && !is_accepted(launch)) confirm_and_accept(launch);
+}
+
+void DeviceContext::check_launch(RegisteredKernel& kernel, const KernelLaunch& launch,
+                                 ByteView parameters) {
+  load(kernel);
+  require_stream(launch.stream);
+  if (is_accepted(launch)) return;
+  executor().run(requests::CheckLaunch{launch, parameters});
+  confirm_and_accept(launch);
+}
+
+bool DeviceContext::is_accepted(const KernelLaunch& launch) {
+  return accepted_launches_[launch.kernel].contains(shape_of(launch));
+}
+
+void DeviceContext::confirm_and_accept(const KernelLaunch& launch) {
   executor().run(requests::Confirm{});
+  std::unordered_set<std::size_t>& accepted = accepted_launches_[launch.kernel];
   if (accepted.size() == max_shapes) accepted.clear();
-  accepted.insert(shape);
+  accepted.insert(shape_of(launch));
 }
 
 std::uint64_t DeviceContext::occupancy(Occupancy question, const KernelLaunch& launch,

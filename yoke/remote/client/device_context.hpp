@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <yoke/remote/client/heap.hpp>
+#include <yoke/remote/client/pending_error.hpp>
 #include <yoke/remote/client/resource_table.hpp>
 
 namespace yoke::remote::detail {
@@ -23,13 +24,17 @@ constexpr bool is_blocking(Id stream) { return stream % 2 == 0; }
 /// call at a time.
 class DeviceContext {
  public:
-  DeviceContext(std::shared_ptr<Executor> first_executor, Address arena)
-      : executor_(std::move(first_executor)), heap_(arena) {}
+  DeviceContext(std::shared_ptr<Executor> first_executor, Address arena,
+                PendingError& pending_error)
+      : executor_(std::move(first_executor)), heap_(arena), pending_error_(pending_error) {}
 
   [[nodiscard]] const Executor& executor() const { return *executor_; }
   [[nodiscard]] const ResourceTable& resources() const { return resources_; }
   [[nodiscard]] const Heap& heap() const { return heap_; }
 
+  /// Makes the error of an earlier request, if the server has one to report, the device's pending
+  /// error. Call it before requests whose failure does not reach the program.
+  void set_aside_error();
   void set_limit(int which, std::uint64_t value);
 
   // Memory. `stream` may be Heap::now.
@@ -64,6 +69,10 @@ class DeviceContext {
   void unload(const RegisteredModule& module);
   void set_attribute(RegisteredKernel& kernel, int which, int value);
   void launch(RegisteredKernel& kernel, const KernelLaunch& launch, ByteView parameters);
+  /// Throws what `launch` would for this configuration, but runs nothing.
+  void check_launch(RegisteredKernel& kernel, const KernelLaunch& launch, ByteView parameters);
+  /// The name of the last kernel that may have been given a pointer to the host, or nothing.
+  std::string_view& host_user() { return host_user_; }
   std::uint64_t occupancy(Occupancy question, const KernelLaunch& launch, std::uint32_t number);
   /// Room to pack a launch's parameters in.
   Bytes& spare_bytes() { return spare_bytes_; }
@@ -102,6 +111,8 @@ class DeviceContext {
 
  private:
   void load(RegisteredModule& module);
+  [[nodiscard]] bool is_accepted(const KernelLaunch& launch);
+  void confirm_and_accept(const KernelLaunch& launch);
   void settle_idle_streams();
   void unmap(Range slab);
   [[nodiscard]] double time_of(Id event) const;
@@ -109,6 +120,8 @@ class DeviceContext {
   std::shared_ptr<Executor> executor_;
   ResourceTable resources_;
   Heap heap_;
+  PendingError& pending_error_;
+  std::string_view host_user_;
   Id last_id_ = 0;
   /// Destroyed streams that may have work left. Each has an event of its own number at its end.
   std::vector<Id> orphans_;

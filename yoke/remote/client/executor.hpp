@@ -18,7 +18,7 @@ class Executor {
   Executor(const Place& place, const LeaseRequest& lease_request, PinnedMemory& pinned)
       : pinned_(pinned) {
     if (place.is_local()) {
-      local_ = std::make_unique<LocalGpu>(place.gpu, lease_request.arena);
+      local_ = LocalGpu::open("the job's own machine", place.gpu, lease_request.arena);
     } else {
       remote_ = std::make_unique<RemoteGpu>(place, lease_request);
     }
@@ -35,7 +35,9 @@ class Executor {
   /// A request without a result may not have happened yet when this returns.
   template <class Request>
   ResultOf<Request> run(const Request& request) const {
-    return local_ ? request.execute(*local_) : remote_->run(request);
+    if (!local_) return remote_->run(request);
+    const InRealLibrary marked;
+    return request.execute(*local_);
   }
 
   /// Runs a request without a result, and waits for its status. Errors of earlier requests are
@@ -52,8 +54,8 @@ class Executor {
   void upload(Address to, ByteView from) const {
     local_ ? local_->arena().upload(to, from) : remote_->upload(to, from);
   }
-  void download(Address from, std::span<std::byte> to) const {
-    local_ ? local_->arena().download(from, to) : remote_->download(from, to);
+  void download(Address from, std::span<std::byte> to, Reader reader) const {
+    local_ ? local_->arena().download(from, to, reader) : remote_->download(from, to, reader);
   }
 
   /// Null if the GPU is behind a server.

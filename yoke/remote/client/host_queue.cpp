@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <chrono>
 
 #include <yoke/remote/client/host_queue.hpp>
 #include <yoke/remote/wire/system.hpp>
@@ -6,79 +7,99 @@
 namespace yoke::remote::detail {
 namespace {
 
+/// A stream's thread ends when it has had nothing to do for this long.
+constexpr std::chrono::seconds longest_idle{1};
+
 thread_local bool on_own_thread = false;
+
+void run_task(const std::function<void()>& work, VirtualDevice& device) {
+  try {
+    work();
+  } catch (const CallError& error) {
+    device.pending_error().keep(error);
+  } catch (const std::exception& error) {
+    tell_user(error.what());
+    device.pending_error().keep(CallError(cudaErrorUnknown, error.what()));
+  }
+}
 
 }  // namespace
 
 bool HostQueue::is_own_thread() { return on_own_thread; }
 
-std::uint64_t HostQueue::last_before(const Dependency& dependency) const {
-  std::uint64_t last = 0;
-  const auto follow = [&](const VirtualDevice* device, Kind kind, Id id) {
-    const auto found = last_of_.find({device, kind, id});
-    if (found != last_of_.end()) last = std::max(last, found->second);
+HostQueue::Tasks HostQueue::tasks_before(const Dependency& dependency) const {
+  const auto comes_first = [&](const Key& key) {
+    const std::optional<StreamHandle>& own = dependency.stream;
+    if (key.first == dependency.device) return true;
+    if (!own || own->device != key.first) return false;
+    const bool one_is_legacy = own->id == 0 || key.second == 0;
+    return own->id == key.second ||
+           (one_is_legacy && is_blocking(own->id) && is_blocking(key.second));
   };
-  follow(dependency.device, Kind::device, 0);
-  if (dependency.event) follow(dependency.event->device, Kind::event, dependency.event->id);
-  if (const std::optional<StreamHandle>& stream = dependency.stream) {
-    follow(stream->device, Kind::stream, stream->id);
-    if (is_blocking(stream->id)) {
-      follow(stream->device, stream->id == 0 ? Kind::blocking_streams : Kind::stream, 0);
-    }
+  Tasks tasks;
+  for (const auto& [key, stream] : streams_) {
+    if (!stream.tasks.empty() && comes_first(key)) tasks.push_back(stream.tasks.back());
   }
-  return last;
+  if (dependency.event) {
+    const auto last = last_of_event_.find({dependency.event->device, dependency.event->id});
+    if (last != last_of_event_.end()) tasks.push_back(last->second);
+  }
+  return tasks;
+}
+
+void HostQueue::await(std::unique_lock<std::mutex>& lock, const Tasks& tasks) {
+  finished_.wait(lock, [&] {
+    return std::ranges::all_of(tasks, [](const auto& task) { return task->is_done; });
+  });
 }
 
 bool HostQueue::holds(const Dependency& dependency) {
-  if (is_quiet_) return false;
+  if (unfinished_ == 0) return false;
   const std::scoped_lock lock(mutex_);
-  return last_before(dependency) > done_;
+  return !tasks_before(dependency).empty();
 }
 
 void HostQueue::wait_for(const Dependency& dependency) {
-  if (is_quiet_) return;
-  std::unique_lock lock(mutex_);
-  changed_.wait(lock, [this, last = last_before(dependency)] { return done_ >= last; });
-  const auto failure = failures_.extract(dependency.owner());
-  is_quiet_ = done_ == queued_ && failures_.empty();
-  if (failure) std::rethrow_exception(failure.mapped());
+  if (unfinished_ != 0) {
+    std::unique_lock lock(mutex_);
+    await(lock, tasks_before(dependency));
+  }
+  dependency.owner()->pending_error().report();
 }
 
 void HostQueue::defer(const Dependency& dependency, std::function<void()> work) {
+  const Key key{dependency.owner(),
+                dependency.stream ? dependency.stream->id : dependency.event->id};
   const std::scoped_lock lock(mutex_);
-  if (queued_ == 0) start_quiet_thread([this] { work_off(); }).detach();
-  queue_.emplace_back(dependency.owner(), std::move(work));
-  ++queued_;
-  is_quiet_ = false;
-  if (dependency.event)
-    last_of_[{dependency.event->device, Kind::event, dependency.event->id}] = queued_;
-  if (const std::optional<StreamHandle>& stream = dependency.stream) {
-    last_of_[{stream->device, Kind::stream, stream->id}] = queued_;
-    last_of_[{stream->device, Kind::device, 0}] = queued_;
-    if (is_blocking(stream->id)) last_of_[{stream->device, Kind::blocking_streams, 0}] = queued_;
+  if (!streams_.contains(key)) start_quiet_thread([this, key] { work_off(key); }).detach();
+  StreamTasks& stream = streams_[key];
+  const auto task = std::make_shared<Task>(tasks_before(dependency), std::move(work));
+  if (dependency.event) {
+    task->event = {dependency.event->device, dependency.event->id};
+    last_of_event_[*task->event] = task;
   }
-  changed_.notify_all();
+  stream.tasks.push_back(task);
+  ++unfinished_;
+  stream.filled.notify_one();
 }
 
-void HostQueue::work_off() {
+void HostQueue::work_off(Key key) {
   on_own_thread = true;
-  for (std::unique_lock lock(mutex_);;) {
-    changed_.wait(lock, [this] { return !queue_.empty(); });
-    const auto [device, work] = std::move(queue_.front());
-    queue_.pop_front();
+  std::unique_lock lock(mutex_);
+  StreamTasks& stream = streams_[key];
+  while (stream.filled.wait_for(lock, longest_idle, [&] { return !stream.tasks.empty(); })) {
+    const std::shared_ptr<Task> task = stream.tasks.front();
+    await(lock, std::exchange(task->after, {}));
     lock.unlock();
-    std::exception_ptr failure;
-    try {
-      work();
-    } catch (const std::exception&) {
-      failure = std::current_exception();
-    }
+    run_task(std::exchange(task->work, {}), *key.first);
     lock.lock();
-    if (failure) failures_.emplace(device, failure);
-    if (++done_ == queued_) last_of_.clear();
-    is_quiet_ = done_ == queued_ && failures_.empty();
-    changed_.notify_all();
+    task->is_done = true;
+    if (task->event && last_of_event_.at(*task->event) == task) last_of_event_.erase(*task->event);
+    stream.tasks.pop_front();
+    --unfinished_;
+    finished_.notify_all();
   }
+  streams_.erase(key);
 }
 
 }  // namespace yoke::remote::detail

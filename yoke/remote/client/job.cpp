@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <sstream>
 #include <string>
 #include <utility>
 
@@ -8,6 +9,7 @@
 #include <unistd.h>
 
 #include <yoke/remote/client/job.hpp>
+#include <yoke/remote/jobs/environment.hpp>
 #include <yoke/remote/wire/system.hpp>
 
 namespace yoke::remote::detail {
@@ -18,19 +20,54 @@ std::atomic<bool> exiting = false;
 /// A forked child has none of the job's threads, and must not use its connections.
 bool is_forked = false;
 
-JobOptions options_with_places() {
+int count_local_gpus() {
   try {
-    JobOptions options = options_of_this_job();
-    const int local_gpus = options.places.empty() ? LocalGpu::count_gpus() : 0;
-    for (int gpu = 0; gpu < std::min(local_gpus, max_devices); ++gpu) {
-      options.places.push_back({.gpu = gpu});
-    }
-    if (options.places.empty()) throw CallError(cudaErrorNoDevice);
-    return options;
+    return LocalGpu::count_gpus();
+  } catch (const CallError& error) {
+    static std::once_flag told;
+    std::call_once(told, tell_user,
+                   fmt::format("the job names no --server, and its own machine, {}, has no GPU: {}",
+                               machine_name(), error.what()));
+    throw;
+  }
+}
+
+JobOptions checked_options() {
+  try {
+    return options_of_this_job();
   } catch (const InputError& error) {
     tell_user(error.what());
     throw CallError(cudaErrorInitializationError);
   }
+}
+
+/// The positions of the places that the program sees. As in CUDA, the list ends before its first
+/// entry that names no device, and one that names a device twice shows none.
+std::vector<int> visible_places(int count) {
+  std::vector<int> visible;
+  const std::optional<std::string> list = optional_variable(visible_devices_variable);
+  // Without a shim for the driver, the machine's own value is left for the real one to read.
+  if (!list || (!optional_variable(driver_variable) && list == variable(local_gpus_variable))) {
+    for (int index = 0; index < count; ++index) visible.push_back(index);
+    return visible;
+  }
+  std::istringstream entries(*list);
+  for (int index = 0; entries >> index && index >= 0 && index < count;) {
+    if (std::ranges::count(visible, index) > 0) {
+      visible.clear();
+      break;
+    }
+    visible.push_back(index);
+    if (char comma = 0; !(entries >> comma) || comma != ',') break;
+  }
+  if (visible.empty() && !list->empty() && *list != "-1") {
+    static std::once_flag told;
+    std::call_once(told, tell_user,
+                   fmt::format("CUDA_VISIBLE_DEVICES={} hides all of the job's devices, which are "
+                               "numbered from 0 to {} in the order of their places",
+                               *list, count - 1));
+  }
+  return visible;
 }
 
 }  // namespace
@@ -49,15 +86,32 @@ void ClientJob::prepare_to_exit() {
   if (exiting.exchange(true) || job == nullptr) return;
   job->control_.reset();
   const std::scoped_lock no_migration(job->migrating_);
+  for (VirtualDevice& device : job->devices_) {
+    try {
+      device.pending_error().report();
+    } catch (const CallError& error) {
+      tell_user(fmt::format("the program ended before it saw error {} on device {}: {}",
+                            error.code(), device.ordinal(), error.what()));
+    }
+  }
 }
 
-ClientJob::ClientJob() : options_(options_with_places()) {
-  pthread_atfork(nullptr, nullptr, [] { is_forked = true; });
-  for (const Place& place : options_.places) {
+ClientJob::ClientJob() : options_(checked_options()) {
+  const auto add_device = [this](int index, const Place& place) {
     devices_.emplace_back(
-        size(), Placement{place, options_.token_file},
+        size(), index, Placement{place, options_.token_file},
         [this](VirtualDevice& device, const Placement& at) { return open(device, at); });
+  };
+  if (const std::vector<Place>& places = options_.places; !places.empty()) {
+    for (const int index : visible_places(static_cast<int>(places.size()))) {
+      add_device(index, places[index]);
+    }
+  } else {  // The driver has applied CUDA_VISIBLE_DEVICES.
+    const int count = std::min(count_local_gpus(), max_devices);
+    for (int gpu = 0; gpu < count; ++gpu) add_device(gpu, {.gpu = gpu});
   }
+  if (devices_.empty()) throw CallError(cudaErrorNoDevice);
+  pthread_atfork(nullptr, nullptr, [] { is_forked = true; });
   try {
     control_.emplace(options_.name, ControlSocket::Handlers{[this] { return status(); },
                                                             [this](const MigrateOptions& asked) {
@@ -144,7 +198,8 @@ void ClientJob::unload(const RegisteredModule& module) {
       synchronize(device);
       const std::scoped_lock lock(migrating_);
       device.use([&](DeviceContext& context) { context.unload(module); });
-    } catch (const CallError&) {  // NOLINT(bugprone-empty-catch): the device is of no more use.
+    } catch (const CallError& error) {
+      device.pending_error().keep(error);
     }
   }
 }

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstring>
 #include <future>
 #include <random>
 #include <set>
@@ -63,7 +62,7 @@ class Migration {
     require_movable(device.use([](DeviceContext& context) { return snapshot_of(context); }));
     target_ = device.open(target);
     require_as_good(target_->description(), source_->description());
-    copier_.emplace(*target_, *source_);
+    copier_.emplace(*target_, *source_, Reader::migration);
   }
 
   void copy_ahead(Move& move) {
@@ -72,15 +71,17 @@ class Migration {
       DeviceSnapshot state =
           device_.use([](DeviceContext& context) { return snapshot_of(context); });
       prepare_target(state);
-      find_variables(
-          state, [this](auto ask) { return device_.use([&](DeviceContext&) { return ask(); }); });
-      const Digests digests = device_.use([&](DeviceContext& context) {
+      find_variables(state, [this](auto ask) { return on_source([&](auto&) { return ask(); }); });
+      Escapes escapes;
+      const Digests digests = on_source([&](DeviceContext& context) {
         state = snapshot_of(context);
-        return digest_source(state);
+        if (round == 0) escapes = find_escapes(state);
+        return source_->run(requests::HashPages{state.ranges, key_});
       });
+      refuse(escapes);
       prepare_target(state);
       const Changes changes =
-          compare(state, digests, target_->run(requests::HashPages{state.ranges, {}, key_}));
+          compare(state, digests, target_->run(requests::HashPages{state.ranges, key_}));
       if (changes.bytes > previous / 4 * 3) return;  // The program writes as fast as this can copy.
       send(changes, true, move);
       previous = changes.bytes;
@@ -95,18 +96,18 @@ class Migration {
     // The target's errors must not be recorded as the device's own, so they are carried out of
     // `use` as values.
     std::exception_ptr failure;
-    const bool is_done = no_copies && device_.use([&](DeviceContext& context) {
-      while (!context.run(requests::Wait{{Awaited::Kind::device}, 1000})) {
-        if (is_cancelled_ || Clock::now() - start > timeout) return false;
-      }
-      move.kernel_wait_seconds += seconds_since(start);
-      try {
-        hand_over(context, move);
-      } catch (const std::exception&) {
-        failure = std::current_exception();
-      }
-      return true;
-    });
+    const bool is_done = no_copies && on_source([&](DeviceContext& context) {
+                           while (!context.run(requests::Wait{{Awaited::Kind::device}, 1000})) {
+                             if (is_cancelled_ || Clock::now() - start > timeout) return false;
+                           }
+                           move.kernel_wait_seconds += seconds_since(start);
+                           try {
+                             hand_over(context, move);
+                           } catch (const std::exception&) {
+                             failure = std::current_exception();
+                           }
+                           return true;
+                         });
     move.pause_seconds += seconds_since(start);
     if (failure) std::rethrow_exception(failure);
     return is_done;
@@ -136,11 +137,21 @@ class Migration {
             context.any_exposed()};
   }
 
-  static const ImageFacts& facts_of(RegisteredModule& module) {
-    return module.facts ? *module.facts : module.facts.emplace(inspect_image(module.image));
+  /// Runs `work` under the device's lock. An error of the program's earlier calls stays the
+  /// program's, and does not fail the move.
+  template <class Work>
+  std::invoke_result_t<Work, DeviceContext&> on_source(Work work) {
+    return device_.use([&](DeviceContext& context) {
+      context.set_aside_error();
+      return work(context);
+    });
   }
 
-  static void require_movable(const DeviceSnapshot& state) {
+  const ImageFacts& facts_of(RegisteredModule& module) const {
+    return module.facts_for(source_->description());
+  }
+
+  void require_movable(const DeviceSnapshot& state) const {
     if (state.exposed != nullptr)
       throw escape_of(state.exposed->name, "was taken by cudaGetSymbolAddress");
     for (const auto& [id, module] : state.resources.modules) {
@@ -184,32 +195,35 @@ class Migration {
         if (from.bytes > 0) variables_.push_back({name, from, to.address});
       }
     }
-    std::ranges::sort(variables_, {}, [](const MovingVariable& each) { return each.from.address; });
   }
 
-  Digests digest_source(const DeviceSnapshot& state) {
-    std::vector<Range> watched(variables_.size());
-    std::ranges::transform(variables_, watched.begin(), &MovingVariable::from);
-    return source_->run(requests::HashPages{state.ranges, watched, key_});
+  Escapes find_escapes(const DeviceSnapshot& state) {
+    std::vector<Range> memory = state.ranges;
+    for (const MovingVariable& variable : variables_) memory.push_back(variable.from);
+    return source_->run(requests::FindEscapes{memory});
   }
 
-  void refuse_stored_address(Address word) const {
-    const auto next = std::ranges::upper_bound(
-        variables_, word, {}, [](const MovingVariable& each) { return each.from.address; });
-    if (next != variables_.begin() && std::prev(next)->from.holds({word, 1})) {
-      throw escape_of(std::prev(next)->name, "is stored in device memory");
+  void refuse(Escapes escapes) const {
+    const Address address = escapes.stored != 0 ? escapes.stored : escapes.copied;
+    if (address == 0) return;
+    const std::string how =
+        escapes.stored != 0 ? "is stored in device memory" : "was copied from the device";
+    for (const MovingVariable& variable : variables_) {
+      if (variable.from.holds({address, 1})) throw escape_of(variable.name, how);
     }
+    throw Error(fmt::format(
+        "the address of a string literal or another constant on the GPU {}, and would change",
+        how));
   }
 
-  [[nodiscard]] Changes compare(const DeviceSnapshot& state, const Digests& source,
-                                const Digests& target) const {
-    refuse_stored_address(source.found);
+  [[nodiscard]] static Changes compare(const DeviceSnapshot& state, const Digests& source,
+                                       const Digests& target) {
     Changes changes;
     std::size_t index = 0;
     for (const Range range : state.ranges) {
       bool follows_change = false;
       for_each_part(range, page_bytes, [&](Range page) {
-        const bool has_changed = source.pages.at(index) != target.pages.at(index);
+        const bool has_changed = source.at(index) != target.at(index);
         ++index;
         if (has_changed) {
           if (!follows_change) changes.pieces.push_back({page.address, {page.address, 0}});
@@ -234,12 +248,7 @@ class Migration {
     Bytes contents;
     for (const MovingVariable& variable : variables_) {
       contents.resize(variable.from.bytes);
-      download(*source_, variable.from.address, contents);
-      for (std::size_t at = 0; at + sizeof(Address) <= contents.size(); at += sizeof(Address)) {
-        Address word = 0;
-        std::memcpy(&word, &contents[at], sizeof word);
-        refuse_stored_address(word);
-      }
+      download(*source_, variable.from.address, contents, Reader::migration);
       upload(*target_, variable.to, contents);
     }
   }
@@ -249,10 +258,10 @@ class Migration {
     const DeviceSnapshot state = snapshot_of(context);
     prepare_target(state);
     find_variables(state, [](auto ask) { return ask(); });
-    auto of_target = std::async(std::launch::async, [&] {
-      return target_->run(requests::HashPages{state.ranges, {}, key_});
-    });
-    const Digests of_source = digest_source(state);
+    auto of_target = std::async(
+        std::launch::async, [&] { return target_->run(requests::HashPages{state.ranges, key_}); });
+    const Digests of_source = source_->run(requests::HashPages{state.ranges, key_});
+    refuse(find_escapes(state));
     send(compare(state, of_source, of_target.get()), false, move);
     send_variables();
     context.move_to(target_);
@@ -269,7 +278,7 @@ class Migration {
   std::uint64_t key_ = std::uint64_t{std::random_device()()} << 32 | std::random_device()();
   DeviceSnapshot prepared_;
   std::set<Id> searched_;
-  std::vector<MovingVariable> variables_;  ///< In the order of their addresses on the source.
+  std::vector<MovingVariable> variables_;
 };
 
 }  // namespace

@@ -1,6 +1,16 @@
+#include <driver_types.h>
+
 #include <yoke/remote/client/module_registry.hpp>
 
 namespace yoke::remote::detail {
+
+const ImageFacts& RegisteredModule::facts_for(const GpuDescription& gpu) {
+  const std::uint32_t capability = 10U * gpu.attributes[cudaDevAttrComputeCapabilityMajor] +
+                                   gpu.attributes[cudaDevAttrComputeCapabilityMinor];
+  const std::scoped_lock lock(inspecting);
+  if (!facts.contains(capability)) facts[capability] = inspect_image(image, capability);
+  return facts[capability];
+}
 
 ModuleRegistry& ModuleRegistry::of_program() {
   static ModuleRegistry& code =

@@ -2,8 +2,8 @@
 
 #include <atomic>
 #include <deque>
+#include <map>
 #include <mutex>
-#include <optional>
 #include <shared_mutex>
 #include <string>
 #include <unordered_map>
@@ -19,7 +19,11 @@ struct RegisteredModule {
   Id id = 0;
   ByteView image;  ///< Empty if it is of an unknown form, or its library was unloaded.
   bool has_managed_variables = false;
-  std::optional<ImageFacts> facts;  ///< Computed by the first migration.
+  std::mutex inspecting;
+  std::map<std::uint32_t, ImageFacts> facts;  ///< By compute capability.
+
+  /// Inspects the image the first time. Safe from any thread.
+  const ImageFacts& facts_for(const GpuDescription& gpu);
 };
 
 struct RegisteredKernel {

@@ -1,3 +1,5 @@
+#include <cstring>
+
 #include <yoke/remote/client/pinned.hpp>
 
 namespace yoke::remote::detail {
@@ -36,6 +38,21 @@ std::optional<PinnedMemory::PinnedBlock> PinnedMemory::at(const void* address) c
     return std::nullopt;
   }
   return next->second;
+}
+
+bool PinnedMemory::is_named_in(ByteView bytes) const {
+  if (is_empty_ || bytes.size() < sizeof(std::uintptr_t)) return false;
+  const std::scoped_lock lock(mutex_);
+  if (by_end_.empty()) return false;
+  const std::uintptr_t lowest = number_of(by_end_.begin()->second.bytes.data());
+  const std::uintptr_t reach = by_end_.rbegin()->first - lowest;
+  for (std::size_t at = 0; at + sizeof(std::uintptr_t) <= bytes.size(); at += sizeof(void*)) {
+    std::uintptr_t word = 0;
+    std::memcpy(&word, &bytes[at], sizeof word);
+    if (word - lowest >= reach) continue;
+    if (number_of(by_end_.upper_bound(word)->second.bytes.data()) <= word) return true;
+  }
+  return false;
 }
 
 void PinnedMemory::attach(LocalGpu& gpu) {

@@ -27,6 +27,8 @@ class PinnedMemory {
   bool add(const PinnedBlock& block);
   void remove(const PinnedBlock& block);
   [[nodiscard]] std::optional<PinnedBlock> at(const void* address) const;
+  /// Whether any aligned word of these bytes points into a block.
+  [[nodiscard]] bool is_named_in(ByteView bytes) const;
 
   void attach(LocalGpu& gpu);
   void detach(LocalGpu& gpu);

@@ -10,8 +10,10 @@ void RemoteGpu::upload(Address to, ByteView from) {
   move_piece({to, static_cast<std::uint32_t>(from.size()), PieceHead::Direction::upload}, from, {});
 }
 
-void RemoteGpu::download(Address from, std::span<std::byte> to) {
-  move_piece({from, static_cast<std::uint32_t>(to.size()), PieceHead::Direction::download}, {}, to);
+void RemoteGpu::download(Address from, std::span<std::byte> to, Reader reader) {
+  const auto way = reader == Reader::program ? PieceHead::Direction::download
+                                             : PieceHead::Direction::download_for_migration;
+  move_piece({from, static_cast<std::uint32_t>(to.size()), way}, {}, to);
 }
 
 RemoteGpu::Lane& RemoteGpu::take_lane() {

@@ -22,7 +22,7 @@ class RemoteGpu {
   }
 
   void upload(Address to, ByteView from);
-  void download(Address from, std::span<std::byte> to);
+  void download(Address from, std::span<std::byte> to, Reader reader);
 
  private:
   /// A connection for large copies, which is opened when it is first needed.

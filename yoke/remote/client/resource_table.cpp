@@ -13,6 +13,13 @@ void for_each_beyond(const Map& these, const Map& those, Visit visit) {
 
 }  // namespace
 
+requests::LoadModule request_to_load(RegisteredModule& module, const Executor& executor) {
+  const ImageFacts& facts = module.facts_for(executor.description());
+  requests::LoadModule request{module.id, module.image, facts.variables};
+  request.symbols.insert(request.symbols.end(), facts.constants.begin(), facts.constants.end());
+  return request;
+}
+
 void replay_resources(const Executor& executor, const ResourceTable& has,
                       const ResourceTable& wanted) {
   for (const auto& [which, value] : wanted.limits) {
@@ -30,8 +37,8 @@ void replay_resources(const Executor& executor, const ResourceTable& has,
   for_each_beyond(wanted.events, has.events, [&](Id id, const ResourceTable::EventState& event) {
     executor.run(requests::CreateEvent{id, event.flags});
   });
-  for_each_beyond(wanted.modules, has.modules, [&](Id id, const RegisteredModule* module) {
-    executor.run(requests::LoadModule{id, module->image});
+  for_each_beyond(wanted.modules, has.modules, [&](Id, RegisteredModule* module) {
+    executor.run(request_to_load(*module, executor));
   });
   for (const auto& [id, loaded] : wanted.kernels) {
     const auto had = has.kernels.find(id);

@@ -42,6 +42,8 @@ struct ResourceTable {
   ReplayLog<Executor> log;
 };
 
+requests::LoadModule request_to_load(RegisteredModule& module, const Executor& executor);
+
 /// Updates a GPU that has the resources `has` so that it has `wanted`. Modules are only added.
 void replay_resources(const Executor& executor, const ResourceTable& has,
                       const ResourceTable& wanted);

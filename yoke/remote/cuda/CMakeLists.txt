@@ -6,13 +6,13 @@ add_custom_command(OUTPUT ${digest_image} DEPENDS digest.cu VERBATIM
           -o ${digest_image} ${CMAKE_CURRENT_SOURCE_DIR}/digest.cu)
 
 # The driver is loaded when it is needed, so nothing of CUDA's is linked.
-add_library(yoke_remote_cuda STATIC arena.cpp blas.cpp driver.cpp kernels.cpp local_gpu.cpp
-                                    ${digest_image})
+add_library(yoke_remote_cuda STATIC address_watch.cpp arena.cpp blas.cpp driver.cpp kernels.cpp
+                                    local_gpu.cpp ${digest_image})
 target_include_directories(yoke_remote_cuda SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(yoke_remote_cuda PUBLIC yoke_remote_base)
 target_compile_definitions(yoke_remote_cuda PRIVATE
                            YOKE_TOOLKIT_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
-set_source_files_properties(arena.cpp PROPERTIES OBJECT_DEPENDS ${digest_image}
+set_source_files_properties(address_watch.cpp PROPERTIES OBJECT_DEPENDS ${digest_image}
                             COMPILE_DEFINITIONS YOKE_DIGEST_IMAGE="${digest_image}")
 yoke_use_precompiled(common_headers yoke_remote_cuda)
 yoke_compile_by_folder(yoke_remote_cuda)

@@ -4,26 +4,15 @@
 
 #include <yoke/remote/cuda/arena.hpp>
 
-asm(".pushsection .rodata\n"
-    ".balign 16\n"
-    ".hidden yoke_digest_image\n"
-    "yoke_digest_image: .incbin \"" YOKE_DIGEST_IMAGE
-    "\"\n"
-    ".popsection");
-extern "C" const char yoke_digest_image[];
-
 namespace yoke::remote::detail {
 namespace {
 
 constexpr std::size_t pages_at_once = 1 << 15;
-constexpr std::size_t max_watched = 1 << 15;
 
 /// What the digest's kernel reads and writes.
 struct Scratch {
   std::array<Range, pages_at_once> pages;
   std::array<std::array<std::uint64_t, 2>, pages_at_once> digests;
-  std::array<Range, max_watched> watched;
-  Address found;
 };
 
 void require(bool condition) {
@@ -32,8 +21,9 @@ void require(bool condition) {
 
 }  // namespace
 
-Arena::Arena(const PrimaryContext& context, Address address, std::uint64_t limit)
-    : cuda_(context), range_{address, arena_bytes}, limit_(limit) {
+Arena::Arena(const PrimaryContext& context, AddressWatch& watch, Address address,
+             std::uint64_t limit)
+    : cuda_(context), watch_(watch), range_{address, arena_bytes}, limit_(limit) {
   require(Range{first_arena, max_devices * arena_bytes}.holds(range_));
   CUdeviceptr reserved = 0;
   check(cuda_->reserve_addresses(&reserved, arena_bytes, slab_unit, address, 0));
@@ -41,7 +31,7 @@ Arena::Arena(const PrimaryContext& context, Address address, std::uint64_t limit
   if (reserved == address && result == CUDA_SUCCESS) {
     // Loading the digest kernel later would wait for the program's kernels. If it fails to load,
     // the device works but cannot migrate.
-    if (cuda_->load_module(&digest_module_, yoke_digest_image) == CUDA_SUCCESS) {
+    if (cuda_->load_module(&digest_module_, own_image()) == CUDA_SUCCESS) {
       cuda_->find_function(&digest_kernel_, digest_module_, "yoke_digest");
     }
     return;
@@ -132,10 +122,11 @@ void Arena::upload(Address to, ByteView from) {
   });
 }
 
-void Arena::download(Address from, std::span<std::byte> to) {
+void Arena::download(Address from, std::span<std::byte> to, Reader reader) {
   on_spare_stream([&](CUstream stream) {
     require_unless_variable({from, to.size()});
     check(cuda_->copy_out(to.data(), from, to.size(), stream));
+    if (reader == Reader::program) watch_.note_copy({from, to.size()}, stream);
   });
 }
 
@@ -161,9 +152,16 @@ std::vector<Range> Arena::pages_of(const std::vector<Range>& ranges) const {
   return pages;
 }
 
-Digests Arena::digest(const std::vector<Range>& ranges, const std::vector<Range>& watched,
-                      std::uint64_t key) {
-  require(watched.size() <= max_watched);
+Escapes Arena::find_escapes(const std::vector<Range>& ranges) {
+  std::uint64_t bytes = 0;
+  for (const Range range : ranges) {
+    require_unless_variable(range);
+    require(range.bytes <= arena_bytes && (bytes += range.bytes) <= arena_bytes);
+  }
+  return watch_.find(ranges);
+}
+
+Digests Arena::digest(const std::vector<Range>& ranges, std::uint64_t key) {
   const std::vector<Range> pages = pages_of(ranges);
   if (digest_kernel_ == nullptr)
     throw CallError(CUDA_ERROR_NO_BINARY_FOR_GPU,
@@ -171,29 +169,20 @@ Digests Arena::digest(const std::vector<Range>& ranges, const std::vector<Range>
 
   CUdeviceptr pages_at = scratch_ + offsetof(Scratch, pages);
   CUdeviceptr digests_at = scratch_ + offsetof(Scratch, digests);
-  CUdeviceptr watched_at = scratch_ + offsetof(Scratch, watched);
-  CUdeviceptr found_at = scratch_ + offsetof(Scratch, found);
-  auto watched_count = static_cast<unsigned>(watched.size());
-  std::array<void*, 6> arguments{&pages_at, &watched_at, &watched_count,
-                                 &key,      &digests_at, &found_at};
+  std::array<void*, 3> arguments{&pages_at, &key, &digests_at};
 
-  Digests digests{decltype(Digests::pages)(pages.size())};
+  Digests digests(pages.size());
   on_spare_stream([&](CUstream stream) {
-    if (!watched.empty()) {
-      check(cuda_->copy_in(watched_at, watched.data(), watched.size() * sizeof(Range), stream));
-    }
-    check(cuda_->fill(found_at, 0, sizeof(Address), stream));
     for (std::size_t first = 0; first < pages.size(); first += pages_at_once) {
       const std::size_t count = std::min(pages_at_once, pages.size() - first);
-      const std::size_t digest_bytes = count * sizeof digests.pages[0];
+      const std::size_t digest_bytes = count * sizeof digests[0];
       const CUlaunchConfig config{
           static_cast<unsigned>(count), 1, 1, 256, 1, 1, 0, stream, nullptr, 0};
       check(cuda_->copy_in(pages_at, &pages[first], count * sizeof(Range), stream));
       check(cuda_->fill(digests_at, 0, digest_bytes, stream));
       check(cuda_->launch(&config, digest_kernel_, arguments.data(), nullptr));
-      check(cuda_->copy_out(&digests.pages[first], digests_at, digest_bytes, stream));
+      check(cuda_->copy_out(&digests[first], digests_at, digest_bytes, stream));
     }
-    check(cuda_->copy_out(&digests.found, found_at, sizeof(Address), stream));
   });
   return digests;
 }

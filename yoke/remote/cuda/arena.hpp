@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include <yoke/remote/cuda/context.hpp>
+#include <yoke/remote/cuda/address_watch.hpp>
 #include <yoke/remote/wire/types.hpp>
 
 namespace yoke::remote::detail {
@@ -18,7 +18,7 @@ namespace yoke::remote::detail {
 class Arena {
  public:
   /// A `limit` of 0 is none.
-  Arena(const PrimaryContext& context, Address address, std::uint64_t limit);
+  Arena(const PrimaryContext& context, AddressWatch& watch, Address address, std::uint64_t limit);
   Arena(const Arena&) = delete;
   Arena& operator=(const Arena&) = delete;
   ~Arena();
@@ -30,9 +30,9 @@ class Arena {
   void map(Range slab);
   void unmap(Address slab);
   void upload(Address to, ByteView from);
-  void download(Address from, std::span<std::byte> to);
-  Digests digest(const std::vector<Range>& ranges, const std::vector<Range>& watched,
-                 std::uint64_t key);
+  void download(Address from, std::span<std::byte> to, Reader reader);
+  Digests digest(const std::vector<Range>& ranges, std::uint64_t key);
+  Escapes find_escapes(const std::vector<Range>& ranges);
 
  private:
   template <class Work>
@@ -42,6 +42,7 @@ class Arena {
   [[nodiscard]] std::vector<Range> pages_of(const std::vector<Range>& ranges) const;
 
   const PrimaryContext& cuda_;
+  AddressWatch& watch_;
   Range range_;
   std::uint64_t limit_;
   std::atomic<std::uint64_t> mapped_ = 0;

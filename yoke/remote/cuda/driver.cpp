@@ -1,25 +1,69 @@
+#include <atomic>
+#include <cstdlib>
+#include <optional>
+#include <string>
+
 #include <driver_types.h>
 
 #include <yoke/remote/cuda/driver.hpp>
+#include <yoke/remote/jobs/environment.hpp>
 #include <yoke/remote/wire/types.hpp>
 
 namespace yoke::remote::detail {
 namespace {
 
+std::atomic<void*> real_driver = nullptr;
+thread_local int real_library_depth = 0;
+
+/// In a job, the plain name leads to the shim, and `yoke remote run` has found the real file.
+std::string driver_file() {
+  const std::string file = optional_variable(driver_variable).value_or("libcuda.so.1");
+  if (file.empty()) throw DeviceError("libcuda.so.1 was not found");
+  real_driver = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (real_driver == nullptr) throw DeviceError(dlerror());
+  return file;
+}
+
 const Driver& loaded_driver() {
   try {
-    static const Driver loaded{{{"libcuda.so.1"}, "this machine has no driver for CUDA 13"}};
+    static const Driver loaded{{{driver_file()}, "it cannot be loaded"}};
     return loaded;
   } catch (const DeviceError& error) {
-    throw CallError(cudaErrorInsufficientDriver, error.what());
+    throw CallError(cudaErrorInsufficientDriver,
+                    std::string("it has no driver for CUDA 13 (") + error.what() + ")");
   }
+}
+
+void set_visible_devices(const std::optional<std::string>& value) {
+  if (value == optional_variable(visible_devices_variable)) return;
+  value ? setenv(visible_devices_variable, value->c_str(), 1) : unsetenv(visible_devices_variable);
+}
+
+/// In a job that has places, CUDA_VISIBLE_DEVICES counts those. The driver reads it as it starts,
+/// and must then find the value that describes this machine.
+CUresult start_driver(const Driver& cuda) {
+  if (variable(places_variable).empty()) return cuda.init(0);
+  const std::optional<std::string> of_job = optional_variable(visible_devices_variable);
+  const std::string of_machine = optional_variable(local_gpus_variable).value_or(all_gpus);
+  set_visible_devices(of_machine == all_gpus ? std::nullopt : std::optional(of_machine));
+  const CUresult result = cuda.init(0);
+  set_visible_devices(of_job);
+  return result;
 }
 
 }  // namespace
 
+InRealLibrary::InRealLibrary() { ++real_library_depth; }
+InRealLibrary::~InRealLibrary() { --real_library_depth; }
+
+void* InRealLibrary::driver_function(const char* name) noexcept {
+  return real_driver != nullptr && real_library_depth > 0 ? dlsym(real_driver, name) : nullptr;
+}
+
 const Driver& driver() {
   static const Driver& started = []() -> const Driver& {
-    check(loaded_driver().init(0));
+    const InRealLibrary marked;
+    check(start_driver(loaded_driver()));
     return loaded_driver();
   }();
   return started;

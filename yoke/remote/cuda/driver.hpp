@@ -49,6 +49,9 @@ struct Driver {
   YOKE_IMPORT(destroy_stream, cuStreamDestroy);
   YOKE_IMPORT(query_stream, cuStreamQuery);
   YOKE_IMPORT(synchronize_stream, cuStreamSynchronize);
+  YOKE_IMPORT(begin_capture, cuStreamBeginCapture);
+  YOKE_IMPORT(end_capture, cuStreamEndCapture);
+  YOKE_IMPORT(destroy_graph, cuGraphDestroy);
   YOKE_IMPORT(destroy_event, cuEventDestroy);
   YOKE_IMPORT(query_event, cuEventQuery);
   YOKE_IMPORT(synchronize_event, cuEventSynchronize);
@@ -70,6 +73,20 @@ struct Driver {
 
 /// Loads and starts it at the first call. Throws CallError.
 const Driver& driver();
+
+/// Marks the calling thread, while this lives, as being inside NVIDIA's libraries on Yoke's behalf.
+/// In a job, the name libcuda.so.1 leads to a shim, which gives such a thread the real driver.
+class InRealLibrary {
+ public:
+  InRealLibrary();
+  InRealLibrary(const InRealLibrary&) = delete;
+  InRealLibrary& operator=(const InRealLibrary&) = delete;
+  ~InRealLibrary();
+
+  /// The real driver's function if the calling thread is marked, and otherwise null. The dynamic
+  /// linker may call it before any constructor has run.
+  static void* driver_function(const char* name) noexcept;
+};
 
 [[noreturn]] void throw_call_error(CUresult result);
 

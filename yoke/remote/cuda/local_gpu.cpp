@@ -2,7 +2,10 @@
 #include <atomic>
 #include <chrono>
 
+#include <fmt/format.h>
+
 #include <yoke/remote/cuda/local_gpu.hpp>
+#include <yoke/remote/wire/system.hpp>
 
 namespace yoke::remote::detail {
 namespace {
@@ -29,10 +32,25 @@ CUDA_MEMCPY2D rows_copy(Extent extent, Rows to, Rows from) {
 }
 
 LocalGpu::LocalGpu(int gpu, Address arena, std::uint64_t memory_limit)
-    : cuda_(gpu), arena_(cuda_, arena, memory_limit), kernels_(cuda_), staging_(this) {}
+    : cuda_(gpu),
+      address_watch_(cuda_),
+      arena_(cuda_, address_watch_, arena, memory_limit),
+      kernels_(cuda_),
+      staging_(this) {}
+
+std::unique_ptr<LocalGpu> LocalGpu::open(std::string_view role, int gpu, Address arena,
+                                         std::uint64_t memory_limit) {
+  try {
+    return std::make_unique<LocalGpu>(gpu, arena, memory_limit);
+  } catch (const CallError& error) {
+    throw CallError(error.code(), fmt::format("{}, {}, cannot open its GPU {}: {}", role,
+                                              machine_name(), gpu, error.what()));
+  }
+}
 
 // The context may live on, for another device of the job.
 LocalGpu::~LocalGpu() {
+  const InRealLibrary marked;
   cuda_->synchronize_context();
   tables_.clear();
   for (const auto& [id, stream] : streams_) cuda_->destroy_stream(stream.handle);
@@ -81,6 +99,20 @@ void LocalGpu::copy_in(Id on, Rows to, HostRows from, Extent extent) {
 }
 
 void LocalGpu::copy_out(Id on, HostRows to, Rows from, Extent extent) {
+  start_copy_out(on, to, from, extent);
+  address_watch_.note_copy({from.address, (extent.height - 1) * from.pitch + extent.width},
+                           stream(on));
+}
+
+Bytes LocalGpu::read(Id on, Rows from, Extent extent) {
+  const std::span bytes = staging_.first(extent.width * extent.height);
+  start_copy_out(on, {bytes.data(), extent.width}, from, extent);
+  check(cuda_->synchronize_stream(stream(on)));
+  address_watch_.note_copy(bytes);
+  return {bytes.begin(), bytes.end()};
+}
+
+void LocalGpu::start_copy_out(Id on, HostRows to, Rows from, Extent extent) {
   if (extent.height == 1) {
     return check(cuda_->copy_out(to.bytes, from.address, extent.width, stream(on)));
   }

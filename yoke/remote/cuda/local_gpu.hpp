@@ -59,6 +59,9 @@ class LocalGpu {
   LocalGpu& operator=(const LocalGpu&) = delete;
   ~LocalGpu();
 
+  /// The same, but a failure names the machine, which `role` describes.
+  static std::unique_ptr<LocalGpu> open(std::string_view role, int gpu, Address arena,
+                                        std::uint64_t memory_limit = 0);
   static int count_gpus();
   /// Destroys this process's primary context on a GPU. The context outlasts a LocalGpu if cuBLAS
   /// holds a reference to it.
@@ -72,9 +75,9 @@ class LocalGpu {
   }
 
   [[nodiscard]] const PrimaryContext& context() const { return cuda_; }
+  AddressWatch& address_watch() { return address_watch_; }
   Arena& arena() { return arena_; }
   Kernels& kernels() { return kernels_; }
-  Staging& staging() { return staging_; }
   std::unordered_map<Id, DriverStream>& streams() { return streams_; }
   std::unordered_map<Id, CUevent>& events() { return events_; }
   CUstream stream(Id id) { return id == 0 ? nullptr : find(streams_, id).handle; }
@@ -99,6 +102,8 @@ class LocalGpu {
 
   void copy_in(Id on, Rows to, HostRows from, Extent extent);
   void copy_out(Id on, HostRows to, Rows from, Extent extent);
+  /// A copy of at most `largest_piece` bytes, which is done when this returns.
+  Bytes read(Id on, Rows from, Extent extent);
 
   // Copies of pinned memory are faster, and asynchronous. It is not an error if the driver will not
   // pin. These are safe from any thread.
@@ -107,9 +112,11 @@ class LocalGpu {
 
  private:
   static std::size_t new_table_index();
+  void start_copy_out(Id on, HostRows to, Rows from, Extent extent);
   bool has_ended(Awaited awaited);
 
   PrimaryContext cuda_;
+  AddressWatch address_watch_;
   Arena arena_;
   Kernels kernels_;
   Staging staging_;

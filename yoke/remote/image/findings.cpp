@@ -47,7 +47,11 @@ bool ImageFindings::add_variable(std::string_view name, bool is_one_byte) {
         "uses virtual functions on the GPU, whose tables would be at other addresses");
     return false;
   }
-  if (is_compilers_constant(name) || (is_one_byte && is_toolkits(name))) return false;
+  if (is_compilers_constant(name)) {
+    constants_.emplace(name);
+    return false;
+  }
+  if (is_one_byte && is_toolkits(name)) return false;
   variables_.emplace(name);
   return true;
 }
@@ -85,7 +89,7 @@ void ImageFindings::add(Obstacle obstacle, std::string_view reason) {
 }
 
 ImageFacts ImageFindings::facts() const {
-  return {{variables_.begin(), variables_.end()}, reason_};
+  return {{variables_.begin(), variables_.end()}, {constants_.begin(), constants_.end()}, reason_};
 }
 
 }  // namespace yoke::remote::detail

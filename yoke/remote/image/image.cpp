@@ -107,14 +107,17 @@ bool is_needed(const PartHeader& part, const std::set<std::uint32_t>& compiled) 
          (part.kind == PartHeader::ptx && !compiled.contains(part.architecture));
 }
 
-ImageFacts read_image(ByteView image) {
+ImageFacts read_image(ByteView image, std::uint32_t capability) {
   std::vector<Part> parts = parts_of(image);
   if (parts.empty()) return {};
   std::set<std::uint32_t> compiled;
   for (const Part& part : parts) {
     if (part.header.kind == PartHeader::cubin) compiled.insert(part.header.architecture);
   }
-  std::erase_if(parts, [&](const Part& part) { return !is_needed(part.header, compiled); });
+  std::erase_if(parts, [&](const Part& part) {
+    if (!compiled.contains(capability)) return !is_needed(part.header, compiled);
+    return part.header.kind != PartHeader::cubin || part.header.architecture != capability;
+  });
   if (parts.empty()) throw Malformed("it has neither a cubin nor PTX");
   ImageFindings findings;
   for (const Part& part : parts) read_part(part, findings);
@@ -123,11 +126,11 @@ ImageFacts read_image(ByteView image) {
 
 }  // namespace
 
-ImageFacts inspect_image(ByteView fat_binary) {
+ImageFacts inspect_image(ByteView fat_binary, std::uint32_t capability) {
   try {
-    return read_image(fat_binary);
+    return read_image(fat_binary, capability);
   } catch (const std::exception& error) {
-    return {{}, std::string("has GPU code that cannot be checked, as ") + error.what()};
+    return {{}, {}, std::string("has GPU code that cannot be checked, as ") + error.what()};
   }
 }
 

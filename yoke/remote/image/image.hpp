@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -12,12 +13,15 @@ struct ImageFacts {
   /// The `__device__` and `__constant__` variables that can change, by the names that the driver
   /// knows them by. Among them are those that nvcc does not register, such as a function's statics.
   std::vector<std::string> variables;
+  /// The compiler's constants, such as string literals. They need no copying, but have addresses.
+  std::vector<std::string> constants;
   /// Why its state cannot be moved, as the end of a sentence: "uses virtual functions on the GPU,
   /// whose tables would be at other addresses". Empty if it can.
   std::string obstacle;
 };
 
-/// Never throws for a strange image; what it cannot read is an obstacle.
-ImageFacts inspect_image(ByteView fat_binary);
+/// Never throws for a strange image; what it cannot read is an obstacle. If the image has machine
+/// code for the compute capability `capability`, such as 90, only that code is read.
+ImageFacts inspect_image(ByteView fat_binary, std::uint32_t capability = 0);
 
 }  // namespace yoke::remote::detail

@@ -38,6 +38,7 @@ class ImageFindings {
   void add(Obstacle obstacle, std::string_view reason);
 
   std::set<std::string> variables_;
+  std::set<std::string> constants_;
   Obstacle obstacle_ = Obstacle::none;
   std::string reason_;
 };

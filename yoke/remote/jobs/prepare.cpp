@@ -1,9 +1,12 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <numeric>
 #include <string_view>
 
+#include <dlfcn.h>
 #include <fmt/format.h>
+#include <link.h>
 #include <unistd.h>
 
 #include <yoke/core/ranks.hpp>
@@ -20,6 +23,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::array<std::string_view, 2> shims{"libcudart.so.13", "libcublas.so.13"};
+constexpr std::string_view driver_shim = "driver/libcuda.so.1";
 
 /// Libraries that go to the driver themselves: how their sonames begin, and what users call them.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 8> without_shim{{
@@ -71,9 +75,10 @@ std::vector<std::string> warnings_about(const std::string& program, const Linkag
   for (const std::string& library : linkage.libraries) {
     for (const auto& [prefix, name] : without_shim) {
       if (!library.starts_with(prefix)) continue;
-      warnings.push_back(fmt::format(
-          "{} needs {}, and there is no shim for {}: its calls cannot reach the job's devices",
-          program, library, name));
+      warnings.push_back(
+          fmt::format("{} needs {}, and there is no shim for {}: its calls cannot reach the job's "
+                      "devices, and will end the job",
+                      program, library, name));
     }
   }
   return warnings;
@@ -121,16 +126,49 @@ std::string with_colon(const std::string& first, const std::string& second) {
 /// LD_PRELOAD splits at spaces, and has no way to escape one.
 bool can_preload(const fs::path& folder) { return folder.string().find(' ') == std::string::npos; }
 
-std::map<std::string, std::string> loader_settings(const fs::path& folder) {
-  std::map<std::string, std::string> settings{
-      {"LD_LIBRARY_PATH", with_colon(folder, variable("LD_LIBRARY_PATH"))}};
+/// The file that a name leads to here, which in the job will lead to a shim. Empty if there is
+/// none.
+std::string file_of_library(const char* name) {
+  void* const library = dlopen(name, RTLD_LAZY | RTLD_LOCAL);
+  const link_map* loaded = nullptr;
+  if (library == nullptr || dlinfo(library, RTLD_DI_LINKMAP, &loaded) != 0) return "";
+  return fs::absolute(loaded->l_name);
+}
+
+std::map<std::string, std::string> loader_settings(const fs::path& folder,
+                                                   const JobOptions& options) {
+  std::map<std::string, std::string> settings;
+  std::string path = folder;
+  std::string preloaded = with_colon(folder / shims[0], folder / shims[1]);
+  if (!options.allow_local_driver) {
+    path = with_colon(path, (folder / driver_shim).parent_path());
+    preloaded = with_colon(preloaded, folder / driver_shim);
+    // Within another job, the name already leads to the shim.
+    if (!optional_variable(driver_variable))
+      settings[driver_variable] = file_of_library("libcuda.so.1");
+  }
+  settings["LD_LIBRARY_PATH"] = with_colon(path, variable("LD_LIBRARY_PATH"));
   if (!can_preload(folder)) return settings;
   // Only preloading comes before a program's RPATH.
-  settings["LD_PRELOAD"] =
-      with_colon(variable("LD_PRELOAD"), with_colon(folder / shims[0], folder / shims[1]));
+  settings["LD_PRELOAD"] = with_colon(variable("LD_PRELOAD"), preloaded);
   // AddressSanitizer will not start behind a preloaded library, lest that replace malloc.
   settings["ASAN_OPTIONS"] = with_colon("verify_asan_link_order=0", variable("ASAN_OPTIONS"));
   return settings;
+}
+
+/// Within a job that has places, CUDA_VISIBLE_DEVICES chooses among them. A value from outside does
+/// too, unless it describes this machine: a local place counts by it, and Slurm sets it.
+void describe_visible_devices(const JobOptions& options,
+                              std::map<std::string, std::string>& settings) {
+  if (options.places.empty() || optional_variable(local_gpus_variable)) return;
+  const std::optional<std::string> given = optional_variable(visible_devices_variable);
+  const bool is_of_machine = given && (optional_variable("SLURM_JOB_ID") ||
+                                       std::ranges::any_of(options.places, &Place::is_local));
+  settings[local_gpus_variable] = is_of_machine ? *given : all_gpus;
+  if (!is_of_machine || options.allow_local_driver) return;
+  std::vector<int> all(options.places.size());
+  std::iota(all.begin(), all.end(), 0);
+  settings[visible_devices_variable] = fmt::format("{}", fmt::join(all, ","));
 }
 
 std::string list_of(const std::vector<Place>& places) {
@@ -161,7 +199,8 @@ PreparedJob prepare_locally(const std::string& program, const JobOptions& option
   }
 
   // The paths are absolute, as the program may change its folder before its first CUDA call.
-  auto settings = loader_settings(folder);
+  auto settings = loader_settings(folder, options);
+  describe_visible_devices(options, settings);
   settings[places_variable] = list_of(options.places);
   settings[places_folder_variable] = options.places_folder;
   settings[token_variable] =

@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include <yoke/remote/cuda/capture.hpp>
 #include <yoke/remote/requests/request.hpp>
 
 namespace yoke::remote::detail::requests {
@@ -10,10 +11,19 @@ namespace yoke::remote::detail::requests {
 struct LoadModule {
   static constexpr std::uint32_t number = 15;
   Id module = 0;
-  ByteView fat_binary;
+  ByteView image;
+  /// Its variables and constants, whose addresses must not escape if the device is to move.
+  std::vector<std::string> symbols;
 
-  auto fields() { return std::tie(module, fat_binary); }
-  void execute(LocalGpu& gpu) const { gpu.kernels().load(module, fat_binary); }
+  auto fields() { return std::tie(module, image, symbols); }
+  void execute(LocalGpu& gpu) const {
+    gpu.kernels().load(module, image);
+    std::vector<Range> ranges;
+    ranges.reserve(symbols.size());
+    for (const std::string& name : symbols)
+      ranges.push_back(gpu.kernels().find_variable(module, name));
+    gpu.address_watch().add(std::move(ranges));
+  }
 };
 
 struct UnloadModule {
@@ -90,8 +100,22 @@ struct LaunchKernel {
   }
 };
 
+/// Fails as the launch would, but runs nothing: the launch is captured in a graph that is dropped.
+struct CheckLaunch {
+  static constexpr std::uint32_t number = 32;
+  KernelLaunch launch;
+  ByteView parameters;
+
+  auto fields() { return std::tie(launch, parameters); }
+  void execute(LocalGpu& gpu) const {
+    Capture capture(gpu.context());
+    gpu.kernels().launch(launch, capture.origin(), parameters);
+  }
+};
+
 inline constexpr RequestList<LoadModule, UnloadModule, FindVariable, FindKernel,
-                             GetKernelAttributes, SetKernelAttribute, GetOccupancy, LaunchKernel>
+                             GetKernelAttributes, SetKernelAttribute, GetOccupancy, LaunchKernel,
+                             CheckLaunch>
     kernel_requests;
 
 }  // namespace yoke::remote::detail::requests

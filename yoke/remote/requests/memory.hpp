@@ -98,28 +98,35 @@ struct Read {
 
   auto fields() { return std::tie(stream, from, extent, microseconds); }
   Bytes execute(LocalGpu& gpu) const {
-    const std::span bytes = gpu.staging().first(small_size(extent));
-    if (!gpu.wait({Awaited::Kind::stream, stream}, microseconds)) return {};
-    gpu.copy_out(stream, {bytes.data(), extent.width}, from, extent);
-    check(gpu.context()->synchronize_stream(gpu.stream(stream)));
-    return {bytes.begin(), bytes.end()};
+    if (small_size(extent) == 0 || !gpu.wait({Awaited::Kind::stream, stream}, microseconds))
+      return {};
+    return gpu.read(stream, from, extent);
   }
 };
 
 /// Hashes each page of each range, alongside whatever else is running. A range's last page may be
-/// short. Both lists must be sorted by address.
+/// short. The ranges must be sorted by address.
 struct HashPages {
   static constexpr std::uint32_t number = 31;
   std::vector<Range> ranges;
-  std::vector<Range> watched;
   std::uint64_t key = 0;
 
-  auto fields() { return std::tie(ranges, watched, key); }
-  Digests execute(LocalGpu& gpu) const { return gpu.arena().digest(ranges, watched, key); }
+  auto fields() { return std::tie(ranges, key); }
+  Digests execute(LocalGpu& gpu) const { return gpu.arena().digest(ranges, key); }
+};
+
+/// Looks for addresses of modules' variables and constants in some ranges of memory, and among all
+/// that the program has copied from the device.
+struct FindEscapes {
+  static constexpr std::uint32_t number = 33;
+  std::vector<Range> ranges;
+
+  auto fields() { return std::tie(ranges); }
+  Escapes execute(LocalGpu& gpu) const { return gpu.arena().find_escapes(ranges); }
 };
 
 inline constexpr RequestList<GetMemoryInfo, Map, Unmap, Memset, CopyOnDevice, Write, Read,
-                             HashPages>
+                             HashPages, FindEscapes>
     memory_requests;
 
 }  // namespace yoke::remote::detail::requests

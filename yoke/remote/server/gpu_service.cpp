@@ -62,7 +62,8 @@ struct Execute {
 class GpuService final : public Service {
  public:
   explicit GpuService(const Assignment& assignment)
-      : gpu_(assignment.gpu, assignment.arena, assignment.memory_limit) {}
+      : owned_(LocalGpu::open("the server's machine", assignment.gpu, assignment.arena,
+                              assignment.memory_limit)) {}
 
   void serve(Channel& channel, ChannelRole role) override {
     if (role == ChannelRole::lane) serve_lane(channel);
@@ -108,7 +109,7 @@ class GpuService final : public Service {
     for (;;) {
       PieceHead head;
       channel.receive(std::as_writable_bytes(std::span(&head, 1)));
-      if (head.bytes > largest_piece || (head.way != upload && head.way != download)) {
+      if (head.bytes > largest_piece || head.way > download_for_migration) {
         throw Malformed("a lane was asked for something other than a piece of a copy");
       }
       const std::span piece = staging.first(head.bytes);
@@ -118,17 +119,19 @@ class GpuService final : public Service {
           channel.receive(piece);
           gpu_.arena().upload(head.address, piece);
         } else {
-          gpu_.arena().download(head.address, piece);
+          gpu_.arena().download(head.address, piece,
+                                head.way == download ? Reader::program : Reader::migration);
         }
       } catch (const CallError& failure) {
         error = failure.code();
       }
-      channel.send(bytes_of(error), head.way == download && error == 0 ? piece : ByteView());
+      channel.send(bytes_of(error), head.way != upload && error == 0 ? piece : ByteView());
     }
   }
 
   OutputCapture output_;
-  LocalGpu gpu_;
+  std::unique_ptr<LocalGpu> owned_;
+  LocalGpu& gpu_ = *owned_;
   std::optional<CallError> failure_;
   Bytes reply_;
 };
@@ -147,8 +150,18 @@ void run_worker() {
 }
 
 void require_gpu_support() {}
+
+std::string why_no_gpu() {
+  try {
+    return detail::LocalGpu::count_gpus() > 0 ? "" : "its driver finds none";
+  } catch (const detail::CallError& error) {
+    return error.what();
+  }
+}
 #else
 void run_worker() { require_gpu_support(); }
+
+std::string why_no_gpu() { return "Yoke was built without the CUDA 13 toolkit"; }
 
 void require_gpu_support() {
   throw Error(

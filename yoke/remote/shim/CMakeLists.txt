@@ -41,8 +41,8 @@ set(client bulk_copy call_sender copies device device_context heap host_queue jo
            module_registry pinned remote_gpu resource_table)
 list(TRANSFORM client REPLACE ".+" "../client/\\0.cpp")
 target_sources(yoke_cudart PRIVATE ${client}
-  api.cpp blas_exports.cpp copies.cpp devices.cpp kernels.cpp memory.cpp pools.cpp
-  properties.cpp registration.cpp streams.cpp)
+  api.cpp blas_exports.cpp copies.cpp devices.cpp driver_guard.cpp kernels.cpp memory.cpp
+  pools.cpp properties.cpp registration.cpp streams.cpp)
 target_link_libraries(yoke_cudart PRIVATE yoke_remote_base yoke_remote_cuda yoke_remote_image)
 
 add_executable(yoke_error_names generate/error_names.cpp)
@@ -58,6 +58,20 @@ target_link_libraries(yoke_cublas_calls PUBLIC yoke_remote_base)
 
 add_shim(cublas yoke_name_unsupported 15)  # CUBLAS_STATUS_NOT_SUPPORTED
 target_link_libraries(yoke_cublas PRIVATE yoke_cudart yoke_cublas_calls)
+
+# build/remote/driver/libcuda.so.1. It has a folder of its own, so that a job can go without it.
+set(script ${CMAKE_CURRENT_SOURCE_DIR}/generate/driver.cmake)
+add_custom_command(OUTPUT driver_functions.cpp DEPENDS ${script} $<TARGET_FILE:CUDA::cuda_driver>
+                   COMMAND ${CMAKE_COMMAND} -Dnm=${CMAKE_NM} -Dlibrary=$<TARGET_FILE:CUDA::cuda_driver>
+                           -Dsource=driver_functions.cpp -P ${script}
+                   VERBATIM)
+add_library(yoke_driver SHARED)
+add_generated_source(yoke_driver driver_functions)
+target_link_libraries(yoke_driver PRIVATE yoke_cudart)
+target_link_options(yoke_driver PRIVATE LINKER:-z,nodelete LINKER:-z,now)
+set_target_properties(yoke_driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 LINKER_LANGUAGE CXX
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/remote/driver
+                      BUILD_RPATH_USE_ORIGIN ON INSTALL_RPATH $ORIGIN/..)
 
 yoke_use_precompiled(common_headers yoke_cudart yoke_cublas_calls)
 yoke_compile_by_folder(yoke_cudart)

@@ -92,6 +92,14 @@ int code_of_failure() noexcept {
   }
 }
 
+cudaError_t runtime_error_of_failure() noexcept {
+  const int code = code_of_failure();
+  if (code < blas_errors) return static_cast<cudaError_t>(code);
+  tell_user("an earlier call of a library failed with the status " +
+            std::to_string(code % blas_errors));
+  return cudaErrorUnknown;
+}
+
 void refuse(const char* what) { throw CallError(yoke_name_unsupported(what)); }
 
 Handle from_program(ClientJob& job, HandleKind kind, const void* pointer) {
@@ -156,8 +164,19 @@ int yoke_refuse(const char* call) {
   return yoke_name_unsupported(call);
 }
 
-cudaError_t cudaPeekAtLastError() { return this_thread().last_error; }
-cudaError_t cudaGetLastError() { return std::exchange(this_thread().last_error, cudaSuccess); }
+cudaError_t cudaPeekAtLastError() {
+  if (this_thread().last_error == cudaSuccess && ClientJob::running() != nullptr &&
+      !HostQueue::is_own_thread()) {
+    api_call([](ClientJob& job) { current_device(job).pending_error().report(); });
+  }
+  return this_thread().last_error;
+}
+
+cudaError_t cudaGetLastError() {
+  const cudaError_t error = cudaPeekAtLastError();
+  this_thread().last_error = cudaSuccess;
+  return error;
+}
 
 }  // extern "C"
 }  // namespace yoke::remote::detail

@@ -21,6 +21,9 @@ ThreadState& this_thread();
 /// The CUDA error code for the exception that is being handled.
 int code_of_failure() noexcept;
 
+/// The same, for a call of the runtime, which has no code for the failure of a library's routine.
+cudaError_t runtime_error_of_failure() noexcept;
+
 /// Runs the body of a call, which fails by throwing.
 template <class Body>
 cudaError_t api_call(Body body) noexcept {
@@ -29,7 +32,7 @@ cudaError_t api_call(Body body) noexcept {
     body(ClientJob::get());
     return cudaSuccess;
   } catch (...) {
-    const auto error = static_cast<cudaError_t>(code_of_failure());
+    const cudaError_t error = runtime_error_of_failure();
     if (error != cudaErrorNotReady) this_thread().last_error = error;
     return error;
   }

@@ -37,4 +37,10 @@ int yoke_call_blas(yoke::remote::detail::BlasHandle handle, CUstream_st* given,
 int yoke_name_unsupported(const char* call);
 /// The same, and makes that the thread's last error.
 int yoke_refuse(const char* call);
+
+/// The real driver's function if one of NVIDIA's libraries asks on Yoke's behalf, and otherwise
+/// null.
+void* yoke_real_driver_function(const char* name);
+/// Ends the job, and tells the user that the code at `caller` cannot reach the job's devices.
+int yoke_refuse_driver(const char* call, const void* caller);
 }

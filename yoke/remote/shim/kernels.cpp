@@ -49,19 +49,27 @@ KernelLaunch launch_of(const RegisteredKernel& kernel, const cudaLaunchConfig_t&
   return launch;
 }
 
-void pack(ClientJob& job, const std::vector<Parameter>& parameters, void** arguments,
-          Bytes& packed) {
+/// Packs the arguments into the context's spare bytes.
+///
+/// A local GPU could follow a pointer to pinned memory, but the job may move at any time. Only
+/// small arguments are refused for holding one. Large structs are mostly arrays that are left
+/// unfilled, where an old pointer from the stack is harmless, so these are only blamed if the
+/// kernel faults.
+const Bytes& pack(ClientJob& job, DeviceContext& context, RegisteredKernel& kernel,
+                  void** arguments) {
+  constexpr std::size_t largest_refused = 128;
+  const std::vector<Parameter>& parameters = context.load(kernel);
   require(arguments != nullptr || parameters.empty());
+  Bytes& packed = context.spare_bytes();
   packed.assign(bytes_of(parameters), {});
   for (const Parameter& parameter : parameters) {
-    const void* const argument = *arguments++;
-    std::memcpy(&packed.at(parameter.offset), argument, parameter.bytes);
-    if (parameter.bytes != sizeof(void*)) continue;
-    // A local GPU could read it, but the job may move at any time.
-    void* pointer = nullptr;
-    std::memcpy(&pointer, argument, sizeof pointer);
-    if (job.pinned().at(pointer)) refuse("a kernel's access to host memory");
+    const ByteView argument(static_cast<const std::byte*>(*arguments++), parameter.bytes);
+    std::memcpy(&packed.at(parameter.offset), argument.data(), argument.size());
+    if (!job.pinned().is_named_in(argument)) continue;
+    if (argument.size() <= largest_refused) refuse("a kernel's access to host memory");
+    context.host_user() = kernel.name;
   }
+  return packed;
 }
 
 cudaError_t launch(const cudaLaunchConfig_t* config, const void* function, void** arguments) {
@@ -73,9 +81,9 @@ cudaError_t launch(const cudaLaunchConfig_t* config, const void* function, void*
     launch.stream = stream.id;
     const bool must_queue = job.host_queue().holds({stream});
     stream.device->use([&](DeviceContext& context) {
-      Bytes& packed = context.spare_bytes();
-      pack(job, context.load(kernel), arguments, packed);
+      const Bytes& packed = pack(job, context, kernel, arguments);
       if (!must_queue) return context.launch(kernel, launch, packed);
+      context.check_launch(kernel, launch, packed);
       job.host_queue().defer({stream}, [stream, &kernel, launch, packed] {
         stream.device->use([&](DeviceContext& later) { later.launch(kernel, launch, packed); });
       });

@@ -17,8 +17,9 @@ ResourceTable::StreamSettings settings_of(ClientJob& job, cudaStream_t given) {
 
 void require_done(ClientJob& job, const HostQueue::Dependency& dependency, Handle handle,
                   Awaited::Kind kind) {
-  require(!job.host_queue().holds(dependency) && handle.device->is_done({kind, handle.id}),
-          cudaErrorNotReady);
+  const bool is_queued = job.host_queue().holds(dependency);
+  handle.device->pending_error().report();
+  require(!is_queued && handle.device->is_done({kind, handle.id}), cudaErrorNotReady);
 }
 
 /// `call` gets the stream's error, if it has one.
@@ -207,6 +208,7 @@ cudaError_t cudaEventElapsedTime(float* ms, cudaEvent_t start, cudaEvent_t end) 
     require(first.device == second.device, cudaErrorInvalidResourceHandle);
     require(!job.host_queue().holds({.event = first}) && !job.host_queue().holds({.event = second}),
             cudaErrorNotReady);
+    first.device->pending_error().report();
     *ms = first.device->use(
         [&](DeviceContext& context) { return context.milliseconds_between(first.id, second.id); });
   });

@@ -28,7 +28,7 @@ struct ReplyHead {
 /// On a lane. An upload's bytes follow it. The answer is an error code and, if that is 0, a
 /// download's bytes.
 struct PieceHead {
-  enum class Direction : std::uint32_t { upload, download };
+  enum class Direction : std::uint32_t { upload, download, download_for_migration };
 
   Address address = 0;
   std::uint32_t bytes = 0;

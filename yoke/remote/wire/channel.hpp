@@ -11,7 +11,7 @@
 namespace yoke::remote::detail {
 
 /// Of the handshake, the session and the calls together. Any change to one of them raises it.
-inline constexpr std::uint32_t protocol_version = 1;
+inline constexpr std::uint32_t protocol_version = 2;
 
 /// A server that shows no sign of life for this long is lost.
 inline constexpr std::chrono::seconds longest_silence{10};

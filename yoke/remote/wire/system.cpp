@@ -4,11 +4,18 @@
 
 #include <fmt/format.h>
 #include <sys/eventfd.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <yoke/remote/wire/system.hpp>
 
 namespace yoke::remote::detail {
+
+std::string machine_name() {
+  utsname system{};
+  uname(&system);
+  return system.nodename;
+}
 
 std::string describe_errno(int error) { return std::generic_category().message(error); }
 

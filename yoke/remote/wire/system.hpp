@@ -19,6 +19,9 @@ namespace yoke::remote::detail {
 /// The system's words for an error.
 std::string describe_errno(int error = errno);
 
+/// The host name.
+std::string machine_name();
+
 /// Owns a file descriptor, or none.
 class Descriptor {
  public:

@@ -158,13 +158,17 @@ struct Awaited {
   Id id = 0;
 };
 
-struct Digests {
-  std::vector<std::array<std::uint64_t, 2>> pages;
-  /// An address within the watched ranges that was found in the memory, or 0.
-  Address found = 0;
+/// One for each page.
+using Digests = std::vector<std::array<std::uint64_t, 2>>;
 
-  auto fields() { return std::tie(pages, found); }
+/// Addresses of modules' variables or constants, which a move would change. Each is 0 for none.
+struct Escapes {
+  Address stored = 0;  ///< It is in device memory.
+  Address copied = 0;  ///< The program has copied it from the device.
 };
+
+/// Whom a large copy from a device is for.
+enum class Reader : std::uint8_t { program, migration };
 
 /// What a request creates or sets. A later request of the same type and key replaces it.
 struct ReplayKey {
