@@ -20,5 +20,5 @@ set_source_files_properties(common/command.cpp PROPERTIES
 set_target_properties(yoke_command PROPERTIES
                       OUTPUT_NAME yoke RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 if(TARGET yoke_cudart)
-  add_dependencies(yoke_command yoke_cudart yoke_cublas yoke_driver)
+  add_dependencies(yoke_command yoke_cudart yoke_cublas yoke_driver yoke_nvml)
 endif()

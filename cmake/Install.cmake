@@ -29,7 +29,7 @@ install(TARGETS yoke_command DESTINATION bin)
 install(TARGETS yoke_shared EXPORT Yoke DESTINATION lib)
 if(TARGET yoke_cudart)
   install(TARGETS yoke_cudart yoke_cublas DESTINATION lib/yoke/remote)
-  install(TARGETS yoke_driver DESTINATION lib/yoke/remote/driver)
+  install(TARGETS yoke_driver yoke_nvml DESTINATION lib/yoke/remote/driver)
 endif()
 
 # A StarPU that was built for Yoke is in a cache, which its owner may clear.

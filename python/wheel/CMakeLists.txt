@@ -28,5 +28,5 @@ set_target_properties(yoke_python PROPERTIES
 install(TARGETS yoke_command DESTINATION yoke/bin ${in_wheel})
 if(TARGET yoke_cudart)
   install(TARGETS yoke_cudart yoke_cublas DESTINATION yoke/lib/yoke/remote ${in_wheel})
-  install(TARGETS yoke_driver DESTINATION yoke/lib/yoke/remote/driver ${in_wheel})
+  install(TARGETS yoke_driver yoke_nvml DESTINATION yoke/lib/yoke/remote/driver ${in_wheel})
 endif()

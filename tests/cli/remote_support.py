@@ -16,6 +16,8 @@ FAKE_JOB = BINARY.parent / "tests/fake_job"
 DRIVER = BINARY.parent / "tests/driver"
 BLAS_JOB = BINARY.parent / "tests/remote/blas_job"
 MOCK_BLAS = BINARY.parent / "tests/remote/mock_cublas"
+LIBRARY_JOB = BINARY.parent / "tests/remote/library_job"
+MOCK_LIBRARIES = BINARY.parent / "tests/remote/mock_libraries"
 MIB = 1 << 20
 CUDA_FAILURE = 3  # fake_job's exit status when a call gives an error that it did not expect.
 # fake_job's modes that cannot move, each with some words of the reason.
@@ -57,22 +59,23 @@ class FakeSite(Site):
         """For later jobs. Otherwise all goes over sockets, as it does between machines."""
         del self.env["YOKE_REMOTE_SHARED_MEMORY"]
 
-    def _with_driver(self, settings):
+    def with_driver(self, settings):
         """The same site, whose next processes have the driver with these FAKE_… settings."""
         site = copy.copy(self)
-        path = [str(DRIVER), str(MOCK_BLAS), *filter(None, [os.environ.get("LD_LIBRARY_PATH")])]
+        path = [str(folder) for folder in (DRIVER, MOCK_BLAS, MOCK_LIBRARIES)]
+        path += filter(None, [os.environ.get("LD_LIBRARY_PATH")])
         site.env = self.env | {"LD_LIBRARY_PATH": ":".join(path)}
         site.env |= {f"FAKE_{name.upper()}": str(value) for name, value in settings.items()}
         return site
 
     def server(self, *flags, **settings):
-        return self._with_driver(settings).serve(*flags)
+        return self.with_driver(settings).serve(*flags)
 
     def job(self, mode, *places, driver=False, **settings):
         """A place is "local" or a server."""
         places = [each.address if isinstance(each, Server) else each for each in places]
         needs_driver = driver or not places or any(each.startswith("local") for each in places)
-        site = self._with_driver(settings) if needs_driver else self
+        site = self.with_driver(settings) if needs_driver else self
         return site.run([FAKE_JOB, *mode.split()], *places)
 
     def ready_job(self, mode, *places, **options):

@@ -189,9 +189,9 @@ class TestRun:
         [
             (b"libcudart.so.12", 2, "rebuild it with CUDA 13"),
             (
-                b"libcufft.so.0\0\0",
+                b"libcurand.so.0\0",
                 127,
-                "warning: ./a needs libcufft.so.0, and there is no shim",
+                "warning: ./a needs libcurand.so.0, and there is no shim",
             ),
         ],
     )

@@ -25,7 +25,13 @@ sanitize_together(tests tests/fuzz fuzzer.cpp files_test.cpp remote_test.cpp)
 if(YOKE_REMOTE)
   find_package(CUDAToolkit 13 REQUIRED)
   target_include_directories(fuzz_test SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-  sanitize_together(client yoke/remote client/heap.cpp wire/blas_call.cpp wire/messages.cpp)
+  sanitize_together(client yoke/remote client/heap.cpp wire/blas_call.cpp wire/library_call.cpp
+                    wire/messages.cpp)
+  target_compile_definitions(fuzz_test PRIVATE YOKE_HAS_CUDNN=$<BOOL:${YOKE_HAS_CUDNN}>
+                                               DISABLE_CUSOLVER_DEPRECATED)
+  if(YOKE_HAS_CUDNN)
+    target_include_directories(fuzz_test SYSTEM PRIVATE ${YOKE_CUDNN_INCLUDE})
+  endif()
   sanitize_together(tests tests/fuzz heap_test.cpp wire_test.cpp)
 endif()
 

@@ -8,11 +8,13 @@
 
 #include <gtest/gtest.h>
 
+#include <yoke/remote/image/extent.hpp>
 #include <yoke/remote/jobs/messages.hpp>
 #include <yoke/remote/requests/all.hpp>
 #include <yoke/remote/wire/blas_call.hpp>
 #include <yoke/remote/wire/calls.hpp>
 #include <yoke/remote/wire/inbox.hpp>
+#include <yoke/remote/wire/library_call.hpp>
 #include <yoke/remote/wire/messages.hpp>
 
 namespace yoke::remote::detail {
@@ -93,6 +95,9 @@ void make_sample(T& value) {
   if constexpr (std::is_same_v<T, ByteView>) value = bytes;
   if constexpr (std::is_same_v<T, std::string_view>) value = "a_kernel";
   if constexpr (std::is_same_v<T, std::vector<Range>>) value = {{1, 2}, {3, 4}, {5, 6}};
+  if constexpr (std::is_same_v<T, std::vector<dnn::Attribute>>) value = {{1, 2, Bytes(8)}};
+  if constexpr (std::is_same_v<T, std::vector<dnn::Operand>>) value.resize(2);
+  if constexpr (std::is_same_v<T, std::vector<RecordedCall>>) value = {{22, Bytes(5)}};
 }
 
 template <class Request>
@@ -252,6 +257,73 @@ TEST(Fuzz, NoNumberInACallOfBlasIsFollowedOnTheHost) {
       const auto* target = reinterpret_cast<BlasCall::Scalar*>(call.arguments[i]);
       EXPECT_TRUE(target == &result || target == call.scalars.data() || target == &call.scalars[1]);
     }
+  });
+}
+
+/// A call with two elements in each array, and with each descriptor as it is created.
+Bytes sample_library_call(LibraryId library, const LibraryFunction& function,
+                          bool is_step = false) {
+  const std::span<const LibraryFunction> all = functions_of(library);
+  LibraryCall call{static_cast<std::uint32_t>(&function - all.data()), &function};
+  std::vector<Bytes> kept(function.count);
+  for (std::size_t i = 0; i < function.count; ++i) {
+    call.words[i] = function.parameters[i].is_in("orO") ? 1 : 2;
+  }
+  for (std::size_t i = is_step ? 1 : 0; i < function.count; ++i) {
+    const LibraryParameter& parameter = function.parameters[i];
+    if (parameter.is_in("sai")) kept[i].resize(host_bytes(parameter, call.words));
+    for (const LibraryFunction& other : all) {
+      const LibraryParameter& made = other.parameters[0];
+      if (!parameter.is_in("DS") || made.role != 'N' || made.type != parameter.type) continue;
+      Encoder{kept[i]}(1U, sample_library_call(library, other, true));
+    }
+    call.bytes[i] = kept[i];
+  }
+  Bytes bytes;
+  encode_library_call(bytes, call);
+  return bytes;
+}
+
+TEST(Fuzz, EachArrayInACallOfALibraryHasTheLengthThatTheLibraryReads) {
+  for (const LibraryId library : {LibraryId::cublas_lt, LibraryId::cudnn, LibraryId::cusolver}) {
+    std::vector<Bytes> valid;
+    for (const LibraryFunction& function : functions_of(library)) {
+      valid.push_back(sample_library_call(library, function));
+    }
+    if (valid.empty()) continue;
+    fuzz(valid, 3000, [&](ByteView request) {
+      const LibraryCall call = decode_library_call(library, request);
+      for (std::size_t i = 0; i < call.function->count; ++i) {
+        const LibraryParameter& parameter = call.function->parameters[i];
+        if (call.bytes[i].empty()) continue;
+        if (parameter.role == 'a') {
+          EXPECT_EQ(call.bytes[i].size(),
+                    call.words[parameter.length_index] * parameter.item_bytes);
+        } else if (parameter.is_in("DS")) {
+          const auto steps = decode_recipe(library, parameter.type, call.bytes[i]);
+          EXPECT_EQ(steps.front().function->parameters[0].type, parameter.type);
+        }
+      }
+    });
+  }
+}
+
+TEST(Fuzz, TheSizeOfAModuleIsFoundWithinItsBytes) {
+  const Elf64_Ehdr header{.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3},
+                          .e_shoff = sizeof header,
+                          .e_shentsize = sizeof(Elf64_Shdr),
+                          .e_shnum = 2};
+  const Elf64_Shdr code{.sh_offset = sizeof header + 2 * sizeof code, .sh_size = 8};
+  using yoke::detail::serialize;
+  const std::vector images{serialize(header, Elf64_Shdr{}, code, Address{}),
+                           serialize(FatBinaryHeader{FatBinaryHeader::mark, 1, 16, 8}, Address{}),
+                           serialize(std::to_array(".version 8.0"))};
+  for (const Bytes& image : images)
+    EXPECT_EQ(size_of_image(image.data(), image.size()), image.size());
+  fuzz(images, 3000, [](ByteView image) {
+    const std::size_t size = image.empty() ? 0 : size_of_image(image.data(), image.size());
+    if (size == 0) throw Malformed("it is cut short");
+    EXPECT_LE(size, image.size());
   });
 }
 

@@ -38,6 +38,8 @@ int yoke_create_blas(BlasHandle* /*handle*/) {
   return 0;
 }
 
+void* yoke_real_function(const char* /*soname*/, const char* /*name*/) { return nullptr; }
+
 int yoke_destroy_blas(BlasHandle /*handle*/) {
   between = {};
   return 0;

@@ -40,13 +40,14 @@ class Handles {
   std::map<const void*, std::shared_ptr<T>> objects_;
 };
 
-struct Event {
-  bool is_timed = true;
-  std::vector<Mark> recorded;  ///< None, or the last.
-};
-
 /// The work that a capture has gathered, in an order in which it may run.
 using Graph = std::vector<std::function<void()>>;
+
+struct Event {
+  bool is_timed = true;
+  std::vector<Mark> recorded;       ///< None, or the last.
+  std::shared_ptr<Graph> captured;  ///< The capture in which it was last recorded, if any.
+};
 
 class Context {
  public:

@@ -186,20 +186,20 @@ void copy(Context& context, CUstream stream, Side to, Side from, Shape shape) {
     from = on_host(staged.get(), shape.width);
   }
   const bool waits = to.is_pageable(shape);
-  const Mark done = context.streams.post(context.stream(stream), [=] {
+  const auto work = [=] {
     if (!staged) touch(from.start, from.bytes(shape));
     if (!waits) touch(to.start, to.bytes(shape));
     copy_rows(to, from, shape);
-  });
-  if (!waits) return;
-  context.streams.wait({done});
+  };
+  if (!waits) return context.post(stream, work);
+  context.streams.wait({context.streams.post(context.stream(stream), work)});
   context.check_health();
 }
 
 void fill(Context& context, CUstream stream, Side to, Shape shape, unsigned char value) {
   if (shape.width == 0 || shape.height == 0) return;
   to.validate(shape);
-  context.streams.post(context.stream(stream), [=] {
+  context.post(stream, [=] {
     touch(to.start, to.bytes(shape));
     for (std::size_t row = 0; row < shape.height; ++row) {
       std::memset(to.start + row * to.pitch, value, shape.width);
@@ -480,6 +480,7 @@ CUresult cuStreamSynchronize(CUstream stream) {
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
   return in_context([&](Context& c) {
     require(flags == 0);
+    if (const auto graph = c.events[event].captured) return c.join_capture(stream, graph);
     for (const Mark& mark : c.events[event].recorded) c.streams.post(c.stream(stream), {}, mark);
   });
 }
@@ -499,6 +500,27 @@ CUresult cuGraphDestroy(CUgraph graph) {
   return in_context([&](Context& c) { c.graphs.remove(graph); });
 }
 
+CUresult cuGraphInstantiateWithFlags(CUgraphExec* executable, CUgraph graph,
+                                     unsigned long long /*flags*/) {
+  return in_context([&](Context& c) {
+    *executable = c.graphs.add<CUgraphExec>(std::make_shared<Graph>(c.graphs[graph]));
+  });
+}
+
+CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) {
+  return in_context([&](Context& c) {
+    for (const auto& work : c.graphs[executable]) c.post(stream, work);
+  });
+}
+
+CUresult cuGraphExecDestroy(CUgraphExec executable) {
+  return in_context([&](Context& c) { c.graphs.remove(executable); });
+}
+
+CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void* data) {
+  return in_context([&](Context& c) { c.post(stream, [=] { function(data); }); });
+}
+
 CUresult cuEventCreate(CUevent* event, unsigned flags) {
   return in_context([&](Context& c) {
     require(flags <= (CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING));
@@ -513,6 +535,8 @@ CUresult cuEventDestroy(CUevent event) {
 CUresult cuEventRecord(CUevent event, CUstream stream) {
   return in_context([&](Context& c) {
     Event& found = c.events[event];
+    found.captured = c.capture_of(stream);
+    if (found.captured) return;
     found.recorded = {c.streams.post(c.stream(stream), {})};
   });
 }

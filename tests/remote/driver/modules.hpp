@@ -171,7 +171,8 @@ class Module {
 
   explicit Module(const void* image) {
     constexpr std::uint32_t fat_binary_magic = 0xBA55ED50;
-    require(std::memcmp(image, &fat_binary_magic, sizeof fat_binary_magic) == 0,
+    const auto starts_with = [&](const void* magic) { return std::memcmp(image, magic, 4) == 0; };
+    require(starts_with(&fat_binary_magic) || starts_with("\177ELF") || starts_with(".version"),
             CUDA_ERROR_INVALID_IMAGE);
     variables_ = {{"the_list", place(List{})},
                   {"the_salt", place(Salt{first_salt})},

@@ -58,6 +58,7 @@ void CallSender::flush() {
 ByteView CallSender::await_reply() {
   flush();
   unanswered_ = 0;
+  ++traffic_->round_trips;
   const auto head = inbox_.next<ReplyHead>();
   const ByteView reply = inbox_.next(std::size_t{head.bytes} + head.printed_bytes);
   if (shared_memory_) traffic_->received += sizeof head + reply.size();

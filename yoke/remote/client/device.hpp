@@ -60,6 +60,12 @@ class VirtualDevice {
 
   /// How long a thread may poll the GPU while it holds the lock.
   [[nodiscard]] std::uint32_t poll_microseconds() const { return is_contended() ? 20 : 1000; }
+  /// Whether a stream is being captured. It takes the lock only if a capture has ever begun.
+  bool is_capturing(Id stream) {
+    return has_captured_ &&
+           use([&](DeviceContext& context) { return context.captures().graph_of(stream) != 0; });
+  }
+  void note_capture() { has_captured_ = true; }
   bool is_done(Awaited awaited, std::uint32_t microseconds = 0);
   void wait(Awaited awaited);
   Address allocate(std::uint64_t bytes, Id stream);
@@ -105,6 +111,7 @@ class VirtualDevice {
   std::atomic<std::uint64_t> memory_bytes_ = 0;
   std::atomic<bool> is_local_;
   std::atomic<bool> is_in_use_ = false;
+  std::atomic<bool> has_captured_ = false;
 };
 
 /// A stream or an event.

@@ -133,6 +133,7 @@ Id DeviceContext::create_stream(ResourceTable::StreamSettings stream) {
 void DeviceContext::destroy_stream(Id stream) {
   constexpr std::size_t many_orphans = 32;
   detail::find(resources_.streams, stream);
+  captures_.forbid(stream);
   executor().run(requests::CreateEvent{stream, cudaEventDisableTiming});
   resources_.events[stream] = {cudaEventDisableTiming};
   executor().run(requests::RecordEvent{stream, stream});
@@ -169,6 +170,7 @@ void DeviceContext::destroy_event(Id event) {
 void DeviceContext::record(Id event, Id stream) {
   require_stream(stream);
   ResourceTable::EventState& state = detail::find(resources_.events, event);
+  if (captures_.take(requests::RecordEvent{event, stream})) return;
   executor().run(requests::RecordEvent{event, stream});
   state.is_recorded = true;
   state.earlier.reset();
@@ -231,6 +233,14 @@ void DeviceContext::unload(const RegisteredModule& module) {
   executor().run(requests::UnloadModule{module.id});
 }
 
+const KernelAttributes& DeviceContext::attributes_of(RegisteredKernel& kernel) {
+  load(kernel);
+  if (!kernel_attributes_.contains(kernel.id)) {
+    kernel_attributes_.emplace(kernel.id, executor().run(requests::GetKernelAttributes{kernel.id}));
+  }
+  return kernel_attributes_.at(kernel.id);
+}
+
 void DeviceContext::set_attribute(RegisteredKernel& kernel, int which, int value) {
   load(kernel);
   std::map<int, int>& attributes = resources_.kernels[kernel.id].attributes;
@@ -238,6 +248,7 @@ void DeviceContext::set_attribute(RegisteredKernel& kernel, int which, int value
   if (attributes.contains(which) && attributes[which] == value) return;
   executor().run_confirmed(requests::SetKernelAttribute{kernel.id, which, value});
   attributes[which] = value;
+  kernel_attributes_.erase(kernel.id);
   accepted_launches_.erase(kernel.id);
   occupancies_.clear();
 }
@@ -246,6 +257,10 @@ void DeviceContext::launch(RegisteredKernel& kernel, const KernelLaunch& launch,
                            ByteView parameters) {
   load(kernel);
   require_stream(launch.stream);
+  if (captures_.graph_of(launch.stream) != 0) {
+    check_launch(kernel, launch, parameters);
+    return run(requests::LaunchKernel{launch, parameters});
+  }
   executor().run(requests::LaunchKernel{launch, parameters});
   if (executor().local() == nullptr && !is_accepted(launch)) confirm_and_accept(launch);
 }

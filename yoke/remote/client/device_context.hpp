@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include <yoke/remote/client/captures.hpp>
 #include <yoke/remote/client/heap.hpp>
 #include <yoke/remote/client/pending_error.hpp>
 #include <yoke/remote/client/resource_table.hpp>
@@ -65,8 +66,10 @@ class DeviceContext {
 
   // Code, which is loaded when it is first needed.
 
+  void load(RegisteredModule& module);
   const std::vector<Parameter>& load(RegisteredKernel& kernel);
   void unload(const RegisteredModule& module);
+  const KernelAttributes& attributes_of(RegisteredKernel& kernel);
   void set_attribute(RegisteredKernel& kernel, int which, int value);
   void launch(RegisteredKernel& kernel, const KernelLaunch& launch, ByteView parameters);
   /// Throws what `launch` would for this configuration, but runs nothing.
@@ -86,15 +89,41 @@ class DeviceContext {
 
   // Everything else.
 
-  /// Runs a request. If it has a `replay()`, this waits for its status and keeps it for migrations.
+  /// Runs a request, or records it if its stream is being captured. If it has a `replay()`, this
+  /// waits for its status and keeps it for migrations.
   template <class Request>
   ResultOf<Request> run(const Request& request) {
     if constexpr (requires { request.replay(); }) {
-      executor().run_confirmed(request);
+      set_aside_error();
+      executor().run(request);
+      executor().run(requests::Confirm{});
       resources_.log.record(request);
-    } else {
+    } else if (!captures_.take(request)) {
       return executor().run(request);
     }
+    return ResultOf<Request>();
+  }
+
+  /// The same for a request with a `replay()` that is sure to succeed here, so nothing waits.
+  template <class Request>
+  void run_unconfirmed(const Request& request) {
+    executor().run(request);
+    resources_.log.record(request);
+  }
+
+  Captures& captures() { return captures_; }
+
+  /// Returns what `ask` gave when it was last called for this key, or calls it. The key must start
+  /// with a request's number, and the answer must be as good on any GPU that the device can move
+  /// to.
+  template <class Ask>
+  const Bytes& remember(ByteView key, Ask ask) {
+    constexpr std::size_t max_answers = 1 << 16;
+    std::string text(reinterpret_cast<const char*>(key.data()), key.size());
+    if (const auto known = answers_.find(text); known != answers_.end()) return known->second;
+    Bytes answer = ask();
+    if (answers_.size() == max_answers) answers_.clear();
+    return answers_[std::move(text)] = std::move(answer);
   }
 
   /// An id that no stream, event or other object of this device has.
@@ -110,7 +139,6 @@ class DeviceContext {
   void move_to(std::shared_ptr<Executor> target);
 
  private:
-  void load(RegisteredModule& module);
   [[nodiscard]] bool is_accepted(const KernelLaunch& launch);
   void confirm_and_accept(const KernelLaunch& launch);
   void settle_idle_streams();
@@ -130,6 +158,9 @@ class DeviceContext {
   std::unordered_map<Id, std::unordered_set<std::size_t>> accepted_launches_;
   /// Cached answers, by the bytes of the query, as libraries repeat it before each launch.
   std::map<std::string, std::uint64_t> occupancies_;
+  std::unordered_map<Id, KernelAttributes> kernel_attributes_;
+  std::unordered_map<std::string, Bytes> answers_;
+  Captures captures_;
   Bytes spare_bytes_;
   Id idle_stream_ = 0;
   std::map<const RegisteredVariable*, Range> variables_;

@@ -23,13 +23,33 @@ RegisteredModule& ModuleRegistry::add_module(ByteView image) {
   return modules_.emplace_back(static_cast<Id>(modules_.size() + 1), image);
 }
 
-void ModuleRegistry::add_kernel(RegisteredModule& module, const void* host_address,
-                                const char* name) {
+RegisteredModule& ModuleRegistry::add_copy_of(ByteView image) {
+  RegisteredModule& module = add_module({});
+  module.owned.assign(image.begin(), image.end());
+  module.image = module.owned;
   const std::scoped_lock lock(mutex_);
+  return *(module_at_[&module] = &module);
+}
+
+RegisteredModule* ModuleRegistry::module_at(const void* address) const {
+  const std::shared_lock lock(mutex_);
+  const auto found = module_at_.find(address);
+  return found != module_at_.end() ? found->second : nullptr;
+}
+
+RegisteredKernel& ModuleRegistry::add_kernel(RegisteredModule& module, const void* host_address,
+                                             const char* name) {
+  const std::scoped_lock lock(mutex_);
+  if (host_address == nullptr && module.by_name.contains(name)) return *module.by_name[name];
   RegisteredKernel& kernel =
       kernels_.emplace_back(static_cast<Id>(kernels_.size() + 1), &module, name);
-  kernel_at_.emplace(host_address, &kernel);
+  if (host_address != nullptr) {
+    kernel_at_.emplace(host_address, &kernel);
+  } else {
+    module.by_name[name] = &kernel;
+  }
   kernel_at_.emplace(&kernel, &kernel);
+  return kernel;
 }
 
 void ModuleRegistry::add_variable(RegisteredModule& module, const void* host_address,
@@ -43,7 +63,9 @@ void ModuleRegistry::forget(RegisteredModule& module) {
   const auto is_its = [&](const auto& entry) { return entry.second->module == &module; };
   std::erase_if(kernel_at_, is_its);
   std::erase_if(variable_at_, is_its);
+  module_at_.erase(&module);
   module.image = {};
+  module.owned = Bytes();
 }
 
 RegisteredKernel* ModuleRegistry::kernel_at(const void* address) const {

@@ -18,7 +18,9 @@ namespace yoke::remote::detail {
 struct RegisteredModule {
   Id id = 0;
   ByteView image;  ///< Empty if it is of an unknown form, or its library was unloaded.
+  Bytes owned;     ///< The image, if the program loaded it at run time.
   bool has_managed_variables = false;
+  std::map<std::string, struct RegisteredKernel*> by_name;  ///< The kernels that were looked up.
   std::mutex inspecting;
   std::map<std::uint32_t, ImageFacts> facts;  ///< By compute capability.
 
@@ -47,7 +49,13 @@ class ModuleRegistry {
   static ModuleRegistry& of_program();
 
   RegisteredModule& add_module(ByteView image);
-  void add_kernel(RegisteredModule& module, const void* host_address, const char* name);
+  /// For a module that the program loads at run time.
+  RegisteredModule& add_copy_of(ByteView image);
+  /// Null unless that made it.
+  RegisteredModule* module_at(const void* address) const;
+  /// The host address is null for a kernel that the program has looked up by its name.
+  RegisteredKernel& add_kernel(RegisteredModule& module, const void* host_address,
+                               const char* name);
   void add_variable(RegisteredModule& module, const void* host_address, const char* name,
                     std::size_t bytes);
   void forget(RegisteredModule& module);
@@ -61,6 +69,7 @@ class ModuleRegistry {
   std::deque<RegisteredModule> modules_;
   std::deque<RegisteredKernel> kernels_;
   std::deque<RegisteredVariable> variables_;
+  std::unordered_map<const void*, RegisteredModule*> module_at_;
   std::unordered_map<const void*, RegisteredKernel*> kernel_at_;
   std::unordered_map<const void*, const RegisteredVariable*> variable_at_;
 };

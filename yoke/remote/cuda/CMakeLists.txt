@@ -6,8 +6,9 @@ add_custom_command(OUTPUT ${digest_image} DEPENDS digest.cu VERBATIM
           -o ${digest_image} ${CMAKE_CURRENT_SOURCE_DIR}/digest.cu)
 
 # The driver is loaded when it is needed, so nothing of CUDA's is linked.
-add_library(yoke_remote_cuda STATIC address_watch.cpp arena.cpp blas.cpp driver.cpp kernels.cpp
-                                    local_gpu.cpp ${digest_image})
+add_library(yoke_remote_cuda STATIC address_watch.cpp arena.cpp blas.cpp capture.cpp
+                                    dnn_descriptor.cpp driver.cpp gauges.cpp kernels.cpp library.cpp
+                                    local_gpu.cpp real_library.cpp ${digest_image})
 target_include_directories(yoke_remote_cuda SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(yoke_remote_cuda PUBLIC yoke_remote_base)
 target_compile_definitions(yoke_remote_cuda PRIVATE

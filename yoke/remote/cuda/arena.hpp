@@ -23,6 +23,7 @@ class Arena {
   Arena& operator=(const Arena&) = delete;
   ~Arena();
 
+  [[nodiscard]] Range range() const { return range_; }
   [[nodiscard]] std::uint64_t mapped_bytes() const { return mapped_; }
   /// Within the limit.
   [[nodiscard]] MemoryInfo memory_info() const;

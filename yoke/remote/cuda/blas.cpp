@@ -1,63 +1,23 @@
 #include <bit>
-#include <cstdlib>
-#include <sstream>
 #include <string>
 #include <vector>
 
 #include <cublas_v2.h>
 #include <dlfcn.h>
-#include <gnu/lib-names.h>
 
 #include <yoke/remote/cuda/blas.hpp>
+#include <yoke/remote/cuda/real_library.hpp>
 #include <yoke/remote/wire/blas_call.hpp>
 #include <yoke/remote/wire/types.hpp>
 
 namespace yoke::remote::detail {
 namespace {
 
-/// The shim may be loaded too, so the real library's own symbols should come first. But that
-/// would also give it the C library's `free` in a program that has another allocator or a
-/// sanitizer. There we rely on NVIDIA's linking it with -Bsymbolic.
-int binding_flag() {
-  void* libc = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
-  return dlsym(libc, "free") == dlsym(RTLD_DEFAULT, "free") ? RTLD_DEEPBIND : 0;
-}
-
 void check_blas(int status) {
   if (status != CUBLAS_STATUS_SUCCESS) throw CallError(blas_errors + status);
 }
 
-std::vector<std::string> library_folders() {
-  std::vector<std::string> folders;
-  const char* path = std::getenv("LD_LIBRARY_PATH");
-  std::istringstream list(path == nullptr ? "" : path);
-  for (std::string folder; std::getline(list, folder, ':');) {
-    if (!folder.empty()) folders.push_back(folder);
-  }
-  folders.insert(folders.end(),
-                 {YOKE_TOOLKIT_LIBRARIES, "/usr/local/cuda/lib64", "/usr/lib/x86_64-linux-gnu",
-                  "/usr/lib/aarch64-linux-gnu", "/usr/lib64", "/usr/lib"});
-  return folders;
-}
-
-/// Full paths come first, since the bare name leads to the shim wherever that is loaded.
-void* open_real_library() {
-  const std::string name = "libcublas.so.13";
-  std::vector<std::string> candidates = library_folders();
-  for (std::string& folder : candidates) folder += "/" + name;
-  candidates.push_back(name);
-  for (const std::string& candidate : candidates) {
-    void* library = dlopen(candidate.c_str(), RTLD_LAZY | RTLD_LOCAL | binding_flag());
-    if (library == nullptr) continue;
-    if (dlsym(library, "yoke_blas_shim") == nullptr) return library;
-    dlclose(library);
-  }
-  throw CallError(blas_errors + CUBLAS_STATUS_NOT_INITIALIZED,
-                  "NVIDIA's " + name +
-                      " was not found on the GPU's machine; add its folder to LD_LIBRARY_PATH");
-}
-
-class Library {
+class BlasLibrary {
   template <class... T>
   using Setter = int (*)(cublasContext*, T...);
 
@@ -71,12 +31,13 @@ class Library {
     return reinterpret_cast<Function>(function);
   }
 
-  void* library_ = open_real_library();
+  void* library_ =
+      open_real_library("libcublas.so.13", blas_errors + CUBLAS_STATUS_NOT_INITIALIZED);
 
  public:
   /// It stays loaded, and a failure is tried again.
-  static const Library& get() {
-    static const Library library;
+  static const BlasLibrary& get() {
+    static const BlasLibrary library;
     return library;
   }
 
@@ -128,7 +89,7 @@ class Blas::State {
     applied = wanted;
   }
 
-  const Library& library_ = Library::get();
+  const BlasLibrary& library_ = BlasLibrary::get();
   std::vector<void*> functions_ = std::vector<void*>(blas_routines().size());
   cublasContext* handle_ = nullptr;
   BlasSettings applied_;

@@ -12,16 +12,19 @@
 namespace yoke::remote::detail {
 namespace {
 
-std::atomic<void*> real_driver = nullptr;
+std::atomic<bool> was_ever_marked = false;
 thread_local int real_library_depth = 0;
 
 /// In a job, the plain name leads to the shim, and `yoke remote run` has found the real file.
+void* open_behind_shim(const char* file_variable, const char* soname) {
+  const std::string file = optional_variable(file_variable).value_or(soname);
+  return file.empty() ? nullptr : dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
+}
+
 std::string driver_file() {
-  const std::string file = optional_variable(driver_variable).value_or("libcuda.so.1");
-  if (file.empty()) throw DeviceError("libcuda.so.1 was not found");
-  real_driver = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (real_driver == nullptr) throw DeviceError(dlerror());
-  return file;
+  if (real_driver() == nullptr)
+    throw DeviceError("libcuda.so.1 was not found, or cannot be loaded");
+  return optional_variable(driver_variable).value_or("libcuda.so.1");
 }
 
 const Driver& loaded_driver() {
@@ -53,11 +56,23 @@ CUresult start_driver(const Driver& cuda) {
 
 }  // namespace
 
-InRealLibrary::InRealLibrary() { ++real_library_depth; }
+InRealLibrary::InRealLibrary() {
+  if (!was_ever_marked) was_ever_marked = true;
+  ++real_library_depth;
+}
+
 InRealLibrary::~InRealLibrary() { --real_library_depth; }
 
-void* InRealLibrary::driver_function(const char* name) noexcept {
-  return real_driver != nullptr && real_library_depth > 0 ? dlsym(real_driver, name) : nullptr;
+bool InRealLibrary::is_marked() noexcept { return was_ever_marked && real_library_depth > 0; }
+
+void* real_driver() {
+  static void* const library = open_behind_shim(driver_variable, "libcuda.so.1");
+  return library;
+}
+
+void* real_nvml() {
+  static void* const library = open_behind_shim(nvml_variable, "libnvidia-ml.so.1");
+  return library;
 }
 
 const Driver& driver() {

@@ -52,6 +52,9 @@ struct Driver {
   YOKE_IMPORT(begin_capture, cuStreamBeginCapture);
   YOKE_IMPORT(end_capture, cuStreamEndCapture);
   YOKE_IMPORT(destroy_graph, cuGraphDestroy);
+  YOKE_IMPORT(instantiate, cuGraphInstantiateWithFlags);
+  YOKE_IMPORT(launch_graph, cuGraphLaunch);
+  YOKE_IMPORT(destroy_executable, cuGraphExecDestroy);
   YOKE_IMPORT(destroy_event, cuEventDestroy);
   YOKE_IMPORT(query_event, cuEventQuery);
   YOKE_IMPORT(synchronize_event, cuEventSynchronize);
@@ -75,7 +78,7 @@ struct Driver {
 const Driver& driver();
 
 /// Marks the calling thread, while this lives, as being inside NVIDIA's libraries on Yoke's behalf.
-/// In a job, the name libcuda.so.1 leads to a shim, which gives such a thread the real driver.
+/// In a job, the names of NVIDIA's functions lead to shims, which give such a thread the real ones.
 class InRealLibrary {
  public:
   InRealLibrary();
@@ -83,10 +86,14 @@ class InRealLibrary {
   InRealLibrary& operator=(const InRealLibrary&) = delete;
   ~InRealLibrary();
 
-  /// The real driver's function if the calling thread is marked, and otherwise null. The dynamic
-  /// linker may call it before any constructor has run.
-  static void* driver_function(const char* name) noexcept;
+  /// Whether the calling thread is marked. The dynamic linker may ask before any constructor has
+  /// run.
+  static bool is_marked() noexcept;
 };
+
+/// The real driver and the real NVML, as dlopen gives them. Null if the machine has none.
+void* real_driver();
+void* real_nvml();
 
 [[noreturn]] void throw_call_error(CUresult result);
 

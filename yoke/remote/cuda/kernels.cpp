@@ -3,7 +3,7 @@
 #include <utility>
 
 #include <yoke/remote/cuda/kernels.hpp>
-#include <yoke/remote/image/fat_binary.hpp>
+#include <yoke/remote/image/extent.hpp>
 
 namespace yoke::remote::detail {
 namespace {
@@ -52,13 +52,12 @@ Kernels::~Kernels() {
   for (const auto& [id, module] : modules_) cuda_->unload_module(module.handle);
 }
 
-void Kernels::load(Id module, ByteView fat_binary) {
+void Kernels::load(Id module, ByteView image) {
   require_new(modules_, module);
-  if (fat_binary.size() < sizeof(FatBinaryHeader) ||
-      size_of_fat_binary(fat_binary.data()) != fat_binary.size()) {
-    throw Malformed("a module is not a whole fat binary");
+  if (image.empty() || size_of_image(image.data(), image.size()) != image.size()) {
+    throw Malformed("a module is not a whole fat binary, cubin or PTX text");
   }
-  LoadedImage loaded{nullptr, {fat_binary.begin(), fat_binary.end()}};
+  LoadedImage loaded{nullptr, {image.begin(), image.end()}};
   check(cuda_->load_module(&loaded.handle, loaded.image.data()));
   modules_[module] = std::move(loaded);
 }

@@ -18,7 +18,7 @@ class Kernels {
   Kernels& operator=(const Kernels&) = delete;
   ~Kernels();
 
-  void load(Id module, ByteView fat_binary);
+  void load(Id module, ByteView image);
   void unload(Id module);
   Range find_variable(Id module, const std::string& name);
   std::vector<Parameter> find_kernel(Id kernel, Id module, const std::string& name);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <yoke/remote/cuda/arena.hpp>
+#include <yoke/remote/cuda/capture.hpp>
 #include <yoke/remote/cuda/kernels.hpp>
 
 namespace yoke::remote::detail {
@@ -80,8 +81,24 @@ class LocalGpu {
   Kernels& kernels() { return kernels_; }
   std::unordered_map<Id, DriverStream>& streams() { return streams_; }
   std::unordered_map<Id, CUevent>& events() { return events_; }
-  CUstream stream(Id id) { return id == 0 ? nullptr : find(streams_, id).handle; }
-  CUevent event(Id id) { return find(events_, id); }
+  CUstream stream(Id id) {
+    if (capture_ != nullptr) return capture_->stream(id);
+    return id == 0 ? nullptr : find(streams_, id).handle;
+  }
+  CUevent event(Id id) { return capture_ != nullptr ? capture_->event(id) : find(events_, id); }
+
+  /// Runs `work` while all ids of streams and events stand for those of the capture.
+  template <class Work>
+  void within(Capture& capture, Work work) {
+    capture_ = &capture;
+    try {
+      work();
+    } catch (...) {
+      capture_ = nullptr;
+      throw;
+    }
+    capture_ = nullptr;
+  }
 
   /// The device's objects of any other type, such as cuBLAS handles, by id. Those that are left at
   /// the end are destroyed within the context, once the GPU is idle and before the streams.
@@ -122,6 +139,7 @@ class LocalGpu {
   Staging staging_;
   std::unordered_map<Id, DriverStream> streams_;
   std::unordered_map<Id, CUevent> events_;
+  Capture* capture_ = nullptr;
   std::vector<std::shared_ptr<void>> tables_;
 };
 

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include <dlfcn.h>
+#include <elf.h>
 #include <zstd.h>
 
 #include <yoke/remote/image/image.hpp>
@@ -50,7 +51,6 @@ struct Part {
 
 std::vector<Part> parts_of(ByteView image) {
   const auto fat = value_at<FatHeader>(image, 0);
-  if (fat.magic != fat_binary_magic) throw Malformed("it is no fat binary");
   std::vector<Part> parts;
   for (ByteView rest = part_of(image, fat.header_bytes, fat.bytes); !rest.empty();) {
     const auto header = value_at<PartHeader>(rest, 0);
@@ -126,9 +126,13 @@ ImageFacts read_image(ByteView image, std::uint32_t capability) {
 
 }  // namespace
 
-ImageFacts inspect_image(ByteView fat_binary, std::uint32_t capability) {
+ImageFacts inspect_image(ByteView image, std::uint32_t capability) {
   try {
-    return read_image(fat_binary, capability);
+    if (value_at<std::uint32_t>(image, 0) == fat_binary_magic) return read_image(image, capability);
+    ImageFindings findings;
+    as_text(image).starts_with(ELFMAG) ? read_cubin(image, findings)
+                                       : read_ptx(as_text(image), findings);
+    return findings.facts();
   } catch (const std::exception& error) {
     return {{}, {}, std::string("has GPU code that cannot be checked, as ") + error.what()};
   }

@@ -8,7 +8,7 @@
 
 namespace yoke::remote::detail {
 
-/// What a migration must know of a fat binary's device code.
+/// What a migration must know of the device code in a fat binary, a cubin or PTX.
 struct ImageFacts {
   /// The `__device__` and `__constant__` variables that can change, by the names that the driver
   /// knows them by. Among them are those that nvcc does not register, such as a function's statics.
@@ -22,6 +22,6 @@ struct ImageFacts {
 
 /// Never throws for a strange image; what it cannot read is an obstacle. If the image has machine
 /// code for the compute capability `capability`, such as 90, only that code is read.
-ImageFacts inspect_image(ByteView fat_binary, std::uint32_t capability = 0);
+ImageFacts inspect_image(ByteView image, std::uint32_t capability = 0);
 
 }  // namespace yoke::remote::detail

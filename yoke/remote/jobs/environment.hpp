@@ -16,6 +16,8 @@ inline constexpr const char* registry_variable = "YOKE_REMOTE_RUNTIME_DIR";
 /// The file of this machine's own driver, or nothing if it has none. It is not set if the job has
 /// no shim for the driver.
 inline constexpr const char* driver_variable = "YOKE_REMOTE_DRIVER";
+/// The same for NVML.
+inline constexpr const char* nvml_variable = "YOKE_REMOTE_NVML";
 inline constexpr const char* visible_devices_variable = "CUDA_VISIBLE_DEVICES";
 /// What CUDA_VISIBLE_DEVICES was when it described this machine, or `all_gpus`.
 inline constexpr const char* local_gpus_variable = "YOKE_REMOTE_LOCAL_GPUS";

@@ -24,15 +24,11 @@ namespace fs = std::filesystem;
 
 constexpr std::array<std::string_view, 2> shims{"libcudart.so.13", "libcublas.so.13"};
 constexpr std::string_view driver_shim = "driver/libcuda.so.1";
+constexpr std::string_view nvml_shim = "driver/libyoke_nvml.so";
 
 /// Libraries that go to the driver themselves: how their sonames begin, and what users call them.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 8> without_shim{{
-    {"libcuda.so", "CUDA's driver API"},
-    {"libcublasLt", "cuBLASLt"},
-    {"libcudnn", "cuDNN"},
-    {"libcufft", "cuFFT"},
+constexpr std::array<std::pair<std::string_view, std::string_view>, 3> without_shim{{
     {"libcurand", "cuRAND"},
-    {"libcusolver", "cuSOLVER"},
     {"libcusparse", "cuSPARSE"},
     {"libnccl", "NCCL"},
 }};
@@ -144,8 +140,11 @@ std::map<std::string, std::string> loader_settings(const fs::path& folder,
     path = with_colon(path, (folder / driver_shim).parent_path());
     preloaded = with_colon(preloaded, folder / driver_shim);
     // Within another job, the name already leads to the shim.
-    if (!optional_variable(driver_variable))
+    if (!optional_variable(driver_variable)) {
       settings[driver_variable] = file_of_library("libcuda.so.1");
+      settings[nvml_variable] = file_of_library("libnvidia-ml.so.1");
+    }
+    if (!options.places.empty()) preloaded = with_colon(preloaded, folder / nvml_shim);
   }
   settings["LD_LIBRARY_PATH"] = with_colon(path, variable("LD_LIBRARY_PATH"));
   if (!can_preload(folder)) return settings;

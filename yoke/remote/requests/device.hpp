@@ -1,5 +1,6 @@
 #pragma once
 
+#include <yoke/remote/cuda/gauges.hpp>
 #include <yoke/remote/requests/request.hpp>
 
 namespace yoke::remote::detail::requests {
@@ -68,6 +69,15 @@ struct SetLimit {
   }
 };
 
-inline constexpr RequestList<Confirm, Describe, GetLimit, SetLimit> device_requests;
+struct ReadGauge {
+  static constexpr std::uint32_t number = 51;
+  Gauge gauge{};
+  int which = 0;
+
+  auto fields() { return std::tie(gauge, which); }
+  GaugeReading execute(LocalGpu& gpu) const { return read_gauge(gpu.context(), gauge, which); }
+};
+
+inline constexpr RequestList<Confirm, Describe, GetLimit, SetLimit, ReadGauge> device_requests;
 
 }  // namespace yoke::remote::detail::requests

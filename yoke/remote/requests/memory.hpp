@@ -125,8 +125,36 @@ struct FindEscapes {
   Escapes execute(LocalGpu& gpu) const { return gpu.arena().find_escapes(ranges); }
 };
 
+/// The arguments of cuTensorMapEncodeTiled. The map that it returns stays right after a move.
+struct EncodeTensorMap {
+  static constexpr std::uint32_t number = 52;
+  static constexpr std::uint32_t max_rank = 5;
+  Address address = 0;
+  std::uint32_t rank = 0;
+  std::array<std::uint64_t, max_rank> sizes{};
+  std::array<std::uint64_t, max_rank> strides{};
+  std::array<std::uint32_t, max_rank> box{};
+  std::array<std::uint32_t, max_rank> steps{};
+  /// The data type, the interleave, the swizzle, the L2 promotion and the fill.
+  std::array<int, 5> modes{};
+
+  auto fields() { return std::tie(address, rank, sizes, strides, box, steps, modes); }
+  Bytes execute(LocalGpu& gpu) const {
+    if (rank > max_rank) throw Malformed("a tensor map has too many dimensions");
+    CUtensorMap map{};
+    gpu.call(YOKE_DRIVER(cuTensorMapEncodeTiled), &map, static_cast<CUtensorMapDataType>(modes[0]),
+             rank, reinterpret_cast<void*>(address), sizes.data(), strides.data(), box.data(),
+             steps.data(), static_cast<CUtensorMapInterleave>(modes[1]),
+             static_cast<CUtensorMapSwizzle>(modes[2]),
+             static_cast<CUtensorMapL2promotion>(modes[3]),
+             static_cast<CUtensorMapFloatOOBfill>(modes[4]));
+    const ByteView bytes = std::as_bytes(std::span(&map, 1));
+    return {bytes.begin(), bytes.end()};
+  }
+};
+
 inline constexpr RequestList<GetMemoryInfo, Map, Unmap, Memset, CopyOnDevice, Write, Read,
-                             HashPages, FindEscapes>
+                             HashPages, FindEscapes, EncodeTensorMap>
     memory_requests;
 
 }  // namespace yoke::remote::detail::requests

@@ -41,6 +41,16 @@ struct RequestList {
   }
 };
 
+/// The handler that runs a request.
+struct Execute {
+  LocalGpu& gpu;
+
+  template <class Request>
+  ResultOf<Request> operator()(const Request& request) const {
+    return request.execute(gpu);
+  }
+};
+
 /// How the server deals with the requests of one number.
 template <class Handler>
 struct Dispatch {

@@ -49,15 +49,6 @@ class OutputCapture {
   int descriptor_ = STDOUT_FILENO;
 };
 
-struct Execute {
-  LocalGpu& gpu;
-
-  template <class Request>
-  ResultOf<Request> operator()(const Request& request) const {
-    return request.execute(gpu);
-  }
-};
-
 /// One job's device, on a GPU of this machine.
 class GpuService final : public Service {
  public:

@@ -102,6 +102,12 @@ cudaError_t runtime_error_of_failure() noexcept {
 
 void refuse(const char* what) { throw CallError(yoke_name_unsupported(what)); }
 
+void refuse_in_capture(StreamHandle stream, const char* what) {
+  if (!stream.device->is_capturing(stream.id)) return;
+  yoke_name_unsupported((std::string(what) + " in a stream capture").c_str());
+  stream.device->use([&](DeviceContext& context) { context.captures().forbid(stream.id); });
+}
+
 Handle from_program(ClientJob& job, HandleKind kind, const void* pointer) {
   const Address bits = address_of(pointer);
   const auto device = static_cast<int>(bits >> 32 & 0xff);
@@ -142,6 +148,13 @@ VirtualDevice& owner_of_allocation(ClientJob& job, const void* pointer) {
   return *device;
 }
 
+RegisteredKernel& kernel_of(const void* function) {
+  RegisteredKernel* const kernel = ModuleRegistry::of_program().kernel_at(function);
+  require(kernel != nullptr, cudaErrorInvalidDeviceFunction);
+  if (kernel->module->has_managed_variables) refuse("a __managed__ variable");
+  return *kernel;
+}
+
 const RegisteredVariable& variable_of(const void* symbol) {
   const RegisteredVariable* const variable = ModuleRegistry::of_program().variable_at(symbol);
   require(variable != nullptr, cudaErrorInvalidSymbol);
@@ -157,6 +170,15 @@ int yoke_name_unsupported(const char* call) {
   if (named.emplace(call).second)
     tell_user(std::string(call) + " is not supported under `yoke remote run`");
   return cudaErrorNotSupported;
+}
+
+std::uint64_t yoke_round_trips() {
+  ClientJob* const job = ClientJob::running();
+  std::uint64_t count = 0;
+  for (int ordinal = 0; job != nullptr && ordinal < job->size(); ++ordinal) {
+    count += job->device(ordinal).traffic()->round_trips;
+  }
+  return count;
 }
 
 int yoke_refuse(const char* call) {

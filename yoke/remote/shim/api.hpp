@@ -61,9 +61,16 @@ Pointer pointer_to(Address address) {
   return reinterpret_cast<Pointer>(address);  // NOLINT(performance-no-int-to-ptr)
 }
 
-/// The program's streams, events and pools are numbers that look like pointers, so a stale one does
-/// no harm.
-enum class HandleKind : std::uint8_t { stream = 0x51, event, pool };
+/// The program's streams, events, pools and graphs are numbers that look like pointers, so a stale
+/// one does no harm.
+enum class HandleKind : std::uint8_t {
+  stream = 0x51,
+  event,
+  pool,
+  graph,
+  executable_graph,
+  context
+};
 
 template <class Pointer>
 Pointer to_program(HandleKind kind, Handle handle) {
@@ -77,6 +84,13 @@ StreamHandle stream_of(ClientJob& job, cudaStream_t stream, VirtualDevice* devic
 /// The streams that threads have for themselves are gone.
 void forget_per_thread_streams(const VirtualDevice& device);
 
+/// If the stream is being captured, invalidates the capture and fails, and names `what` to the
+/// user.
+void refuse_in_capture(StreamHandle stream, const char* what);
+
+/// What cudaSetDeviceFlags has set.
+unsigned flags_of(const VirtualDevice& device);
+
 /// Null for no bytes.
 void* allocate(VirtualDevice& device, std::size_t bytes, Id stream);
 /// The pointer must be to an allocation's start.
@@ -84,6 +98,8 @@ VirtualDevice& owner_of_allocation(ClientJob& job, const void* pointer);
 /// Takes an allocation off its pool's count, if it came from one.
 void forget_pool_of(const void* pointer);
 
+/// The kernel that a host function, a cudaKernel_t or a CUfunction stands for.
+RegisteredKernel& kernel_of(const void* function);
 /// The variable that stands on the host as `symbol`.
 const RegisteredVariable& variable_of(const void* symbol);
 

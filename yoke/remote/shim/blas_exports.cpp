@@ -31,7 +31,7 @@ int yoke_create_blas(BlasHandle* handle) {
                    return id;
                  })};
     } catch (const CallError& error) {
-      if (error.code() > blas_errors && *error.what() != '\0') tell_user(error.what());
+      if (error.code() / blas_errors == 1 && *error.what() != '\0') tell_user(error.what());
       throw;
     }
   });
@@ -53,7 +53,8 @@ int yoke_call_blas(BlasHandle handle, CUstream_st* given, ByteView request, Call
     require(stream.device == &device, cudaErrorInvalidResourceHandle);
     const auto call = [=](ByteView bytes) {
       return stream.device->use([&](DeviceContext& context) {
-        if (mode != CallMode::post)
+        const bool is_captured = context.captures().graph_of(stream.id) != 0;
+        if (mode == CallMode::fetch || (mode == CallMode::confirm && !is_captured))
           return context.run(requests::CallBlas{handle.id, stream.id, bytes});
         context.run(requests::PostBlas{handle.id, stream.id, bytes});
         return Bytes();

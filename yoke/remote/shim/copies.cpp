@@ -31,12 +31,24 @@ CopyEndpoint end_at(ClientJob& job, const void* pointer, std::size_t pitch, cuda
   return {device, {address, pitch}};
 }
 
+void submit_copy(ClientJob& job, const Copy& copy) {
+  const auto is_elsewhere = [&](const CopyEndpoint& end) {
+    return end.device != copy.stream.device || end.variable != nullptr ||
+           job.owner_of(end.rows.address) == nullptr;
+  };
+  if (is_elsewhere(copy.to) || is_elsewhere(copy.from)) {
+    refuse_in_capture(copy.stream, "a copy to or from the host, a variable or another device");
+  }
+  submit(job, copy);
+}
+
 void copy_rows(ClientJob& job, void* to, std::size_t to_pitch, const void* from,
                std::size_t from_pitch, Extent extent, cudaMemcpyKind kind, CopyOrdering when) {
   const StreamHandle stream = stream_of(job, when.stream);
   if (extent.width == 0 || extent.height == 0) return;
   require(extent.width <= to_pitch && extent.width <= from_pitch, cudaErrorInvalidPitchValue);
-  submit(job, {end_at(job, to, to_pitch, kind, CopySide::to),
+  submit_copy(job,
+              {end_at(job, to, to_pitch, kind, CopySide::to),
                end_at(job, from, from_pitch, kind, CopySide::from), extent, stream, when.is_async});
 }
 
@@ -97,11 +109,11 @@ cudaError_t copy_symbol(CopySide side, const void* symbol, std::size_t offset, c
     if (bytes == 0) return;
     const CopyEndpoint own{&current_device(job), {offset, bytes}, &variable};
     const CopyEndpoint far = end_at(job, other, bytes, kind, is_to ? CopySide::from : CopySide::to);
-    submit(job, {is_to ? own : far,
-                 is_to ? far : own,
-                 {bytes},
-                 stream_of(job, when.stream),
-                 when.is_async});
+    submit_copy(job, {is_to ? own : far,
+                      is_to ? far : own,
+                      {bytes},
+                      stream_of(job, when.stream),
+                      when.is_async});
   });
 }
 

@@ -20,7 +20,7 @@ constexpr std::uint64_t operand_alignment = 16;
 
 cublasStatus_t status_of(int code, cublasStatus_t otherwise = CUBLAS_STATUS_EXECUTION_FAILED) {
   if (code == 0) return CUBLAS_STATUS_SUCCESS;
-  if (code >= blas_errors) return static_cast<cublasStatus_t>(code - blas_errors);
+  if (code / blas_errors == 1) return static_cast<cublasStatus_t>(code - blas_errors);
   return code == cudaErrorMemoryAllocation ? CUBLAS_STATUS_ALLOC_FAILED : otherwise;
 }
 
@@ -196,6 +196,7 @@ extern "C" {
 [[gnu::visibility("default")]] void yoke_blas_shim() {}
 
 cublasStatus_t cublasCreate_v2(cublasHandle_t* handle) {
+  YOKE_PASS_TO_REAL(cublasCreate_v2, handle)
   if (handle == nullptr) return CUBLAS_STATUS_INVALID_VALUE;
   std::unique_ptr<cublasContext> made(new (std::nothrow) cublasContext);
   if (!made) return CUBLAS_STATUS_ALLOC_FAILED;
@@ -205,6 +206,7 @@ cublasStatus_t cublasCreate_v2(cublasHandle_t* handle) {
 }
 
 cublasStatus_t cublasDestroy_v2(cublasHandle_t handle) {
+  YOKE_PASS_TO_REAL(cublasDestroy_v2, handle)
   if (handle == nullptr) return CUBLAS_STATUS_NOT_INITIALIZED;
   const std::unique_ptr<cublasContext> owner(handle);
   return status_of(yoke_destroy_blas(handle->real));
@@ -212,6 +214,7 @@ cublasStatus_t cublasDestroy_v2(cublasHandle_t handle) {
 
 /// As in cuBLAS, this brings back the default workspace.
 cublasStatus_t cublasSetStream_v2(cublasHandle_t handle, cudaStream_t stream) {
+  YOKE_PASS_TO_REAL(cublasSetStream_v2, handle, stream)
   return with(handle, [&] {
     handle->stream = stream;
     handle->settings.has_workspace = 0;
@@ -221,6 +224,7 @@ cublasStatus_t cublasSetStream_v2(cublasHandle_t handle, cudaStream_t stream) {
 }
 
 cublasStatus_t cublasGetStream_v2(cublasHandle_t handle, cudaStream_t* stream) {
+  YOKE_PASS_TO_REAL(cublasGetStream_v2, handle, stream)
   return with(handle, [&] {
     if (stream == nullptr) return CUBLAS_STATUS_INVALID_VALUE;
     *stream = handle->stream;
@@ -229,6 +233,7 @@ cublasStatus_t cublasGetStream_v2(cublasHandle_t handle, cudaStream_t* stream) {
 }
 
 cublasStatus_t cublasSetWorkspace_v2(cublasHandle_t handle, void* workspace, std::size_t bytes) {
+  YOKE_PASS_TO_REAL(cublasSetWorkspace_v2, handle, workspace, bytes)
   return with(handle, [&] {
     const auto address = reinterpret_cast<std::uintptr_t>(workspace);
     handle->settings.has_workspace = 1;
@@ -239,34 +244,42 @@ cublasStatus_t cublasSetWorkspace_v2(cublasHandle_t handle, void* workspace, std
 }
 
 cublasStatus_t cublasSetPointerMode_v2(cublasHandle_t handle, cublasPointerMode_t mode) {
+  YOKE_PASS_TO_REAL(cublasSetPointerMode_v2, handle, mode)
   return set_switch(handle, &BlasSettings::pointer_mode, std::bit_cast<int>(mode));
 }
 
 cublasStatus_t cublasGetPointerMode_v2(cublasHandle_t handle, cublasPointerMode_t* mode) {
+  YOKE_PASS_TO_REAL(cublasGetPointerMode_v2, handle, mode)
   return get(handle, &BlasSettings::pointer_mode, mode);
 }
 
 cublasStatus_t cublasSetAtomicsMode(cublasHandle_t handle, cublasAtomicsMode_t mode) {
+  YOKE_PASS_TO_REAL(cublasSetAtomicsMode, handle, mode)
   return set_switch(handle, &BlasSettings::atomics_mode, std::bit_cast<int>(mode));
 }
 
 cublasStatus_t cublasGetAtomicsMode(cublasHandle_t handle, cublasAtomicsMode_t* mode) {
+  YOKE_PASS_TO_REAL(cublasGetAtomicsMode, handle, mode)
   return get(handle, &BlasSettings::atomics_mode, mode);
 }
 
 cublasStatus_t cublasSetMathMode(cublasHandle_t handle, cublasMath_t mode) {
+  YOKE_PASS_TO_REAL(cublasSetMathMode, handle, mode)
   return set_if_accepted(handle, &BlasSettings::math_mode, std::bit_cast<int>(mode));
 }
 
 cublasStatus_t cublasGetMathMode(cublasHandle_t handle, cublasMath_t* mode) {
+  YOKE_PASS_TO_REAL(cublasGetMathMode, handle, mode)
   return get(handle, &BlasSettings::math_mode, mode);
 }
 
 cublasStatus_t cublasSetSmCountTarget(cublasHandle_t handle, int count) {
+  YOKE_PASS_TO_REAL(cublasSetSmCountTarget, handle, count)
   return set_if_accepted(handle, &BlasSettings::multiprocessors, count);
 }
 
 cublasStatus_t cublasGetSmCountTarget(cublasHandle_t handle, int* count) {
+  YOKE_PASS_TO_REAL(cublasGetSmCountTarget, handle, count)
   return get(handle, &BlasSettings::multiprocessors, count);
 }
 }

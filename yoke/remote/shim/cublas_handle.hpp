@@ -4,6 +4,7 @@
 #include <initializer_list>
 #include <mutex>
 #include <string>
+#include <type_traits>
 #include <unordered_set>
 
 #include <cublas_v2.h>
@@ -21,6 +22,13 @@ struct cublasContext {  // NOLINT(readability-identifier-naming)
   /// The shapes of calls that cuBLAS has accepted.
   std::unordered_set<std::string> accepted;
 };
+
+/// Begins a function of the shim. On a local GPU, the real cuSOLVER calls cuBLAS by the same names,
+/// and must get the real function.
+#define YOKE_PASS_TO_REAL(name, ...)                                                \
+  if (void* const real = yoke_real_function("libcublas.so.13", #name)) {            \
+    return reinterpret_cast<std::add_pointer_t<decltype(name)>>(real)(__VA_ARGS__); \
+  }
 
 namespace yoke::remote::detail {
 

@@ -50,8 +50,10 @@ std::uint64_t to_word(const T& argument) {
 
 #define YOKE_PARAMETER(name, i) ParameterOf<decltype(name), i> argument_##i
 #define YOKE_WORD(name, i) to_word(argument_##i)
+#define YOKE_ARGUMENT(name, i) argument_##i
 #define YOKE_DEFINE(name, count, letters)                                                          \
   extern "C" cublasStatus_t name(cublasHandle_t handle, YOKE_EACH_##count(YOKE_PARAMETER, name)) { \
+    YOKE_PASS_TO_REAL(name, handle, YOKE_EACH_##count(YOKE_ARGUMENT, name))                        \
     return forward_blas(static_cast<std::uint64_t>(Number::name), handle,                          \
                         {YOKE_EACH_##count(YOKE_WORD, name)});                                     \
   }

@@ -30,6 +30,8 @@ void start(VirtualDevice& device) {
 
 }  // namespace
 
+unsigned flags_of(const VirtualDevice& device) { return preferences_of(device).flags; }
+
 extern "C" {
 
 cudaError_t cudaRuntimeGetVersion(int* runtimeVersion) {

@@ -2,31 +2,76 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
+#include <map>
+#include <mutex>
+#include <string>
+#include <string_view>
 
 #include <dlfcn.h>
 #include <fmt/format.h>
 
+#include <yoke/remote/cuda/real_library.hpp>
 #include <yoke/remote/shim/api.hpp>
 #include <yoke/remote/shim/exports.hpp>
 
 namespace yoke::remote::detail {
 
+namespace {
+
+/// Null if it is missing.
+void* real_math_library(std::string_view soname) noexcept {
+  static std::mutex mutex;
+  static auto& opened = *new std::map<std::string, void*, std::less<>>;
+  try {
+    {
+      const std::scoped_lock lock(mutex);
+      if (const auto known = opened.find(soname); known != opened.end()) return known->second;
+    }
+    void* const library = open_real_library(std::string(soname), 0);
+    const std::scoped_lock lock(mutex);
+    return opened[std::string(soname)] = library;
+  } catch (const std::exception&) {
+    return nullptr;
+  }
+}
+
+}  // namespace
+
 extern "C" {
 
-void* yoke_real_driver_function(const char* name) { return InRealLibrary::driver_function(name); }
+void* yoke_real_function(const char* soname, const char* name) {
+  if (!InRealLibrary::is_marked()) return nullptr;
+  const std::string_view wanted = soname;
+  void* const library = wanted == "libcuda.so.1"        ? real_driver()
+                        : wanted == "libnvidia-ml.so.1" ? real_nvml()
+                                                        : real_math_library(wanted);
+  return library != nullptr ? dlsym(library, name) : nullptr;
+}
 
 /// An error would not do: libraries take it to mean that there is no GPU, and carry on without.
 int yoke_refuse_driver(const char* call, const void* caller) {
-  Dl_info library{};
-  const bool is_named = dladdr(caller, &library) != 0 && library.dli_fname != nullptr;
-  tell_user(fmt::format(
-      "{} went to the CUDA driver for {}, which cannot reach the job's devices, so the job ends. "
-      "Code does this if it has CUDA's static runtime inside, as CuPy, most of NVIDIA's libraries "
-      "and the programs of plain nvcc do, or if it makes driver calls that Yoke lacks, as JAX "
-      "does. "
-      "Relink your own code with `nvcc -cudart shared`. To let such code use this machine's own "
-      "GPUs, give `yoke remote run` the flag --allow-local-driver",
-      is_named ? library.dli_fname : "the program", call));
+  Dl_info found{};
+  const bool is_named = dladdr(caller, &found) != 0 && found.dli_fname != nullptr;
+  const std::string file = is_named ? found.dli_fname : "the program";
+  const std::string name = std::filesystem::path(file).filename();
+  // The compilers want the driver only for its cache, and need no GPU.
+  if (name.starts_with("libnvrtc") || name.starts_with("libnvJitLink"))
+    return cudaErrorNotSupported;
+  tell_user(name.starts_with("libnccl")
+                ? "NCCL cannot reach the job's devices, so the job ends. Use a library that goes "
+                  "by way of "
+                  "the host, such as PyTorch's back end `gloo`"
+                : fmt::format("{} went to the CUDA driver for {}, which cannot reach the job's "
+                              "devices, so the job ends. "
+                              "Code does this if it has CUDA's static runtime inside, as CuPy, "
+                              "most of NVIDIA's libraries "
+                              "and the programs of plain nvcc do, or if it makes driver calls that "
+                              "Yoke lacks, as JAX does. "
+                              "Relink your own code with `nvcc -cudart shared`. To let such code "
+                              "use this machine's own "
+                              "GPUs, give `yoke remote run` the flag --allow-local-driver",
+                              file, call));
   std::fflush(nullptr);
   std::_Exit(EXIT_FAILURE);
 }

@@ -38,9 +38,11 @@ int yoke_name_unsupported(const char* call);
 /// The same, and makes that the thread's last error.
 int yoke_refuse(const char* call);
 
-/// The real driver's function if one of NVIDIA's libraries asks on Yoke's behalf, and otherwise
+/// The function of a real library, if one of NVIDIA's libraries asks on Yoke's behalf. Otherwise
 /// null.
-void* yoke_real_driver_function(const char* name);
+void* yoke_real_function(const char* soname, const char* name);
+/// How often the process has waited for a server's reply to a call. It is for benchmarks.
+std::uint64_t yoke_round_trips();
 /// Ends the job, and tells the user that the code at `caller` cannot reach the job's devices.
 int yoke_refuse_driver(const char* call, const void* caller);
 }

@@ -18,13 +18,6 @@ struct Configurations {
 
 thread_local Configurations configurations;
 
-RegisteredKernel& kernel_of(const void* function) {
-  RegisteredKernel* const kernel = ModuleRegistry::of_program().kernel_at(function);
-  require(kernel != nullptr, cudaErrorInvalidDeviceFunction);
-  if (kernel->module->has_managed_variables) refuse("a __managed__ variable");
-  return *kernel;
-}
-
 std::uint32_t narrowed(std::size_t bytes) {
   return static_cast<std::uint32_t>(std::min<std::size_t>(bytes, ~std::uint32_t{0}));
 }
@@ -164,6 +157,12 @@ cudaError_t cudaGetKernel(cudaKernel_t* kernelPtr, const void* entryFuncAddr) {
   });
 }
 
+cudaError_t cudaGetFuncBySymbol(cudaFunction_t* functionPtr, const void* symbolPtr) {
+  return api_call([&](ClientJob&) {
+    out(functionPtr) = reinterpret_cast<cudaFunction_t>(&kernel_of(symbolPtr));
+  });
+}
+
 cudaError_t cudaFuncGetName(const char** name, const void* func) {
   return api_call([&](ClientJob&) { out(name) = kernel_of(func).name.c_str(); });
 }
@@ -178,8 +177,8 @@ cudaError_t cudaFuncGetParamInfo(const void* func, size_t paramIndex, size_t* pa
 }
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attr, const void* func) {
-  return about(func, [&](DeviceContext& context, const RegisteredKernel& kernel) {
-    const KernelAttributes all = context.run(requests::GetKernelAttributes{kernel.id});
+  return about(func, [&](DeviceContext& context, RegisteredKernel& kernel) {
+    const KernelAttributes& all = context.attributes_of(kernel);
     out(attr) = {
         .sharedSizeBytes = static_cast<size_t>(all[CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES]),
         .constSizeBytes = static_cast<size_t>(all[CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES]),

@@ -109,6 +109,7 @@ cudaError_t cudaMallocFromPoolAsync(void** ptr, size_t size, cudaMemPool_t memPo
     out(ptr) = nullptr;
     VirtualDevice& device = *from_program(job, HandleKind::pool, memPool).device;
     const StreamHandle order = stream_of(job, stream);
+    refuse_in_capture(order, "cudaMallocFromPoolAsync");
     *ptr = allocate(device, size, order.device == &device ? order.id : Heap::now);
     Pools::of_program().count(memPool, *ptr, size);
   });
@@ -118,6 +119,7 @@ cudaError_t cudaMallocAsync(void** devPtr, size_t size, cudaStream_t hStream) {
   return api_call([&](ClientJob& job) {
     out(devPtr) = nullptr;
     const StreamHandle stream = stream_of(job, hStream);
+    refuse_in_capture(stream, "cudaMallocAsync");
     *devPtr = allocate(*stream.device, size, stream.id);
     Pools& pools = Pools::of_program();
     pools.count(pools.current(*stream.device), *devPtr, size);
@@ -128,6 +130,7 @@ cudaError_t cudaFreeAsync(void* devPtr, cudaStream_t hStream) {
   return api_call([&](ClientJob& job) {
     const StreamHandle stream = stream_of(job, hStream);
     if (devPtr == nullptr) return;
+    refuse_in_capture(stream, "cudaFreeAsync");
     VirtualDevice* const owner = &owner_of_allocation(job, devPtr);
     forget_pool_of(devPtr);
     job.host_queue().submit({stream}, [=] {

@@ -28,6 +28,7 @@ cudaError_t call_back(cudaStream_t given, bool has_function, Call call) {
   return api_call([&](ClientJob& job) {
     require(has_function);
     const StreamHandle stream = stream_of(job, given);
+    refuse_in_capture(stream, "a host function");
     stream.device->use([&](DeviceContext& context) { context.require_stream(stream.id); });
     job.host_queue().defer({stream}, [=] {
       try {
@@ -106,19 +107,20 @@ cudaError_t cudaStreamGetId(cudaStream_t hStream, unsigned long long* streamId) 
   });
 }
 
-/// No capture can be begun.
-cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* pCaptureStatus) {
-  return api_call([&](ClientJob& job) {
-    stream_of(job, stream);
-    out(pCaptureStatus) = cudaStreamCaptureStatusNone;
-  });
-}
-
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
   return api_call([&](ClientJob& job) {
     require(flags <= cudaEventWaitExternal);
     const StreamHandle held = stream_of(job, stream);
     const EventHandle awaited = event_of(job, event);
+    if (flags == cudaEventWaitExternal || held.device != awaited.device) {
+      refuse_in_capture(held, "a wait for an event outside the graph");
+    }
+    // A stream that is about to join a capture must first be rid of the work that is not for it.
+    if (job.host_queue().holds({held}) && awaited.device->use([&](DeviceContext& context) {
+          return context.captures().graph_of_event(awaited.id) != 0;
+        })) {
+      job.host_queue().wait_for({held, awaited});
+    }
     if (held.device != awaited.device)
       return job.host_queue().defer({held, awaited}, [=] { awaited.wait(); });
     job.host_queue().submit({held, awaited}, [=] {
@@ -175,6 +177,8 @@ cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, uns
     const EventHandle recorded = event_of(job, event);
     const StreamHandle after = stream_of(job, stream);
     require(recorded.device == after.device, cudaErrorInvalidResourceHandle);
+    if (flags == cudaEventRecordExternal) refuse_in_capture(after, "cudaEventRecordExternal");
+    if (after.device->is_capturing(after.id)) job.host_queue().wait_for({after, recorded});
     job.host_queue().submit({after, recorded}, [=] {
       after.device->use([&](DeviceContext& context) { context.record(recorded.id, after.id); });
     });
@@ -224,7 +228,6 @@ YOKE_PER_THREAD_VARIANT(cudaStreamGetDevice, _ptsz)
 YOKE_PER_THREAD_VARIANT(cudaStreamGetFlags, _ptsz)
 YOKE_PER_THREAD_VARIANT(cudaStreamGetId, _ptsz)
 YOKE_PER_THREAD_VARIANT(cudaStreamGetPriority, _ptsz)
-YOKE_PER_THREAD_VARIANT(cudaStreamIsCapturing, _ptsz)
 YOKE_PER_THREAD_VARIANT(cudaStreamQuery, _ptsz)
 YOKE_PER_THREAD_VARIANT(cudaStreamSynchronize, _ptsz)
 YOKE_PER_THREAD_VARIANT(cudaStreamWaitEvent, _ptsz)

@@ -66,7 +66,10 @@
   YOKE_BLAS_TWO(X, S, C, gemmEx, 16, "sddsd") \
   YOKE_BLAS_ONE(X, GemmEx, 18, "sddsd") \
   YOKE_BLAS_ONE(X, GemmBatchedEx, 19, "sddsd") \
-  YOKE_BLAS_ONE(X, GemmStridedBatchedEx, 22, "sddsd")
+  YOKE_BLAS_ONE(X, GemmStridedBatchedEx, 22, "sddsd") \
+  \
+  YOKE_BLAS_LAPACK(X, geqrfBatched, 7, "ddh") \
+  YOKE_BLAS_LAPACK(X, gelsBatched, 11, "ddhd")
 
 // Most routines come in several precisions, and each with sizes of 32 bits and of 64.
 #define YOKE_BLAS_ONE(X, name, ...) X(cublas##name, __VA_ARGS__) X(cublas##name##_64, __VA_ARGS__)

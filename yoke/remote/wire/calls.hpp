@@ -35,6 +35,14 @@ struct PieceHead {
   Direction way{};
 };
 
+/// A request that was captured for a graph.
+struct RecordedCall {
+  std::uint32_t number = 0;
+  Bytes arguments;
+
+  auto fields() { return std::tie(number, arguments); }
+};
+
 /// Appends a request with its head.
 template <class Request>
 void encode_call(Bytes& to, const Request& request) {

@@ -19,6 +19,8 @@ inline constexpr std::chrono::seconds longest_silence{10};
 struct Traffic {
   std::atomic<std::uint64_t> sent = 0;
   std::atomic<std::uint64_t> received = 0;
+  std::atomic<std::uint64_t> round_trips =
+      0;  ///< The replies to calls that the client has waited for.
 };
 
 /// A stream of bytes between two peers that have proved the token to each other. One thread uses it

@@ -1,0 +1,77 @@
+"""The driver's interface, graphs, NVML and the libraries beyond cuBLAS, on the fake driver."""
+
+import pytest
+from remote_support import CUDA_FAILURE, LIBRARY_JOB, FakeSite
+
+pytestmark = pytest.mark.skipif(not LIBRARY_JOB.exists(), reason="built without cuDNN's headers")
+
+
+@pytest.fixture
+def site(tmp_path_factory):
+    with FakeSite(tmp_path_factory.mktemp("site")) as site:
+        yield site
+
+
+@pytest.fixture(params=["local", "tcp"])
+def place(request, site):
+    return "local" if request.param == "local" else site.server().address
+
+
+def start(site, mode, *places, **settings):
+    return site.with_driver(settings).run([LIBRARY_JOB, mode], *places)
+
+
+def test_each_function_of_the_table_gets_its_arguments_and_gives_its_results(site, place):
+    direct = site.with_driver({}).start([LIBRARY_JOB, "functions"]).finish().splitlines()
+    assert len({line.split()[1] for line in direct}) > 30
+    job = start(site, "functions", place)
+    assert job.finish().splitlines() == direct
+    assert job.stderr == ""
+
+
+def test_plans_modules_captures_and_graphs_survive_moves_in_every_direction(site):
+    first, second = site.server().address, site.server().address
+    job = start(site, "state", first)
+    for line, target in enumerate([second, "local", first, second, first, "local", second]):
+        assert job.line(line) == "ready"
+        site.migrate(job, target)
+        job.tell()
+    job.finish()
+    assert job.stderr == ""
+
+
+def test_a_move_is_refused_if_the_libraries_there_would_act_otherwise(site):
+    job = start(site, "state", site.server().address)
+    job.line()
+    newer = site.refusal(job, site.server(library_minor=6).address)
+    assert "has used cuDNN 1.5.1, and that machine has 1.6.1" in newer
+    assert "larger workspace" in site.refusal(job, site.server(workspace=65).address)
+    job.tell()
+    job.tell()
+    job.finish()
+
+
+def test_the_libraries_versions_on_the_two_machines_are_compared(site):
+    job = start(site, "state", site.server(library_minor=4).address)
+    job.finish(status=CUDA_FAILURE)
+    assert "the program has cuDNN 1.5.1, and the GPU's machine has 1.4.1" in job.stderr
+    job = start(site, "state", site.server(library_minor=6).address)
+    job.finish()
+    assert "results may differ" in job.stderr
+
+
+def test_what_cannot_be_captured_fails_and_spoils_the_capture(site, place):
+    job = start(site, "wrong-captures", place)
+    job.finish()
+    assert "in a stream capture is not supported" in job.stderr
+
+
+def test_the_drivers_interface_works_until_a_call_that_yoke_lacks(site, place):
+    job = start(site, "driver", place, place)
+    assert job.finish(status=1) == "ok\n"
+    assert "library_job went to the CUDA driver for cuMemAllocManaged" in job.stderr
+
+
+def test_nvml_describes_the_borrowed_gpu(site):
+    job = start(site, "gauges", site.server().address, site.server(gpu_mib=48).address)
+    assert job.finish() == "Fake GPU with 48 MiB\n"

@@ -1,0 +1,139 @@
+// The handles of cuBLASLt, cuDNN and cuSOLVER, and the statuses and versions of the libraries.
+
+#include <mutex>
+#include <set>
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+
+#include <yoke/remote/shim/libraries.hpp>
+
+namespace yoke::remote::detail {
+namespace {
+
+/// The program has chosen its calls by its own copy's version, so the GPU's must be no older.
+void compare_versions(LibraryId library, int of_gpu) {
+  const LibraryFacts& facts = facts_about(library);
+  void* const own = dlopen(facts.soname, RTLD_LAZY | RTLD_NOLOAD);
+  const int of_program = own != nullptr ? version_of(library, own) : of_gpu;
+  if (of_program == of_gpu) return;
+  const std::string both = fmt::format("the program has {} {}, and the GPU's machine has {}",
+                                       facts.name, version_text(of_program), version_text(of_gpu));
+  if (of_gpu / 100 >= of_program / 100) {
+    return tell_user(both + ", so results may differ from a native run's in their last bits");
+  }
+  throw CallError(errors_of(library) + facts.not_supported,
+                  both + "; put the folder of a newer one in the server's LD_LIBRARY_PATH");
+}
+
+int create_handle(LibraryId library, void** handle) {
+  return library_call(library, [&](ClientJob& job) {
+    require(handle != nullptr);
+    VirtualDevice& device = current_device(job);
+    device.use([&](DeviceContext& context) { open_library(context, library); });
+    *handle = new LibraryHandle{&device};
+  });
+}
+
+int destroy_handle(void* handle) {
+  delete static_cast<LibraryHandle*>(handle);
+  return 0;
+}
+
+}  // namespace
+
+std::string& last_library_error() {
+  static thread_local std::string cause;
+  return cause;
+}
+
+int status_of_failure(LibraryId library) noexcept {
+  const LibraryFacts& facts = facts_about(library);
+  try {
+    throw;
+  } catch (const CallError& error) {
+    const int code = error.code();
+    last_library_error() = error.what();
+    if (code / blas_errors == errors_of(library) / blas_errors) return code % blas_errors;
+    if (code == cudaErrorInvalidValue) return facts.invalid;
+    return code == cudaErrorNotSupported ? facts.not_supported : facts.failed;
+  } catch (const Malformed& error) {
+    last_library_error() = error.what();
+    return facts.invalid;
+  } catch (...) {
+    code_of_failure();
+    return facts.failed;
+  }
+}
+
+void open_library(DeviceContext& context, LibraryId library) {
+  const requests::GetLibraryVersion question{library};
+  context.remember(yoke::detail::serialize(question.number, library), [&] {
+    context.set_aside_error();
+    try {
+      const int version = context.run(question);
+      compare_versions(library, version);
+      context.run_unconfirmed(requests::RequireLibrary{library, version});
+    } catch (const CallError& error) {
+      if (*error.what() != '\0') tell_user(error.what());
+      throw;
+    }
+    return Bytes();
+  });
+}
+
+LibraryHandle& handle_at(const void* handle) {
+  return out(static_cast<LibraryHandle*>(const_cast<void*>(handle)));
+}
+
+StreamHandle stream_of(ClientJob& job, const LibraryHandle& handle) {
+  const StreamHandle stream = stream_of(job, handle.stream, handle.device);
+  require(stream.device == handle.device);
+  return stream;
+}
+
+// The libraries' headers are not included here, so that a handle can be any pointer.
+extern "C" {
+
+int cublasLtCreate(void** handle) {
+  if (void* const real = yoke_real_function("libcublasLt.so.13", __func__)) {
+    return reinterpret_cast<decltype(&cublasLtCreate)>(real)(handle);
+  }
+  return create_handle(LibraryId::cublas_lt, handle);
+}
+
+int cublasLtDestroy(void* handle) {
+  if (void* const real = yoke_real_function("libcublasLt.so.13", __func__)) {
+    return reinterpret_cast<decltype(&cublasLtDestroy)>(real)(handle);
+  }
+  return destroy_handle(handle);
+}
+
+int cusolverDnCreate(void** handle) { return create_handle(LibraryId::cusolver, handle); }
+int cusolverDnDestroy(void* handle) { return destroy_handle(handle); }
+
+int cusolverDnSetStream(void* handle, cudaStream_t stream) {
+  return library_call(LibraryId::cusolver, [&](ClientJob&) { handle_at(handle).stream = stream; });
+}
+
+#if YOKE_HAS_CUDNN
+int cudnnCreate(void** handle) { return create_handle(LibraryId::cudnn, handle); }
+int cudnnDestroy(void* handle) { return destroy_handle(handle); }
+
+int cudnnSetStream(void* handle, cudaStream_t stream) {
+  return library_call(LibraryId::cudnn, [&](ClientJob&) { handle_at(handle).stream = stream; });
+}
+
+int cudnnGetStream(void* handle, cudaStream_t* stream) {
+  return library_call(LibraryId::cudnn,
+                      [&](ClientJob&) { out(stream) = handle_at(handle).stream; });
+}
+
+void cudnnGetLastErrorString(char* message, std::size_t size) {
+  if (message != nullptr)
+    std::snprintf(message, size, "%s", std::exchange(last_library_error(), "").c_str());
+}
+#endif
+
+}  // extern "C"
+}  // namespace yoke::remote::detail
