@@ -9,6 +9,7 @@ import math
 import os
 import signal
 import subprocess
+import sysconfig
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -207,6 +208,16 @@ class Site:
             if not any(words in str(error) for words in ["ended before it", "or it has ended"]):
                 raise
             return False
+
+
+class TorchSite(Site):
+    """Its servers use the libraries that came with this Python's PyTorch, and calls go over TCP."""
+
+    def __init__(self, yoke: Path, folder: Path, patience: float) -> None:
+        path = [str(each) for each in Path(sysconfig.get_path("platlib")).glob("nvidia/*/lib")]
+        path += filter(None, [os.environ.get("LD_LIBRARY_PATH")])
+        settings = {"YOKE_REMOTE_SHARED_MEMORY": "0", "OMP_NUM_THREADS": "1"}
+        super().__init__(yoke, folder, settings | {"LD_LIBRARY_PATH": ":".join(path)}, patience)
 
 
 @dataclass(frozen=True)

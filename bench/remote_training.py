@@ -2,6 +2,7 @@
 
 Each RUN is MODEL:PRECISION:MODE, such as resnet50:bfloat16:eager or gpt2:float32:compile. For each
 it prints one line of JSON, with the losses as exact hexadecimal numbers and the time of a step.
+With --again, each line of input then has it train and report once more.
 """
 
 import argparse
@@ -14,7 +15,6 @@ import statistics
 import sys
 import time
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -98,7 +98,7 @@ def steps(count: int) -> Iterator[int]:
         yield step
 
 
-def train(run: str, options: argparse.Namespace) -> dict[str, Any]:
+def train(run: str, options: argparse.Namespace) -> None:
     name, precision, mode = run.split(":")
     torch.manual_seed(1)
     with torch.device("cuda"):
@@ -108,24 +108,28 @@ def train(run: str, options: argparse.Namespace) -> dict[str, Any]:
         batches = [(x.cpu().pin_memory(), y.cpu().pin_memory()) for x, y in batches]
     optimizer = torch.optim.AdamW(model.parameters(), 1e-4, fused=True)
     forward = torch.compile(model, mode="reduce-overhead") if mode == "compile" else model
-    losses, marks = [], []
-    for step in steps(options.steps):
-        x, y = (each.cuda(non_blocking=True) for each in batches[step % len(batches)])
+
+    def step(number: int) -> str:
+        x, y = (each.cuda(non_blocking=True) for each in batches[number % len(batches)])
         with torch.autocast("cuda", torch.bfloat16, enabled=precision == "bfloat16"):
             loss = functional.cross_entropy(forward(x), y)
         loss.backward()
         optimizer.step()
         optimizer.zero_grad()
-        losses.append(loss.item().hex())
-        marks.append((time.perf_counter(), round_trips()))
-    last = list(itertools.pairwise(marks[len(marks) // 3 :][-20:]))
-    return {
-        "run": run,
-        "step_ms": 1000 * statistics.median(b[0] - a[0] for a, b in last),
-        "round_trips": statistics.median(b[1] - a[1] for a, b in last),
-        "reserved_bytes": torch.cuda.memory_reserved(),
-        "losses": losses,
-    }
+        return float(loss.item()).hex()
+
+    while True:
+        marks = [(step(n), time.perf_counter(), round_trips()) for n in steps(options.steps)]
+        last = list(itertools.pairwise(marks[len(marks) // 3 :]))
+        report = {
+            "run": run,
+            "step_ms": 1000 * statistics.median(b[1] - a[1] for a, b in last),
+            "round_trips": statistics.median(b[2] - a[2] for a, b in last),
+            "losses": [mark[0] for mark in marks],
+        }
+        print(json.dumps(report), flush=True)
+        if not options.again or not sys.stdin.readline():
+            return
 
 
 def main() -> None:
@@ -134,13 +138,14 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=50, help="0 for until the input closes")
     parser.add_argument("--full", action="store_true", help="batches of 128 images, or 8 x 1,024")
     parser.add_argument("--from-host", action="store_true", help="copy each batch from the host")
+    parser.add_argument("--again", action="store_true")
     parser.add_argument("--deterministic", action="store_true")
     options = parser.parse_args()
     if options.deterministic:
         os.environ["CUBLAS_WORKSPACE_CONFIG"] = ":4096:8"
         torch.use_deterministic_algorithms(True)
     for run in options.runs:
-        print(json.dumps(train(run, options)), flush=True)
+        train(run, options)
 
 
 if __name__ == "__main__":

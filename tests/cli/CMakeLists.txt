@@ -10,7 +10,7 @@ endfunction()
 
 file(GLOB topics CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
 list(TRANSFORM topics REPLACE "^test_(.*)\\.py$" "\\1")
-list(REMOVE_ITEM topics remote_gpu remote_slurm)
+list(REMOVE_ITEM topics remote_gpu remote_slurm remote_torch)
 foreach(topic ${topics})
   command_test(${topic} test_${topic}.py -m "not cuda")
 endforeach()

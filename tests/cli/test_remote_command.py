@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 from support import BINARY
@@ -175,6 +176,12 @@ class TestRun:
         done = yoke.run("remote run --", PROGRAMS / "with_static_runtime", status=2)
         assert "-cudart shared" in done.stderr
         assert "CMAKE_CUDA_RUNTIME_LIBRARY" in done.stderr
+
+    def test_nvidia_smi_runs_without_the_shims(self, yoke):
+        write_program(yoke, "nvidia-smi", Path("/bin/sh").read_bytes())
+        done = yoke.run("remote run --server local -- ./nvidia-smi -c", "cat /proc/$$/maps")
+        assert "libc.so" in done.stdout
+        assert "libcudart" not in done.stdout
 
     def test_a_static_runtime_that_a_script_starts_ends_the_job_unless_it_is_allowed(self, yoke):
         write_program(yoke, "script", f"exec {PROGRAMS / 'with_static_runtime'} count")

@@ -25,6 +25,7 @@ def as_on_cpu(function, *inputs):
 def trains_as_on_cpu(module, x):
     gradients = []
     for each, given in [(copy.deepcopy(module).cuda(), x.cuda()), (module, x)]:
+        each.zero_grad()
         result = each(given)
         (result[0] if isinstance(result, tuple) else result).sin().mean().backward()
         gradients.append([parameter.grad for parameter in each.parameters()])
@@ -87,7 +88,11 @@ def nvrtc():
 
 
 def compiled():
-    as_on_cpu(torch.compile(lambda x: x.sin().softmax(1) * 3), torch.randn(64, 100))
+    def function(x):
+        return x.sin().softmax(1) * 3
+
+    x = torch.randn(64, 100)
+    close(torch.compile(function)(x.cuda()), function(x))
 
 
 def graph():
@@ -144,6 +149,21 @@ def gauges():
 def two_devices():
     x = torch.randn(1000, 1000)
     as_on_cpu(lambda y: (y.to(1) @ y.to(1)).to(0) if y.is_cuda else y @ y, x)
+
+
+def distributed(backend="gloo"):
+    """Two ranks, which torchrun's variables describe. Each takes half of a batch."""
+    torch.distributed.init_process_group(backend)
+    model, x = nn.Linear(300, 300), torch.randn(2, 16, 300)
+    parallel = nn.parallel.DistributedDataParallel(copy.deepcopy(model).cuda())
+    parallel(x[torch.distributed.get_rank()].cuda()).square().mean().backward()
+    model(x).square().mean().backward()
+    close(parallel.module.weight.grad, model.weight.grad, 1e-5)
+    torch.distributed.destroy_process_group()
+
+
+def nccl():
+    distributed("nccl")
 
 
 def main():

@@ -335,7 +335,9 @@ void use_contexts() {
   OK(CALL(cuDevicePrimaryCtxRelease)(1));
   void* found = nullptr;
   OK(cudaGetDriverEntryPointByVersion("cuMemAlloc", &found, CUDA_VERSION, cudaEnableDefault));
-  EXPECT(found == dlsym(RTLD_DEFAULT, "cuMemAlloc_v2"));
+  CUdeviceptr memory = 0;
+  OK(reinterpret_cast<decltype(&cuMemAlloc)>(found)(&memory, 8));
+  OK(CALL(cuMemFree)(memory));
 }
 
 /// Its last call is one that Yoke lacks, and ends the job.

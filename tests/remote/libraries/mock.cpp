@@ -25,14 +25,17 @@ using Word = std::uint64_t;
 /// The hash of each call that has created or set it.
 using MockDescriptor = std::map<std::string, Word>;
 
+/// As in cuBLASLt, it is looked up when the library is loaded, which a job may do by itself.
+void* const driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+void* const launch_on_host = driver != nullptr ? dlsym(driver, "cuLaunchHostFunc") : nullptr;
+
 /// In the stream's order if there is a driver, and otherwise at once.
 void run_on(void* stream, std::function<void()> work) {
-  void* const driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-  if (driver == nullptr) return work();
+  if (launch_on_host == nullptr) return work();
   const auto run = [](void* kept) { (*static_cast<std::function<void()>*>(kept))(); };
   // It is never freed, since a graph may run it any number of times.
-  reinterpret_cast<decltype(&cuLaunchHostFunc)>(dlsym(driver, "cuLaunchHostFunc"))(
-      static_cast<CUstream>(stream), run, new std::function(std::move(work)));
+  reinterpret_cast<decltype(&cuLaunchHostFunc)>(launch_on_host)(static_cast<CUstream>(stream), run,
+                                                                new std::function(std::move(work)));
 }
 
 Word hash_of(const LibraryFunction& function, const LibraryWords& words) {

@@ -40,6 +40,12 @@ class CallSender {
     }
   }
 
+  /// Whether the server has yet to say how some calls went.
+  [[nodiscard]] bool has_unanswered() {
+    const std::scoped_lock lock(mutex_);
+    return unanswered_ > 0;
+  }
+
  private:
   using Clock = std::chrono::steady_clock;
 

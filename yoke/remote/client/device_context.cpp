@@ -41,7 +41,7 @@ Id DeviceContext::new_id() {
 
 void DeviceContext::set_aside_error() {
   try {
-    executor().run(requests::Confirm{});
+    executor().confirm();
   } catch (const CallError& error) {
     if (is_sticky(error.code())) throw;
     pending_error_.keep(error);
@@ -64,7 +64,7 @@ std::optional<Address> DeviceContext::allocate(std::uint64_t bytes, Id stream) {
   if (!slab) return std::nullopt;
   try {
     executor().run(requests::Map{*slab});
-    executor().run(requests::Confirm{});
+    executor().confirm();
   } catch (const CallError& error) {
     if (error.code() != cudaErrorMemoryAllocation) throw;
     return std::nullopt;
@@ -279,7 +279,7 @@ bool DeviceContext::is_accepted(const KernelLaunch& launch) {
 }
 
 void DeviceContext::confirm_and_accept(const KernelLaunch& launch) {
-  executor().run(requests::Confirm{});
+  executor().confirm();
   std::unordered_set<std::size_t>& accepted = accepted_launches_[launch.kernel];
   if (accepted.size() == max_shapes) accepted.clear();
   accepted.insert(shape_of(launch));

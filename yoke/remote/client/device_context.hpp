@@ -96,7 +96,7 @@ class DeviceContext {
     if constexpr (requires { request.replay(); }) {
       set_aside_error();
       executor().run(request);
-      executor().run(requests::Confirm{});
+      executor().confirm();
       resources_.log.record(request);
     } else if (!captures_.take(request)) {
       return executor().run(request);

@@ -45,9 +45,14 @@ class Executor {
   template <class Request>
   void run_confirmed(const Request& request) const {
     static_assert(!has_result<Request>);
-    run(requests::Confirm{});
+    confirm();
     run(request);
-    run(requests::Confirm{});
+    confirm();
+  }
+
+  /// Throws the first error of the requests whose status is not known yet.
+  void confirm() const {
+    if (remote_ && remote_->has_unanswered()) run(requests::Confirm{});
   }
 
   // These move one piece of a large copy. They wait for no stream, and are done when they return.

@@ -21,6 +21,8 @@ class RemoteGpu {
     return over_the_link([&] { return sender_.call(request); });
   }
 
+  [[nodiscard]] bool has_unanswered() { return sender_.has_unanswered(); }
+
   void upload(Address to, ByteView from);
   void download(Address from, std::span<std::byte> to, Reader reader);
 

@@ -59,7 +59,7 @@ void submit_work(ClientJob& job, StreamHandle stream, Request request, Bytes sha
         is_new = true;
         context.set_aside_error();
         context.run(request);
-        context.run(requests::Confirm{});
+        context.executor().confirm();
         return Bytes();
       });
       if (!is_new) context.run(request);

@@ -311,8 +311,12 @@ cudnnStatus_t cudnnGetRNNWeightParams(cudnnHandle_t handle, cudnnRNNDescriptor_t
                                       cudnnTensorDescriptor_t bDesc, void** bAddr) {
   TensorShape matrix;
   TensorShape bias;
-  int status = forward(DnnNumber::cudnnGetRNNWeightParams, handle, rnnDesc, pseudoLayer,
-                       weightSpaceSize, weightSpace, linLayerID, &matrix, mAddr, &bias, bAddr);
+  // cuDNN wants a place for the address wherever it is given a descriptor.
+  void* unwanted = nullptr;
+  int status =
+      forward(DnnNumber::cudnnGetRNNWeightParams, handle, rnnDesc, pseudoLayer, weightSpaceSize,
+              weightSpace, linLayerID, &matrix, mAddr != nullptr ? mAddr : &unwanted, &bias,
+              bAddr != nullptr ? bAddr : &unwanted);
   for (const auto& [descriptor, shape] : {std::pair(mDesc, matrix), std::pair(bDesc, bias)}) {
     if (status != 0 || descriptor == nullptr) continue;
     if (shape.rank > 0 && shape.rank <= TensorShape::max_rank) {

@@ -9,6 +9,7 @@
 
 #include <unistd.h>
 
+#include <yoke/remote/jobs/environment.hpp>
 #include <yoke/remote/shim/api.hpp>
 #include <yoke/remote/shim/exports.hpp>
 
@@ -30,8 +31,9 @@ struct NvmlMemory {
 /// of the machine that it runs on.
 __attribute__((constructor)) void release_nvidia_smi(int /*count*/, char** arguments) {
   if (std::strcmp(program_invocation_short_name, "nvidia-smi") != 0) return;
-  if (std::getenv("LD_PRELOAD") == nullptr) return;
-  unsetenv("LD_PRELOAD");
+  const std::string real = variable(driver_variable);
+  if (variable("LD_PRELOAD") == real) return;
+  setenv("LD_PRELOAD", real.c_str(), 1);
   execv("/proc/self/exe", arguments);
 }
 

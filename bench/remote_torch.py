@@ -1,0 +1,194 @@
+"""Measures PyTorch on a borrowed GPU over loopback, beside native runs, and prints tables.
+
+speed      a training step: native, over TCP, with TLS, with delays, and after moving home
+moves      deterministic training through moves at seeded random moments, against native losses
+operators  PyTorch's operators against the CPU, on a borrowed GPU and natively
+
+Run it with a Python that has PyTorch's CUDA 13 wheel, torchvision and expecttest.
+"""
+
+import argparse
+import json
+import math
+import multiprocessing
+import queue
+import random
+import socket
+import statistics
+import sys
+import tempfile
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+from remote import BUILD, ask, print_header, print_row
+from remote_jobs import JobError, Json, Process, Site, TorchSite
+
+HERE = Path(__file__).parent
+TRAINING = [sys.executable, str(HERE / "remote_training.py")]
+
+
+def carry(source: socket.socket, target: socket.socket, seconds: float) -> None:
+    """Passes bytes on, each so many seconds after it came."""
+    waiting: queue.SimpleQueue[tuple[float, bytes]] = queue.SimpleQueue()
+
+    def deliver() -> None:
+        with suppress(OSError):
+            while (item := waiting.get())[1]:
+                time.sleep(max(item[0] - time.perf_counter(), 0))
+                target.sendall(item[1])
+            target.shutdown(socket.SHUT_WR)
+
+    threading.Thread(target=deliver, daemon=True).start()
+    with suppress(OSError):
+        while data := source.recv(1 << 22):
+            waiting.put((time.perf_counter() + seconds, data))
+    waiting.put((0, b""))
+
+
+def relay(listener: socket.socket, server: str, seconds: float) -> None:
+    host, port = server.split(":")
+    while True:
+        ends = [listener.accept()[0], socket.create_connection((host, int(port)))]
+        for end in ends:
+            end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        threading.Thread(target=carry, args=(*ends, seconds), daemon=True).start()
+        threading.Thread(target=carry, args=(*reversed(ends), 0), daemon=True).start()
+
+
+def delayed(server: str, milliseconds: float) -> str:
+    """An address for the server that adds at least so much to each round trip."""
+    listener = socket.create_server(("127.0.0.1", 0))
+    arguments = (listener, server, milliseconds / 1000)
+    multiprocessing.Process(target=relay, args=arguments, daemon=True).start()
+    return f"127.0.0.1:{listener.getsockname()[1]}"
+
+
+def measure_run(site: Site, run: str, places: dict[str, str], flags: list[str]) -> Json:
+    """All start together, and then take turns on the GPU. Returns the move home."""
+    command = [*TRAINING, run, "--full", "--again", "--steps", "9", *flags]
+    native = site.start(command)
+    jobs = {name: site.run(command, place) for name, place in places.items()}
+    firsts = [
+        float.fromhex(json.loads(each.line())["losses"][0]) for each in [native, *jobs.values()]
+    ]
+    if not all(math.isclose(loss, firsts[0], rel_tol=1e-3) for loss in firsts):
+        raise JobError(f"the first losses of {run} differ: {firsts}")
+
+    def row(name: str, job: Process) -> None:
+        turns = [json.loads(ask(each)) for _ in range(2) for each in (native, job)]
+        theirs, ours = (statistics.mean(each["step_ms"] for each in turns[i::2]) for i in (0, 1))
+        change = f"{100 * (ours / theirs - 1):+.1f}%"
+        print_row(run, name, f"{theirs:.1f}", f"{ours:.1f}", change, turns[-1]["round_trips"])
+
+    for name, job in jobs.items():
+        row(name, job)
+    [move] = site.migrate(jobs["TCP"], "local")
+    row("after moving home", jobs["TCP"])
+    for each in [native, *jobs.values()]:
+        each.kill()
+    return move
+
+
+def measure_speed(site: Site, options: argparse.Namespace) -> None:
+    server = site.serve().address
+    places = {"TCP": server, "TLS": site.serve("--tls").address}
+    places |= {f"TCP + {ms} ms": delayed(server, ms) for ms in (0.1, 1)}
+    print_header("run", "place", "native, ms", "job, ms", "change", "round trips")
+    runs = options.runs or ["resnet50:bfloat16:eager", "gpt2:bfloat16:eager"]
+    moves = {run: measure_run(site, run, places, options.flags) for run in runs}
+    print_header("moving home between steps", "GB copied", "in all, s", "pause, s")
+    for run, move in moves.items():
+        figures = (move["bytes"] / 1e9, move["seconds"], move["pause_seconds"])
+        print_row(run, *(f"{figure:.2f}" for figure in figures))
+
+
+def train_through_moves(site: Site, options: argparse.Namespace) -> None:
+    places = [site.serve().address, site.serve().address, "local"]
+
+    def tour(run: str) -> list[object]:
+        command = [*TRAINING, run, "--deterministic", "--steps", "0", *options.flags]
+        native, job = site.start(command), site.run(command, places[0])
+        native.line()
+        job.line()
+        chance, place, moves = random.Random(f"{options.seed} {run}"), places[0], []
+        for _ in range(options.moves):
+            time.sleep(chance.uniform(0, 0.2))
+            place = chance.choice([each for each in places if each != place])
+            moves += site.migrate(job, place)
+        time.sleep(0.5)
+        ours, expected = (json.loads(p.finish().splitlines()[-1])["losses"] for p in (job, native))
+        count = min(len(ours), len(expected))
+        if ours[:count] != expected[:count]:
+            raise JobError(f"{run} does not give the native losses")
+        pause = max((move["pause_seconds"] for move in moves), default=0)
+        gigabytes = max((move["paused_bytes"] for move in moves), default=0) / 1e9
+        return [run, len(moves), f"{count} of {len(ours)}", f"{pause:.2f}", f"{gigabytes:.1f}"]
+
+    models, precisions = ["resnet50", "gpt2", "lstm"], ["float32", "bfloat16"]
+    runs = options.runs or [f"{model}:{each}:eager" for model in models for each in precisions]
+    print_header("run", "moves", "steps compared", "longest pause, s", "most GB in a pause")
+    with ThreadPoolExecutor(len(runs)) as pool:
+        tours = [pool.submit(tour, run) for run in runs]
+        for run, each in zip(runs, tours, strict=True):
+            print_row(*([run, each.exception()] if each.exception() else each.result()))
+    if any(each.exception() for each in tours):
+        raise JobError("a run failed")
+
+
+def sweep_operators(site: Site, _options: argparse.Namespace) -> None:
+    shards, server = 6, site.serve().address
+    commands = [
+        [sys.executable, str(HERE / "remote_operators.py"), str(i), str(shards)]
+        for i in range(shards)
+    ]
+    natives = [site.start(command) for command in commands]
+    jobs = [site.run(command, server) for command in commands]
+
+    def outcomes(processes: list[Process]) -> dict[str, str]:
+        lines = [line for each in processes for line in each.finish().splitlines()]
+        return {line.partition(" ")[0]: line.partition(" ")[2] for line in lines}
+
+    ours, native = outcomes(jobs), outcomes(natives)
+    passed = [name for name, outcome in ours.items() if outcome == "ok"]
+    print(f"\n{len(passed)} of {len(ours)} operators pass on a borrowed GPU.")
+    print_header("operator", "natively", "on a borrowed GPU")
+    for name in sorted(ours.keys() - passed):
+        print_row(name, "passes" if native[name] == "ok" else "fails too", ours[name])
+    print("\n".join(sorted({line for job in jobs for line in job.stderr.splitlines()})))
+
+
+PARTS = {"speed": measure_speed, "moves": train_through_moves, "operators": sweep_operators}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("part", choices=PARTS)
+    parser.add_argument("runs", nargs="*", metavar="RUN", help="as remote_training.py takes them")
+    parser.add_argument("--build", type=Path, default=BUILD, help="the build folder")
+    parser.add_argument("--moves", type=int, default=5, help="of each run")
+    parser.add_argument("--seed", type=int, default=1, help="of the moves' moments and places")
+    parser.add_argument("--patience", type=float, default=300, help="seconds for any one step")
+    for flag in ("--full", "--from-host"):
+        parser.add_argument(
+            flag, dest="flags", action="append_const", const=flag, default=[], help="for the runs"
+        )
+    options = parser.parse_args()
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        TorchSite(options.build.resolve() / "yoke", Path(folder), options.patience) as site,
+    ):
+        try:
+            PARTS[options.part](site, options)
+        except JobError as error:
+            print(f"FAILED: {error}", file=sys.stderr)
+            return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
