@@ -18,7 +18,16 @@ INTRODUCTION = """\
 
 These are the calls that work under [`yoke remote run`](remote-command.md). A name also stands for
 its `_v2`, `_64`, `_ptds` and `_ptsz` forms, unless it says otherwise. Any other call prints its
-name on standard error, once, and returns `cudaErrorNotSupported` or `CUBLAS_STATUS_NOT_SUPPORTED`.
+name on standard error, once, and returns its library's status for "not supported". There are three
+exceptions:
+
+- Any other call of the driver [ends the job](remote-command.md#which-programs-can-run).
+- Most other functions of NVML are not found when a program looks them up.
+- The versions and error texts of cuBLASLt, cuDNN, cuSOLVER and cuFFT come from the program's own
+  copies of these libraries.
+
+[Where a job differs](remote.md#where-a-job-differs-from-a-native-run) lists the arguments that are
+not supported.
 
 `python3 docs/remote_calls.py` writes this page from the libraries in `build/remote`.
 """
@@ -26,6 +35,7 @@ name on standard error, once, and returns `cudaErrorNotSupported` or `CUBLAS_STA
 # A call goes under the first heading whose pattern it has.
 RUNTIME_GROUPS = {
     "Errors": "Error",
+    "Capture and graphs": "Graph|Captur",
     "Symbols": "Symbol",
     "Copies": "Memcpy",
     "Sets": "Memset",
@@ -42,14 +52,41 @@ BLAS_GROUPS = {
     "Matrix and vector": "(?i)[ms]v|ger|syr|her|[sh]pr",
     "Vectors": "",
 }
+DRIVER_GROUPS = {
+    "Modules and kernels": "Module|Func|Launch|Occupancy",
+    "Memory": "Mem|Pointer|TensorMap",
+    "Devices, contexts and streams": "",
+}
+CUDNN_GROUPS = {
+    "Backend, for convolutions and attention": "Backend",
+    "Batch normalisation": "BatchNorm",
+    "Recurrent networks": "RNN|Dropout",
+    "Spatial transformers": "Spatial",
+    "Handles and descriptors": "",
+}
+SOLVER_GROUPS = {"Handles and settings": "Create|Destroy|Set", "Dense routines": ""}
+
+RUNTIME = "libcudart.so.13"
+# Each has a title, the shim that defines its functions, how their names start there, and groups.
+SECTIONS = [
+    ("The runtime", RUNTIME, "cuda", RUNTIME_GROUPS),
+    ("The driver", RUNTIME, "yoke_cu", DRIVER_GROUPS),
+    ("NVML", RUNTIME, "yoke_nvml", {"Queries": ""}),
+    ("cuBLAS", "libcublas.so.13", "cublas", BLAS_GROUPS),
+    ("cuBLASLt", RUNTIME, "cublasLt", {"Products of matrices": ""}),
+    ("cuDNN", RUNTIME, "cudnn", CUDNN_GROUPS),
+    ("cuSOLVER", RUNTIME, "cusolver", SOLVER_GROUPS),
+    ("cuFFT", RUNTIME, "cufft", {"Plans and transforms": ""}),
+]
 
 FORM = re.compile(r"(_v2|_64|_ptds|_ptsz)+$")
 
 
-def functions(library: Path) -> dict[str, bool]:
+def functions(library: Path, start: str) -> dict[str, bool]:
     """Whether each of a shim's public functions is supported."""
     symbols = subprocess.check_output(["nm", "--dynamic", "--defined-only", library], text=True)
-    return {name: kind == "T" for kind, name in re.findall(r" ([TW]) (cu\w+)", symbols)}
+    found = re.findall(rf" ([TWi]) ({start}\w+)", symbols)
+    return {name.removeprefix("yoke_"): kind != "W" for kind, name in found}
 
 
 def entries(supported: dict[str, bool]) -> dict[str, str]:
@@ -67,8 +104,8 @@ def entries(supported: dict[str, bool]) -> dict[str, str]:
     return words
 
 
-def section(title: str, library: Path, groups: dict[str, str]) -> str:
-    calls = entries(functions(library))
+def section(title: str, library: Path, start: str, groups: dict[str, str]) -> str:
+    calls = entries(functions(library, start))
     rows = defaultdict(list)
     for call, words in sorted(calls.items()):
         rows[next(name for name, mark in groups.items() if re.search(mark, call))].append(words)
@@ -83,8 +120,11 @@ def main() -> int:
     args = parser.parse_args()
 
     page = INTRODUCTION
-    page += section("The runtime", args.folder / "libcudart.so.13", RUNTIME_GROUPS)
-    page += section("cuBLAS", args.folder / "libcublas.so.13", BLAS_GROUPS)
+    for title, shim, start, groups in SECTIONS:
+        if functions(args.folder / shim, start):
+            page += section(title, args.folder / shim, start, groups)
+        else:  # This build lacks cuDNN's headers, so its section stays as it is.
+            page += re.findall(rf"\n## {title}: .*\n\n(?:\|.*\n)+", PAGE.read_text())[0]
     if not args.check:
         PAGE.write_text(page)
     elif changes := list(difflib.unified_diff(PAGE.read_text().split(), page.split(), n=0)):

@@ -45,9 +45,11 @@ struct Finalized {
   Finalized& operator=(const Finalized&) = delete;
   ~Finalized() {
     if (id == 0 || ClientJob::running() == nullptr || ClientJob::is_exiting()) return;
-    library_call(LibraryId::cudnn, [&](ClientJob&) {
+    try {
       device->use([&](DeviceContext& context) { context.destroy_object(id); });
-    });
+    } catch (const CallError& error) {
+      device->pending_error().keep(error);
+    }
   }
 };
 
