@@ -6,11 +6,11 @@ prints each name before it runs, and then "ok" or the error. It needs the packag
 
 import argparse
 import itertools
+import sys
 import warnings
 from typing import Any
 
 import torch
-from torch.testing._internal.common_methods_invocations import op_db
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 SAMPLES = 3
@@ -53,6 +53,10 @@ def main() -> None:
     parser.add_argument("count", type=int)
     options = parser.parse_args()
     warnings.simplefilter("ignore")
+    # PyTorch's tests would have Numba look for a GPU, which ends a job.
+    sys.modules["numba"] = None  # type: ignore[assignment]
+    from torch.testing._internal.common_methods_invocations import op_db
+
     chosen = [
         op
         for op in op_db

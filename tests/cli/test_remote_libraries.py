@@ -73,5 +73,8 @@ def test_the_drivers_interface_works_until_a_call_that_yoke_lacks(site, place):
 
 
 def test_nvml_describes_the_borrowed_gpu(site):
-    job = start(site, "gauges", site.server().address, site.server(gpu_mib=48).address)
-    assert job.finish() == "Fake GPU with 48 MiB\n"
+    for place in [site.server(gpu_mib=48).address, "local"]:
+        job = start(
+            site, "gauges", site.server().address, place, gpu_mib=48 if place == "local" else 9
+        )
+        assert job.finish() == "Fake GPU with 48 MiB\n"

@@ -517,6 +517,16 @@ CUresult cuGraphExecDestroy(CUgraphExec executable) {
   return in_context([&](Context& c) { c.graphs.remove(executable); });
 }
 
+/// The map holds just the address, the last size and the swizzle.
+CUresult cuTensorMapEncodeTiled(CUtensorMap* map, CUtensorMapDataType /*type*/, cuuint32_t rank,
+                                void* address, const cuuint64_t* sizes,
+                                const cuuint64_t* /*strides*/, const cuuint32_t* /*box*/,
+                                const cuuint32_t* /*steps*/, CUtensorMapInterleave /*interleave*/,
+                                CUtensorMapSwizzle swizzle, CUtensorMapL2promotion /*promotion*/,
+                                CUtensorMapFloatOOBfill /*fill*/) {
+  return in_context([&](Context&) { *map = {{address_of(address), sizes[rank - 1], swizzle}}; });
+}
+
 CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void* data) {
   return in_context([&](Context& c) { c.post(stream, [=] { function(data); }); });
 }

@@ -340,6 +340,28 @@ void use_contexts() {
   OK(CALL(cuMemFree)(memory));
 }
 
+void describe_memory(CUdeviceptr word) {
+  const std::array<cuuint64_t, 2> sizes{16, 32};
+  const std::array<cuuint32_t, 2> box{16, 1};
+  CUtensorMap map{};
+  OK(CALL(cuTensorMapEncodeTiled)(&map, CU_TENSOR_MAP_DATA_TYPE_UINT8, 2,
+                                  reinterpret_cast<void*>(word), sizes.data(), sizes.data(),
+                                  box.data(), box.data(), {}, CU_TENSOR_MAP_SWIZZLE_64B, {}, {}));
+  EXPECT(map.opaque[0] == word && map.opaque[1] == 32 &&
+         map.opaque[2] == CU_TENSOR_MAP_SWIZZLE_64B);
+  CUpointer_attribute which = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+  unsigned type = 0;
+  void* value = &type;
+  OK(CALL(cuPointerGetAttributes)(1, &which, &value, word));
+  void* found = nullptr;
+  std::size_t free = 0;
+  std::size_t total = 0;
+  OK(CALL(cuGetProcAddress)("cuMemGetInfo", &found, CUDA_VERSION, 0, nullptr));
+  OK(reinterpret_cast<decltype(&cuMemGetInfo)>(found)(&free, &total));
+  OK(CALL(cuCtxSynchronize)());
+  EXPECT(type == CU_MEMORYTYPE_DEVICE && 0 < free && free < total);
+}
+
 /// Its last call is one that Yoke lacks, and ends the job.
 void driver() {
   use_contexts();
@@ -353,6 +375,7 @@ void driver() {
   OK(CALL(cuPointerGetAttribute)(&number, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, word));
   EXPECT(number == 1);
   EXPECT(CALL(cuPointerGetAttribute)(&value, CU_POINTER_ATTRIBUTE_DEVICE_POINTER, 8) != 0);
+  describe_memory(word);
   OK(CALL(cuStreamCreate)(&stream, 0));
   CUfunction add = load_kernel("add", &module);
   const auto shared = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
@@ -405,7 +428,7 @@ void gauges() {
 int main(int count, char** arguments) {
   const std::string mode = count > 1 ? arguments[1] : "";
   // As the program's own copy of the libraries.
-  EXPECT(dlopen("libcudnn.so.9", RTLD_LAZY | RTLD_GLOBAL) != nullptr);
+  EXPECT(mode == "gauges" || dlopen("libcudnn.so.9", RTLD_LAZY | RTLD_GLOBAL) != nullptr);
   if (mode == "functions") functions();
   if (mode == "state") state();
   if (mode == "wrong-captures") wrong_captures();

@@ -257,7 +257,9 @@ cufftResult cufftXtExec(cufftHandle plan, void*, void* output, int) {
   return {};
 }
 
-int nvmlInit_v2() { return 0; }
+/// As in NVML, one function refers to another by its public name.
+int nvmlInitWithFlags(unsigned) { return 0; }
+int nvmlInit_v2() { return nvmlInitWithFlags(0); }
 int nvmlDeviceGetHandleByUUID(const char* uuid, void**) { return std::strlen(uuid) == 40 ? 0 : 6; }
 int nvmlDeviceGetPowerUsage(void*, unsigned* milliwatts) { return *milliwatts = 300, 0; }
 int nvmlDeviceGetTemperature(void*, int, unsigned* degrees) { return *degrees = 40, 0; }

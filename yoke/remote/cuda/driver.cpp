@@ -2,6 +2,7 @@
 #include <cstdlib>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include <driver_types.h>
 
@@ -71,7 +72,11 @@ void* real_driver() {
 }
 
 void* real_nvml() {
+  // As it is loaded, its references to its own functions reach the shim, which asks here again.
+  static thread_local bool is_loading = false;
+  if (std::exchange(is_loading, true)) return nullptr;
   static void* const library = open_behind_shim(nvml_variable, "libnvidia-ml.so.1");
+  is_loading = false;
   return library;
 }
 

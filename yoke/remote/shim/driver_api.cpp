@@ -96,13 +96,18 @@ bool get_pointer_attribute(ClientJob& job, void* value, CUpointer_attribute whic
 }
 
 /// Where a function has several versions, this is the one in CUDA 13's header.
-void* entry_point(const std::string& symbol) {
+void* entry_point(const std::string& symbol, bool is_per_thread) {
   static void* const shim = [] {
     Dl_info own{};
     dladdr(reinterpret_cast<void*>(&entry_point), &own);
     const auto file = std::filesystem::path(own.dli_fname).replace_filename("driver/libcuda.so.1");
     return dlopen(file.c_str(), RTLD_LAZY | RTLD_NOLOAD);
   }();
+  // The forms that have a default stream for each thread are all refusals.
+  for (const char* form : {"_ptsz", "_ptds", "_v2_ptsz", "_v2_ptds"}) {
+    if (!is_per_thread || shim == nullptr) break;
+    if (void* const refusal = dlsym(shim, (symbol + form).c_str())) return refusal;
+  }
   for (const std::string& name : {symbol + "_v2", symbol}) {
     if (void* const ours = dlsym(RTLD_DEFAULT, ("yoke_" + name).c_str())) return ours;
   }
@@ -121,12 +126,26 @@ cudaError_t cudaGetDriverEntryPointByVersion(const char* symbol, void** funcPtr,
     require(symbol != nullptr && std::strncmp(symbol, "cu", 2) == 0);
     const bool is_per_thread = flags == cudaEnablePerThreadDefaultStream ||
                                (flags == cudaEnableDefault && this_thread().has_per_thread_default);
-    if (is_per_thread) refuse("the driver's interface with a default stream for each thread");
-    out(funcPtr) = entry_point(symbol);
+    out(funcPtr) = entry_point(symbol, is_per_thread);
     if (driverStatus == nullptr) return;
     *driverStatus =
         *funcPtr != nullptr ? cudaDriverEntryPointSuccess : cudaDriverEntryPointSymbolNotFound;
   });
+}
+
+/// NVIDIA's Python bindings find all their functions this way. So does a static runtime, which then
+/// asks for the driver's private tables, and that ends the job.
+YOKE_DRIVER_CALL(cuGetProcAddress)(const char* symbol, void** function, int /*version*/,
+                                   cuuint64_t flags, CUdriverProcAddressQueryResult* status) {
+  if (symbol == nullptr || function == nullptr || std::strncmp(symbol, "cu", 2) != 0) {
+    return CUDA_ERROR_INVALID_VALUE;
+  }
+  *function = entry_point(symbol, flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
+  if (status != nullptr) {
+    *status =
+        *function != nullptr ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
+  }
+  return CUDA_SUCCESS;
 }
 
 YOKE_DRIVER_CALL(cuInit)(unsigned flags) {
