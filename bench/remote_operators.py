@@ -1,7 +1,7 @@
 """Compares PyTorch's operators on the GPU with the CPU, on the samples of PyTorch's own tests.
 
-It takes every COUNT-th operator from FIRST on, in single precision, with any gradients. It
-prints each name before it runs, and then "ok" or the error. It needs the package expecttest.
+It checks their results, and any gradients, in single precision. It prints each name before it runs,
+and then "ok" or the error. It needs the package expecttest.
 """
 
 import argparse
@@ -49,8 +49,8 @@ def check(op: Any) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("first", type=int)
-    parser.add_argument("count", type=int)
+    parser.add_argument("names", nargs="*", metavar="NAME", help="all operators unless given")
+    parser.add_argument("--shard", type=int, nargs=2, default=[0, 1], metavar=("INDEX", "COUNT"))
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     # PyTorch's tests would have Numba look for a GPU, which ends a job.
@@ -62,8 +62,9 @@ def main() -> None:
         for op in op_db
         if all(op.supports_dtype(torch.float32, device) for device in ("cpu", "cuda"))
         and not any(part in f"{op.full_name}." for part in NOT_COMPARABLE)
+        and (op.full_name in options.names or not options.names)
     ]
-    for op in chosen[options.first :: options.count]:
+    for op in chosen[options.shard[0] :: options.shard[1]]:
         print(op.full_name, end=" ", flush=True)
         try:
             with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):

@@ -1,7 +1,7 @@
 """Measures PyTorch on a borrowed GPU over loopback, beside native runs, and prints tables.
 
 speed      a training step: native, over TCP, with TLS, with delays, and after moving home
-moves      deterministic training through moves at seeded random moments, against native losses
+moves      deterministic training through moves at random moments and a killed target, against native
 operators  PyTorch's operators against the CPU, on a borrowed GPU and natively
 
 Run it with a Python that has PyTorch's CUDA 13 wheel, torchvision and expecttest.
@@ -24,7 +24,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from remote import BUILD, ask, print_header, print_row
-from remote_jobs import JobError, Json, Process, Site, TorchSite
+from remote_jobs import JobError, Json, Process, Site, TorchSite, wait_until
 
 HERE = Path(__file__).parent
 TRAINING = [sys.executable, str(HERE / "remote_training.py")]
@@ -94,8 +94,10 @@ def measure_run(site: Site, run: str, places: dict[str, str], flags: list[str]) 
 
 def measure_speed(site: Site, options: argparse.Namespace) -> None:
     server = site.serve().address
-    places = {"TCP": server, "TLS": site.serve("--tls").address}
-    places |= {f"TCP + {ms} ms": delayed(server, ms) for ms in (0.1, 1)}
+    places = {"TCP": server}
+    if not options.tcp_only:
+        places["TLS"] = site.serve("--tls").address
+        places |= {f"TCP + {ms} ms": delayed(server, ms) for ms in (0.1, 1)}
     print_header("run", "place", "native, ms", "job, ms", "change", "round trips")
     runs = options.runs or ["resnet50:bfloat16:eager", "gpt2:bfloat16:eager"]
     moves = {run: measure_run(site, run, places, options.flags) for run in runs}
@@ -103,6 +105,15 @@ def measure_speed(site: Site, options: argparse.Namespace) -> None:
     for run, move in moves.items():
         figures = (move["bytes"] / 1e9, move["seconds"], move["pause_seconds"])
         print_row(run, *(f"{figure:.2f}" for figure in figures))
+
+
+def kill_a_target(site: Site, job: Process) -> None:
+    doomed = site.serve()
+    migration = site.start_migration(job, doomed.address)
+    wait_until(lambda: "starts on GPU" in doomed.process.stderr, "the move to begin", site.patience)
+    doomed.process.kill()
+    if migration.wait() == 0:
+        raise JobError("the move had ended before its target was killed")
 
 
 def train_through_moves(site: Site, options: argparse.Namespace) -> None:
@@ -114,6 +125,7 @@ def train_through_moves(site: Site, options: argparse.Namespace) -> None:
         native.line()
         job.line()
         chance, place, moves = random.Random(f"{options.seed} {run}"), places[0], []
+        kill_a_target(site, job)
         for _ in range(options.moves):
             time.sleep(chance.uniform(0, 0.2))
             place = chance.choice([each for each in places if each != place])
@@ -139,25 +151,23 @@ def train_through_moves(site: Site, options: argparse.Namespace) -> None:
 
 
 def sweep_operators(site: Site, _options: argparse.Namespace) -> None:
-    shards, server = 6, site.serve().address
-    commands = [
-        [sys.executable, str(HERE / "remote_operators.py"), str(i), str(shards)]
-        for i in range(shards)
-    ]
-    natives = [site.start(command) for command in commands]
-    jobs = [site.run(command, server) for command in commands]
+    """Those that fail are tried again natively."""
 
     def outcomes(processes: list[Process]) -> dict[str, str]:
         lines = [line for each in processes for line in each.finish().splitlines()]
         return {line.partition(" ")[0]: line.partition(" ")[2] for line in lines}
 
-    ours, native = outcomes(jobs), outcomes(natives)
-    passed = [name for name, outcome in ours.items() if outcome == "ok"]
-    print(f"\n{len(passed)} of {len(ours)} operators pass on a borrowed GPU.")
-    print_header("operator", "natively", "on a borrowed GPU")
-    for name in sorted(ours.keys() - passed):
-        print_row(name, "passes" if native[name] == "ok" else "fails too", ours[name])
+    sweep = [sys.executable, str(HERE / "remote_operators.py")]
+    shards, server = 5, site.serve().address
+    jobs = [site.run([*sweep, "--shard", i, shards], server) for i in range(shards)]
+    ours = outcomes(jobs)
+    failed = sorted(name for name, outcome in ours.items() if outcome != "ok")
+    print(f"\n{len(ours) - len(failed)} of {len(ours)} operators pass on a borrowed GPU.")
     print("\n".join(sorted({line for job in jobs for line in job.stderr.splitlines()})))
+    print_header("operator", "natively", "on a borrowed GPU")
+    native = outcomes([site.start([*sweep, *failed])]) if failed else {}
+    for name in failed:
+        print_row(name, "passes" if native[name] == "ok" else "fails too", ours[name])
 
 
 PARTS = {"speed": measure_speed, "moves": train_through_moves, "operators": sweep_operators}
@@ -171,6 +181,7 @@ def main() -> int:
     parser.add_argument("runs", nargs="*", metavar="RUN", help="as remote_training.py takes them")
     parser.add_argument("--build", type=Path, default=BUILD, help="the build folder")
     parser.add_argument("--moves", type=int, default=5, help="of each run")
+    parser.add_argument("--tcp-only", action="store_true", help="without TLS or delays")
     parser.add_argument("--seed", type=int, default=1, help="of the moves' moments and places")
     parser.add_argument("--patience", type=float, default=300, help="seconds for any one step")
     for flag in ("--full", "--from-host"):
