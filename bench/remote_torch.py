@@ -1,7 +1,7 @@
 """Measures PyTorch on a borrowed GPU over loopback, beside native runs, and prints tables.
 
 speed      a training step: native, over TCP, with TLS, with delays, and after moving home
-moves      deterministic training through moves at random moments and a killed target, against native
+moves      deterministic training through random moves and a killed target, against native losses
 operators  PyTorch's operators against the CPU, on a borrowed GPU and natively
 
 Run it with a Python that has PyTorch's CUDA 13 wheel, torchvision and expecttest.
