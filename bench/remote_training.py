@@ -1,6 +1,7 @@
 """An ordinary PyTorch training script, which `yoke remote`'s tests and benchmark run as a job.
 
-Each RUN is MODEL:PRECISION:MODE, such as resnet50:bfloat16:eager or gpt2:float32:compile. For each
+Each RUN is MODEL:PRECISION:MODE, such as resnet50:bfloat16:eager or gpt2:float32:compile. The model
+is gpt2, lstm, or one of torchvision's. For each run
 it prints one line of JSON, with the losses as exact hexadecimal numbers and the time of a step.
 With --again, each line of input then has it train and report once more.
 """
@@ -66,7 +67,7 @@ class Lstm(nn.Module):
 
 def make(name: str, is_full: bool) -> tuple[nn.Module, Callable[[], Batch]]:
     """A model, and what makes a random batch for it."""
-    if name.startswith("resnet"):
+    if name not in ("gpt2", "lstm"):
         import torchvision  # It takes seconds to load.
 
         count, side = (128, 224) if is_full else (8, 64)

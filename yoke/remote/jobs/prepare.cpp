@@ -122,8 +122,7 @@ std::string with_colon(const std::string& first, const std::string& second) {
 /// LD_PRELOAD splits at spaces, and has no way to escape one.
 bool can_preload(const fs::path& folder) { return folder.string().find(' ') == std::string::npos; }
 
-/// The file that a name leads to here, which in the job will lead to a shim. Empty if there is
-/// none.
+/// The file that a name leads to outside the job; empty if there is none.
 std::string file_of_library(const char* name) {
   void* const library = dlopen(name, RTLD_LAZY | RTLD_LOCAL);
   const link_map* loaded = nullptr;

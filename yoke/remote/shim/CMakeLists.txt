@@ -79,7 +79,8 @@ add_library(yoke_cublas_calls OBJECT cublas_handle.cpp cublas_helpers.cpp cublas
 target_include_directories(yoke_cublas_calls SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(yoke_cublas_calls PUBLIC yoke_remote_base)
 
-add_shim(cublas yoke_name_unsupported 15 -Dsoname=libcublas.so.13)  # CUBLAS_STATUS_NOT_SUPPORTED
+# The status is CUBLAS_STATUS_NOT_SUPPORTED.
+add_shim(cublas yoke_name_unsupported 15 -Dsoname=libcublas.so.13)
 target_link_libraries(yoke_cublas PRIVATE yoke_cudart yoke_cublas_calls)
 
 # Declares yoke_NAME, a library in build/remote/driver that has only the names of the functions of
@@ -113,4 +114,4 @@ list(JOIN nvml ",nvml" nvml)
 add_front(nvml libyoke_nvml.so libnvidia-ml.so.1 -Dfunctions=nvml${nvml})
 
 yoke_use_precompiled(common_headers yoke_cudart yoke_cublas_calls)
-yoke_compile_by_folder(yoke_cudart EXCEPT libraries.cpp)
+yoke_compile_by_folder(yoke_cudart)

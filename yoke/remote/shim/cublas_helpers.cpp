@@ -8,6 +8,8 @@
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
 
+#include <yoke/remote/shim/cublas_handle.hpp>
+
 namespace {
 
 struct StatusText {
@@ -99,19 +101,24 @@ const char* cublasGetStatusString(cublasStatus_t status) {
 #define YOKE_COPIES(verb, kind, suffix, Int)                                                       \
   cublasStatus_t cublas##verb##Vector##suffix(Int n, Int size, const void* x, Int incx, void* y,   \
                                               Int incy) {                                          \
+    YOKE_PASS_TO_REAL(cublas##verb##Vector##suffix, n, size, x, incx, y, incy)                     \
     return copy_matrix(1, n, size, x, incx, y, incy, kind);                                        \
   }                                                                                                \
   cublasStatus_t cublas##verb##VectorAsync##suffix(Int n, Int size, const void* x, Int incx,       \
                                                    void* y, Int incy, cudaStream_t stream) {       \
+    YOKE_PASS_TO_REAL(cublas##verb##VectorAsync##suffix, n, size, x, incx, y, incy, stream)        \
     return copy_matrix(1, n, size, x, incx, y, incy, kind, stream);                                \
   }                                                                                                \
   cublasStatus_t cublas##verb##Matrix##suffix(Int rows, Int columns, Int size, const void* a,      \
                                               Int lda, void* b, Int ldb) {                         \
+    YOKE_PASS_TO_REAL(cublas##verb##Matrix##suffix, rows, columns, size, a, lda, b, ldb)           \
     return copy_matrix(rows, columns, size, a, lda, b, ldb, kind);                                 \
   }                                                                                                \
   cublasStatus_t cublas##verb##MatrixAsync##suffix(Int rows, Int columns, Int size, const void* a, \
                                                    Int lda, void* b, Int ldb,                      \
                                                    cudaStream_t stream) {                          \
+    YOKE_PASS_TO_REAL(cublas##verb##MatrixAsync##suffix, rows, columns, size, a, lda, b, ldb,      \
+                      stream)                                                                      \
     return copy_matrix(rows, columns, size, a, lda, b, ldb, kind, stream);                         \
   }
 

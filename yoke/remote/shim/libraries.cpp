@@ -1,12 +1,12 @@
 // The handles of cuBLASLt, cuDNN and cuSOLVER, and the statuses and versions of the libraries.
 
-#include <mutex>
-#include <set>
+#include <cstdio>
 
 #include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <yoke/remote/shim/libraries.hpp>
+#include <yoke/remote/wire/library_table.hpp>
 
 namespace yoke::remote::detail {
 namespace {
@@ -26,18 +26,26 @@ void compare_versions(LibraryId library, int of_gpu) {
                   both + "; put the folder of a newer one in the server's LD_LIBRARY_PATH");
 }
 
-int create_handle(LibraryId library, void** handle) {
-  return library_call(library, [&](ClientJob& job) {
+template <class Status, class Pointer>
+Status create_handle(LibraryId library, Pointer* handle) {
+  return static_cast<Status>(library_call(library, [&](ClientJob& job) {
     require(handle != nullptr);
     VirtualDevice& device = current_device(job);
     device.use([&](DeviceContext& context) { open_library(context, library); });
-    *handle = new LibraryHandle{&device};
-  });
+    *handle = reinterpret_cast<Pointer>(new LibraryHandle{&device});
+  }));
 }
 
-int destroy_handle(void* handle) {
+template <class Status>
+Status destroy_handle(void* handle) {
   delete static_cast<LibraryHandle*>(handle);
-  return 0;
+  return {};
+}
+
+template <class Status>
+Status set_stream_of(LibraryId library, void* handle, cudaStream_t stream) {
+  return static_cast<Status>(
+      library_call(library, [&](ClientJob&) { handle_at(handle).stream = stream; }));
 }
 
 }  // namespace
@@ -92,46 +100,53 @@ StreamHandle stream_of(ClientJob& job, const LibraryHandle& handle) {
   return stream;
 }
 
-// The libraries' headers are not included here, so that a handle can be any pointer.
 extern "C" {
 
-int cublasLtCreate(void** handle) {
-  if (void* const real = yoke_real_function("libcublasLt.so.13", __func__)) {
-    return reinterpret_cast<decltype(&cublasLtCreate)>(real)(handle);
+cublasStatus_t cublasLtCreate(cublasLtHandle_t* lightHandle) {
+  if (void* const real = yoke_real_function("libcublasLt.so.13", "cublasLtCreate")) {
+    return reinterpret_cast<decltype(&cublasLtCreate)>(real)(lightHandle);
   }
-  return create_handle(LibraryId::cublas_lt, handle);
+  return create_handle<cublasStatus_t>(LibraryId::cublas_lt, lightHandle);
 }
 
-int cublasLtDestroy(void* handle) {
-  if (void* const real = yoke_real_function("libcublasLt.so.13", __func__)) {
-    return reinterpret_cast<decltype(&cublasLtDestroy)>(real)(handle);
+cublasStatus_t cublasLtDestroy(cublasLtHandle_t lightHandle) {
+  if (void* const real = yoke_real_function("libcublasLt.so.13", "cublasLtDestroy")) {
+    return reinterpret_cast<decltype(&cublasLtDestroy)>(real)(lightHandle);
   }
-  return destroy_handle(handle);
+  return destroy_handle<cublasStatus_t>(lightHandle);
 }
 
-int cusolverDnCreate(void** handle) { return create_handle(LibraryId::cusolver, handle); }
-int cusolverDnDestroy(void* handle) { return destroy_handle(handle); }
+cusolverStatus_t cusolverDnCreate(cusolverDnHandle_t* handle) {
+  return create_handle<cusolverStatus_t>(LibraryId::cusolver, handle);
+}
 
-int cusolverDnSetStream(void* handle, cudaStream_t stream) {
-  return library_call(LibraryId::cusolver, [&](ClientJob&) { handle_at(handle).stream = stream; });
+cusolverStatus_t cusolverDnDestroy(cusolverDnHandle_t handle) {
+  return destroy_handle<cusolverStatus_t>(handle);
+}
+
+cusolverStatus_t cusolverDnSetStream(cusolverDnHandle_t handle, cudaStream_t streamId) {
+  return set_stream_of<cusolverStatus_t>(LibraryId::cusolver, handle, streamId);
 }
 
 #if YOKE_HAS_CUDNN
-int cudnnCreate(void** handle) { return create_handle(LibraryId::cudnn, handle); }
-int cudnnDestroy(void* handle) { return destroy_handle(handle); }
-
-int cudnnSetStream(void* handle, cudaStream_t stream) {
-  return library_call(LibraryId::cudnn, [&](ClientJob&) { handle_at(handle).stream = stream; });
+cudnnStatus_t cudnnCreate(cudnnHandle_t* handle) {
+  return create_handle<cudnnStatus_t>(LibraryId::cudnn, handle);
 }
 
-int cudnnGetStream(void* handle, cudaStream_t* stream) {
-  return library_call(LibraryId::cudnn,
-                      [&](ClientJob&) { out(stream) = handle_at(handle).stream; });
+cudnnStatus_t cudnnDestroy(cudnnHandle_t handle) { return destroy_handle<cudnnStatus_t>(handle); }
+
+cudnnStatus_t cudnnSetStream(cudnnHandle_t handle, cudaStream_t streamId) {
+  return set_stream_of<cudnnStatus_t>(LibraryId::cudnn, handle, streamId);
 }
 
-void cudnnGetLastErrorString(char* message, std::size_t size) {
-  if (message != nullptr)
-    std::snprintf(message, size, "%s", std::exchange(last_library_error(), "").c_str());
+cudnnStatus_t cudnnGetStream(cudnnHandle_t handle, cudaStream_t* streamId) {
+  return static_cast<cudnnStatus_t>(library_call(
+      LibraryId::cudnn, [&](ClientJob&) { out(streamId) = handle_at(handle).stream; }));
+}
+
+void cudnnGetLastErrorString(char* message, size_t max_size) {
+  const std::string cause = std::exchange(last_library_error(), "");
+  if (message != nullptr) std::snprintf(message, max_size, "%s", cause.c_str());
 }
 #endif
 
