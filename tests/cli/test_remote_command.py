@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 from support import BINARY
@@ -176,14 +177,28 @@ class TestRun:
         assert "-cudart shared" in done.stderr
         assert "CMAKE_CUDA_RUNTIME_LIBRARY" in done.stderr
 
+    def test_nvidia_smi_runs_without_the_shims(self, yoke):
+        write_program(yoke, "nvidia-smi", Path("/bin/sh").read_bytes())
+        done = yoke.run("remote run --server local -- ./nvidia-smi -c", "cat /proc/$$/maps")
+        assert "libc.so" in done.stdout
+        assert "libcudart" not in done.stdout
+
+    def test_a_static_runtime_that_a_script_starts_ends_the_job_unless_it_is_allowed(self, yoke):
+        write_program(yoke, "script", f"exec {PROGRAMS / 'with_static_runtime'} count")
+        done = yoke.run("remote run ./script", status=1)
+        assert not done.stdout
+        assert "with_static_runtime went to the CUDA driver" in done.stderr
+        assert "--allow-local-driver" in done.stderr
+        assert yoke.run("remote run --allow-local-driver ./script").stdout.startswith("cuda")
+
     @pytest.mark.parametrize(
         ("library", "status", "cause"),
         [
             (b"libcudart.so.12", 2, "rebuild it with CUDA 13"),
             (
-                b"libcufft.so.0\0\0",
+                b"libcurand.so.0\0",
                 127,
-                "warning: ./a needs libcufft.so.0, and there is no shim",
+                "warning: ./a needs libcurand.so.0, and there is no shim",
             ),
         ],
     )

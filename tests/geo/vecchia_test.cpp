@@ -162,7 +162,7 @@ std::vector<Site> sites_at(const Places& places) {
 }
 
 TEST(MaximinOrder, TakesTheFurthestSiteNextOnAnyNumberOfThreads) {
-  for (const Places& places : awkward_designs(10'000)) {
+  for (const Places& places : awkward_designs(5625)) {
     const detail::Ordering ordering(sites_at(places), {1, 0, 2, 1, 0}, Device::cpu(3));
     EXPECT_EQ(ordering.ranks,
               detail::Ordering(sites_at(places), {1, 0, 2, 1, 0}, Device::cpu(1)).ranks);

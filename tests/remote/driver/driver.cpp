@@ -5,6 +5,8 @@
 //   FAKE_GPUS            how many there are (1)
 //   FAKE_GPU_MIB         the memory of each, for each process (1024)
 //   FAKE_GPU_FATAL_MIB   the process is killed when so much has been copied to its GPUs (never)
+//   FAKE_BAD_GRID        a launch of so many blocks fails, which no client can foresee (none)
+//   FAKE_MEETING         the folder in which the kernels named `meet` wait for each other
 #include <algorithm>
 #include <atomic>
 #include <csignal>
@@ -47,7 +49,14 @@ std::mutex primaries_mutex;
 auto& primaries = *new std::map<CUdevice, Primary>;
 thread_local Context* current = nullptr;
 
-int device_count() { return static_cast<int>(setting("FAKE_GPUS", 1)); }
+/// Of CUDA_VISIBLE_DEVICES, it knows only that an empty list hides all GPUs.
+int device_count() {
+  static const bool are_hidden = [] {
+    const char* const visible = std::getenv("CUDA_VISIBLE_DEVICES");
+    return visible != nullptr && *visible == '\0';
+  }();
+  return are_hidden ? 0 : static_cast<int>(setting("FAKE_GPUS", 1));
+}
 
 template <class Body>
 CUresult call(Body body) noexcept {
@@ -177,20 +186,20 @@ void copy(Context& context, CUstream stream, Side to, Side from, Shape shape) {
     from = on_host(staged.get(), shape.width);
   }
   const bool waits = to.is_pageable(shape);
-  const Mark done = context.streams.post(context.stream(stream), [=] {
+  const auto work = [=] {
     if (!staged) touch(from.start, from.bytes(shape));
     if (!waits) touch(to.start, to.bytes(shape));
     copy_rows(to, from, shape);
-  });
-  if (!waits) return;
-  context.streams.wait({done});
+  };
+  if (!waits) return context.post(stream, work);
+  context.streams.wait({context.streams.post(context.stream(stream), work)});
   context.check_health();
 }
 
 void fill(Context& context, CUstream stream, Side to, Shape shape, unsigned char value) {
   if (shape.width == 0 || shape.height == 0) return;
   to.validate(shape);
-  context.streams.post(context.stream(stream), [=] {
+  context.post(stream, [=] {
     touch(to.start, to.bytes(shape));
     for (std::size_t row = 0; row < shape.height; ++row) {
       std::memset(to.start + row * to.pitch, value, shape.width);
@@ -471,8 +480,55 @@ CUresult cuStreamSynchronize(CUstream stream) {
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
   return in_context([&](Context& c) {
     require(flags == 0);
+    if (const auto graph = c.events[event].captured) return c.join_capture(stream, graph);
     for (const Mark& mark : c.events[event].recorded) c.streams.post(c.stream(stream), {}, mark);
   });
+}
+
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode /*mode*/) {
+  return in_context([&](Context& c) {
+    require(stream != nullptr, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+    c.join_capture(stream, std::make_shared<Graph>());
+  });
+}
+
+CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
+  return in_context([&](Context& c) { *graph = c.graphs.add<CUgraph>(c.end_capture(stream)); });
+}
+
+CUresult cuGraphDestroy(CUgraph graph) {
+  return in_context([&](Context& c) { c.graphs.remove(graph); });
+}
+
+CUresult cuGraphInstantiateWithFlags(CUgraphExec* executable, CUgraph graph,
+                                     unsigned long long /*flags*/) {
+  return in_context([&](Context& c) {
+    *executable = c.graphs.add<CUgraphExec>(std::make_shared<Graph>(c.graphs[graph]));
+  });
+}
+
+CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) {
+  return in_context([&](Context& c) {
+    for (const auto& work : c.graphs[executable]) c.post(stream, work);
+  });
+}
+
+CUresult cuGraphExecDestroy(CUgraphExec executable) {
+  return in_context([&](Context& c) { c.graphs.remove(executable); });
+}
+
+/// The map holds just the address, the last size and the swizzle.
+CUresult cuTensorMapEncodeTiled(CUtensorMap* map, CUtensorMapDataType /*type*/, cuuint32_t rank,
+                                void* address, const cuuint64_t* sizes,
+                                const cuuint64_t* /*strides*/, const cuuint32_t* /*box*/,
+                                const cuuint32_t* /*steps*/, CUtensorMapInterleave /*interleave*/,
+                                CUtensorMapSwizzle swizzle, CUtensorMapL2promotion /*promotion*/,
+                                CUtensorMapFloatOOBfill /*fill*/) {
+  return in_context([&](Context&) { *map = {{address_of(address), sizes[rank - 1], swizzle}}; });
+}
+
+CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void* data) {
+  return in_context([&](Context& c) { c.post(stream, [=] { function(data); }); });
 }
 
 CUresult cuEventCreate(CUevent* event, unsigned flags) {
@@ -489,6 +545,8 @@ CUresult cuEventDestroy(CUevent event) {
 CUresult cuEventRecord(CUevent event, CUstream stream) {
   return in_context([&](Context& c) {
     Event& found = c.events[event];
+    found.captured = c.capture_of(stream);
+    if (found.captured) return;
     found.recorded = {c.streams.post(c.stream(stream), {})};
   });
 }
@@ -604,13 +662,15 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction handle, void*
     const Function& function = function_of(c, handle);
     require(arguments != nullptr && extra == nullptr);
     validate(*config, function);
+    require(config->gridDimX != setting("FAKE_BAD_GRID", 0), CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
     const Launch launch{{{config->gridDimX, config->gridDimY, config->gridDimZ},
                          {config->blockDimX, config->blockDimY, config->blockDimZ},
                          config->sharedMemBytes},
                         function.module->variable("the_list"),
                         function.module->variable("the_salt"),
+                        function.module->variable("$str"),
                         [&c](const std::string& text) { c.print(text); }};
-    c.streams.post(c.stream(config->hStream), function.kernel.bind(launch, arguments));
+    c.post(config->hStream, function.kernel.bind(launch, arguments));
   });
 }
 

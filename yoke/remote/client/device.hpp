@@ -28,9 +28,13 @@ class VirtualDevice {
  public:
   using Opener = std::function<std::shared_ptr<Executor>(VirtualDevice&, const Placement&)>;
 
-  VirtualDevice(int ordinal, Placement placement, Opener open);
+  /// `ordinal` is the program's number for it. `place_index` is its position among the job's
+  /// places, of which CUDA_VISIBLE_DEVICES may hide some.
+  VirtualDevice(int ordinal, int place_index, Placement placement, Opener open);
 
   [[nodiscard]] int ordinal() const { return ordinal_; }
+  [[nodiscard]] int place_index() const { return place_index_; }
+  PendingError& pending_error() { return pending_error_; }
   [[nodiscard]] Address arena() const { return first_arena + ordinal_ * arena_bytes; }
   [[nodiscard]] const std::shared_ptr<Traffic>& traffic() const { return traffic_; }
   /// These do not take the device's lock, so their results may be out of date at once.
@@ -56,6 +60,12 @@ class VirtualDevice {
 
   /// How long a thread may poll the GPU while it holds the lock.
   [[nodiscard]] std::uint32_t poll_microseconds() const { return is_contended() ? 20 : 1000; }
+  /// Whether a stream is being captured. It takes the lock only if a capture has ever begun.
+  bool is_capturing(Id stream) {
+    return has_captured_ &&
+           use([&](DeviceContext& context) { return context.captures().graph_of(stream) != 0; });
+  }
+  void note_capture() { has_captured_ = true; }
   bool is_done(Awaited awaited, std::uint32_t microseconds = 0);
   void wait(Awaited awaited);
   Address allocate(std::uint64_t bytes, Id stream);
@@ -86,9 +96,11 @@ class VirtualDevice {
   [[noreturn]] void rethrow_as_call_error();
 
   int ordinal_;
+  int place_index_;
   Opener open_;
   std::shared_ptr<Traffic> traffic_ = std::make_shared<Traffic>();
 
+  PendingError pending_error_;
   FairMutex mutex_;
   std::optional<DeviceContext> context_;
   std::optional<CallError> sticky_error_;
@@ -99,6 +111,7 @@ class VirtualDevice {
   std::atomic<std::uint64_t> memory_bytes_ = 0;
   std::atomic<bool> is_local_;
   std::atomic<bool> is_in_use_ = false;
+  std::atomic<bool> has_captured_ = false;
 };
 
 /// A stream or an event.

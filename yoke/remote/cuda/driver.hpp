@@ -49,6 +49,12 @@ struct Driver {
   YOKE_IMPORT(destroy_stream, cuStreamDestroy);
   YOKE_IMPORT(query_stream, cuStreamQuery);
   YOKE_IMPORT(synchronize_stream, cuStreamSynchronize);
+  YOKE_IMPORT(begin_capture, cuStreamBeginCapture);
+  YOKE_IMPORT(end_capture, cuStreamEndCapture);
+  YOKE_IMPORT(destroy_graph, cuGraphDestroy);
+  YOKE_IMPORT(instantiate, cuGraphInstantiateWithFlags);
+  YOKE_IMPORT(launch_graph, cuGraphLaunch);
+  YOKE_IMPORT(destroy_executable, cuGraphExecDestroy);
   YOKE_IMPORT(destroy_event, cuEventDestroy);
   YOKE_IMPORT(query_event, cuEventQuery);
   YOKE_IMPORT(synchronize_event, cuEventSynchronize);
@@ -70,6 +76,24 @@ struct Driver {
 
 /// Loads and starts it at the first call. Throws CallError.
 const Driver& driver();
+
+/// Marks the calling thread, while this lives, as being inside NVIDIA's libraries on Yoke's behalf.
+/// In a job, the names of NVIDIA's functions lead to shims, which give such a thread the real ones.
+class InRealLibrary {
+ public:
+  InRealLibrary();
+  InRealLibrary(const InRealLibrary&) = delete;
+  InRealLibrary& operator=(const InRealLibrary&) = delete;
+  ~InRealLibrary();
+
+  /// Whether the calling thread is marked. The dynamic linker may ask before any constructor has
+  /// run.
+  static bool is_marked() noexcept;
+};
+
+/// The real driver and the real NVML, as dlopen gives them. Null if the machine has none.
+void* real_driver();
+void* real_nvml();
 
 [[noreturn]] void throw_call_error(CUresult result);
 

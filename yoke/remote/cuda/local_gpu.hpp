@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <yoke/remote/cuda/arena.hpp>
+#include <yoke/remote/cuda/capture.hpp>
 #include <yoke/remote/cuda/kernels.hpp>
 
 namespace yoke::remote::detail {
@@ -59,6 +60,9 @@ class LocalGpu {
   LocalGpu& operator=(const LocalGpu&) = delete;
   ~LocalGpu();
 
+  /// The same, but a failure names the machine, which `role` describes.
+  static std::unique_ptr<LocalGpu> open(std::string_view role, int gpu, Address arena,
+                                        std::uint64_t memory_limit = 0);
   static int count_gpus();
   /// Destroys this process's primary context on a GPU. The context outlasts a LocalGpu if cuBLAS
   /// holds a reference to it.
@@ -72,13 +76,29 @@ class LocalGpu {
   }
 
   [[nodiscard]] const PrimaryContext& context() const { return cuda_; }
+  AddressWatch& address_watch() { return address_watch_; }
   Arena& arena() { return arena_; }
   Kernels& kernels() { return kernels_; }
-  Staging& staging() { return staging_; }
   std::unordered_map<Id, DriverStream>& streams() { return streams_; }
   std::unordered_map<Id, CUevent>& events() { return events_; }
-  CUstream stream(Id id) { return id == 0 ? nullptr : find(streams_, id).handle; }
-  CUevent event(Id id) { return find(events_, id); }
+  CUstream stream(Id id) {
+    if (capture_ != nullptr) return capture_->stream(id);
+    return id == 0 ? nullptr : find(streams_, id).handle;
+  }
+  CUevent event(Id id) { return capture_ != nullptr ? capture_->event(id) : find(events_, id); }
+
+  /// Runs `work` while all ids of streams and events stand for those of the capture.
+  template <class Work>
+  void within(Capture& capture, Work work) {
+    capture_ = &capture;
+    try {
+      work();
+    } catch (...) {
+      capture_ = nullptr;
+      throw;
+    }
+    capture_ = nullptr;
+  }
 
   /// The device's objects of any other type, such as cuBLAS handles, by id. Those that are left at
   /// the end are destroyed within the context, once the GPU is idle and before the streams.
@@ -99,6 +119,8 @@ class LocalGpu {
 
   void copy_in(Id on, Rows to, HostRows from, Extent extent);
   void copy_out(Id on, HostRows to, Rows from, Extent extent);
+  /// A copy of at most `largest_piece` bytes, which is done when this returns.
+  Bytes read(Id on, Rows from, Extent extent);
 
   // Copies of pinned memory are faster, and asynchronous. It is not an error if the driver will not
   // pin. These are safe from any thread.
@@ -107,14 +129,17 @@ class LocalGpu {
 
  private:
   static std::size_t new_table_index();
+  void start_copy_out(Id on, HostRows to, Rows from, Extent extent);
   bool has_ended(Awaited awaited);
 
   PrimaryContext cuda_;
+  AddressWatch address_watch_;
   Arena arena_;
   Kernels kernels_;
   Staging staging_;
   std::unordered_map<Id, DriverStream> streams_;
   std::unordered_map<Id, CUevent> events_;
+  Capture* capture_ = nullptr;
   std::vector<std::shared_ptr<void>> tables_;
 };
 

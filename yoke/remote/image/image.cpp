@@ -4,6 +4,7 @@
 #include <memory>
 
 #include <dlfcn.h>
+#include <elf.h>
 #include <zstd.h>
 
 #include <yoke/remote/image/image.hpp>
@@ -50,7 +51,6 @@ struct Part {
 
 std::vector<Part> parts_of(ByteView image) {
   const auto fat = value_at<FatHeader>(image, 0);
-  if (fat.magic != fat_binary_magic) throw Malformed("it is no fat binary");
   std::vector<Part> parts;
   for (ByteView rest = part_of(image, fat.header_bytes, fat.bytes); !rest.empty();) {
     const auto header = value_at<PartHeader>(rest, 0);
@@ -107,14 +107,17 @@ bool is_needed(const PartHeader& part, const std::set<std::uint32_t>& compiled) 
          (part.kind == PartHeader::ptx && !compiled.contains(part.architecture));
 }
 
-ImageFacts read_image(ByteView image) {
+ImageFacts read_image(ByteView image, std::uint32_t capability) {
   std::vector<Part> parts = parts_of(image);
   if (parts.empty()) return {};
   std::set<std::uint32_t> compiled;
   for (const Part& part : parts) {
     if (part.header.kind == PartHeader::cubin) compiled.insert(part.header.architecture);
   }
-  std::erase_if(parts, [&](const Part& part) { return !is_needed(part.header, compiled); });
+  std::erase_if(parts, [&](const Part& part) {
+    if (!compiled.contains(capability)) return !is_needed(part.header, compiled);
+    return part.header.kind != PartHeader::cubin || part.header.architecture != capability;
+  });
   if (parts.empty()) throw Malformed("it has neither a cubin nor PTX");
   ImageFindings findings;
   for (const Part& part : parts) read_part(part, findings);
@@ -123,11 +126,15 @@ ImageFacts read_image(ByteView image) {
 
 }  // namespace
 
-ImageFacts inspect_image(ByteView fat_binary) {
+ImageFacts inspect_image(ByteView image, std::uint32_t capability) {
   try {
-    return read_image(fat_binary);
+    if (value_at<std::uint32_t>(image, 0) == fat_binary_magic) return read_image(image, capability);
+    ImageFindings findings;
+    as_text(image).starts_with(ELFMAG) ? read_cubin(image, findings)
+                                       : read_ptx(as_text(image), findings);
+    return findings.facts();
   } catch (const std::exception& error) {
-    return {{}, std::string("has GPU code that cannot be checked, as ") + error.what()};
+    return {{}, {}, std::string("has GPU code that cannot be checked, as ") + error.what()};
   }
 }
 

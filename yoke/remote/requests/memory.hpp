@@ -98,28 +98,63 @@ struct Read {
 
   auto fields() { return std::tie(stream, from, extent, microseconds); }
   Bytes execute(LocalGpu& gpu) const {
-    const std::span bytes = gpu.staging().first(small_size(extent));
-    if (!gpu.wait({Awaited::Kind::stream, stream}, microseconds)) return {};
-    gpu.copy_out(stream, {bytes.data(), extent.width}, from, extent);
-    check(gpu.context()->synchronize_stream(gpu.stream(stream)));
-    return {bytes.begin(), bytes.end()};
+    if (small_size(extent) == 0 || !gpu.wait({Awaited::Kind::stream, stream}, microseconds))
+      return {};
+    return gpu.read(stream, from, extent);
   }
 };
 
 /// Hashes each page of each range, alongside whatever else is running. A range's last page may be
-/// short. Both lists must be sorted by address.
+/// short. The ranges must be sorted by address.
 struct HashPages {
   static constexpr std::uint32_t number = 31;
   std::vector<Range> ranges;
-  std::vector<Range> watched;
   std::uint64_t key = 0;
 
-  auto fields() { return std::tie(ranges, watched, key); }
-  Digests execute(LocalGpu& gpu) const { return gpu.arena().digest(ranges, watched, key); }
+  auto fields() { return std::tie(ranges, key); }
+  Digests execute(LocalGpu& gpu) const { return gpu.arena().digest(ranges, key); }
+};
+
+/// Looks for addresses of modules' variables and constants in some ranges of memory, and among all
+/// that the program has copied from the device.
+struct FindEscapes {
+  static constexpr std::uint32_t number = 33;
+  std::vector<Range> ranges;
+
+  auto fields() { return std::tie(ranges); }
+  Escapes execute(LocalGpu& gpu) const { return gpu.arena().find_escapes(ranges); }
+};
+
+/// The arguments of cuTensorMapEncodeTiled. The map that it returns stays right after a move.
+struct EncodeTensorMap {
+  static constexpr std::uint32_t number = 52;
+  static constexpr std::uint32_t max_rank = 5;
+  Address address = 0;
+  std::uint32_t rank = 0;
+  std::array<std::uint64_t, max_rank> sizes{};
+  std::array<std::uint64_t, max_rank> strides{};
+  std::array<std::uint32_t, max_rank> box{};
+  std::array<std::uint32_t, max_rank> steps{};
+  /// The data type, the interleave, the swizzle, the L2 promotion and the fill.
+  std::array<int, 5> modes{};
+
+  auto fields() { return std::tie(address, rank, sizes, strides, box, steps, modes); }
+  Bytes execute(LocalGpu& gpu) const {
+    if (rank > max_rank) throw Malformed("a tensor map has too many dimensions");
+    CUtensorMap map{};
+    gpu.call(YOKE_DRIVER(cuTensorMapEncodeTiled), &map, static_cast<CUtensorMapDataType>(modes[0]),
+             rank, reinterpret_cast<void*>(address), sizes.data(), strides.data(), box.data(),
+             steps.data(), static_cast<CUtensorMapInterleave>(modes[1]),
+             static_cast<CUtensorMapSwizzle>(modes[2]),
+             static_cast<CUtensorMapL2promotion>(modes[3]),
+             static_cast<CUtensorMapFloatOOBfill>(modes[4]));
+    const ByteView bytes = std::as_bytes(std::span(&map, 1));
+    return {bytes.begin(), bytes.end()};
+  }
 };
 
 inline constexpr RequestList<GetMemoryInfo, Map, Unmap, Memset, CopyOnDevice, Write, Read,
-                             HashPages>
+                             HashPages, FindEscapes, EncodeTensorMap>
     memory_requests;
 
 }  // namespace yoke::remote::detail::requests

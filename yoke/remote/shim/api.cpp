@@ -92,7 +92,21 @@ int code_of_failure() noexcept {
   }
 }
 
+cudaError_t runtime_error_of_failure() noexcept {
+  const int code = code_of_failure();
+  if (code < blas_errors) return static_cast<cudaError_t>(code);
+  tell_user("an earlier call of a library failed with the status " +
+            std::to_string(code % blas_errors));
+  return cudaErrorUnknown;
+}
+
 void refuse(const char* what) { throw CallError(yoke_name_unsupported(what)); }
+
+void refuse_in_capture(StreamHandle stream, const char* what) {
+  if (!stream.device->is_capturing(stream.id)) return;
+  yoke_name_unsupported((std::string(what) + " in a stream capture").c_str());
+  stream.device->use([&](DeviceContext& context) { context.captures().forbid(stream.id); });
+}
 
 Handle from_program(ClientJob& job, HandleKind kind, const void* pointer) {
   const Address bits = address_of(pointer);
@@ -134,6 +148,13 @@ VirtualDevice& owner_of_allocation(ClientJob& job, const void* pointer) {
   return *device;
 }
 
+RegisteredKernel& kernel_of(const void* function) {
+  RegisteredKernel* const kernel = ModuleRegistry::of_program().kernel_at(function);
+  require(kernel != nullptr, cudaErrorInvalidDeviceFunction);
+  if (kernel->module->has_managed_variables) refuse("a __managed__ variable");
+  return *kernel;
+}
+
 const RegisteredVariable& variable_of(const void* symbol) {
   const RegisteredVariable* const variable = ModuleRegistry::of_program().variable_at(symbol);
   require(variable != nullptr, cudaErrorInvalidSymbol);
@@ -151,13 +172,33 @@ int yoke_name_unsupported(const char* call) {
   return cudaErrorNotSupported;
 }
 
+std::uint64_t yoke_round_trips() {
+  ClientJob* const job = ClientJob::running();
+  std::uint64_t count = 0;
+  for (int ordinal = 0; job != nullptr && ordinal < job->size(); ++ordinal) {
+    count += job->device(ordinal).traffic()->round_trips;
+  }
+  return count;
+}
+
 int yoke_refuse(const char* call) {
   this_thread().last_error = cudaErrorNotSupported;
   return yoke_name_unsupported(call);
 }
 
-cudaError_t cudaPeekAtLastError() { return this_thread().last_error; }
-cudaError_t cudaGetLastError() { return std::exchange(this_thread().last_error, cudaSuccess); }
+cudaError_t cudaPeekAtLastError() {
+  if (this_thread().last_error == cudaSuccess && ClientJob::running() != nullptr &&
+      !HostQueue::is_own_thread()) {
+    api_call([](ClientJob& job) { current_device(job).pending_error().report(); });
+  }
+  return this_thread().last_error;
+}
+
+cudaError_t cudaGetLastError() {
+  const cudaError_t error = cudaPeekAtLastError();
+  this_thread().last_error = cudaSuccess;
+  return error;
+}
 
 }  // extern "C"
 }  // namespace yoke::remote::detail

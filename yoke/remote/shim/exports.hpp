@@ -37,4 +37,12 @@ int yoke_call_blas(yoke::remote::detail::BlasHandle handle, CUstream_st* given,
 int yoke_name_unsupported(const char* call);
 /// The same, and makes that the thread's last error.
 int yoke_refuse(const char* call);
+
+/// The function of a real library, if one of NVIDIA's libraries asks on Yoke's behalf. Otherwise
+/// null.
+void* yoke_real_function(const char* soname, const char* name);
+/// How often the process has waited for a server's reply to a call. It is for benchmarks.
+std::uint64_t yoke_round_trips();
+/// Ends the job, and tells the user that the code at `caller` cannot reach the job's devices.
+int yoke_refuse_driver(const char* call, const void* caller);
 }

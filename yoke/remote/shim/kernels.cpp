@@ -18,13 +18,6 @@ struct Configurations {
 
 thread_local Configurations configurations;
 
-RegisteredKernel& kernel_of(const void* function) {
-  RegisteredKernel* const kernel = ModuleRegistry::of_program().kernel_at(function);
-  require(kernel != nullptr, cudaErrorInvalidDeviceFunction);
-  if (kernel->module->has_managed_variables) refuse("a __managed__ variable");
-  return *kernel;
-}
-
 std::uint32_t narrowed(std::size_t bytes) {
   return static_cast<std::uint32_t>(std::min<std::size_t>(bytes, ~std::uint32_t{0}));
 }
@@ -49,19 +42,27 @@ KernelLaunch launch_of(const RegisteredKernel& kernel, const cudaLaunchConfig_t&
   return launch;
 }
 
-void pack(ClientJob& job, const std::vector<Parameter>& parameters, void** arguments,
-          Bytes& packed) {
+/// Packs the arguments into the context's spare bytes.
+///
+/// A local GPU could follow a pointer to pinned memory, but the job may move at any time. Only
+/// small arguments are refused for holding one. Large structs are mostly arrays that are left
+/// unfilled, where an old pointer from the stack is harmless, so these are only blamed if the
+/// kernel faults.
+const Bytes& pack(ClientJob& job, DeviceContext& context, RegisteredKernel& kernel,
+                  void** arguments) {
+  constexpr std::size_t largest_refused = 128;
+  const std::vector<Parameter>& parameters = context.load(kernel);
   require(arguments != nullptr || parameters.empty());
+  Bytes& packed = context.spare_bytes();
   packed.assign(bytes_of(parameters), {});
   for (const Parameter& parameter : parameters) {
-    const void* const argument = *arguments++;
-    std::memcpy(&packed.at(parameter.offset), argument, parameter.bytes);
-    if (parameter.bytes != sizeof(void*)) continue;
-    // A local GPU could read it, but the job may move at any time.
-    void* pointer = nullptr;
-    std::memcpy(&pointer, argument, sizeof pointer);
-    if (job.pinned().at(pointer)) refuse("a kernel's access to host memory");
+    const ByteView argument(static_cast<const std::byte*>(*arguments++), parameter.bytes);
+    std::memcpy(&packed.at(parameter.offset), argument.data(), argument.size());
+    if (!job.pinned().is_named_in(argument)) continue;
+    if (argument.size() <= largest_refused) refuse("a kernel's access to host memory");
+    context.host_user() = kernel.name;
   }
+  return packed;
 }
 
 cudaError_t launch(const cudaLaunchConfig_t* config, const void* function, void** arguments) {
@@ -73,9 +74,9 @@ cudaError_t launch(const cudaLaunchConfig_t* config, const void* function, void*
     launch.stream = stream.id;
     const bool must_queue = job.host_queue().holds({stream});
     stream.device->use([&](DeviceContext& context) {
-      Bytes& packed = context.spare_bytes();
-      pack(job, context.load(kernel), arguments, packed);
+      const Bytes& packed = pack(job, context, kernel, arguments);
       if (!must_queue) return context.launch(kernel, launch, packed);
+      context.check_launch(kernel, launch, packed);
       job.host_queue().defer({stream}, [stream, &kernel, launch, packed] {
         stream.device->use([&](DeviceContext& later) { later.launch(kernel, launch, packed); });
       });
@@ -156,6 +157,12 @@ cudaError_t cudaGetKernel(cudaKernel_t* kernelPtr, const void* entryFuncAddr) {
   });
 }
 
+cudaError_t cudaGetFuncBySymbol(cudaFunction_t* functionPtr, const void* symbolPtr) {
+  return api_call([&](ClientJob&) {
+    out(functionPtr) = reinterpret_cast<cudaFunction_t>(&kernel_of(symbolPtr));
+  });
+}
+
 cudaError_t cudaFuncGetName(const char** name, const void* func) {
   return api_call([&](ClientJob&) { out(name) = kernel_of(func).name.c_str(); });
 }
@@ -170,8 +177,8 @@ cudaError_t cudaFuncGetParamInfo(const void* func, size_t paramIndex, size_t* pa
 }
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attr, const void* func) {
-  return about(func, [&](DeviceContext& context, const RegisteredKernel& kernel) {
-    const KernelAttributes all = context.run(requests::GetKernelAttributes{kernel.id});
+  return about(func, [&](DeviceContext& context, RegisteredKernel& kernel) {
+    const KernelAttributes& all = context.attributes_of(kernel);
     out(attr) = {
         .sharedSizeBytes = static_cast<size_t>(all[CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES]),
         .constSizeBytes = static_cast<size_t>(all[CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES]),

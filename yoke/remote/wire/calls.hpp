@@ -28,11 +28,19 @@ struct ReplyHead {
 /// On a lane. An upload's bytes follow it. The answer is an error code and, if that is 0, a
 /// download's bytes.
 struct PieceHead {
-  enum class Direction : std::uint32_t { upload, download };
+  enum class Direction : std::uint32_t { upload, download, download_for_migration };
 
   Address address = 0;
   std::uint32_t bytes = 0;
   Direction way{};
+};
+
+/// A request that was captured for a graph.
+struct RecordedCall {
+  std::uint32_t number = 0;
+  Bytes arguments;
+
+  auto fields() { return std::tie(number, arguments); }
 };
 
 /// Appends a request with its head.

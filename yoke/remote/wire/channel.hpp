@@ -11,7 +11,7 @@
 namespace yoke::remote::detail {
 
 /// Of the handshake, the session and the calls together. Any change to one of them raises it.
-inline constexpr std::uint32_t protocol_version = 1;
+inline constexpr std::uint32_t protocol_version = 2;
 
 /// A server that shows no sign of life for this long is lost.
 inline constexpr std::chrono::seconds longest_silence{10};
@@ -19,6 +19,8 @@ inline constexpr std::chrono::seconds longest_silence{10};
 struct Traffic {
   std::atomic<std::uint64_t> sent = 0;
   std::atomic<std::uint64_t> received = 0;
+  std::atomic<std::uint64_t> round_trips =
+      0;  ///< The replies to calls that the client has waited for.
 };
 
 /// A stream of bytes between two peers that have proved the token to each other. One thread uses it
