@@ -155,6 +155,9 @@ void describe_model(const geo::Model& model, bool is_search, Report& report) {
     if (const auto error = model.standard_errors.find(name)) remark = error_of(*error);
     if (std::ranges::count(model.held, name) > 0) remark = "as given";
     if (std::ranges::count(model.at_bound, name) > 0) remark = "at a bound";
+    if (const std::string own = geo::variables_of(model, name); !own.empty()) {
+      remark = fmt::format("of {}{}{}", printable(own), remark.empty() ? "" : "; ", remark);
+    }
     say(name, value, remark);
   }
   if (!model.coefficients.empty()) report.say("The trend:");

@@ -77,6 +77,10 @@ void run(const ValidateFlags& flags, GeoJob& job) {
   report.record("folds", std::uint64_t{options.folds});
   report.say(fmt::format("Cross-validated '{}' by {}.", table.data.variable(options.variable).name,
                          scheme_in_words(options)));
+  if (table.data.variables() > 1 && !options.whole_rows) {
+    report.say(
+        "The other variables were kept; to leave them out too, give --folds and --whole-rows.");
+  }
   report_scores(validation.scores, report);
   job.report_effort(validation.prediction.effort);
   if (job.output() != nullptr) {
@@ -98,6 +102,8 @@ void add_validate_command(const Command& geo) {
                "Each of so many shares of the rows in turn; by default, each row");
   folds.flag("--spatial-blocks", flags->options.spatial_blocks,
              "Each fold is a compact region, and not a random share");
+  folds.flag("--whole-rows", flags->options.whole_rows,
+             "A fold also leaves out the other variables of its rows");
   folds.option("--seed", whole_number(flags->options.seed, 0), "Of random folds; by default, 0");
   add_data_flags(command.section("The data"), flags->data);
   add_execution_flags(command, flags->execution);

@@ -106,15 +106,14 @@ std::pair<std::vector<NumPyVector>, nb::list> conditional_draws(
 }
 
 /// The prediction, and each row's fold.
-std::pair<geo::Prediction, NumPyVector> cross_validate(const Setting& setting,
-                                                       nb::handle on_progress,
-                                                       const geo::Observations& data,
-                                                       const geo::Model& model,
-                                                       std::size_t variable, std::size_t folds,
-                                                       bool spatial_blocks, std::uint64_t seed) {
+std::pair<geo::Prediction, NumPyVector> cross_validate(
+    const Setting& setting, nb::handle on_progress, const geo::Observations& data,
+    const geo::Model& model, std::size_t variable, std::size_t folds, bool spatial_blocks,
+    bool whole_rows, std::uint64_t seed) {
   geo::Validation result;
   setting.run(on_progress, [&](const geo::Execution& execution, const Device& device) {
-    result = geo::validate(data, model, device, {folds, spatial_blocks, seed, variable, execution});
+    result = geo::validate(data, model, device,
+                           {folds, spatial_blocks, seed, variable, execution, whole_rows});
   });
   return {std::move(result.prediction), numpy_of({result.folds.begin(), result.folds.end()})};
 }
@@ -193,7 +192,7 @@ void bind_geo(nb::module_& module) {
       .def("draw", conditional_draws, "on_progress"_a, "data"_a, "model"_a, "places"_a,
            "screening"_a, "variable"_a, "draws"_a, "seed"_a, "with_nugget"_a)
       .def("validate", cross_validate, "on_progress"_a, "data"_a, "model"_a, "variable"_a,
-           "folds"_a, "spatial_blocks"_a, "seed"_a)
+           "folds"_a, "spatial_blocks"_a, "whole_rows"_a, "seed"_a)
       .def("simulate", simulate, "on_progress"_a, "places"_a, "blank"_a, "parameters"_a,
            "distance"_a.none(), "seed"_a);
 }

@@ -691,6 +691,7 @@ class Setting:
         variable: int,
         folds: int,
         spatial_blocks: bool,
+        whole_rows: bool,
         seed: int,
     ) -> tuple[Prediction, _Doubles]: ...
     def simulate(

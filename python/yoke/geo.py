@@ -453,13 +453,15 @@ class Kriging(Maps, _sklearn.Regressor):
         folds: int | None = None,
         *,
         spatial_blocks: bool = False,
+        whole_rows: bool = False,
         seed: int = 0,
         variable: Key = 0,
     ) -> Validation:
         """Predicts each fitted value of one variable from the others, with the parameters held.
 
         Without `folds`, each value is left out in turn, which takes one factorisation. Folds are
-        random shares of the rows or, with `spatial_blocks`, compact regions.
+        random shares of the rows or, with `spatial_blocks`, compact regions. A row's other
+        variables are kept, unless the folds leave out `whole_rows`.
 
         Examples
         --------
@@ -468,7 +470,13 @@ class Kriging(Maps, _sklearn.Regressor):
         """
         (chosen,) = self._variables(variable)
         count = 0 if folds is None else whole("folds", folds, 2)
-        options = chosen, count, bool(spatial_blocks), whole("seed", seed, 0, MAX_64)
+        options = (
+            chosen,
+            count,
+            bool(spatial_blocks),
+            bool(whole_rows),
+            whole("seed", seed, 0, MAX_64),
+        )
         with Computing.of(self).call("validate") as (setting, on_progress):
             result, by_row = setting.validate(on_progress, self._data, self._model, *options)
         warn(result.warnings)

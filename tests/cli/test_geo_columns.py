@@ -72,6 +72,18 @@ def test_a_time_that_could_be_misread_is_refused(yoke, text, message):
     assert message in yoke.refusal(IN_TIME)
 
 
+def test_a_time_or_a_variable_that_is_not_used_gets_a_warning(yoke):
+    yoke.write("d.csv", dated("%Y-%m-%d"))
+    assert "name that column with --time" in yoke.run(FIT).stderr
+    assert "--time" not in yoke.run(IN_TIME).stderr
+
+    yoke.write("d.csv", table(VALUES[::-1], header="x,y,z,w"))
+    yoke.write("at.csv", "x,y,w\n0.5,0.5,1\n")
+    yoke.run("geo fit d.csv --value z,w --covariance exponential -o m.json")
+    assert "'w' here do not enter the prediction" in yoke.run(f"{PREDICT} --at at.csv").stderr
+    assert "do not enter" not in yoke.run(f"{PREDICT} --at d.csv").stderr
+
+
 def test_one_value_at_one_place_is_a_repeat_only_at_one_time(yoke):
     steady = np.repeat(VALUES[:20], 3)
     text = table(DAYS, places=STATIONS, values=steady)

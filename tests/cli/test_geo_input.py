@@ -77,7 +77,11 @@ def test_large_coordinates_keep_their_digits(either):
         (CLEAN + "3,91,1\n", "--distance great-circle", "latitude 91"),
         ("x,y,z\n", "", "d.csv: there are no rows below the header"),
         ("x,y,z\n1,2,NA\n3,4,\n", "", "every row lacks a number: 'z' in 2"),
-        (CLEAN + "1,2,<0.5\n", "", "d.csv:62: '<0.5' in the column 'z' is not a number"),
+        (
+            CLEAN + "1,2,<0.5\n",
+            "",
+            "d.csv:62: '<0.5' in the column 'z' is not a number; if it is b",
+        ),
         (CLEAN + "1,2,Inf\n", "", "d.csv:62: the 'z' value 'Inf' is not a finite number"),
         (CLEAN + "1,2,3,5\n", "", "d.csv:62: this row has 4 fields"),
         (CLEAN + "1,2\n", "", "d.csv:62: this row ends before the column 'z'"),

@@ -303,6 +303,53 @@ TEST(SurveyModels, NeedARangeForEachUnit) {
   EXPECT_NEAR(after.loglik, before.loglik, 1e-3);
 }
 
+TEST(SurveyModels, HaveTheSameRestrictedPowerInAnyUnit) {
+  Observations data = survey_case("box_cox").data(60, 15);
+  const FitOptions options{{.trend = Trend::linear,
+                            .covariance = "exponential",
+                            .transform = Transform::box_cox,
+                            .reml = true}};
+  const double power = *fit(data, Device::cpu(1), options).model.parameters.find("box_cox_lambda");
+  for (double& value : data.value.values) value *= 1e4;
+  EXPECT_NEAR(*fit(data, Device::cpu(1), options).model.parameters.find("box_cox_lambda"), power,
+              0.01);
+  EXPECT_GT(power, 0);
+}
+
+TEST(SurveyModels, FitACorrelationBesideTwoThatAreHeld) {
+  Observations data = survey_case("coregionalisation").data(60, 16);
+  data.secondary.push_back(survey_case("exponential").data(60, 17).value);
+  FitOptions options{{.covariance = "exponential"},
+                     {.others = {{"correlation_2", 0.8}, {"correlation_3", 0.8}}}};
+  const Model model = fit(data, Device::cpu(1), options).model;
+  EXPECT_GE(model.parameters.find("correlation"), 0.279);
+  EXPECT_EQ(variables_of(model, "correlation"), "first and second");
+  options.fixed.set("correlation", 0.2);
+  expect_refusal(data, options, "contradict each other");
+}
+
+TEST(SurveyPredictions, SayIfAllThePlacesAreOutOfReach) {
+  const SurveyCase& model = survey_case("exponential");
+  const Observations data = model.data(30, 18);
+  const auto warnings_at = [&](const std::vector<double>& xs) {
+    return predict(data, model.model(), {{{"x", xs}, {"y", {0.5, 0.5}}}}, Device::cpu(1)).warnings;
+  };
+  EXPECT_THAT(warnings_at({50, 60}), testing::ElementsAre(testing::HasSubstr("only the trend")));
+  EXPECT_THAT(warnings_at({50, 0.5}), testing::IsEmpty());
+}
+
+TEST(SurveyPredictions, CanLeaveOutWholeRows) {
+  const SurveyCase& model = survey_case("coregionalisation");
+  const Observations data = model.data(50, 19);
+  const Validation whole =
+      validate(data, model.model(), Device::cpu(1), {.folds = 40, .whole_rows = true});
+  Observations rest = data;
+  rest.value.values[2] = rest.secondary[0].values[2] = NAN;
+  EXPECT_NEAR(whole.prediction.mean[2],
+              solve_densely(model, rest, rows_of(data.places, std::vector<std::size_t>{2})).mean[0],
+              1e-9);
+}
+
 TEST(SurveyFactors, GiveNoNumberForALevelThatWasNotSeen) {
   const SurveyCase& model = survey_case("exponential");
   Observations data = model.data(30, 14);

@@ -24,7 +24,8 @@ std::string joined(const Covariance& covariance, std::string_view detail::Family
 Covariance::Covariance(std::string_view name) {
   std::vector<std::string_view> names;
   for (const auto* family : detail::covariance_families()) names.push_back(family->info().name);
-  indices_.clear();
+  static_assert(std::tuple_size_v<decltype(indices_)> == detail::table::max_structures);
+  count_ = 0;
   for (std::size_t begin = 0, end = 0; begin <= name.size(); begin = end + 1) {
     end = std::min(name.find('+', begin), name.size());
     const auto found = std::ranges::find(names, name.substr(begin, end - begin));
@@ -33,11 +34,11 @@ Covariance::Covariance(std::string_view name) {
           "the covariance must be one of {}, or a sum such as spherical+exponential, not '{}'",
           fmt::join(names, ", "), name));
     }
-    indices_.push_back(found - names.begin());
+    if (count_++ < indices_.size()) indices_[count_ - 1] = found - names.begin();
   }
-  if (indices_.size() <= detail::table::max_structures) return;
+  if (count_ <= indices_.size()) return;
   throw InputError(fmt::format("a nested covariance has at most {} structures, but '{}' has {}",
-                               detail::table::max_structures, name, indices_.size()));
+                               indices_.size(), name, count_));
 }
 
 std::vector<Covariance> Covariance::all() {
@@ -48,8 +49,9 @@ std::vector<Covariance> Covariance::all() {
 
 std::vector<const detail::CovarianceFamily*> Covariance::families() const {
   std::vector<const detail::CovarianceFamily*> list;
-  list.reserve(indices_.size());
-  for (const std::size_t index : indices_) list.push_back(detail::covariance_families()[index]);
+  list.reserve(count_);
+  for (std::size_t i = 0; i < count_; ++i)
+    list.push_back(detail::covariance_families()[indices_[i]]);
   return list;
 }
 

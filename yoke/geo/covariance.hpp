@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -43,7 +44,8 @@ class Covariance {
   [[nodiscard]] std::vector<const detail::CovarianceFamily*> families() const;
 
  private:
-  std::vector<std::size_t> indices_{0};
+  std::array<std::size_t, 3> indices_{};
+  std::size_t count_ = 1;
 };
 
 }  // namespace yoke::geo

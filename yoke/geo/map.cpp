@@ -171,6 +171,7 @@ MapSummary write_map(io::OutputFile* file, const Observations& data, const Model
   summary.sample = at_time(std::move(summary.sample), options.time, data.places);
   summary.places = frame.cells_in_mask();
   summary.prediction.warnings = frame.warnings();
+  if (const auto warning = predictor.warning()) summary.prediction.warnings.push_back(*warning);
   if (summary.predicted == 0) {
     throw InputError(summary.places == 0 ? "no cell has its centre within the mask; check the "
                                            "extent, the cell and the reference systems"

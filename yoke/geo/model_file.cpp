@@ -162,6 +162,9 @@ Model read_model(const std::filesystem::path& path) {
     root["version"].refuse(fmt::format("2 for the {} covariance", model.form.covariance.name()));
   }
   read_columns(root, model);
+  if (!root.find("anisotropy") && root.find("azimuth") && root["version"].count() > 2) {
+    model.form.anisotropy = Anisotropy::geometric;
+  }
   const Parameterisation parameterisation = parameterisation_of(model, root);
   const Json blank = json_of(model);
   std::vector<std::string_view> keys;

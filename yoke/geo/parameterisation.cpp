@@ -38,6 +38,20 @@ NamedValues named_parameters(const Model& model) {
   return Parameterisation(model.form, domain_of(model)).named(model.parameters);
 }
 
+std::string variables_of(const Model& model, std::string_view parameter) {
+  if (model.secondary.empty()) return "";
+  const Parameterisation parameterisation(model.form, domain_of(model));
+  std::string names;
+  for (const ParameterInfo& info : parameterisation.list()) {
+    if (info.name != parameter) continue;
+    for (const std::size_t i : info.variables) {
+      names.append(names.empty() ? "" : " and ")
+          .append(i == 0 ? model.value : model.secondary[i - 1]);
+    }
+  }
+  return names;
+}
+
 Anisotropy anisotropy_for(Anisotropy chosen, const SomeParameters& given) {
   const bool is_implied =
       given.find("azimuth") || given.find("ratio") || given.find("vertical_ratio");

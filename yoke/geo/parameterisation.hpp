@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <yoke/geo/data.hpp>
@@ -57,6 +58,9 @@ class Parameterisation {
 
 /// All of a model's parameters.
 NamedValues named_parameters(const Model& model);
+
+/// Such as "Cd and Zn", for a parameter of some of a model's variables. Otherwise it is empty.
+std::string variables_of(const Model& model, std::string_view parameter);
 
 /// `chosen`, unless that is none and `given` has an azimuth or a ratio, which make it geometric.
 Anisotropy anisotropy_for(Anisotropy chosen, const SomeParameters& given);

@@ -19,6 +19,8 @@ struct ParameterInfo {
   /// The limits of a value that is given. A fit searches within narrower bounds.
   double least = 0;
   double most = 0;
+  /// In a model of several variables, the one or two that it belongs to, counted from 0.
+  std::vector<std::size_t> variables;
 };
 
 /// The name of one of several parameters of a kind, counted from 0: "range", "range_2" and so on.

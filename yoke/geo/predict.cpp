@@ -45,6 +45,8 @@ class Predictor::State {
     return prediction;
   }
 
+  [[nodiscard]] const detail::Kriger& kriger() const { return kriger_; }
+
  private:
   detail::Kriger kriger_;
   Device host_;
@@ -59,10 +61,17 @@ Predictor::~Predictor() = default;
 
 Prediction Predictor::operator()(const Places& places) { return state_->predict(places); }
 
+std::optional<std::string> Predictor::warning() const {
+  return state_->kriger().warning_if_all_far();
+}
+
 Prediction predict(const Observations& data, const Model& model, const Places& places,
                    const Device& device, const PredictOptions& options) {
   detail::check_alike(data.places, places);
-  return Predictor(data, model, places.size(), device, options)(places);
+  Predictor predictor(data, model, places.size(), device, options);
+  Prediction prediction = predictor(places);
+  if (const auto warning = predictor.warning()) prediction.warnings.push_back(*warning);
+  return prediction;
 }
 
 std::vector<double> prediction_covariance(const Observations& data, const Model& model,

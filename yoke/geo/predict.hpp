@@ -82,6 +82,8 @@ class Predictor {
   ~Predictor();
 
   Prediction operator()(const Places& places);
+  /// If all the places so far were beyond the reach of the data, a sentence that says so.
+  [[nodiscard]] std::optional<std::string> warning() const;
 
  private:
   class State;

@@ -131,6 +131,7 @@ ConditionalDraws conditional_draws(const Observations& data, const Model& model,
   Prediction prediction = kriger->krige(wanted, &trend);
   ConditionalDraws result{{options.draws, prediction.mean}, wanted.warnings, prediction.effort};
   if (wanted.sites.size() == 0) return result;
+  if (const auto warning = kriger->warning_if_all_far()) result.warnings.push_back(*warning);
 
   const std::optional<detail::BoxCox> transform = kriger->transform();
   const detail::CovarianceTable covariance = kriger->regression().covariance();

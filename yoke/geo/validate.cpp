@@ -28,10 +28,13 @@ std::vector<std::size_t> rows_to_fold(const detail::Sites& sites, const Validate
 
 /// A row stays if it has another variable.
 Observations without(const Observations& data, std::span<const std::size_t> rows,
-                     std::size_t variable) {
+                     const ValidateOptions& options) {
   Observations rest = data;
   rest.is_screened = true;
-  for (const std::size_t row : rows) rest.variable(variable).values[row] = NAN;
+  for (std::size_t i = 0; i < rest.variables(); ++i) {
+    if (i != options.variable && !options.whole_rows) continue;
+    for (const std::size_t row : rows) rest.variable(i).values[row] = NAN;
+  }
   std::vector<std::size_t> kept;
   for (std::size_t row = 0; row < rest.size(); ++row) {
     bool has_value = false;
@@ -63,7 +66,7 @@ std::optional<detail::BoxCox> predict_folds(const Observations& data, const Mode
   for (std::size_t fold = 0; fold < options.folds; ++fold) {
     const std::span held_out(rows.data() + rows.size() * fold / options.folds,
                              rows.data() + rows.size() * (fold + 1) / options.folds);
-    const Observations rest = without(data, held_out, options.variable);
+    const Observations rest = without(data, held_out, options);
     detail::Kriger kriger(rest, model, held_out.size(), settings, device);
     settings.execution.on_note = nullptr;
     const Prediction part = kriger.krige(kriger.wanted(rows_of(data.places, held_out)));
@@ -88,6 +91,9 @@ Validation validate(const Observations& data, const Model& model, const Device& 
                     const ValidateOptions& options) {
   if (options.spatial_blocks && options.folds == 0) {
     throw InputError("spatial blocks are a kind of fold; say how many with --folds");
+  }
+  if (options.whole_rows && options.folds == 0 && data.variables() > 1) {
+    throw InputError("leaving out whole rows takes folds; say how many with --folds");
   }
   Validation result;
   std::optional<detail::BoxCox> transform;

@@ -15,10 +15,12 @@ struct ValidateOptions {
   /// Whether each fold is one compact region, or else a random share of the rows.
   bool spatial_blocks = false;
   std::uint64_t seed = 0;
-  /// Which of several variables to predict. The values of the others are never left out.
+  /// Which of several variables to predict. The values of the others are kept, unless `whole_rows`.
   std::size_t variable = 0;
   /// Leave-one-out by the exact method is always in double precision.
   Execution execution;
+  /// Whether a fold leaves out every variable of its rows, as if nothing were measured there.
+  bool whole_rows = false;
 };
 
 struct Validation {

@@ -23,6 +23,11 @@ using detail::shown;
                               std::string_view way_out) {
   std::string_view advice = detail::advice_on_number(cell);
   if (detail::is_comment(cell, {})) advice = "if the line is a comment, give --comments drop";
+  if (cell.starts_with('<') || cell.starts_with('>')) {
+    advice =
+        "if it is beyond a limit of detection, put a number for it, as leaving it out would bias "
+        "the result";
+  }
   row.fail(fmt::format(
       "{} in the column {} is not a number; {}{}", shown(cell), shown(name),
       advice.empty() ? "if it stands for a missing value, give it to --na" : advice, way_out));

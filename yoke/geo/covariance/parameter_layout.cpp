@@ -96,6 +96,17 @@ double CoregionalisationLayout::at(std::span<const double> values, std::size_t i
          std::sqrt(values[variances[j]]);
 }
 
+bool CoregionalisationLayout::is_valid(std::span<const double> values) const {
+  constexpr double rounding = 1e-12;
+  Triangular factor(variances.size());
+  auto next = correlations.begin();
+  for (std::size_t i = 0; i < factor.size(); ++i) {
+    for (std::size_t j = 0; j < i; ++j) factor(i, j) = values[*next++];
+    factor(i, i) = 1 + rounding;
+  }
+  return factor.factorise();
+}
+
 ParameterLayout::ParameterLayout(const Form& form, const Domain& on)
     : domain(on),
       space_dimension(form.distance == Distance::great_circle ? 3 : on.coordinates),
@@ -114,6 +125,26 @@ ParameterLayout::ParameterLayout(const Form& form, const Domain& on)
   nuggets = {add(nugget_kind, variables),
              add(nugget_correlation_kind, variables * (variables - 1) / 2)};
   if (form.transform == Transform::box_cox) lambdas = add(lambda_kind, variables);
+  if (variables > 1) name_variables();
+}
+
+void ParameterLayout::name_variables() {
+  const auto name_each = [&](const Positions& positions) {
+    for (std::size_t i = 0; i < positions.size(); ++i) infos_[positions[i]].variables = {i};
+  };
+  const auto name_matrix = [&](const CoregionalisationLayout& matrix) {
+    name_each(matrix.variances);
+    auto next = matrix.correlations.begin();
+    for (std::size_t i = 0; i < domain.variables; ++i) {
+      for (std::size_t j = 0; j < i; ++j) infos_[*next++].variables = {j, i};
+    }
+  };
+  for (const StructureLayout& structure : structures) {
+    name_matrix(structure.sills);
+    if (structure.family->info().kind == FamilyKind::parsimonious) name_each(structure.shape);
+  }
+  name_matrix(nuggets);
+  name_each(lambdas);
 }
 
 Positions ParameterLayout::add(const ParameterInfo& kind, std::size_t count) {
@@ -223,17 +254,9 @@ Parameters ParameterLayout::complete(const SomeParameters& given) const {
 }
 
 bool ParameterLayout::has_valid_correlations(std::span<const double> values) const {
-  const auto is_valid = [&](const CoregionalisationLayout& matrix) {
-    constexpr double rounding = 1e-12;
-    Triangular factor(domain.variables);
-    auto next = matrix.correlations.begin();
-    for (std::size_t i = 0; i < domain.variables; ++i) {
-      for (std::size_t j = 0; j < i; ++j) factor(i, j) = values[*next++];
-      factor(i, i) = 1 + rounding;
-    }
-    return factor.factorise();
-  };
-  return is_valid(nuggets) && std::ranges::all_of(structures, is_valid, &StructureLayout::sills);
+  return nuggets.is_valid(values) && std::ranges::all_of(structures, [&](const auto& each) {
+           return each.sills.is_valid(values);
+         });
 }
 
 }  // namespace yoke::geo::detail

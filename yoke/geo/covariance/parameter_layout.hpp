@@ -27,6 +27,8 @@ struct CoregionalisationLayout {
   Positions correlations;  ///< That of variables i > j is at i (i - 1) / 2 + j.
 
   [[nodiscard]] double at(std::span<const double> values, std::size_t i, std::size_t j) const;
+  /// Whether the correlations are positive semi-definite.
+  [[nodiscard]] bool is_valid(std::span<const double> values) const;
 };
 
 struct StructureLayout {
@@ -75,6 +77,7 @@ class ParameterLayout {
  private:
   Positions add(const ParameterInfo& kind, std::size_t count = 1);
   void add_structure(const CovarianceFamily& family, Anisotropy anisotropy);
+  void name_variables();
   void require_parameter(std::string_view name) const;
 
   std::string covariance_name_;

@@ -111,6 +111,12 @@ void refuse_plane_left_out(const NameList& names, std::size_t count) {
 
 }  // namespace
 
+bool detail::is_named_as_time(const std::string& name) {
+  return io::detail::is_one_of(io::detail::lower_case(name),
+                               {"time", "date", "datetime", "timestamp", "day", "days", "doy",
+                                "hour", "hours", "week", "month", "year"});
+}
+
 NameList ColumnRoles::all() const {
   NameList list = coordinates;
   list.insert(list.end(), covariates.begin(), covariates.end());

@@ -55,6 +55,8 @@ inline bool is_usable(const Observations& rows, std::size_t row) {
   return has_value;
 }
 
+bool is_named_as_time(const std::string& name);
+
 /// Ends a refusal that names flags.
 inline std::string in_other_front_ends(std::string_view options) {
   return " (in Python and C++: " + std::string(options) + ")";

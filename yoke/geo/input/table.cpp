@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <iterator>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -10,6 +11,7 @@
 #include <yoke/geo/input/suspects.hpp>
 #include <yoke/geo/table.hpp>
 #include <yoke/geo/text_columns.hpp>
+#include <yoke/io/strings/dates.hpp>
 #include <yoke/io/strings/words.hpp>
 
 namespace yoke::geo {
@@ -240,6 +242,56 @@ Screened with_warnings(Screened screened, const TableSource& source) {
   return screened;
 }
 
+using PlaceKey = std::array<double, 4>;
+
+PlaceKey place_key(const Places& places, std::size_t row) {
+  PlaceKey key{0, 0, 0, places.has_time() ? places.time.values[row] : 0};
+  for (std::size_t i = 0; i < places.coordinates.size(); ++i)
+    key[i] = places.coordinates[i].values[row];
+  return key;
+}
+
+/// The first row's place stands for the rest.
+void warn_of_unused_time(Table& table) {
+  const Places& places = table.data.places;
+  if (places.has_time()) return;
+  std::size_t again = 1;
+  while (again < places.size() && place_key(places, again) != place_key(places, 0)) ++again;
+  if (again == places.size()) return;
+  const io::Sheet& sheet = table.sheet;
+  const std::vector<std::string> used = table.columns.all();
+  for (std::size_t column = 0; column < sheet.column_names().size(); ++column) {
+    const std::string& name = sheet.column_names()[column];
+    const std::string first = sheet.cell(table.kept[0], column);
+    if (std::ranges::count(used, name) > 0 || first == sheet.cell(table.kept[again], column))
+      continue;
+    if (!detail::is_named_as_time(name) && !io::detail::parse_date(first)) continue;
+    return table.warnings.push_back(
+        fmt::format("{}: places repeat with different values of {}, so changes in time count as "
+                    "noise; to model them, name that column with --time",
+                    sheet.name(), io::detail::shown(name)));
+  }
+}
+
+/// The first row that has a further variable stands for the rest.
+void warn_of_unused_variables(PlacesTable& table, const Observations& data) {
+  const Observations& rows = table.rows;
+  for (std::size_t i = 1; i < rows.variables(); ++i) {
+    const std::vector<double>& values = rows.variable(i).values;
+    const auto known =
+        std::ranges::find_if(values, [](double value) { return !std::isnan(value); });
+    if (known == values.end()) continue;
+    const PlaceKey place = place_key(rows.places, known - values.begin());
+    const auto is_there = [&](std::size_t row) { return place_key(data.places, row) == place; };
+    if (std::ranges::any_of(std::views::iota(std::size_t{0}, data.size()), is_there)) continue;
+    return table.warnings.push_back(
+        fmt::format("{}: the values of {} here do not enter the prediction; to cokrige with them, "
+                    "add these rows to the data, "
+                    "and leave the predicted variable empty there",
+                    table.sheet.name(), io::detail::shown(data.variable(i).name)));
+  }
+}
+
 }  // namespace
 
 Table read_table(const std::filesystem::path& path, const Device& host,
@@ -257,8 +309,11 @@ Table read_table(const std::filesystem::path& path, const Device& host,
   const Distance distance = distance_for(columns.coordinates, stated);
   check_units(sheet, columns.coordinates, stated);
   const RowLabels labels = labels_in(sheet, source.in_sheet(columns, sheet));
-  return {with_warnings(screen(std::move(rows), distance, options.screening, labels, host), source),
-          sheet, columns, distance};
+  Table table{
+      with_warnings(screen(std::move(rows), distance, options.screening, labels, host), source),
+      sheet, columns, distance};
+  warn_of_unused_time(table);
+  return table;
 }
 
 Table read_table(const std::filesystem::path& path, const Model& model, const Device& host,
@@ -299,8 +354,11 @@ PlacesTable read_places(const std::filesystem::path& path, const Table& data, co
     throw InputError(sheet.name(), fmt::format("'{}' is in {}, but the data's is in {}; convert it",
                                                columns.coordinates[i], here, there));
   }
-  return {sheet, screen_places(std::move(rows), data.data, options.screening, {sheet.totals()}),
-          source.warnings()};
+  PlacesTable table{sheet,
+                    screen_places(std::move(rows), data.data, options.screening, {sheet.totals()}),
+                    source.warnings()};
+  warn_of_unused_variables(table, data.data);
+  return table;
 }
 
 std::string name_of_row(const Table& table, std::size_t row) {

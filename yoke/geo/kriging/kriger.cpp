@@ -38,6 +38,27 @@ PredictOptions checked(PredictOptions options, const Observations& data, const M
   return options;
 }
 
+std::array<double, 4> axes_of(const table::Site& site) { return {site.x, site.y, site.z, site.t}; }
+
+std::array<Bounds, 4> surroundings_of(const Sites& sites) {
+  std::array<Bounds, 4> box;
+  box.fill({INFINITY, -INFINITY});
+  for (std::size_t i = 0; i < sites.size(); ++i) {
+    const std::array<double, 4> place = axes_of(sites[i]);
+    for (std::size_t axis = 0; axis < box.size(); ++axis) {
+      box[axis] = {std::min(box[axis].least, place[axis]), std::max(box[axis].most, place[axis])};
+    }
+  }
+  for (Bounds& side : box) side = {2 * side.least - side.most, 2 * side.most - side.least};
+  return box;
+}
+
+bool lies_within(const std::array<Bounds, 4>& box, const table::Site& site) {
+  return std::ranges::equal(box, axes_of(site), [](Bounds side, double at) {
+    return side.least <= at && at <= side.most;
+  });
+}
+
 }  // namespace
 
 std::optional<Observations> as_screened(const Observations& data, const Model& model) {
@@ -60,7 +81,8 @@ Kriger::Kriger(const Observations& data, const Model& model, std::size_t places,
       options_(checked(options, data, model)),
       host_(device.host()),
       block_(options, model, data.places.coordinates.size()),
-      regression_(data_, model.form, std::max<std::size_t>(places, 1), options_.execution, device) {
+      regression_(data_, model.form, std::max<std::size_t>(places, 1), options_.execution, device),
+      surroundings_(surroundings_of(regression_.sites())) {
   if (VecchiaSolver* const vecchia = regression_.vecchia();
       vecchia != nullptr && options.execution.neighbors == 0 && model.neighbors > 0) {
     vecchia->set_neighbors(model.neighbors);
@@ -81,6 +103,14 @@ std::optional<BoxCox> Kriger::transform() const {
   return BoxCox{layout.values_of(model_.parameters)[layout.lambdas[options_.variable]]};
 }
 
+std::optional<std::string> Kriger::warning_if_all_far() const {
+  if (!has_kriged_ || has_come_near_) return std::nullopt;
+  return fmt::format(
+      "all the places are so far from the data that the predictions are only the trend; check the "
+      "order and the units of their coordinates{}",
+      data_.places.has_time() ? ", and their time" : "");
+}
+
 WantedPlaces Kriger::wanted(const Places& places) const {
   return wanted_places(places, data_, regression_.sites(), model_, options_, host_);
 }
@@ -98,6 +128,7 @@ void Kriger::krige_blocks(const WantedPlaces& wanted, Prediction& prediction,
                           std::vector<double>* trend_weights) {
   const CovarianceTable& covariance = regression().covariance();
   const Sites& sites = wanted.sites;
+  has_kriged_ = true;
   Targets targets = block_.targets_at(wanted);
   const std::vector<double> block_variances =
       block_.is_point() ? std::vector<double>()
@@ -115,27 +146,30 @@ void Kriger::krige_blocks(const WantedPlaces& wanted, Prediction& prediction,
   const double nugget = block_.is_point() ? unit * covariance.nugget_of(options_.variable) : 0;
   const std::size_t terms = regression_.basis().size();
   if (trend_weights != nullptr) trend_weights->resize(sites.size() * terms);
-  regression_.krige(
-      targets, [&](std::size_t target, std::span<const double> weighted, double explained) {
-        const bool is_twin = target >= sites.size();
-        const std::size_t site = is_twin ? twins[target - sites.size()] : target;
-        std::vector<double> basis(terms);
-        regression_.basis().at(wanted.places, sites, site, basis);
-        const auto [mean, trend_variance] = trend_->krige(basis, weighted);
-        const double own = block_.is_point() ? covariance.field_variance_of(options_.variable)
-                                             : block_variances[site];
-        // At an observed place this is a difference of equals, which rounding can make negative.
-        const double field = unit * (own - explained + trend_variance);
-        const std::size_t row = sites.rows[site];
-        const bool has_twin = !is_twin && sites[site].sample >= 0;
-        if (!has_twin) prediction.field_variance[row] = std::max(field, 0.0);
-        if (is_twin) return;
-        prediction.mean[row] = mean + regression_.known_mean_of(options_.variable);
-        prediction.variance[row] = std::max(field, has_twin ? -nugget : 0) + nugget;
-        for (std::size_t j = 0; j < terms && trend_weights != nullptr; ++j) {
-          (*trend_weights)[site * terms + j] = std::sqrt(unit) * basis[j];
-        }
-      });
+  regression_.krige(targets, [&](std::size_t target, std::span<const double> weighted,
+                                 double explained) {
+    const bool is_twin = target >= sites.size();
+    const std::size_t site = is_twin ? twins[target - sites.size()] : target;
+    std::vector<double> basis(terms);
+    regression_.basis().at(wanted.places, sites, site, basis);
+    const auto [mean, trend_variance] = trend_->krige(basis, weighted);
+    const double own =
+        block_.is_point() ? covariance.field_variance_of(options_.variable) : block_variances[site];
+    if (!has_come_near_ && (explained > 0.01 * own || lies_within(surroundings_, sites[site]))) {
+      has_come_near_ = true;
+    }
+    // At an observed place this is a difference of equals, which rounding can make negative.
+    const double field = unit * (own - explained + trend_variance);
+    const std::size_t row = sites.rows[site];
+    const bool has_twin = !is_twin && sites[site].sample >= 0;
+    if (!has_twin) prediction.field_variance[row] = std::max(field, 0.0);
+    if (is_twin) return;
+    prediction.mean[row] = mean + regression_.known_mean_of(options_.variable);
+    prediction.variance[row] = std::max(field, has_twin ? -nugget : 0) + nugget;
+    for (std::size_t j = 0; j < terms && trend_weights != nullptr; ++j) {
+      (*trend_weights)[site * terms + j] = std::sqrt(unit) * basis[j];
+    }
+  });
 }
 
 Prediction Kriger::leave_one_out() {

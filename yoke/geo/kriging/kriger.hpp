@@ -1,7 +1,10 @@
 #pragma once
 
+#include <array>
+#include <atomic>
 #include <cstddef>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include <yoke/geo/kriging/regression.hpp>
@@ -26,6 +29,9 @@ class Kriger {
   /// Of the variable that is predicted.
   [[nodiscard]] std::optional<BoxCox> transform() const;
 
+  /// If all the places so far lay beyond the reach of the data, a sentence that says so.
+  [[nodiscard]] std::optional<std::string> warning_if_all_far() const;
+
   /// It has been solved.
   Regression& regression();
   [[nodiscard]] const Execution& execution() const { return options_.execution; }
@@ -42,6 +48,10 @@ class Kriger {
   BlockShape block_;
   Regression regression_;
   std::optional<TrendEstimate> trend_;
+  /// Around the data, and three times as wide along each axis and in time.
+  std::array<Bounds, 4> surroundings_;
+  bool has_kriged_ = false;
+  std::atomic<bool> has_come_near_ = false;
 };
 
 /// A copy that is marked as screened, if these are unmarked and the model was fitted to them.

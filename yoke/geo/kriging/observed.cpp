@@ -9,7 +9,6 @@
 #include <yoke/geo/input/suspects.hpp>
 #include <yoke/geo/kriging/observed.hpp>
 #include <yoke/geo/names.hpp>
-#include <yoke/io/strings/words.hpp>
 
 namespace yoke::geo::detail {
 namespace {
@@ -61,12 +60,6 @@ double deviation_of(const std::vector<double>& values) {
   double variance = 0;
   for (const double value : values) variance += std::pow(value - values.front() - mean, 2) / count;
   return std::sqrt(variance);
-}
-
-bool is_named_as_time(const Column& column) {
-  return io::detail::is_one_of(io::detail::lower_case(column.name),
-                               {"time", "date", "datetime", "timestamp", "day", "days", "doy",
-                                "hour", "hours", "week", "month", "year"});
 }
 
 }  // namespace
@@ -140,7 +133,7 @@ void require_one_unit(const Places& places, Distance distance) {
                     wide.second->name, wide.first / narrow.first, narrow.second->name));
   }
   for (const auto& [spread, axis] : spreads) {
-    if (!is_named_as_time(*axis)) continue;
+    if (!is_named_as_time(axis->name)) continue;
     refuse(fmt::format("the coordinate '{}' seems to be a time, which is in another unit",
                        axis->name));
   }

@@ -42,16 +42,30 @@ std::optional<BoxCox> Regression::transform_of(std::size_t variable) const {
   return BoxCox{lambdas_->empty() ? 0 : lambdas_->at(variable)};
 }
 
+/// The restricted likelihood is of fewer contrasts than there are values. With the Jacobian of all
+/// the values, the best power would depend on their unit.
+std::vector<double> Regression::shares_of_values() const {
+  std::vector<double> shares(layout_.domain.variables, 1);
+  for (std::size_t i = 0; i < shares.size() && form_.reml; ++i) {
+    const auto values = shares.size() == 1
+                            ? std::ssize(values_)
+                            : std::ranges::count(sites_.variables, static_cast<std::int32_t>(i));
+    shares[i] -= static_cast<double>(basis_.terms().count_for(i)) / static_cast<double>(values);
+  }
+  return shares;
+}
+
 void Regression::transform_values(const std::vector<double>& lambdas) {
   if (lambdas == lambdas_) return;
   lambdas_ = lambdas;
   if (form_.transform != Transform::none || !form_.mean.empty()) {
     std::vector<double> values = values_;
+    const std::vector<double> shares = shares_of_values();
     log_jacobian_ = 0;
     for (std::size_t site = 0; site < size(); ++site) {
       const std::size_t variable = sites_.variable_of(site);
       if (const std::optional<BoxCox> transform = transform_of(variable)) {
-        log_jacobian_ += (transform->lambda - 1) * std::log(values[site]);
+        log_jacobian_ += shares[variable] * (transform->lambda - 1) * std::log(values[site]);
         values[site] = transform->forward(values[site]);
       }
       values[site] -= known_mean_of(variable);

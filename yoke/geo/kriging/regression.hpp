@@ -60,6 +60,8 @@ class Regression {
   [[nodiscard]] double exact_seconds() const { return exact_seconds_; }
 
  private:
+  /// For each variable, the share of its values that the likelihood counts.
+  [[nodiscard]] std::vector<double> shares_of_values() const;
   void use(const Parameters& parameters);
   Solution solution_of(const Solver::Factorisation& factorisation) const;
   Likelihood likelihood_of(const Solution& solution);

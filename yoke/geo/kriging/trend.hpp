@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -21,6 +22,9 @@ class TrendTerms {
   TrendTerms(const Observations& data, const Sites& sites, const Form& form);
 
   [[nodiscard]] std::size_t size() const { return terms_.size(); }
+  [[nodiscard]] std::size_t count_for(std::size_t variable) const {
+    return std::ranges::count(terms_, variable, &Term::variable);
+  }
   [[nodiscard]] const std::string& name(std::size_t j) const { return terms_[j].name; }
   [[nodiscard]] bool is_covariate(std::size_t j) const { return terms_[j].covariate.has_value(); }
   /// At one of any `sites`, which were made from `places`, whose factors have the data's levels.
@@ -62,6 +66,7 @@ class TrendBasis {
   void set_values(std::span<const double> values);
 
   [[nodiscard]] std::size_t size() const { return terms_.size(); }
+  [[nodiscard]] const TrendTerms& terms() const { return terms_; }
   /// The basis at one of `sites`, which were made from `places`.
   void at(const Places& places, const Sites& sites, std::size_t site,
           std::span<double> basis) const;

@@ -25,6 +25,7 @@ std::vector<page::Fact> parameters_of(const ReportContents& contents) {
     std::string title = name;
     title.front() = static_cast<char>(std::toupper(title.front()));
     std::ranges::replace(title, '_', ' ');
+    if (const std::string own = variables_of(model, name); !own.empty()) title += ", of " + own;
     page::Fact shown{title, page::to_digits(value) + unit_of(name, model), ""};
     if (const auto error = model.standard_errors.find(name)) {
       shown.note = "standard error " + page::to_digits(*error, 3);
@@ -58,8 +59,10 @@ std::string model_in_words(const ReportContents& contents) {
                         listed(names_of(data.places.coordinates)));
   }
   if (data.places.has_time()) {
-    text += fmt::format(" It also changes with {}, whose lags count in time ranges.",
-                        data.places.time.name);
+    text += fmt::format(
+        " It also changes with {}. A lag in time is divided by the time range, as a distance is by "
+        "the range.",
+        data.places.time.name);
   }
   text += " Each observation has noise of its own, the nugget";
   text += data.error_variances.empty() ? "."

@@ -120,7 +120,7 @@ Convergence climb(LikelihoodSurface& surface, Ascent& ascent, double tolerance) 
     if (predicted < tolerance) return is_blocked ? Convergence::singular : Convergence::converged;
     const Vector next = end_of(step, coordinates.box(), ascent.point);
     const std::optional<Evaluation> trial = surface.at(next, true);
-    is_blocked = !trial;
+    is_blocked = !trial && coordinates.layout().has_valid_correlations(coordinates.values_at(next));
     if (is_blocked && (coordinates.make_safe() || ++failures == max_failures))
       return Convergence::singular;
     const double gain = trial ? *trial->loglik - ascent.loglik() : -1;

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include <yoke/core/detail/hash.hpp>
 #include <yoke/geo/scoring/coordinates.hpp>
 
 namespace yoke::geo::detail::fitting {
@@ -199,7 +200,29 @@ Vector SearchCoordinates::point_for(const Guess& guess) const {
     }
     point[i] = std::clamp(point[i], box_.lower[i], box_.upper[i]);
   }
+  for (const StructureLayout& structure : layout_.structures)
+    suit_held_correlations(structure.sills, point);
+  suit_held_correlations(layout_.nuggets, point);
   return point;
+}
+
+/// Two variables that are both close to a third cannot be uncorrelated, as a guess has them. So
+/// this tries other partial correlations, in a fixed sequence that moves away from 0.
+void SearchCoordinates::suit_held_correlations(const CoregionalisationLayout& matrix,
+                                               Vector& point) const {
+  constexpr std::size_t attempts = 4000;
+  for (std::size_t attempt = 1; !matrix.is_valid(values_at(point)); ++attempt) {
+    if (attempt > attempts) {
+      throw InputError(
+          "the correlations that are held contradict each other: their matrix must be positive "
+          "semi-definite");
+    }
+    for (std::size_t i = 0; i < size(); ++i) {
+      if (std::ranges::count(matrix.correlations, positions_[i]) == 0) continue;
+      const double uniform = static_cast<double>(yoke::detail::mix(attempt, i) >> 11) * 0x1p-52 - 1;
+      point[i] = uniform * std::min(static_cast<double>(attempt) / 100, most_partial_correlation);
+    }
+  }
 }
 
 Vector SearchCoordinates::further_from_singular(Vector point) const {
@@ -237,9 +260,10 @@ bool SearchCoordinates::make_safe() {
 std::optional<std::string> SearchCoordinates::warning_at_bound(const Vector& point,
                                                                std::size_t coordinate) const {
   const Role& role = roles_[coordinate];
-  const std::size_t position = positions_[coordinate];
-  const bool is_lower = point[coordinate] <= box_.lower[coordinate];
+  const std::size_t position = position_at_bound(coordinate);
   const double value = values_at(point)[position];
+  const bool is_lower =
+      position == layout_.ratio ? value < 1 : point[coordinate] <= box_.lower[coordinate];
   const bool is_nested = layout_.structures.size() > 1;
   std::string_view meaning = "the data do not determine it";
   if (role.kind == Kind::nugget && is_lower) {
@@ -258,6 +282,8 @@ std::optional<std::string> SearchCoordinates::warning_at_bound(const Vector& poi
     meaning = is_lower ? shape.at_lower_bound : shape.at_upper_bound;
   } else if (role.kind == Kind::correlation) {
     meaning = "in this part of the model, one variable follows from the others";
+  } else if (position == layout_.ratio) {
+    meaning = "if the coordinates are in different units, give --anisotropy axes";
   } else if (std::ranges::count(layout_.lambdas, position) > 0) {
     if (is_lower) return std::nullopt;
     meaning = "the values are skewed far to the left";

@@ -66,6 +66,10 @@ class SearchCoordinates {
     return point[coordinate] <= box_.lower[coordinate] ||
            point[coordinate] >= box_.upper[coordinate];
   }
+  /// An azimuth has no bound. Where its coordinate has one, it is the ratio's.
+  [[nodiscard]] std::size_t position_at_bound(std::size_t coordinate) const {
+    return positions_[coordinate] == layout_.azimuth ? *layout_.ratio : positions_[coordinate];
+  }
   /// For a coordinate that is at a bound. None if that is an estimate like any other.
   [[nodiscard]] std::optional<std::string> warning_at_bound(const Vector& point,
                                                             std::size_t coordinate) const;
@@ -98,6 +102,7 @@ class SearchCoordinates {
   }
   void complete_correlations(const CoregionalisationLayout& matrix,
                              std::vector<double>& values) const;
+  void suit_held_correlations(const CoregionalisationLayout& matrix, Vector& point) const;
   void complete_ellipse(std::vector<double>& values) const;
 
   ParameterLayout layout_;

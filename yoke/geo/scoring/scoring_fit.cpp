@@ -78,7 +78,9 @@ Fit fit_at(const Ascent& maximum, const LikelihoodSurface& surface) {
                                    *layout.structures.front().family)};
   for (std::size_t i = 0; i < coordinates.size(); ++i) {
     if (!coordinates.is_at_bound(maximum.point, i)) continue;
-    fit.model.at_bound.push_back(layout.infos()[coordinates.position_of(i)].name);
+    const std::string& name = layout.infos()[coordinates.position_at_bound(i)].name;
+    if (std::ranges::count(fit.model.at_bound, name) > 0) continue;
+    fit.model.at_bound.push_back(name);
     if (const auto warning = coordinates.warning_at_bound(maximum.point, i))
       fit.warnings.push_back(*warning);
   }
