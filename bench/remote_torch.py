@@ -78,8 +78,8 @@ def measure_run(site: Site, run: str, places: dict[str, str], flags: list[str]) 
         raise JobError(f"the first losses of {run} differ: {firsts}")
 
     def row(name: str, job: Process) -> None:
-        turns = [json.loads(ask(each)) for _ in range(2) for each in (native, job)]
-        theirs, ours = (statistics.mean(each["step_ms"] for each in turns[i::2]) for i in (0, 1))
+        turns = [json.loads(ask(each)) for _ in range(3) for each in (native, job)]
+        theirs, ours = (statistics.median(each["step_ms"] for each in turns[i::2]) for i in (0, 1))
         change = f"{100 * (ours / theirs - 1):+.1f}%"
         print_row(run, name, f"{theirs:.1f}", f"{ours:.1f}", change, turns[-1]["round_trips"])
 
@@ -129,12 +129,12 @@ def train_through_moves(site: Site, options: argparse.Namespace) -> None:
         for _ in range(options.moves):
             time.sleep(chance.uniform(0, 0.2))
             place = chance.choice([each for each in places if each != place])
-            moves += site.migrate(job, place)
+            moves += [each for each in site.migrate(job, place) if each["pid"] == job.pid]
         time.sleep(0.5)
         ours, expected = (json.loads(p.finish().splitlines()[-1])["losses"] for p in (job, native))
         count = min(len(ours), len(expected))
-        if ours[:count] != expected[:count]:
-            raise JobError(f"{run} does not give the native losses")
+        if wrong := [step for step in range(count) if ours[step] != expected[step]]:
+            raise JobError(f"its loss is not the native one at step {wrong[0]}")
         pause = max((move["pause_seconds"] for move in moves), default=0)
         gigabytes = max((move["paused_bytes"] for move in moves), default=0) / 1e9
         return [run, len(moves), f"{count} of {len(ours)}", f"{pause:.2f}", f"{gigabytes:.1f}"]
@@ -154,20 +154,24 @@ def sweep_operators(site: Site, _options: argparse.Namespace) -> None:
     """Those that fail are tried again natively."""
 
     def outcomes(processes: list[Process]) -> dict[str, str]:
-        lines = [line for each in processes for line in each.finish().splitlines()]
+        for process in processes:
+            process.wait()
+        lines = [line for each in processes for line in each.stdout.splitlines()]
         return {line.partition(" ")[0]: line.partition(" ")[2] for line in lines}
 
     sweep = [sys.executable, str(HERE / "remote_operators.py")]
-    shards, server = 5, site.serve().address
+    shards, server = 6, site.serve().address
     jobs = [site.run([*sweep, "--shard", i, shards], server) for i in range(shards)]
     ours = outcomes(jobs)
     failed = sorted(name for name, outcome in ours.items() if outcome != "ok")
     print(f"\n{len(ours) - len(failed)} of {len(ours)} operators pass on a borrowed GPU.")
+    if stopped := sum(job.wait() != 0 for job in jobs):
+        print(f"{stopped} of the {shards} processes ended early.")
     print("\n".join(sorted({line for job in jobs for line in job.stderr.splitlines()})))
     print_header("operator", "natively", "on a borrowed GPU")
     native = outcomes([site.start([*sweep, *failed])]) if failed else {}
     for name in failed:
-        print_row(name, "passes" if native[name] == "ok" else "fails too", ours[name])
+        print_row(name, "passes" if native.get(name) == "ok" else "fails too", ours[name])
 
 
 PARTS = {"speed": measure_speed, "moves": train_through_moves, "operators": sweep_operators}

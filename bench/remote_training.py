@@ -1,9 +1,9 @@
 """An ordinary PyTorch training script, which `yoke remote`'s tests and benchmark run as a job.
 
 Each RUN is MODEL:PRECISION:MODE, such as resnet50:bfloat16:eager or gpt2:float32:compile. The model
-is gpt2, lstm, or one of torchvision's. For each run
-it prints one line of JSON, with the losses as exact hexadecimal numbers and the time of a step.
-With --again, each line of input then has it train and report once more.
+is gpt2, lstm, or one of torchvision's. For each run it prints one line of JSON, with the losses as
+exact hexadecimal numbers and the time of a step. With --again, each line of input then has it train
+and report once more.
 """
 
 import argparse

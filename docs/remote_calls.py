@@ -23,8 +23,8 @@ exceptions:
 
 - Any other call of the driver [ends the job](remote-command.md#which-programs-can-run).
 - Most other functions of NVML are not found when a program looks them up.
-- The versions and error texts of cuBLASLt, cuDNN, cuSOLVER and cuFFT come from the program's own
-  copies of these libraries.
+- The versions and error texts of the libraries after cuBLAS come from the program's own copies of
+  them.
 
 [Where a job differs](remote.md#where-a-job-differs-from-a-native-run) lists the arguments that are
 not supported.
@@ -76,6 +76,7 @@ SECTIONS = [
     ("cuBLASLt", RUNTIME, "cublasLt", {"Products of matrices": ""}),
     ("cuDNN", RUNTIME, "cudnn", CUDNN_GROUPS),
     ("cuSOLVER", RUNTIME, "cusolver", SOLVER_GROUPS),
+    ("cuSPARSE", RUNTIME, "cusparse", {"Handles, for MAGMA": ""}),
     ("cuFFT", RUNTIME, "cufft", {"Plans and transforms": ""}),
 ]
 

@@ -72,6 +72,12 @@ def test_the_drivers_interface_works_until_a_call_that_yoke_lacks(site, place):
     assert "library_job went to the CUDA driver for cuMemAllocManaged" in job.stderr
 
 
+def test_cusparse_has_handles_and_names_its_routines(site):
+    job = start(site, "sparse", "local")
+    job.finish()
+    assert "cusparseSpMV is not supported" in job.stderr
+
+
 def test_nvml_describes_the_borrowed_gpu(site):
     for place in [site.server(gpu_mib=48).address, "local"]:
         job = start(

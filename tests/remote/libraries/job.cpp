@@ -404,6 +404,14 @@ void driver() {
   CALL(cuMemAllocManaged)(&word, 8, CU_MEM_ATTACH_GLOBAL);
 }
 
+void sparse() {
+  void* handle = nullptr;
+  OK(call("cusparseCreate", &handle));
+  OK(call("cusparseSetStream", handle, new_stream()));
+  EXPECT(call("cusparseSpMV", handle) != 0);
+  OK(call("cusparseDestroy", handle));
+}
+
 void gauges() {
   void* gpu = nullptr;
   std::array<unsigned, 7> values{};
@@ -433,5 +441,6 @@ int main(int count, char** arguments) {
   if (mode == "state") state();
   if (mode == "wrong-captures") wrong_captures();
   if (mode == "driver") driver();
+  if (mode == "sparse") sparse();
   if (mode == "gauges") gauges();
 }

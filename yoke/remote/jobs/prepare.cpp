@@ -71,10 +71,9 @@ std::vector<std::string> warnings_about(const std::string& program, const Linkag
   for (const std::string& library : linkage.libraries) {
     for (const auto& [prefix, name] : without_shim) {
       if (!library.starts_with(prefix)) continue;
-      warnings.push_back(
-          fmt::format("{} needs {}, and there is no shim for {}: its calls cannot reach the job's "
-                      "devices, and will end the job",
-                      program, library, name));
+      warnings.push_back(fmt::format(
+          "{} needs {}, and there is no shim for {}: its calls cannot reach the job's devices",
+          program, library, name));
     }
   }
   return warnings;

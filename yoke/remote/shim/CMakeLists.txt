@@ -48,9 +48,9 @@ set(client bulk_copy call_sender captures copies device device_context heap host
            migration module_registry pinned remote_gpu resource_table)
 list(TRANSFORM client REPLACE ".+" "../client/\\0.cpp")
 target_sources(yoke_cudart PRIVATE ${client}
-  api.cpp blas_exports.cpp copies.cpp cufft.cpp devices.cpp driver_api.cpp driver_guard.cpp
-  graphs.cpp kernels.cpp libraries.cpp library_functions.cpp memory.cpp nvml.cpp pools.cpp
-  properties.cpp registration.cpp streams.cpp)
+  api.cpp blas_exports.cpp copies.cpp cufft.cpp cusparse.cpp devices.cpp driver_api.cpp
+  driver_guard.cpp graphs.cpp kernels.cpp libraries.cpp library_functions.cpp memory.cpp nvml.cpp
+  pools.cpp properties.cpp registration.cpp streams.cpp)
 target_compile_definitions(yoke_cudart PRIVATE ${library_headers})
 target_link_libraries(yoke_cudart PRIVATE yoke_remote_base yoke_remote_cuda yoke_remote_image)
 
@@ -62,6 +62,8 @@ add_stubs(yoke_cudart cusolver $<TARGET_FILE:CUDA::cusolver> yoke_name_unsupport
           -Dpattern=^cusolverDn)
 add_stubs(yoke_cudart cufft $<TARGET_FILE:CUDA::cufft> yoke_name_unsupported 16
           -Dpattern=^cufft "-Dexcept=Get(Version|Property)$")
+add_stubs(yoke_cudart cusparse $<TARGET_FILE:CUDA::cusparse> yoke_name_unsupported 10
+          -Dpattern=^cusparse "-Dexcept=Get(Version|Property|Error)")
 if(YOKE_HAS_CUDNN)
   add_stubs(yoke_cudart cudnn ${YOKE_CUDNN_LIBRARY} yoke_name_unsupported 3000 -Dpattern=^cudnn
             "-Dexcept=Version|GetProperty|GetErrorString|Callback")
