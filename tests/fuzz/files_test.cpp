@@ -189,10 +189,12 @@ TEST_F(Parsers, CheckpointsSurviveDamage) {
   using geo::detail::fitting::Checkpoint;
   geo::FitOptions options;
   options.checkpoint = folder / "input";
-  Checkpoint(options, 7).add({.points = 5, .parameters = {1, 1, 1, 1}});
+  Checkpoint(options, {}, geo::Method::exact, 7).add({.points = 5, .parameters = {1, 1, 1, 1}});
   options.resume = true;
-  fuzz_file({content(options.checkpoint)},
-            [&](const Path&) { Checkpoint(options, 7).replay(5, {1, 1, 1, 1}); });
+  fuzz_file({content(options.checkpoint)}, [&](const Path&) {
+    Checkpoint(options, {}, geo::Method::exact, 7)
+        .replay({.points = 5, .parameters = {1, 1, 1, 1}});
+  });
 }
 
 TEST_F(Parsers, ClustersSurviveDamage) {
