@@ -121,8 +121,11 @@ def train_through_moves(site: Site, options: argparse.Namespace) -> None:
 
     def tour(run: str) -> list[object]:
         command = [*TRAINING, run, "--deterministic", "--steps", "0", *options.flags]
-        native, job = site.start(command), site.run(command, places[0])
+        # Two compilations may choose kernels that sum in different orders, even natively. So the job
+        # starts later, and finds the native run's kernels in the compiler's cache.
+        native = site.start(command)
         native.line()
+        job = site.run(command, places[0])
         job.line()
         chance, place, moves = random.Random(f"{options.seed} {run}"), places[0], []
         kill_a_target(site, job)

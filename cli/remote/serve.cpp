@@ -66,10 +66,7 @@ void serve(const ServeFlags& flags) {
   std::signal(SIGPIPE, SIG_IGN);  // The jobs must outlive whoever reads the log.
   remote::Server server(options);
   const StopOnSignal stopper(server);
-  if (const std::string cause = remote::why_no_gpu(); !cause.empty()) {
-    warn(printable(
-        fmt::format("this machine has no GPU to lend, so jobs will be refused: {}", cause)));
-  }
+  server.log_if_no_gpu();
   print(greeting(server, flags.json));
   server.run();
 }

@@ -255,7 +255,7 @@ def test_cuda_visible_devices_from_outside_describes_the_machine_of_a_local_plac
 
 def test_a_machine_that_lacks_a_gpu_is_named(site):
     server = site.server(gpus=0)
-    assert "no GPU to lend" in server.process.stderr
+    site.wait_until(lambda: "no GPU to lend" in server.process.stderr, "the warning")
     assert "no GPU to lend" not in site.server().process.stderr
     job = site.job("launches", server)
     job.finish(status=CUDA_FAILURE)

@@ -19,7 +19,7 @@ TRAINING = [sys.executable, ROOT / "bench/remote_training.py", "--deterministic"
 # Each group runs in one process.
 GROUPS = [
     "basics matmul convolution recurrent attention graph",
-    "memory gauges threads loader nvrtc fft linalg",
+    "memory gauges threads loader nvrtc fft linalg lu",
     "compiled",
 ]
 RUNS = [

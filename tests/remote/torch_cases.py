@@ -78,6 +78,12 @@ def linalg():
     as_on_cpu(lambda x: torch.linalg.qr(x).R.abs(), a)
 
 
+def lu():
+    torch.backends.cuda.preferred_linalg_library("cusolver")
+    for shape in [(5, 3), (3, 3, 5), (2, 600, 600)]:
+        as_on_cpu(lambda x: torch.linalg.lu(x).U, torch.randn(shape, dtype=torch.float64))
+
+
 def fft():
     as_on_cpu(torch.fft.rfft2, torch.randn(3, 32, 48))
     as_on_cpu(torch.fft.ifft, torch.randn(1000, dtype=torch.complex128))

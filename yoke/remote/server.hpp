@@ -53,6 +53,9 @@ class Server {
   /// Why the server last had to end a job, as when its worker died; empty if it never has.
   [[nodiscard]] std::string last_failure() const;
 
+  /// Logs a warning with the cause if this machine has no GPU to lend. It starts the driver, but
+  /// opens no GPU.
+  void log_if_no_gpu() const;
   /// Serves until `stop`, and then ends the jobs that are left.
   void run();
   /// Safe from any thread, and from a signal handler.
@@ -64,10 +67,6 @@ class Server {
 
 /// The main function of a process that a Server has started for one job.
 void run_worker();
-
-/// Why this machine has no GPU to lend; empty if it has one. It starts the driver, but opens no
-/// GPU.
-std::string why_no_gpu();
 
 /// Throws Error if Yoke was built without the CUDA 13 toolkit, and so cannot lend or borrow GPUs.
 void require_gpu_support();

@@ -142,7 +142,7 @@ void run_worker() {
 
 void require_gpu_support() {}
 
-std::string why_no_gpu() {
+std::string detail::why_no_gpu() {
   try {
     return detail::LocalGpu::count_gpus() > 0 ? "" : "its driver finds none";
   } catch (const detail::CallError& error) {
@@ -152,7 +152,7 @@ std::string why_no_gpu() {
 #else
 void run_worker() { require_gpu_support(); }
 
-std::string why_no_gpu() { return "Yoke was built without the CUDA 13 toolkit"; }
+std::string detail::why_no_gpu() { return "Yoke was built without the CUDA 13 toolkit"; }
 
 void require_gpu_support() {
   throw Error(

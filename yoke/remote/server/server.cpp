@@ -6,6 +6,7 @@
 #include <yoke/remote/server.hpp>
 #include <yoke/remote/server/lender.hpp>
 #include <yoke/remote/server/log_queue.hpp>
+#include <yoke/remote/server/service.hpp>
 #include <yoke/remote/wire/address.hpp>
 
 namespace yoke::remote::detail {
@@ -58,6 +59,7 @@ class Listener {
   [[nodiscard]] bool uses_tls() const { return tls_; }
   [[nodiscard]] const std::filesystem::path& token_file() const { return options_.token_file; }
   [[nodiscard]] std::string last_failure() const { return lender_.last_failure(); }
+  void log(const std::string& line) const { options_.log(line); }
   void stop() const noexcept { stop_.notify(); }
 
   void run() {
@@ -221,6 +223,12 @@ Place Server::place() const { return listener_->place(); }
 bool Server::uses_tls() const { return listener_->uses_tls(); }
 
 const std::filesystem::path& Server::token_file() const { return listener_->token_file(); }
+
+void Server::log_if_no_gpu() const {
+  const std::string cause = detail::why_no_gpu();
+  if (cause.empty()) return;
+  listener_->log("warning: this machine has no GPU to lend, so jobs will be refused: " + cause);
+}
 
 std::string Server::last_failure() const { return listener_->last_failure(); }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <string>
 
 #include <yoke/remote/wire/channel.hpp>
 
@@ -28,6 +29,9 @@ class Service {
   /// Safe from any thread.
   [[nodiscard]] virtual std::uint64_t memory_bytes() const = 0;
 };
+
+/// Why this machine has no GPU to lend; empty if it has one.
+std::string why_no_gpu();
 
 /// As `run_worker`. What `open` throws is the reason that the client hears.
 void run_worker_with(const std::function<std::unique_ptr<Service>(const Assignment&)>& open);

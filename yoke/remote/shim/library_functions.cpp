@@ -28,6 +28,8 @@ struct EncodedCall {
   Bytes shape;
 };
 
+constexpr std::size_t usual_step_bytes = 64;
+
 /// What a descriptor of the program points to.
 struct RecordedDescriptor {
   struct Step {
@@ -53,6 +55,7 @@ struct RecordedDescriptor {
     const std::scoped_lock lock(mutex);
     if (!recipe.exact.empty()) return recipe;
     for (const auto form : {&EncodedCall::exact, &EncodedCall::shape}) {
+      (recipe.*form).reserve(usual_step_bytes * steps.size());
       Encoder encode(recipe.*form);
       encode(static_cast<std::uint32_t>(steps.size()));
       for (const Step& step : steps) encode(step.call.*form);

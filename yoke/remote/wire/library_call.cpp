@@ -139,6 +139,11 @@ std::size_t host_bytes(const LibraryParameter& parameter, const LibraryWords& wo
 }
 
 void encode_library_call(Bytes& to, const LibraryCall& call) {
+  std::size_t bytes = sizeof call.number;
+  for (std::size_t i = 0; i < call.function->count; ++i) {
+    bytes += sizeof call.words[i] + call.bytes[i].size();
+  }
+  to.reserve(to.size() + bytes);
   Encoder encode(to);
   encode(call.number);
   for (std::size_t i = 0; i < call.function->count; ++i) {

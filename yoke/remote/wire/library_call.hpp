@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -41,7 +42,9 @@ struct LibraryParameter {
   std::uint16_t item_bytes = 0;   ///< Of what a pointer to the host points to.
   const void* type = nullptr;     ///< The same for all descriptors of one type.
 
-  [[nodiscard]] bool is_in(std::string_view roles) const { return roles.find(role) != roles.npos; }
+  [[nodiscard]] bool is_in(std::string_view roles) const {
+    return std::ranges::count(roles, role) > 0;
+  }
 };
 
 /// Each has the bits of an argument, with zeros above them.
