@@ -121,7 +121,7 @@ def train_through_moves(site: Site, options: argparse.Namespace) -> None:
 
     def tour(run: str) -> list[object]:
         command = [*TRAINING, run, "--deterministic", "--steps", "0", *options.flags]
-        # Two compilations may choose kernels that sum in different orders, even natively. So the job
+        # Two compilations may give kernels that sum in different orders, even natively. So the job
         # starts later, and finds the native run's kernels in the compiler's cache.
         native = site.start(command)
         native.line()
