@@ -54,7 +54,7 @@ Targets load_targets(const PlaceFlags& flags, geo::ReadTableOptions options, con
   options.time_of_places = flags.time;
   auto [sheet, rows, warnings] = job.load([&](const ProgressCallback& progress) {
     options.progress = progress;
-    return geo::read_places(flags.at, data, job.device().host(), options);
+    return geo::read_places(flags.at, data, job.device().host(), options, variable);
   });
   for (const std::string& warning : sheet.warnings()) note(warning);
   for (const std::string& warning : warnings) warn(warning);

@@ -202,4 +202,6 @@ def test_a_limit_on_address_space_takes_fewer_workers_and_never_hangs(yoke):
 
     assert run_within(2_000_000).returncode == 0
     assert b"ulimit -v" in run_within(450_000).stderr
-    assert run_within(450_000, "").returncode == 0
+    # So small a set is not approximated for want of room for the workers.
+    assert b"ulimit -v" in run_within(450_000, "").stderr
+    assert run_within(450_000, "--method vecchia").returncode == 0

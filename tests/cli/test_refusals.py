@@ -98,7 +98,7 @@ def test_the_file_on_standard_input_is_not_overwritten(yoke, words):
 @pytest.mark.parametrize(
     "words",
     [
-        "geo predict g.txt --model g.txt --grid 5x5 -o map.tif",
+        "geo predict g.txt --model g.txt --grid 5x5 -o map.xlsx",
         "geo simulate --points 9 -o field.nc",
         "geo fit g.txt -o model.csv",
         "geo fit g.txt -o model.json.gz",

@@ -53,8 +53,10 @@ def test_the_server_keeps_serving_and_ends_when_told(yoke, start):
 def test_the_broker_keeps_taking_rounds_and_ends_when_told(yoke, start, monkeypatch):
     rounds = yoke.folder / "rounds"
     rounds.touch()
+    yoke.write("sinfo", "#!/bin/sh\necho slurm 24.11.5\n")
     yoke.write("squeue", f"#!/bin/sh\necho >> '{rounds}'\necho no controller >&2\nexit 1\n")
-    (yoke.folder / "squeue").chmod(0o755)
+    for name in ("sinfo", "squeue"):
+        (yoke.folder / name).chmod(0o755)
     monkeypatch.setenv("PATH", str(yoke.folder))
     broker = start("remote broker --interval 0.1 --lock-file lock")
     wait_until(lambda: rounds.stat().st_size > 3, "several rounds", 30)

@@ -86,7 +86,7 @@ TEST_F(ModelFiles, AreRefusedWithTheFileAndTheCause) {
       {std::string(100000, '['), "nested too deeply"},
       {R"({"name": "other"})", "has no \"version\""},
       {with(R"("format": "yoke-geo-checkpoint")"), "is not a model: its format is"},
-      {replaced(by_hand, "1,", "3,"), "version 3, which takes a newer Yoke"},
+      {replaced(by_hand, "1,", "4,"), "version 4, which takes a newer Yoke"},
       {replaced(by_hand, "0.1", "-0.1"), "the range is -0.1"},
       {replaced(by_hand, "0.1", "1e999"), "overflow"},
       {replaced(by_hand, "0.1", "\"0,1\""), "\"range\" must be a number"},
@@ -210,7 +210,7 @@ TEST_F(Checkpoints, ThatAreDamagedOrForeignAreRefused) {
   const std::string saved = content(options.checkpoint);
   const std::vector<std::pair<std::string, std::string>> cases = {
       {saved.substr(0, saved.size() / 2), "is not valid JSON"},
-      {replaced(saved, "\"version\": 1", "\"version\": 3"), "a newer Yoke"},
+      {replaced(saved, "\"version\": 3", "\"version\": 4"), "a newer Yoke"},
       {replaced(saved, "quadratic_form", "q"), "evaluations[0].quadratic_form"},
       {text_of({.coordinates = {"x"}}), "is not a checkpoint"},
   };

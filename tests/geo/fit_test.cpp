@@ -347,7 +347,8 @@ TEST_P(Fits, RefuseASetThatIsTooLargeBeforeAnyEvaluation) {
   device().memory().begin_work(1 << 20);
   device().host().memory().begin_work(1 << 20);
   const auto forbid = [](const FitStep&) { return false; };
-  EXPECT_THROW(fit(data, device(), {.on_step = forbid}), OutOfMemory);
+  EXPECT_THROW(fit(data, device(), {.on_step = forbid, .execution = {.method = Method::exact}}),
+               OutOfMemory);
 }
 
 YOKE_ON_EACH_DEVICE(Fits);

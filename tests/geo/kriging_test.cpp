@@ -108,7 +108,8 @@ TEST_P(Kriging, TakesNoMoreTilesForMorePlaces) {
     predict(data, {{1, 0.2, 1, 0.1}}, square(count, 3), device(), {.execution = {.tile = 64}});
     return device().memory().peak();
   };
-  EXPECT_LE(peak_for(50'000), peak_for(5120) + 50'000 * 56);
+  // A place takes a site and seven numbers. Its column of covariances would take 2,400 bytes.
+  EXPECT_LE(peak_for(50'000), peak_for(5120) + 50'000 * (48 + 56));
 }
 
 TEST(Scores, AreThoseWorkedOutByHand) {

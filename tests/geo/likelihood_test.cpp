@@ -228,7 +228,7 @@ TEST_P(Likelihoods, UnderACapSpillFromAGpuAndAreRefusedOnTheCpu) {
   const double right = device().is_cuda() ? evaluate(data, usual).loglik : 0;
   device().memory().begin_work(20 << 20);
   if (!device().is_cuda()) {
-    EXPECT_THROW((void)evaluate(data, usual), OutOfMemory);
+    EXPECT_THROW((void)evaluate(data, usual, {.method = Method::exact}), OutOfMemory);
     return;
   }
   const Likelihood spilled = evaluate(data, usual);

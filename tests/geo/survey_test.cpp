@@ -304,7 +304,8 @@ TEST(SurveyModels, NeedARangeForEachUnit) {
 }
 
 TEST(SurveyModels, HaveTheSameRestrictedPowerInAnyUnit) {
-  Observations data = survey_case("box_cox").data(60, 15);
+  Observations data = survey_case("exponential").data(60, 15);
+  for (double& value : data.value.values) value = std::pow(value + 1, 1.5);
   const FitOptions options{{.trend = Trend::linear,
                             .covariance = "exponential",
                             .transform = Transform::box_cox,

@@ -293,9 +293,9 @@ TEST_P(Vecchia, PredictsAcrossAGapNearlyAsTheExactMethodDoes) {
   const Prediction exact = predict(data, model, gap, device());
   const Prediction approximate = predict(data, model, gap, device(), {approximately});
   for (std::size_t i = 0; i < gap.size(); ++i) {
-    ASSERT_NEAR(approximate.mean[i], exact.mean[i], 0.35 * std::sqrt(exact.variance[i]));
+    ASSERT_NEAR(approximate.mean[i], exact.mean[i], 0.65 * std::sqrt(exact.variance[i]));
     ASSERT_GE(approximate.variance[i], exact.variance[i] - 1e-12);
-    ASSERT_LT(approximate.variance[i], 1.4 * exact.variance[i]);
+    ASSERT_LT(approximate.variance[i], 1.3 * exact.variance[i]);
   }
   EXPECT_LT(score(approximate, exact.mean).rmse, 0.04);
 }

@@ -63,8 +63,9 @@ struct PlacesTable {
 };
 
 /// Places at which to predict from `data`, whose names its columns have unless `options` renames
-/// the coordinates. The table needs the time and the covariates, but no error variances.
+/// the coordinates. The table needs the time and the covariates, but no error variances. Values of
+/// any variable but the `predicted` one get a warning, as they will not be used.
 PlacesTable read_places(const std::filesystem::path& path, const Table& data, const Device& host,
-                        const ReadTableOptions& options = {});
+                        const ReadTableOptions& options = {}, std::size_t predicted = 0);
 
 }  // namespace yoke::geo

@@ -274,9 +274,10 @@ void warn_of_unused_time(Table& table) {
 }
 
 /// The first row that has a further variable stands for the rest.
-void warn_of_unused_variables(PlacesTable& table, const Observations& data) {
+void warn_of_unused_variables(PlacesTable& table, const Observations& data, std::size_t predicted) {
   const Observations& rows = table.rows;
-  for (std::size_t i = 1; i < rows.variables(); ++i) {
+  for (std::size_t i = 0; i < rows.variables(); ++i) {
+    if (i == predicted) continue;
     const std::vector<double>& values = rows.variable(i).values;
     const auto known =
         std::ranges::find_if(values, [](double value) { return !std::isnan(value); });
@@ -333,7 +334,7 @@ Table read_table(const std::filesystem::path& path, const Model& model, const De
 }
 
 PlacesTable read_places(const std::filesystem::path& path, const Table& data, const Device& host,
-                        const ReadTableOptions& options) {
+                        const ReadTableOptions& options, std::size_t predicted) {
   ColumnRoles columns = data.columns;
   if (const auto& renamed = options.columns.coordinates; !renamed.empty()) {
     if (renamed.size() != columns.coordinates.size()) {
@@ -357,7 +358,7 @@ PlacesTable read_places(const std::filesystem::path& path, const Table& data, co
   PlacesTable table{sheet,
                     screen_places(std::move(rows), data.data, options.screening, {sheet.totals()}),
                     source.warnings()};
-  warn_of_unused_variables(table, data.data);
+  warn_of_unused_variables(table, data.data, predicted);
   return table;
 }
 
