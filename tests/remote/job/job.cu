@@ -584,6 +584,12 @@ void pinned_in_struct(int) {
   fake::Holder<40> large{{2, reinterpret_cast<Word>(host)}, zeroed<Word>()};
   store_through_large<<<1, 1>>>(large);
   EXPECT(fetch(large.to) == 2);
+  // The server may have memory at the address of an array that the program only registered.
+  static Word registered[2];
+  OK(cudaHostRegister(registered, sizeof registered, cudaHostRegisterDefault));
+  large.to = registered;
+  store_through_large<<<1, 1>>>(large);
+  GIVES(cudaErrorNotSupported, cudaGetLastError());
   large.to = host;
   store_through_large<<<1, 1>>>(large);
   GIVES(cudaErrorIllegalAddress, cudaDeviceSynchronize());

@@ -1,9 +1,19 @@
+#include <algorithm>
+#include <bit>
 #include <cstring>
+
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <yoke/remote/client/pinned.hpp>
 
 namespace yoke::remote::detail {
 namespace {
+
+/// It lies beyond the arenas, where neither Linux nor CUDA gives out addresses unasked. Its start
+/// is no round number, so that a kernel's integers do not look like pointers into it.
+constexpr Range pinned_zone{0x4A73'9D00'0000, std::uint64_t{1} << 42};
+static_assert(pinned_zone.address >= first_arena + max_devices * arena_bytes);
 
 std::uintptr_t number_of(const void* address) { return reinterpret_cast<std::uintptr_t>(address); }
 
@@ -13,11 +23,20 @@ std::uintptr_t end_of(const PinnedMemory::PinnedBlock& block) {
 
 }  // namespace
 
+void* PinnedMemory::map(std::size_t bytes) {
+  const std::size_t page = getpagesize();
+  const std::uint64_t offset = bytes_ever_mapped_.fetch_add((bytes + page - 1) / page * page);
+  return mmap(std::bit_cast<void*>(pinned_zone.address + offset % pinned_zone.bytes), bytes,
+              PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
 bool PinnedMemory::add(const PinnedBlock& block) {
   const std::scoped_lock lock(mutex_);
   const auto next = by_end_.upper_bound(number_of(block.bytes.data()));
   if (next != by_end_.end() && number_of(next->second.bytes.data()) < end_of(block)) return false;
   by_end_.emplace(end_of(block), block);
+  lowest_ = std::min(lowest_.load(), number_of(block.bytes.data()));
+  highest_ = std::max(highest_.load(), end_of(block));
   is_empty_ = false;
   if (!gpus_.empty()) gpus_.front()->pin(block.bytes);
   return true;
@@ -40,19 +59,19 @@ std::optional<PinnedMemory::PinnedBlock> PinnedMemory::at(const void* address) c
   return next->second;
 }
 
-bool PinnedMemory::is_named_in(ByteView bytes) const {
-  if (is_empty_ || bytes.size() < sizeof(std::uintptr_t)) return false;
-  const std::scoped_lock lock(mutex_);
-  if (by_end_.empty()) return false;
-  const std::uintptr_t lowest = number_of(by_end_.begin()->second.bytes.data());
-  const std::uintptr_t reach = by_end_.rbegin()->first - lowest;
-  for (std::size_t at = 0; at + sizeof(std::uintptr_t) <= bytes.size(); at += sizeof(void*)) {
+PinnedMemory::Pointers PinnedMemory::pointers_in(ByteView bytes) const {
+  Pointers found = Pointers::none;
+  if (is_empty_) return found;
+  const std::uintptr_t lowest = lowest_;
+  const std::uintptr_t reach = highest_ - lowest;
+  for (std::size_t offset = 0; offset + sizeof(void*) <= bytes.size(); offset += sizeof(void*)) {
     std::uintptr_t word = 0;
-    std::memcpy(&word, &bytes[at], sizeof word);
-    if (word - lowest >= reach) continue;
-    if (number_of(by_end_.upper_bound(word)->second.bytes.data()) <= word) return true;
+    std::memcpy(&word, &bytes[offset], sizeof word);
+    if (word - lowest >= reach || !at(std::bit_cast<const void*>(word))) continue;
+    if (!pinned_zone.holds({word, 1})) return Pointers::stray;
+    found = Pointers::faulting;
   }
-  return false;
+  return found;
 }
 
 void PinnedMemory::attach(LocalGpu& gpu) {

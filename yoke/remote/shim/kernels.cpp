@@ -44,10 +44,10 @@ KernelLaunch launch_of(const RegisteredKernel& kernel, const cudaLaunchConfig_t&
 
 /// Packs the arguments into the context's spare bytes.
 ///
-/// A local GPU could follow a pointer to pinned memory, but the job may move at any time. Only
-/// small arguments are refused for holding one. Large structs are mostly arrays that are left
-/// unfilled, where an old pointer from the stack is harmless, so these are only blamed if the
-/// kernel faults.
+/// A local GPU could follow a pointer to pinned memory, but the job may move at any time. Large
+/// structs are mostly arrays that are left unfilled, where an old pointer from the stack is
+/// harmless. So such a struct goes ahead if following its pointer on a server is sure to fault, and
+/// is then blamed.
 const Bytes& pack(ClientJob& job, DeviceContext& context, RegisteredKernel& kernel,
                   void** arguments) {
   constexpr std::size_t largest_refused = 128;
@@ -58,8 +58,11 @@ const Bytes& pack(ClientJob& job, DeviceContext& context, RegisteredKernel& kern
   for (const Parameter& parameter : parameters) {
     const ByteView argument(static_cast<const std::byte*>(*arguments++), parameter.bytes);
     std::memcpy(&packed.at(parameter.offset), argument.data(), argument.size());
-    if (!job.pinned().is_named_in(argument)) continue;
-    if (argument.size() <= largest_refused) refuse("a kernel's access to host memory");
+    const PinnedMemory::Pointers pointers = job.pinned().pointers_in(argument);
+    if (pointers == PinnedMemory::Pointers::none) continue;
+    if (argument.size() <= largest_refused || pointers == PinnedMemory::Pointers::stray) {
+      refuse("a kernel's access to host memory");
+    }
     context.host_user() = kernel.name;
   }
   return packed;

@@ -80,8 +80,7 @@ cudaError_t cudaHostAlloc(void** pHost, size_t size, unsigned flags) {
     require((flags & ~(cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined)) ==
             0);
     if (size == 0) return;
-    void* const memory =
-        mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void* const memory = job.pinned().map(size);
     require(memory != MAP_FAILED, cudaErrorMemoryAllocation);
     madvise(memory, size, MADV_HUGEPAGE);
     if (!job.pinned().add(
