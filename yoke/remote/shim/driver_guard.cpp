@@ -1,5 +1,6 @@
 // What the shim for the driver, libcuda.so.1, does with the functions that Yoke does not provide.
 
+#include <array>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
@@ -36,17 +37,35 @@ void* real_math_library(std::string_view soname) noexcept {
   }
 }
 
+struct FoundFunction {
+  const char* name = nullptr;
+  void* function = nullptr;
+};
+
+/// On a local GPU, NVIDIA's libraries come here many times in each of their calls, and `dlsym` is
+/// slow. So each thread keeps what it has found, by the name's address.
+FoundFunction& slot_for(const char* name) {
+  constexpr int bits = 9;
+  constexpr Address golden_ratio = 0x9E3779B97F4A7C15;
+  static thread_local std::array<FoundFunction, 1 << bits> slots;
+  return slots[address_of(name) * golden_ratio >> (64 - bits)];
+}
+
 }  // namespace
 
 extern "C" {
 
 void* yoke_real_function(const char* soname, const char* name) {
   if (!InRealLibrary::is_marked()) return nullptr;
+  FoundFunction& slot = slot_for(name);
+  if (slot.name == name) return slot.function;
   const std::string_view wanted = soname;
   void* const library = wanted == "libcuda.so.1"        ? real_driver()
                         : wanted == "libnvidia-ml.so.1" ? real_nvml()
                                                         : real_math_library(wanted);
-  return library != nullptr ? dlsym(library, name) : nullptr;
+  if (library == nullptr) return nullptr;
+  slot = {name, dlsym(library, name)};
+  return slot.function;
 }
 
 /// An error would not do: libraries take it to mean that there is no GPU, and carry on without.

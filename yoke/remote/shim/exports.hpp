@@ -39,7 +39,7 @@ int yoke_name_unsupported(const char* call);
 int yoke_refuse(const char* call);
 
 /// The function of a real library, if one of NVIDIA's libraries asks on Yoke's behalf. Otherwise
-/// null.
+/// null. The name must be a string literal.
 void* yoke_real_function(const char* soname, const char* name);
 /// How often the process has waited for a server's reply to a call. It is for benchmarks.
 std::uint64_t yoke_round_trips();

@@ -28,39 +28,75 @@ struct EncodedCall {
   Bytes shape;
 };
 
-constexpr std::size_t usual_step_bytes = 64;
+/// A recipe of wire/library_call.hpp. Frameworks make their descriptors anew for each operation, so
+/// each step is encoded once, in its place.
+class Recipe {
+ public:
+  Recipe() {
+    constexpr std::size_t usual_bytes = 256;
+    bytes_.reserve(usual_bytes);
+    bytes_.resize(sizeof(Count));
+  }
+
+  [[nodiscard]] ByteView bytes() const { return bytes_; }
+
+  void append(const LibraryCall& step) {
+    const std::size_t start = bytes_.size();
+    bytes_.resize(start + sizeof(Count));
+    encode_library_call(bytes_, step);
+    set_count(start, bytes_.size() - start - sizeof(Count));
+    set_count(0, count_at(0) + 1);
+  }
+
+  void erase(std::size_t index) {
+    std::size_t start = sizeof(Count);
+    for (; index > 0; --index) start += sizeof(Count) + count_at(start);
+    const auto first = bytes_.begin() + static_cast<std::ptrdiff_t>(start);
+    bytes_.erase(first, first + std::ptrdiff_t{sizeof(Count)} + count_at(start));
+    set_count(0, count_at(0) - 1);
+  }
+
+ private:
+  using Count = std::uint32_t;  ///< Of the steps, and before each step, of its bytes.
+
+  [[nodiscard]] Count count_at(std::size_t at) const {
+    Count count = 0;
+    std::memcpy(&count, &bytes_[at], sizeof count);
+    return count;
+  }
+
+  void set_count(std::size_t at, std::size_t value) {
+    const auto count = static_cast<Count>(value);
+    std::memcpy(&bytes_[at], &count, sizeof count);
+  }
+
+  Bytes bytes_;
+};
 
 /// What a descriptor of the program points to.
 struct RecordedDescriptor {
-  struct Step {
-    std::pair<std::uint32_t, std::uint64_t> key;  ///< The function, and the attribute that it sets.
-    EncodedCall call;
-  };
+  using Key = std::pair<std::uint32_t, std::uint64_t>;  ///< A function, and what it sets.
 
   const void* type = nullptr;
-  std::vector<Step> steps;
   std::optional<std::uint64_t> data_type;
-  EncodedCall recipe;
+  std::vector<Key> settings;  ///< Of the steps after the first, which creates it.
+  Recipe exact;
+  Recipe shape;
 
-  /// It replaces an earlier step with the same key.
-  void add(Step step) {
-    std::erase_if(steps, [&](const Step& each) { return each.key == step.key; });
-    steps.push_back(std::move(step));
-    recipe = {};
+  void erase_setting(std::vector<Key>::iterator setting) {
+    exact.erase(1 + (setting - settings.begin()));
+    shape.erase(1 + (setting - settings.begin()));
+    settings.erase(setting);
   }
 
-  const EncodedCall& encoded() {
-    // Threads may share a descriptor that they only read.
-    static std::mutex mutex;
-    const std::scoped_lock lock(mutex);
-    if (!recipe.exact.empty()) return recipe;
-    for (const auto form : {&EncodedCall::exact, &EncodedCall::shape}) {
-      (recipe.*form).reserve(usual_step_bytes * steps.size());
-      Encoder encode(recipe.*form);
-      encode(static_cast<std::uint32_t>(steps.size()));
-      for (const Step& step : steps) encode(step.call.*form);
+  /// Call it after appending the step, which replaces an earlier one with the same key.
+  void note_setting(Key key) {
+    constexpr std::size_t usual_settings = 8;
+    if (const auto earlier = std::ranges::find(settings, key); earlier != settings.end()) {
+      erase_setting(earlier);
     }
-    return recipe;
+    settings.reserve(usual_settings);
+    settings.push_back(key);
   }
 };
 
@@ -103,7 +139,9 @@ class Invocation {
       record_in(*made);
       out(pointer_to<void**>(words_[0])) = made.release();
     } else if (first.role == 'S') {
-      record_in(descriptor_at(words_[0], first));
+      RecordedDescriptor& descriptor = descriptor_at(words_[0], first);
+      record_in(descriptor);
+      descriptor.note_setting({number_, word_for('k').value_or(0)});
     } else {
       function_.is_query() ? ask(job) : post(job);
     }
@@ -116,7 +154,7 @@ class Invocation {
       stream.device->use([&](DeviceContext& context) { open_library(context, library_); });
     }
     if (function_.has_any("w")) refuse_in_capture(stream, function_.name);
-    EncodedCall call = encode(false);
+    EncodedCall call = encode();
     submit_work(job, stream, requests::PostLibrary{stream.id, library_, std::move(call.exact)},
                 yoke::detail::serialize(requests::PostLibrary::number, library_, call.shape));
   }
@@ -146,7 +184,9 @@ class Invocation {
     return std::nullopt;
   }
 
-  [[nodiscard]] EncodedCall encode(bool is_step) const {
+  /// Calls `take(exact, shape)`, whose bytes last only until it returns.
+  template <class Take>
+  void describe(bool is_step, Take take) const {
     LibraryCall exact{number_, &function_, words_};
     LibraryCall shape = exact;
     Address attribute = 0;
@@ -158,9 +198,9 @@ class Invocation {
       } else if (host == nullptr) {
         continue;
       } else if (parameter.is_in("DS")) {
-        const EncodedCall& recipe = descriptor_at(words_[i], parameter).encoded();
-        exact.bytes[i] = recipe.exact;
-        shape.bytes[i] = recipe.shape;
+        const RecordedDescriptor& descriptor = descriptor_at(words_[i], parameter);
+        exact.bytes[i] = descriptor.exact.bytes();
+        shape.bytes[i] = descriptor.shape.bytes();
       } else if (parameter.is_in("ai")) {
         shape.bytes[i] = exact.bytes[i] = {host, host_bytes(parameter, words_)};
         if (!function_.has_any("k") || exact.bytes[i].size() != sizeof attribute) continue;
@@ -179,20 +219,29 @@ class Invocation {
     for (std::size_t i = 0; i < function_.count && !is_step; ++i) {
       if (function_.parameters[i].role == 'f') shape.words[i] = 0;
     }
+    take(exact, shape);
+  }
+
+  [[nodiscard]] EncodedCall encode() const {
     EncodedCall call;
-    encode_library_call(call.exact, exact);
-    encode_library_call(call.shape, shape);
+    describe(false, [&](const LibraryCall& exact, const LibraryCall& shape) {
+      encode_library_call(call.exact, exact);
+      encode_library_call(call.shape, shape);
+    });
     return call;
   }
 
   void record_in(RecordedDescriptor& descriptor) const {
-    descriptor.add({{number_, word_for('k').value_or(0)}, encode(true)});
+    describe(true, [&](const LibraryCall& exact, const LibraryCall& shape) {
+      descriptor.exact.append(exact);
+      descriptor.shape.append(shape);
+    });
     if (const auto type = word_for('y')) descriptor.data_type = type;
   }
 
   /// Frameworks ask the same before each operation, so the answers are kept.
   void ask(ClientJob& job) {
-    const EncodedCall call = encode(false);
+    const EncodedCall call = encode();
     const bool gives_addresses = function_.has_any("O");
     const Bytes key = yoke::detail::serialize(requests::AskLibrary::number, library_,
                                               gives_addresses ? call.exact : call.shape);
@@ -327,8 +376,7 @@ cudnnStatus_t cudnnGetRNNWeightParams(cudnnHandle_t handle, cudnnRNNDescriptor_t
                        shape.sizes.data(), shape.strides.data());
     } else {  // The network has no such weights, and the descriptor is left as it was created.
       auto& recorded = *reinterpret_cast<RecordedDescriptor*>(descriptor);
-      recorded.steps.resize(1);
-      recorded.recipe = {};
+      while (!recorded.settings.empty()) recorded.erase_setting(recorded.settings.begin());
     }
   }
   return static_cast<cudnnStatus_t>(status);
