@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <yoke/remote/client/job.hpp>
+#include <yoke/remote/client/library_versions.hpp>
 #include <yoke/remote/jobs/environment.hpp>
 #include <yoke/remote/wire/system.hpp>
 
@@ -140,10 +141,12 @@ std::shared_ptr<Executor> ClientJob::open(VirtualDevice& device, const Placement
       }
     }).detach();
   };
-  return std::make_shared<Executor>(
+  auto executor = std::make_shared<Executor>(
       placement.place,
       LeaseRequest{options_.name, device.arena(), placement.token_file, device.traffic(), on_drain},
       pinned_);
+  if (!placement.place.is_local()) compare_loaded_libraries(*executor);
+  return executor;
 }
 
 VirtualDevice& ClientJob::device(int ordinal) {

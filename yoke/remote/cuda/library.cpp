@@ -13,6 +13,16 @@ namespace {
 
 /// No descriptor holds one that holds another.
 constexpr int deepest_recipe = 2;
+constexpr std::size_t max_kept = 4096;
+
+std::string_view key_of(ByteView recipe) {
+  return {reinterpret_cast<const char*>(recipe.data()), recipe.size()};
+}
+
+void* open_installed(LibraryId id) {
+  const LibraryFacts& facts = facts_about(id);
+  return open_real_library(facts.soname, errors_of(id) + facts.not_supported);
+}
 
 std::uint64_t word_of(const void* pointer) { return reinterpret_cast<std::uint64_t>(pointer); }
 
@@ -61,11 +71,6 @@ class Library::Arguments {
   }
 
  private:
-  struct Made {
-    std::uint64_t word;
-    std::uint32_t destroyer;
-  };
-
   std::byte* room(std::size_t bytes) {
     return memory_.emplace_back(std::make_unique_for_overwrite<std::byte[]>(bytes)).get();
   }
@@ -110,12 +115,23 @@ class Library::Arguments {
 
   std::uint64_t build(const void* type, ByteView recipe, int depth) {
     if (depth > deepest_recipe) throw Malformed("descriptors are nested too deeply");
+    const auto known = library_.kept_.find(key_of(recipe));
+    if (known != library_.kept_.end() && known->second.type == type) return known->second.made.word;
     const std::vector<LibraryCall> calls = decode_recipe(library_.id_, type, recipe);
     const std::uint64_t descriptor = create(calls.front(), depth);
     for (const LibraryCall& call : std::span(calls).subspan(1)) {
       library_.require_success(library_.invoke(call.number, bind(call, depth, descriptor)));
     }
+    if (library_.id_ == LibraryId::cublas_lt) keep_last(type, recipe);
     return descriptor;
+  }
+
+  /// None of cuBLASLt's descriptors holds another, so the last one made is the recipe's own.
+  void keep_last(const void* type, ByteView recipe) {
+    KeptDescriptor kept{{recipe.begin(), recipe.end()}, type, descriptors_.back()};
+    const std::string_view key = key_of(kept.recipe);
+    library_.kept_.emplace(key, std::move(kept));
+    descriptors_.pop_back();
   }
 
   Library& library_;
@@ -136,14 +152,20 @@ Library::Library(LocalGpu& gpu, LibraryId id)
       facts_(facts_about(id)),
       cuda_(gpu.context()),
       arena_(gpu.arena().range()),
-      library_(open_real_library(facts_.soname, errors_of(id) + facts_.not_supported)),
+      library_(open_installed(id)),
       functions_(functions_of(id).size()) {
   if (id == LibraryId::cufft) return;
   if (id != LibraryId::cublas_lt) set_stream_ = function<void*, CUstream>("SetStream");
   require_success(function<void**>("Create")(&handle_));
 }
 
+void Library::drop_kept() {
+  for (const auto& [recipe, kept] : kept_) invoke(kept.made.destroyer, {kept.made.word});
+  kept_.clear();
+}
+
 Library::~Library() {
+  drop_kept();
   const std::string name = std::string(facts_.prefix) + "Destroy";
   void* const destroy = dlsym(library_, name.c_str());
   if (handle_ != nullptr && destroy != nullptr) reinterpret_cast<int (*)(void*)>(destroy)(handle_);
@@ -190,6 +212,7 @@ Bytes Library::call(ByteView request, std::optional<CUstream> stream) {
     throw Malformed("a library's function is called in the wrong way");
   }
   if (stream) set_stream(*stream);
+  if (kept_.size() >= max_kept) drop_kept();
   Arguments arguments(*this, stream.value_or(nullptr));
   const LibraryWords words = arguments.bind(call);
   const int status = invoke(call.number, words);
@@ -225,6 +248,8 @@ int version_of(LibraryId id, void* library) {
   }
   return version;
 }
+
+int installed_version(LibraryId id) { return version_of(id, open_installed(id)); }
 
 std::string version_text(int version) {
   return fmt::format("{}.{}.{}", version / 10000, version / 100 % 100, version % 100);

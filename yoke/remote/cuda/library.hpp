@@ -4,6 +4,8 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include <yoke/remote/cuda/local_gpu.hpp>
@@ -46,6 +48,18 @@ class Library {
  private:
   class Arguments;
 
+  struct Made {
+    std::uint64_t word;
+    std::uint32_t destroyer;
+  };
+
+  struct KeptDescriptor {
+    Bytes recipe;
+    const void* type;
+    Made made;
+  };
+
+  void drop_kept();
   [[nodiscard]] void* symbol(const std::string& name) const;
   int invoke(std::uint32_t number, const LibraryWords& words);
 
@@ -57,10 +71,14 @@ class Library {
   std::vector<void*> functions_;
   int (*set_stream_)(void*, CUstream) = nullptr;
   void* handle_ = nullptr;
+  /// cuBLASLt's descriptors, which no call changes, by their recipes. Each key views its value.
+  std::unordered_map<std::string_view, KeptDescriptor> kept_;
 };
 
 /// The version of a library that dlopen has loaded, in the form of Library::version.
 int version_of(LibraryId id, void* library);
+/// The same for this machine's copy, which it loads. Throws CallError if there is none.
+int installed_version(LibraryId id);
 /// As 9.19.0.
 std::string version_text(int version);
 

@@ -9,13 +9,13 @@
 
 namespace yoke::remote::detail::requests {
 
-/// Loads the library, and returns its version.
+/// Loads the library, and returns its version. It takes none of the GPU's memory.
 struct GetLibraryVersion {
   static constexpr std::uint32_t number = 34;
   LibraryId library{};
 
   auto fields() { return std::tie(library); }
-  int execute(LocalGpu& gpu) const { return Library::of(gpu, library)->version(); }
+  int execute(LocalGpu& /*gpu*/) const { return installed_version(library); }
 };
 
 /// The program keeps algorithms and sizes that it has got from one version, so a device moves only

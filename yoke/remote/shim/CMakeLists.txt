@@ -45,7 +45,7 @@ endfunction()
 
 add_shim(cudart yoke_refuse 801)  # cudaErrorNotSupported
 set(client bulk_copy call_sender captures copies device device_context heap host_queue job
-           migration module_registry pinned remote_gpu resource_table)
+           library_versions migration module_registry pinned remote_gpu resource_table)
 list(TRANSFORM client REPLACE ".+" "../client/\\0.cpp")
 target_sources(yoke_cudart PRIVATE ${client}
   api.cpp blas_exports.cpp copies.cpp cufft.cpp cusparse.cpp devices.cpp driver_api.cpp

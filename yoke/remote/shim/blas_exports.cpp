@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include <yoke/remote/client/library_versions.hpp>
 #include <yoke/remote/shim/api.hpp>
 #include <yoke/remote/shim/exports.hpp>
 
@@ -17,6 +18,13 @@ int status_of(Body body) noexcept {
   }
 }
 
+/// For a program that has loaded cuBLAS after its start.
+void compare_blas(DeviceContext& context) {
+  if (context.executor().local() != nullptr) return;
+  const requests::GetLibraryVersion question{LibraryId::cublas};
+  require_usable_version(question.library, context.run(question));
+}
+
 }  // namespace
 
 extern "C" {
@@ -28,6 +36,7 @@ int yoke_create_blas(BlasHandle* handle) {
       *handle = {device.ordinal(), device.use([](DeviceContext& context) {
                    const Id id = context.new_id();
                    context.run(requests::CreateBlas{id});
+                   compare_blas(context);
                    return id;
                  })};
     } catch (const CallError& error) {

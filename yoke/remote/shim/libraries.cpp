@@ -2,29 +2,12 @@
 
 #include <cstdio>
 
-#include <dlfcn.h>
-#include <fmt/format.h>
-
+#include <yoke/remote/client/library_versions.hpp>
 #include <yoke/remote/shim/libraries.hpp>
 #include <yoke/remote/wire/library_table.hpp>
 
 namespace yoke::remote::detail {
 namespace {
-
-/// The program has chosen its calls by its own copy's version, so the GPU's must be no older.
-void compare_versions(LibraryId library, int of_gpu) {
-  const LibraryFacts& facts = facts_about(library);
-  void* const own = dlopen(facts.soname, RTLD_LAZY | RTLD_NOLOAD);
-  const int of_program = own != nullptr ? version_of(library, own) : of_gpu;
-  if (of_program == of_gpu) return;
-  const std::string both = fmt::format("the program has {} {}, and the GPU's machine has {}",
-                                       facts.name, version_text(of_program), version_text(of_gpu));
-  if (of_gpu / 100 >= of_program / 100) {
-    return tell_user(both + ", so results may differ from a native run's in their last bits");
-  }
-  throw CallError(errors_of(library) + facts.not_supported,
-                  both + "; put the folder of a newer one in the server's LD_LIBRARY_PATH");
-}
 
 template <class Status, class Pointer>
 Status create_handle(LibraryId library, Pointer* handle) {
@@ -80,8 +63,8 @@ void open_library(DeviceContext& context, LibraryId library) {
     context.set_aside_error();
     try {
       const int version = context.run(question);
-      compare_versions(library, version);
-      context.run_unconfirmed(requests::RequireLibrary{library, version});
+      require_usable_version(library, version);
+      context.run(requests::RequireLibrary{library, version});
     } catch (const CallError& error) {
       if (*error.what() != '\0') tell_user(error.what());
       throw;

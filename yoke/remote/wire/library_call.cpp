@@ -23,7 +23,9 @@ constexpr std::array all_libraries{
     LibraryFacts{"cuSOLVER", "libcusolver.so.12", "cusolverDn", CUSOLVER_STATUS_INVALID_VALUE,
                  CUSOLVER_STATUS_NOT_SUPPORTED, CUSOLVER_STATUS_EXECUTION_FAILED},
     LibraryFacts{"cuFFT", "libcufft.so.12", "cufft", CUFFT_INVALID_VALUE, CUFFT_NOT_SUPPORTED,
-                 CUFFT_EXEC_FAILED}};
+                 CUFFT_EXEC_FAILED},
+    LibraryFacts{"cuBLAS", "libcublas.so.13", "cublas", CUBLAS_STATUS_INVALID_VALUE,
+                 CUBLAS_STATUS_NOT_SUPPORTED, CUBLAS_STATUS_EXECUTION_FAILED}};
 
 template <class T>
 constexpr char type_tag = 0;
@@ -139,17 +141,28 @@ std::size_t host_bytes(const LibraryParameter& parameter, const LibraryWords& wo
 }
 
 void encode_library_call(Bytes& to, const LibraryCall& call) {
-  std::size_t bytes = sizeof call.number;
-  for (std::size_t i = 0; i < call.function->count; ++i) {
-    bytes += sizeof call.words[i] + call.bytes[i].size();
-  }
-  to.reserve(to.size() + bytes);
-  Encoder encode(to);
-  encode(call.number);
-  for (std::size_t i = 0; i < call.function->count; ++i) {
-    if (call.function->parameters[i].is_in(sent_as_words)) encode(call.words[i]);
-    if (call.function->parameters[i].is_in(sent_as_bytes)) encode(call.bytes[i]);
-  }
+  // Frameworks make some twenty such calls for each product, so this does not grow `to` piecemeal.
+  const auto for_each_field = [&](auto visit) {
+    visit(&call.number, sizeof call.number);
+    for (std::size_t i = 0; i < call.function->count; ++i) {
+      const LibraryParameter& parameter = call.function->parameters[i];
+      if (parameter.is_in(sent_as_words)) {
+        visit(&call.words[i], sizeof call.words[i]);
+      } else if (parameter.is_in(sent_as_bytes)) {
+        const auto length = static_cast<std::uint32_t>(call.bytes[i].size());
+        visit(&length, sizeof length);
+        if (length > 0) visit(call.bytes[i].data(), length);
+      }
+    }
+  };
+  std::size_t at = to.size();
+  std::size_t end = at;
+  for_each_field([&](const void* /*field*/, std::size_t bytes) { end += bytes; });
+  to.resize(end);
+  for_each_field([&](const void* field, std::size_t bytes) {
+    std::memcpy(&to[at], field, bytes);
+    at += bytes;
+  });
 }
 
 LibraryCall decode_library_call(LibraryId library, ByteView bytes) {

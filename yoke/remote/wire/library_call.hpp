@@ -14,11 +14,12 @@
 ///
 /// A call is its function's number, and then for each parameter a word, some bytes, or nothing.
 /// Descriptors live in the client. One travels with each call that uses it, as a *recipe*: the
-/// calls that created and set it. So the server keeps nothing, and a migration has nothing to
+/// calls that created and set it. So the server need keep nothing, and a migration has nothing to
 /// carry.
 namespace yoke::remote::detail {
 
-enum class LibraryId : std::uint32_t { cublas_lt, cudnn, cusolver, cufft };
+/// cuBLAS is here only for its version. Its calls are in blas_table.hpp.
+enum class LibraryId : std::uint32_t { cublas_lt, cudnn, cusolver, cufft, cublas };
 
 struct LibraryFacts {
   const char* name;
@@ -43,7 +44,10 @@ struct LibraryParameter {
   const void* type = nullptr;     ///< The same for all descriptors of one type.
 
   [[nodiscard]] bool is_in(std::string_view roles) const {
-    return std::ranges::count(roles, role) > 0;
+    // The mask of a literal is worked out at compile time. Every role is a letter.
+    std::uint64_t mask = 0;
+    for (const char each : roles) mask |= std::uint64_t{1} << (each % 64);
+    return (mask >> (role % 64) & 1) != 0;
   }
 };
 
