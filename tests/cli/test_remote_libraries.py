@@ -1,7 +1,7 @@
 """The driver's interface, graphs, NVML and the libraries beyond cuBLAS, on the fake driver."""
 
 import pytest
-from remote_support import CUDA_FAILURE, LIBRARY_JOB, FakeSite
+from remote_support import BLAS_JOB, CUDA_FAILURE, LIBRARY_JOB, FakeSite
 
 pytestmark = pytest.mark.skipif(not LIBRARY_JOB.exists(), reason="built without cuDNN's headers")
 
@@ -58,6 +58,38 @@ def test_the_libraries_versions_on_the_two_machines_are_compared(site):
     job = start(site, "state", site.server(library_minor=6).address)
     job.finish()
     assert "results may differ" in job.stderr
+
+
+def test_a_library_that_is_only_loaded_is_compared_at_the_start_and_for_a_move(site):
+    job = start(site, "idle", site.server(library_minor=6).address)
+    job.line()
+    [newer] = job.stderr.splitlines()
+    assert "cuDNN 1.5.1, and the GPU's machine has 1.6.1, so results may differ" in newer
+    site.migrate(job, site.server(library_minor=4).address)
+    assert "any use of cuDNN will fail: the program has cuDNN 1.5.1" in job.stderr
+    job.tell()
+    job.finish()
+
+
+def test_cublas_is_compared_only_for_a_program_that_has_it(site):
+    older, newer = (site.server(blas_minor=minor).address for minor in (4, 6))
+    job = site.with_driver({"blas_minor": 5}).run([BLAS_JOB], older)
+    assert job.line() == "2"
+    site.migrate(job, newer)
+    job.finish()
+    for version, line in zip(["1.4.1", "1.6.1"], job.stderr.splitlines(), strict=True):
+        assert f"the program has cuBLAS 1.5.1, and the GPU's machine has {version}" in line
+    other = start(site, "idle", older, blas_minor=5)
+    other.finish()
+    assert other.stderr == ""
+
+
+def test_a_descriptor_that_is_set_again_has_its_latest_value(site):
+    start(site, "descriptors", "local").finish()
+
+
+def test_a_server_refuses_wrong_lengths_handles_and_addresses(site):
+    assert site.with_driver({}).start([LIBRARY_JOB.with_name("wrong_requests")]).finish() == "ok\n"
 
 
 def test_what_cannot_be_captured_fails_and_spoils_the_capture(site, place):

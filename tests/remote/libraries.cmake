@@ -14,12 +14,15 @@ add_custom_command(OUTPUT ${cubin} DEPENDS ${images}/ordinary.ptx VERBATIM
                    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -cubin -arch=sm_80 ${images}/ordinary.ptx
                            -o ${cubin})
 add_executable(library_job libraries/job.cpp ${cubin})
-target_compile_definitions(library_job PRIVATE CUBIN="${cubin}")
+target_compile_definitions(library_job PRIVATE CUBIN="${cubin}" DISABLE_CUSOLVER_DEPRECATED)
 target_link_libraries(library_job PRIVATE CUDA::cudart)
 # The test of images also needs the PTX, and only one target at a time may make it.
 add_dependencies(library_job mock_libraries remote_image_test)
 
-foreach(target mock_libraries library_job)
+add_executable(wrong_requests libraries/requests.cpp)
+target_link_libraries(wrong_requests PRIVATE yoke_remote_cuda)
+
+foreach(target mock_libraries library_job wrong_requests)
   target_include_directories(${target} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS} ${YOKE_CUDNN_INCLUDE})
   target_link_libraries(${target} PRIVATE yoke_remote_base)
   target_compile_options(${target} PRIVATE -O0)

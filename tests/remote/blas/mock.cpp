@@ -2,6 +2,7 @@
 
 #include "mock.hpp"
 
+#include <cstdlib>
 #include <cstring>
 
 #include <cublas_v2.h>
@@ -30,6 +31,14 @@ cublasStatus_t set(int& setting, int value, int most) {
 }
 
 }  // namespace
+
+/// It has a version only if FAKE_BLAS_MINOR gives it one.
+cublasStatus_t cublasGetProperty(libraryPropertyType part, int* value) {
+  const char* const minor = std::getenv("FAKE_BLAS_MINOR");
+  if (minor == nullptr) return CUBLAS_STATUS_NOT_SUPPORTED;
+  *value = part == MINOR_VERSION ? std::atoi(minor) : 1;
+  return success;
+}
 
 cublasStatus_t cublasCreate_v2(cublasHandle_t* handle) {
   *handle = new cublasContext;

@@ -8,10 +8,12 @@
 #include <string>
 #include <vector>
 
+#include <cublasLt.h>
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 #include <cudnn.h>
 #include <cufftXt.h>
+#include <cusolverDn.h>
 #include <dlfcn.h>
 
 #include <yoke/remote/wire/library_call.hpp>
@@ -244,6 +246,9 @@ void state() {
   OK(cudaEventCreate(&event));
   OK(CALL(cudnnCreate)(&handle));
   OK(CALL(cudnnSetStream)(handle, stream));
+  cudaStream_t of_handle = nullptr;
+  OK(CALL(cudnnGetStream)(handle, &of_handle));
+  EXPECT(of_handle == stream);
   void* const plan = make_dnn_plan(handle);
   void* const dropped = make_dnn_plan(handle);
   const cufftHandle fft = make_fft_plan(stream);
@@ -268,7 +273,11 @@ void state() {
   cudaGraph_t graph = nullptr;
   cudaGraphExec_t executable = nullptr;
   std::size_t nodes = 0;
+  cudaGraph_t under_way = nullptr;
+  OK(cudaStreamGetCaptureInfo(side, &status, nullptr, &under_way));
+  EXPECT(cudaGraphInstantiateWithFlags(&executable, under_way, 0) == cudaErrorIllegalState);
   OK(cudaStreamEndCapture(stream, &graph));
+  EXPECT(graph == under_way);
   OK(cudaGraphGetNodes(graph, nullptr, &nodes));
   OK(cudaGraphInstantiate(&executable, graph));
   EXPECT(status == cudaStreamCaptureStatusActive && nodes == 5 && fetch(sum) == 0);
@@ -331,6 +340,8 @@ void use_contexts() {
   const char* text = nullptr;
   OK(CALL(cuGetErrorString)(CALL(cuDeviceGet)(&device, 7), &text));
   EXPECT(bytes == 4096 && std::strcmp(text, "invalid device ordinal") == 0);
+  OK(CALL(cuGetErrorName)(CUDA_ERROR_INVALID_DEVICE, &text));
+  EXPECT(std::strcmp(text, "cudaErrorInvalidDevice") == 0);
   OK(cudaGetLastError());
   OK(CALL(cuDevicePrimaryCtxRelease)(1));
   void* found = nullptr;
@@ -387,6 +398,10 @@ void driver() {
   OK(CALL(cuOccupancyMaxActiveBlocksPerMultiprocessor)(&number, add, 1024, 0));
   std::array<void*, 2> arguments{&word, &word};
   const CUlaunchConfig config{1, 1, 1, 1, 1, 1, 0, stream};
+  EXPECT(CALL(cuOccupancyMaxActiveClusters)(&number, add, &config) == CUDA_ERROR_NOT_SUPPORTED);
+  cudaFunction_t same = nullptr;
+  OK(cudaGetFuncBySymbol(&same, add));
+  EXPECT(same == add && cudaGetFuncBySymbol(&same, &value) == cudaErrorInvalidDeviceFunction);
   OK(CALL(cuLaunchKernelEx)(&config, add, arguments.data(), nullptr));
   OK(CALL(cuLaunchCooperativeKernel)(add, 1, 1, 1, 1, 1, 1, 0, stream, arguments.data()));
   OK(CALL(cuStreamSynchronize)(stream));
@@ -402,6 +417,42 @@ void driver() {
   OK(CALL(cuMemFree)(word));
   std::puts("ok");
   CALL(cuMemAllocManaged)(&word, 8, CU_MEM_ATTACH_GLOBAL);
+}
+
+/// Whether a descriptor was set once or several times, and whether the GPU has kept it or dropped
+/// it, the same settings must give the same product, and others another.
+void descriptors() {
+  Word* const word = device_words(1);
+  cublasLtHandle_t handle = nullptr;
+  cublasLtMatmulDesc_t operation = nullptr;
+  cublasLtMatrixLayout_t layout = nullptr;
+  OK(CALL(cublasLtCreate)(&handle));
+  OK(CALL(cublasLtMatmulDescCreate)(&operation, CUBLAS_COMPUTE_32F, CUDA_R_32F));
+  OK(CALL(cublasLtMatrixLayoutCreate)(&layout, CUDA_R_32F, 1, 1, 1));
+  const auto multiply = [&](int batches) {
+    const float one = 1;
+    const cublasLtMatmulAlgo_t algorithm{};
+    OK(CALL(cublasLtMatrixLayoutSetAttribute)(layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, &batches,
+                                              sizeof batches));
+    OK(cudaMemset(word, 0, sizeof(Word)));
+    OK(CALL(cublasLtMatmul)(handle, operation, &one, word, layout, word, layout, &one, word, layout,
+                            word, layout, &algorithm, word, 0, nullptr));
+  };
+  const auto product = [&](int batches) { return multiply(batches), fetch(word); };
+  const Word first = product(1);
+  EXPECT(product(2) != first && product(1) == first);
+  for (int batches = 3; batches < 4200; ++batches) multiply(batches);
+  EXPECT(product(1) == first);
+  OK(CALL(cublasLtDestroy)(handle));
+  cusolverDnHandle_t solver = nullptr;
+  OK(CALL(cusolverDnCreate)(&solver));
+  OK(CALL(cusolverDnDestroy)(solver));
+}
+
+/// It has loaded the libraries, but uses none.
+void idle() {
+  const Word* const word = device_words(1);
+  while (is_asked_again()) EXPECT(fetch(word) == 0);
 }
 
 void sparse() {
@@ -428,6 +479,18 @@ void gauges() {
   OK(call("nvmlDeviceGetClockInfo", gpu, 1, &values[5]));
   OK(call("nvmlDeviceGetMaxClockInfo", gpu, 2, &values[6]));
   EXPECT((values == std::array{2U, 70U, 20U, 40U, 300U, 1001U, 2002U}));
+  std::array<char, 64> text{};
+  void* found = nullptr;
+  OK(call("nvmlInitWithFlags", 0));
+  OK(call("nvmlDeviceGetUUID", gpu, text.data(), 64));
+  EXPECT(std::strlen(text.data()) == 40 && call("nvmlDeviceGetUUID", gpu, text.data(), 40) != 0);
+  OK(cudaDeviceGetPCIBusId(text.data(), text.size(), 0));
+  OK(call("nvmlDeviceGetHandleByPciBusId_v2", text.data(), &found));
+  OK(call("nvmlDeviceGetHandleByIndex_v2", 0, &gpu));
+  OK(call("nvmlDeviceGetComputeRunningProcesses", gpu, values.data(), nullptr));
+  EXPECT(found == gpu && values[0] == 0);
+  OK(call("nvmlInit"));
+  OK(call("nvmlShutdown"));
   std::printf("%s with %lu MiB\n", name.data(), memory[0] >> 20);
 }
 
@@ -441,6 +504,8 @@ int main(int count, char** arguments) {
   if (mode == "state") state();
   if (mode == "wrong-captures") wrong_captures();
   if (mode == "driver") driver();
+  if (mode == "descriptors") descriptors();
+  if (mode == "idle") idle();
   if (mode == "sparse") sparse();
   if (mode == "gauges") gauges();
 }
