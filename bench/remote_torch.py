@@ -1,6 +1,9 @@
 """Measures PyTorch on a borrowed GPU over loopback, beside native runs, and prints tables.
 
 speed      a training step: native, over TCP, with TLS, with delays, and after moving home
+home       a step after moving home, more closely: two native processes and two jobs take turns
+overlap    copy, kernel and copy on four borrowed devices, against four native streams
+no-driver  deterministic training in a client that cannot see the GPU or its driver
 moves      deterministic training through random moves and a killed target, against native losses
 operators  PyTorch's operators against the CPU, on a borrowed GPU and natively
 
@@ -107,6 +110,60 @@ def measure_speed(site: Site, options: argparse.Namespace) -> None:
         print_row(run, *(f"{figure:.2f}" for figure in figures))
 
 
+def measure_at_home(site: Site, options: argparse.Namespace) -> None:
+    server = site.serve().address
+    print_header("run", "native, ms", "jobs, ms", "change")
+    for run in options.runs or ["gpt2:bfloat16:eager"]:
+        command = [*TRAINING, run, "--full", "--again", "--steps", "9", *options.flags]
+        jobs = [site.run(command, server) for _ in range(2)]
+        everyone = [site.start(command), jobs[0], site.start(command), jobs[1]]
+        firsts = [float.fromhex(json.loads(each.line())["losses"][0]) for each in everyone]
+        if not math.isclose(min(firsts), max(firsts), rel_tol=1e-3):
+            raise JobError(f"the first losses of {run} differ: {firsts}")
+        for job in jobs:
+            site.migrate(job, "local")
+        turns = [json.loads(ask(each))["step_ms"] for _ in range(12) for each in everyone]
+        steps = [statistics.median(turns[i::4]) for i in range(4)]
+        theirs, ours = (" and ".join(f"{step:.2f}" for step in steps[i::2]) for i in (0, 1))
+        print_row(run, theirs, ours, f"{100 * (sum(steps[1::2]) / sum(steps[::2]) - 1):+.1f}%")
+        for each in everyone:
+            each.kill()
+
+
+def measure_overlap(site: Site, _options: argparse.Namespace) -> None:
+    command = [sys.executable, str(HERE / "remote_overlap.py")]
+    ways = {
+        "four native streams": site.start(command),
+        "four borrowed devices": site.run(command, *(site.serve().address for _ in range(4))),
+    }
+    for process in ways.values():
+        process.line()
+    print_header("copy, kernel and copy", "one turn, s", "four turns, s")
+    for way, process in ways.items():
+        print_row(way, *ask(process).split())
+
+
+def train_without_driver(site: Site, options: argparse.Namespace) -> None:
+    runs = options.runs or [f"{model}:bfloat16:eager" for model in ("resnet50", "gpt2", "lstm")]
+    command = [*TRAINING, *runs, "--deterministic", *options.flags]
+    hidden = [str(HERE / "without_driver.sh")]
+    flags = ["--server", site.serve().address, "--token-file", str(site.token)]
+    job = site.start([*hidden, site.yoke, "remote", "run", *flags, "--", *command])
+    native, control = site.start(command), site.start([*hidden, *command])
+    if control.wait() == 0:
+        raise JobError("the GPU could not be hidden")
+    print(f"Without Yoke, the client says: {control.stderr.splitlines()[-1]}")
+    ours, expected = (
+        [json.loads(line)["losses"] for line in each.finish().splitlines()]
+        for each in (job, native)
+    )
+    if ours != expected:
+        raise JobError("the losses are not the native ones")
+    print_header("run", "steps with the native loss")
+    for run, losses in zip(runs, ours, strict=True):
+        print_row(run, len(losses))
+
+
 def kill_a_target(site: Site, job: Process) -> None:
     doomed = site.serve()
     migration = site.start_migration(job, doomed.address)
@@ -177,7 +234,14 @@ def sweep_operators(site: Site, _options: argparse.Namespace) -> None:
         print_row(name, "passes" if native.get(name) == "ok" else "fails too", ours[name])
 
 
-PARTS = {"speed": measure_speed, "moves": train_through_moves, "operators": sweep_operators}
+PARTS = {
+    "speed": measure_speed,
+    "home": measure_at_home,
+    "overlap": measure_overlap,
+    "no-driver": train_without_driver,
+    "moves": train_through_moves,
+    "operators": sweep_operators,
+}
 
 
 def main() -> int:
