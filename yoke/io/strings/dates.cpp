@@ -35,8 +35,9 @@ class DateCursor {
   double fraction() {
     double digits = 0;
     double scale = 1;
-    for (; !rest_.empty() && is_digit(rest_.front()) && scale < 1e18; scale *= 10) {
+    while (!rest_.empty() && is_digit(rest_.front()) && scale < 1e18) {
       digits = 10 * digits + number(1, 9);
+      scale *= 10;
     }
     return digits / scale;
   }
