@@ -74,7 +74,7 @@ void report_predictions(const Targets& targets, const geo::Prediction& predictio
 std::optional<geo::Scores> score_held_out(const Targets& targets, const geo::Prediction& prediction,
                                           Report& report) {
   if (targets.held_out.empty()) return std::nullopt;
-  const geo::Scores scores = geo::score(prediction, targets.held_out);
+  geo::Scores scores = geo::score(prediction, targets.held_out);
   if (scores.count == 0) return std::nullopt;
   report_scores(scores, report);
   return scores;

@@ -136,12 +136,14 @@ std::vector<Fft> ffts;
 }  // namespace
 
 // NOLINTBEGIN(readability-*, misc-unused-parameters)
+// NOLINTBEGIN(bugprone-macro-parentheses): these are parts of a declaration.
 #define MOCK(library, name)                                            \
   static constexpr char text_##name[] = #name;                         \
   static decltype(name)* resolve##name() {                             \
     return Mock<LibraryId::library, text_##name, decltype(name)>::run; \
   }                                                                    \
   decltype(name) name __attribute__((ifunc("resolve" #name)));
+// NOLINTEND(bugprone-macro-parentheses)
 #define MOCK_LT(name, letters) MOCK(cublas_lt, name)
 #define MOCK_DNN(name, letters) MOCK(cudnn, name)
 #define MOCK_SOLVER(name, letters) MOCK(cusolver, name)

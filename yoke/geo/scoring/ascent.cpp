@@ -147,8 +147,8 @@ Convergence climb(LikelihoodSurface& surface, Ascent& ascent, double tolerance) 
 }  // namespace
 
 Vector step_up(const Slope& slope, const SearchBox& box, const Vector& point, double radius) {
-  for (double damping = 1e-7; damping < 1e30; damping *= 2) {
-    const std::optional<Vector> step = damped_step(slope, box, point, damping);
+  for (int doublings = 0; doublings < 123; ++doublings) {  // Up to a damping of 1e30.
+    const std::optional<Vector> step = damped_step(slope, box, point, std::ldexp(1e-7, doublings));
     if (step && longest_move(*step) <= radius && predicted_gain(slope, *step) >= 0) return *step;
   }
   return Vector(point.size());

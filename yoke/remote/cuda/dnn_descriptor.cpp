@@ -38,6 +38,7 @@ DnnDescriptor::DnnDescriptor(LocalGpu& gpu, int kind)
   library_->require_success(backend_of(*library_).create(kind, &handle_));
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the constructor has found the same functions.
 DnnDescriptor::~DnnDescriptor() {
   parts_.clear();
   backend_of(*library_).destroy(handle_);

@@ -34,6 +34,7 @@ class Library::Arguments {
   Arguments(Library& library, CUstream stream) : library_(library), stream_(stream) {}
   Arguments(const Arguments&) = delete;
   Arguments& operator=(const Arguments&) = delete;
+  // NOLINTNEXTLINE(bugprone-exception-escape): a library that creates a descriptor can destroy it.
   ~Arguments() {
     for (auto each = descriptors_.rbegin(); each != descriptors_.rend(); ++each) {
       library_.invoke(each->destroyer, {each->word});

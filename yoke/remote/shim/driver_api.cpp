@@ -307,10 +307,12 @@ YOKE_DRIVER_CALL(cuTensorMapEncodeTiled)(CUtensorMap* map, CUtensorMapDataType t
 }
 
 /// Defines a function of the driver as a call of the runtime.
+// NOLINTBEGIN(bugprone-macro-parentheses): these are parts of a declaration.
 #define YOKE_AS_RUNTIME(name, parameters, call) \
   YOKE_DRIVER_CALL(name) parameters {           \
     return by_runtime([&] { return call; });    \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 // clang-format off
 YOKE_AS_RUNTIME(cuDeviceGetCount, (int* count), cudaGetDeviceCount(count))

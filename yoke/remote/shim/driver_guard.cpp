@@ -23,8 +23,8 @@ namespace {
 /// Null if it is missing.
 void* real_math_library(std::string_view soname) noexcept {
   static std::mutex mutex;
-  static auto& opened = *new std::map<std::string, void*, std::less<>>;
   try {
+    static auto& opened = *new std::map<std::string, void*, std::less<>>;
     {
       const std::scoped_lock lock(mutex);
       if (const auto known = opened.find(soname); known != opened.end()) return known->second;

@@ -71,7 +71,8 @@ cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream,
 }
 
 cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* pCaptureStatus) {
-  return cudaStreamGetCaptureInfo(stream, pCaptureStatus);
+  return cudaStreamGetCaptureInfo(stream, pCaptureStatus, nullptr, nullptr, nullptr, nullptr,
+                                  nullptr);
 }
 
 /// A call of a library counts as one node, however many kernels it launches.

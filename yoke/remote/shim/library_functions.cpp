@@ -305,11 +305,13 @@ struct Forwarder<number, Status(Arguments...)> {
 }  // namespace
 
 /// The dynamic linker asks `resolve` for each function, which spares us writing out its parameters.
+// NOLINTBEGIN(bugprone-macro-parentheses): these are parts of a declaration.
 #define YOKE_EXPORT(Number, name)                          \
   static decltype(::name)* resolve##name() {               \
     return Forwarder<Number::name, decltype(::name)>::run; \
   }                                                        \
   decltype(::name) name __attribute__((ifunc("resolve" #name)));
+// NOLINTEND(bugprone-macro-parentheses)
 #define YOKE_EXPORT_LT(name, letters) YOKE_EXPORT(LtNumber, name)
 #define YOKE_EXPORT_DNN(name, letters) YOKE_EXPORT(DnnNumber, name)
 #define YOKE_EXPORT_SOLVER(name, letters) YOKE_EXPORT(SolverNumber, name)
