@@ -146,7 +146,11 @@ def test_a_signal_during_metis_ends_the_command_and_metis(yoke, number, send):
 
 
 # Inputs that need more than 64 MiB, in place of the small ones.
-LARGER = {"urand-8": "urand-22", "--points 50 --var": "--points 9000 --method exact --var", "16": "4000"}
+LARGER = {
+    "urand-8": "urand-22",
+    "--points 50 --var": "--points 9000 --method exact --var",
+    "16": "4000",
+}
 
 
 def test_a_lack_of_memory_is_named(yoke, words):
