@@ -36,7 +36,7 @@ cublasStatus_t set(int& setting, int value, int most) {
 cublasStatus_t cublasGetProperty(libraryPropertyType part, int* value) {
   const char* const minor = std::getenv("FAKE_BLAS_MINOR");
   if (minor == nullptr) return CUBLAS_STATUS_NOT_SUPPORTED;
-  *value = part == MINOR_VERSION ? std::atoi(minor) : 1;
+  *value = part == MINOR_VERSION ? static_cast<int>(std::strtol(minor, nullptr, 10)) : 1;
   return success;
 }
 

@@ -165,6 +165,7 @@ void Library::drop_kept() {
   kept_.clear();
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): a library that creates a descriptor can destroy it.
 Library::~Library() {
   drop_kept();
   const std::string name = std::string(facts_.prefix) + "Destroy";
