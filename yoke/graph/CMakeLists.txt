@@ -42,7 +42,11 @@ yoke_library(graph
     ${algorithm_sources} algorithms/label_equivalences.cpp
     frontier.cpp generate.cpp graph.cpp registry.cpp weights.cpp
     report/drawing.cpp report/report.cpp
-    halo/exchange.cpp halo/updates.cpp operators/cpu/executor.cpp operators/session.cpp
+    halo/exchange.cpp halo/updates.cpp
+
+    halo/results.cpp
+
+    operators/cpu/executor.cpp operators/session.cpp
     operators/cpu/sources.cpp operators/sources.cpp
     partition/blocks.cpp partition/metis.cpp partition/owners.cpp partition/renumber.cpp
     partition/split.cpp storage/summary.cpp

@@ -14,6 +14,7 @@
 #include <yoke/graph/edge_array.hpp>
 #include <yoke/graph/frontier.hpp>
 #include <yoke/graph/graph.hpp>
+#include <yoke/graph/halo/results.hpp>
 #include <yoke/graph/operators.hpp>
 #include <yoke/graph/operators/control.hpp>
 #include <yoke/graph/operators/session.hpp>
@@ -111,7 +112,7 @@ class BasicEngine {
   [[nodiscard]] VertexArray<T> vertex_array_of(const Buffer<T>& result) {
     if (!session_.exchange) return {part(), result.copy_to(device()), nullptr};
     Buffer<T> local(device(), part().with_ghosts());
-    session_.exchange->scatter(result.data(), sizeof(T), local.data());
+    mover().scatter(result.data(), sizeof(T), local.data());
     return {part(), std::move(local), nullptr};
   }
 
@@ -138,7 +139,7 @@ class BasicEngine {
     Buffer<T> values = std::move(array).release();
     if (!session_.exchange) return values;
     Buffer<T> whole(device(), session_.exchange->is_first() ? graph().vertices() : 0);
-    session_.exchange->assemble(values.data(), sizeof(T), whole.data());
+    mover().assemble(values.data(), sizeof(T), whole.data());
     return whole;
   }
 
@@ -211,7 +212,15 @@ class BasicEngine {
   /// beyond the two ends of an edge.
   void require_one_part(std::string_view algorithm) const { session_.require_one_part(algorithm); }
 
+  /// Not part of the public interface. Null if the graph is in one part.
+  [[nodiscard]] yoke::detail::Communicator* link() const {
+    return session_.exchange ? &session_.exchange->link() : nullptr;
+  }
+
  private:
+  [[nodiscard]] detail::ResultMover mover() const {
+    return {part(), graph().part_sizes(), *link()};
+  }
   [[nodiscard]] const detail::Part& part() const { return *session_.part; }
   [[nodiscard]] const Tuning& tuning() const { return session_.options.tuning; }
 

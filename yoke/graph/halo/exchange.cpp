@@ -26,9 +26,8 @@ void zero(const Device& device, void* bytes, std::size_t count) {
 
 }  // namespace
 
-Exchange::Exchange(const Part& part, std::span<const PartSize> sizes,
-                   yoke::detail::Communicator& link)
-    : part_(&part), sizes_(sizes), link_(&link), first_ghost_(part.halo.ghost_starts.front()) {
+Exchange::Exchange(const Part& part, yoke::detail::Communicator& link)
+    : part_(&part), link_(&link), first_ghost_(part.halo.ghost_starts.front()) {
   const HaloMap& halo = part.halo;
   ghosts_ = halo_side_of({halo.ghost_starts.begin(), halo.ghost_starts.end()});
   shared_ = halo_side_of(halo.shared_starts);
@@ -285,38 +284,6 @@ void Exchange::mirror(Word* bits) {
 
 void Exchange::clear_ghosts(Word* bits) const {
   zero(device(), bits + first_ghost_ / word_bits, ghosts_.size() / word_bits * sizeof(Word));
-}
-
-std::vector<PeerMessage> Exchange::first_parts_messages(std::byte* by_part,
-                                                        std::size_t width) const {
-  std::vector<PeerMessage> peer_messages;
-  for (int peer = 0; is_first() && peer < link_->size(); ++peer) {
-    peer_messages.push_back({peer, by_part, sizes_[peer].vertices * width});
-    by_part += peer_messages.back().bytes;
-  }
-  return peer_messages;
-}
-
-void Exchange::assemble(const void* owned, std::size_t width, void* whole) {
-  const Buffer<Vertex>& ids = part_->halo.ids_by_part;
-  auto* const result = static_cast<std::byte*>(whole);
-  Buffer<std::byte> by_part(device(), ids.size() * width);
-  device().synchronize();
-  const std::array ours{PeerMessage{0, const_cast<void*>(owned), part_->owned * width}};
-  link_->send_receive(device(), ours,
-                      first_parts_messages(ids.empty() ? result : by_part.data(), width));
-  run_halo_kernel(device(), ids.size(), Reorder{ids.data(), by_part.data(), result, width, true});
-}
-
-void Exchange::scatter(const void* whole, std::size_t width, void* owned) {
-  const Buffer<Vertex>& ids = part_->halo.ids_by_part;
-  auto* const given = static_cast<std::byte*>(const_cast<void*>(whole));
-  Buffer<std::byte> by_part(device(), ids.size() * width);
-  run_halo_kernel(device(), ids.size(), Reorder{ids.data(), given, by_part.data(), width, false});
-  device().synchronize();
-  const std::array ours{PeerMessage{0, owned, part_->owned * width}};
-  link_->send_receive(device(), first_parts_messages(ids.empty() ? given : by_part.data(), width),
-                      ours);
 }
 
 const std::vector<Members>& Exchange::slices(const Adjacency& lists, int count) {

@@ -32,7 +32,7 @@ struct SharedArray {
 /// make the same calls in one order.
 class Exchange {
  public:
-  Exchange(const Part& part, std::span<const PartSize> sizes, yoke::detail::Communicator& link);
+  Exchange(const Part& part, yoke::detail::Communicator& link);
 
   /// Includes an array in every later exchange, for as long as it lives. All its values must be
   /// `initial`, but for those of its ghosts if it restarts.
@@ -70,14 +70,10 @@ class Exchange {
     return link_->all_gather_v(ours);
   }
 
-  /// Puts every part's owned values, of `width` bytes each, in their places in the first's `whole`.
-  void assemble(const void* owned, std::size_t width, void* whole);
-  /// The other way round.
-  void scatter(const void* whole, std::size_t width, void* owned);
-
   /// The owned vertices as so many runs, for a walk of `lists`, which must be the part's own.
   const std::vector<Members>& slices(const Adjacency& lists, int count);
 
+  [[nodiscard]] yoke::detail::Communicator& link() const { return *link_; }
   [[nodiscard]] bool is_first() const { return link_->rank() == 0; }
 
  private:
@@ -115,11 +111,8 @@ class Exchange {
   void find_and_announce(const HaloSide& halo_side, const HaloScan& common);
   void make_room(Buffer<std::byte>& box, std::size_t bytes) const;
   void merge_channel(const UpdateChannel& channel, Word* frontier);
-  [[nodiscard]] std::vector<yoke::detail::PeerMessage> first_parts_messages(
-      std::byte* by_part, std::size_t width) const;
 
   const Part* part_;
-  std::span<const PartSize> sizes_;
   yoke::detail::Communicator* link_;
   Vertex first_ghost_;
   HaloSide ghosts_;

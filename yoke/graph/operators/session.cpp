@@ -29,7 +29,7 @@ RunContext::RunContext(Graph whole, RunOptions run_options, yoke::detail::Commun
     throw InputError("a graph in parts needs an engine for each: use graph::run");
   }
   if (link == nullptr) return;
-  exchange.emplace(*part, graph.part_sizes(), *link);
+  exchange.emplace(*part, *link);
   if (!exchange->is_first()) options.progress = nullptr;
 }
 
