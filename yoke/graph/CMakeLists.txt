@@ -35,14 +35,15 @@ set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/layout.cu PROPERTIES
 file(GLOB public_headers CONFIGURE_DEPENDS *.hpp)
 file(GLOB_RECURSE engine_headers CONFIGURE_DEPENDS halo/*.hpp operators/*.hpp operators/*.cuh)
 
-yoke_gpu_instances(storage_instances storage/selected.cpp storage/summary.cpp)
+yoke_gpu_instances(storage_instances storage/replicas.cpp storage/selected.cpp storage/summary.cpp)
 
 yoke_library(graph
   SOURCES
     ${algorithm_sources} algorithms/label_equivalences.cpp
     frontier.cpp generate.cpp graph.cpp registry.cpp weights.cpp
     report/drawing.cpp report/report.cpp
-    halo/exchange.cpp halo/updates.cpp
+    halo/exchange.cpp halo/hubs.cpp halo/touched.cpp halo/updates.cpp storage/replicas.cpp
+    operators/piles_in_parts.cpp
 
     halo/results.cpp
 
@@ -56,7 +57,8 @@ yoke_library(graph
     storage/kronecker.cu ${storage_instances}
     operators/cuda/source_lanes.cu
   HEADERS ${public_headers}
-  TEMPLATE_HEADERS ${engine_headers} storage/layout_cache.hpp storage/sets.hpp storage/storage.hpp)
+  TEMPLATE_HEADERS ${engine_headers} storage/layout_cache.hpp storage/replicas.hpp
+    storage/sets.hpp storage/storage.hpp)
 
 yoke_compile_by_folder_if_quick(yoke_graph)
 target_include_directories(yoke_graph SYSTEM PRIVATE ${YOKE_METIS_INCLUDE})

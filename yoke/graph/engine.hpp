@@ -43,6 +43,10 @@ class BasicEngine {
   [[nodiscard]] const Graph& graph() const { return session_.graph; }
   [[nodiscard]] const Device& device() const { return session_.device; }
   [[nodiscard]] Edges edges() const { return part().edges(); }
+  /// The graph's arcs, for an advance that replaces its frontier. In parts, it may then visit the
+  /// arcs of a hub at its ghosts, so at a source it may read only ids and `min` and `max` arrays.
+  /// It must not use an edge's index, nor write at a target that it does not accept.
+  [[nodiscard]] Edges replicated_edges() { return session_.replicated_edges(); }
   [[nodiscard]] VertexIds ids() const { return {part().halo.ids.data()}; }
 
   /// Functions see vertex numbers below this: the part's own vertices, and then its ghosts.
@@ -173,6 +177,7 @@ class BasicEngine {
   /// is as much work as about `cost` arcs. It is not a step, so parts exchange nothing after it.
   template <class Body>
   void for_each(Offset count, Body body, [[maybe_unused]] Offset cost = 1) const {
+    if (session_.exchange) session_.exchange->note_writes_aside();
     if constexpr (std::is_same_v<Processor, detail::OnCpu>) {
       const yoke::detail::Blocks blocks{count, std::max(count / 4096, 4096 / (cost + 1)) + 1};
       yoke::detail::for_each_task(device(), blocks.count(), [&](std::size_t block) {

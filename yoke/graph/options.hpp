@@ -36,6 +36,10 @@ struct Tuning {
   bool device_loop = true;
   /// Whether, on a graph in parts, a gather's results are sent a slice at a time while it goes on.
   Choice overlap = Choice::automatic;
+  /// Whether parts list the vertices that a step touched, instead of searching their whole halo.
+  Choice list_touched = Choice::automatic;
+  /// Whether `replicated_edges` spreads the arcs of hubs over the parts.
+  Choice replicate_hubs = Choice::automatic;
 };
 
 /// What every algorithm takes.

@@ -81,6 +81,7 @@ class VertexArray {
     const Vertex v = part_->find(vertex);
     if (v == no_vertex || (v >= part_->owned && !(shared_ && shared_->mirrored))) return;
     values_.set(v, value);
+    if (shared_ && shared_->mirrored) shared_->written_aside = true;
     if (v < part_->owned || shared_->agreed.empty()) return;
     // The owner has the same value, so it needs no update.
     const Vertex ghost = v - part_->halo.ghost_starts.front();

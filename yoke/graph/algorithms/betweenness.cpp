@@ -218,7 +218,8 @@ void add_deep_dependencies(Engine& engine, SourceSearch& search, Depth deepest,
 template <class Engine>
 void start_search(Engine& engine, SourceSearch& search, SearchArrays& arrays,
                   std::span<const Vertex> sources) {
-  if (sources.size() == 1) {  // On a GPU, two stores are quicker than a step.
+  // On one GPU, two stores are quicker than a step.
+  if (sources.size() == 1 && engine.graph().parts() == 1) {
     arrays.depths.set(sources.front(), 0);
     arrays.paths.set(sources.front(), 1);
     return;

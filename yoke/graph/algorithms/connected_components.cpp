@@ -4,6 +4,7 @@
 #include <vector>
 
 #include <yoke/graph/algorithms/definition.hpp>
+#include <yoke/graph/algorithms/giant_component.hpp>
 #include <yoke/graph/algorithms/hash.hpp>
 #include <yoke/graph/algorithms/label_equivalences.hpp>
 #include <yoke/graph/components.hpp>
@@ -160,6 +161,9 @@ ComponentsResult afforest(Engine& engine) {
   const bool whole = engine.graph().parts() == 1;
   const Adjacency out = engine.edges().out;
   if (whole && out.max_degree <= short_list) return join_all_neighbours(engine);
+  if (!whole && engine.graph().storage().summary.branching > short_list) {
+    if (auto found = giant_and_rest(engine)) return {std::move(*found)};
+  }
 
   auto parents = engine.vertex_array(no_vertex);
   auto vote = engine.scalar(Vote{}, combine::sum);

@@ -54,7 +54,8 @@ SsspResult shortest_paths(Engine& engine, std::span<const Vertex> sources, doubl
   const Relax<Length, Parents> relax{best, engine.ids(),
                                      static_cast<Length>(std::min(cutoff, longest))};
   const auto distance = [=] YOKE_FN(Vertex v) { return length_of(best[v]); };
-  engine.loop(advance(frontier, relax).by_priority(distance), until_empty(frontier));
+  engine.loop(advance(frontier, relax).along(engine.replicated_edges()).by_priority(distance),
+              until_empty(frontier));
 
   SsspResult result{lengths_of<double>(engine, labels), {}};
   if constexpr (Parents) result.parents = parents_of(engine, labels);

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include <yoke/graph/halo/exchange.hpp>
+#include <yoke/graph/halo/kernels.hpp>
 
 namespace yoke::graph::detail {
 namespace {
@@ -26,8 +27,18 @@ void zero(const Device& device, void* bytes, std::size_t count) {
 
 }  // namespace
 
-Exchange::Exchange(const Part& part, yoke::detail::Communicator& link)
-    : part_(&part), link_(&link), first_ghost_(part.halo.ghost_starts.front()) {
+void make_room(const Device& device, Buffer<std::byte>& box, std::size_t bytes) {
+  if (bytes <= box.size()) return;
+  box = {};
+  box = Buffer<std::byte>(device, bytes + bytes / 4);
+  device.synchronize();  // Messages do not wait for the stream in which it was allocated.
+}
+
+Exchange::Exchange(const Part& part, yoke::detail::Communicator& link, Choice listing)
+    : part_(&part),
+      link_(&link),
+      first_ghost_(part.halo.ghost_starts.front()),
+      touched_(part, link.device(), listing) {
   const HaloMap& halo = part.halo;
   ghosts_ = halo_side_of({halo.ghost_starts.begin(), halo.ghost_starts.end()});
   shared_ = halo_side_of(halo.shared_starts);
@@ -64,8 +75,12 @@ void Exchange::share(const std::shared_ptr<SharedArray>& array,
                      std::span<const std::byte> initial) {
   if (array->merge != nullptr) {
     array->agreed = Buffer<std::byte>(device(), ghosts_.size() * array->width);
-    device().backend().copy(array->agreed.data(), array->data + first_ghost_ * array->width,
-                            array->agreed.size());
+    if (array->restarts) {
+      device().backend().copy(array->agreed.data(), array->data + first_ghost_ * array->width,
+                              array->agreed.size());
+    } else {
+      device().backend().fill(array->agreed.data(), ghosts_.size(), initial);
+    }
   }
   if (array->mirrored) {
     array->sent = Buffer<std::byte>(device(), shared_.size() * array->width);
@@ -82,6 +97,21 @@ bool Exchange::has_mirrors() const {
   });
 }
 
+std::vector<std::shared_ptr<SharedArray>> Exchange::extreme_arrays() const {
+  std::vector<std::shared_ptr<SharedArray>> found;
+  for (const auto& weak : arrays_) {
+    auto array = weak.lock();
+    if (array && array->merge != nullptr && !array->restarts) found.push_back(std::move(array));
+  }
+  return found;
+}
+
+void Exchange::note_writes_aside() const {
+  for (const auto& weak : arrays_) {
+    if (const auto array = weak.lock()) array->written_aside = true;
+  }
+}
+
 void Exchange::open_channels(bool (*is_wanted)(const SharedArray&)) {
   channels_.clear();
   for (const auto& weak : arrays_) {
@@ -89,23 +119,16 @@ void Exchange::open_channels(bool (*is_wanted)(const SharedArray&)) {
   }
 }
 
-void Exchange::make_room(Buffer<std::byte>& box, std::size_t bytes) const {
-  if (bytes <= box.size()) return;
-  box = {};
-  box = Buffer<std::byte>(device(), bytes + bytes / 4);
-  device().synchronize();  // Messages do not wait for the stream in which it was allocated.
-}
-
-void Exchange::find_and_announce(const HaloSide& halo_side, const HaloScan& common) {
+bool Exchange::find_and_announce(const HaloSide& halo_side, const HaloScan& common) {
   const std::size_t peers = link_->size();
   std::size_t bytes = 0;
   for (UpdateChannel& channel : channels_) {
     channel.outbox = bytes;
     bytes += halo_side.size() / common.thinning * record_bytes(channel.width());
   }
-  make_room(outbox_, bytes);
+  make_room(device(), outbox_, bytes);
   std::vector<UpdateHeader> by_channel(channels_.size() * peers);
-  make_room(headers_, by_channel.size() * sizeof(UpdateHeader));
+  make_room(device(), headers_, by_channel.size() * sizeof(UpdateHeader));
   zero(device(), headers_.data(), by_channel.size() * sizeof(UpdateHeader));
 
   for (std::size_t c = 0; c < channels_.size(); ++c) {
@@ -115,48 +138,72 @@ void Exchange::find_and_announce(const HaloSide& halo_side, const HaloScan& comm
     search.longest_run = halo_side.longest_run;
     search.headers = reinterpret_cast<UpdateHeader*>(headers_.data()) + c * peers;
     search.records = outbox_.data() + channels_[c].outbox;
+    search.first_ghost = first_ghost_;
+    bool is_confined = touched_.is_confined();
     if (SharedArray* const array = channels_[c].array.get()) {
+      const bool refreshes = &halo_side == &shared_;
       search.data = array->data;
-      search.known = (common.list != nullptr ? array->sent : array->agreed).data();
+      search.known = (refreshes ? array->sent : array->agreed).data();
       search.width = array->width;
       search.restarts = array->restarts;
+      search.only_frontier &= !array->restarts && !array->written_aside;
+      is_confined &= !array->written_aside;
+      if (refreshes || !array->mirrored) array->written_aside = false;
+    } else {
+      search.only_frontier = true;
     }
-    find_updates(device(), search);
+    if (halo_side.size() == 0) continue;
+    if (is_confined) {
+      touched_.find_updates(search);
+    } else {
+      find_updates(device(), search);
+      pending_anywhere_ |= search.frontier != nullptr;
+    }
   }
   device().backend().copy(by_channel.data(), headers_.data(),
                           by_channel.size() * sizeof(UpdateHeader));
 
+  // A last header for each peer says whether this part has anything for anyone.
+  const bool tells = std::ranges::any_of(by_channel, &UpdateHeader::count);
   std::vector<UpdateHeader> by_peer;
   for (std::size_t peer = 0; peer < peers; ++peer) {
     for (std::size_t c = 0; c < channels_.size(); ++c)
       by_peer.push_back(by_channel[c * peers + peer]);
+    by_peer.push_back({.count = tells ? 1U : 0U});
   }
   const std::vector<UpdateHeader> heard = link_->all_to_all(by_peer);
   for (std::size_t i = 0; i < heard.size(); ++i) {
-    channels_[i % channels_.size()].told.push_back(by_peer[i]);
-    channels_[i % channels_.size()].heard.push_back(heard[i]);
+    const std::size_t c = i % (channels_.size() + 1);
+    if (c == channels_.size()) continue;
+    channels_[c].told.push_back(by_peer[i]);
+    channels_[c].heard.push_back(heard[i]);
   }
+  if (std::ranges::any_of(heard, &UpdateHeader::count)) return true;
+  channels_.clear();
+  return false;
 }
 
-bool Exchange::merge_ghosts(Word* frontier) {
+MergeOutcome Exchange::merge_ghosts(const Handover& handover) {
   open_channels([](const SharedArray& array) { return array.merge != nullptr; });
-  if (frontier != nullptr) channels_.emplace_back();
-  if (channels_.empty()) return false;
-  find_and_announce(ghosts_, {.first_ghost = first_ghost_,
-                              .frontier = frontier,
-                              .pending = pending_.data(),
-                              .thinning = 1});
+  if (handover.accepted != nullptr) channels_.emplace_back();
+  const HaloScan search{.frontier = handover.accepted,
+                        .pending = pending_.data(),
+                        .only_frontier = handover.only_accepted,
+                        .thinning = 1};
+  if (channels_.empty() || !find_and_announce(ghosts_, search)) return {};
 
+  MergeOutcome outcome;
   std::size_t bytes = 0;
   for (UpdateChannel& channel : channels_) {
     channel.inbox = bytes;
-    for (const UpdateHeader& updates : channel.heard)
+    for (const UpdateHeader& updates : channel.heard) {
       bytes += updates.count * record_bytes(channel.width());
+      outcome.arrivals += updates.count;
+    }
   }
-  make_room(inbox_, bytes);
+  make_room(device(), inbox_, bytes);
   std::vector<PeerMessage> outgoing;
   std::vector<PeerMessage> incoming;
-  bool told_any = false;
   for (const UpdateChannel& channel : channels_) {
     const std::size_t each = record_bytes(channel.width());
     std::byte* next = inbox_.data() + channel.inbox;
@@ -165,30 +212,41 @@ bool Exchange::merge_ghosts(Word* frontier) {
                           channel.told[peer].count * each});
       incoming.push_back({peer, next, channel.heard[peer].count * each});
       next += incoming.back().bytes;
-      told_any |= channel.told[peer].count > 0;
+      outcome.told |= channel.told[peer].count > 0;
     }
   }
   link_->send_receive(device(), outgoing, incoming);
 
-  for (const UpdateChannel& channel : channels_) merge_channel(channel, frontier);
-  channels_.clear();
-  if (frontier != nullptr && told_any) {
-    clear_ghosts(frontier);
-    pending_.fill(0);
+  outcome.is_listed = handover.most_listed > 0 && outcome.arrivals <= handover.most_listed;
+  const bool touches = touched_.has_room_for(outcome.arrivals);
+  Arrival* arrivals = nullptr;
+  if (outcome.is_listed || touches) {
+    make_room(device(), arrivals_, outcome.arrivals * sizeof(Arrival));
+    outcome.list = arrivals = reinterpret_cast<Arrival*>(arrivals_.data());
   }
-  return told_any || bytes > 0;
+  for (const UpdateChannel& channel : channels_) {
+    merge_channel(channel, outcome.is_listed ? nullptr : handover.frontier, arrivals);
+    for (const UpdateHeader& updates : channel.heard)
+      arrivals += arrivals != nullptr ? updates.count : 0;
+  }
+  channels_.clear();
+  if (touches) touched_.add(outcome.list, outcome.arrivals);
+  if (handover.accepted == nullptr || !outcome.told) return outcome;
+  if (!outcome.is_listed || handover.accepted != handover.frontier) clear_ghosts(handover.accepted);
+  if (std::exchange(pending_anywhere_, false)) pending_.fill(0);
+  return outcome;
 }
 
 /// The CPU takes one part's offers after another's, so that its sums have the same bits each time.
-void Exchange::merge_channel(const UpdateChannel& channel, Word* frontier) {
+void Exchange::merge_channel(const UpdateChannel& channel, Word* frontier, Arrival* arrivals) {
   const SharedArray* const array = channel.array.get();
   const bool all_at_once = array == nullptr || (array->can_race && device().is_cuda());
-  GhostContributions contributions{inbox_.data() + channel.inbox,
-                                   0,
-                                   part_->halo.shared.data(),
-                                   array != nullptr ? array->data : nullptr,
-                                   frontier,
-                                   all_at_once};
+  GhostContributions contributions{.records = inbox_.data() + channel.inbox,
+                                   .shared = part_->halo.shared.data(),
+                                   .data = array != nullptr ? array->data : nullptr,
+                                   .frontier = frontier,
+                                   .arrivals = arrivals,
+                                   .racing = all_at_once};
   for (const UpdateHeader& updates : channel.heard) {
     contributions.count += updates.count;
     if (contributions.count == 0 || (all_at_once && &updates != &channel.heard.back())) continue;
@@ -197,16 +255,17 @@ void Exchange::merge_channel(const UpdateChannel& channel, Word* frontier) {
     } else {
       run_halo_kernel(device(), contributions.count, Activate{contributions});
     }
+    if (arrivals != nullptr) contributions.arrivals += contributions.count;
     contributions.records += std::exchange(contributions.count, 0) * record_bytes(channel.width());
   }
 }
 
 void Exchange::prepare_refresh() {
   open_channels([](const SharedArray& array) { return array.mirrored; });
-  if (channels_.empty()) return;
-  // A part with no halo side has no list, which would stand for its ghosts; but it has none of
-  // those.
-  find_and_announce(shared_, {.list = part_->halo.shared.data(), .thinning = refresh_thinning});
+  if (!channels_.empty()) {
+    find_and_announce(shared_, {.list = part_->halo.shared.data(), .thinning = refresh_thinning});
+  }
+  touched_.release(pending_.data());
   std::size_t bytes = 0;
   for (UpdateChannel& channel : channels_) {
     channel.inbox = bytes;
@@ -215,7 +274,7 @@ void Exchange::prepare_refresh() {
       bytes += channel.heard[peer].count * record_bytes(channel.width());
     }
   }
-  make_room(inbox_, bytes);
+  make_room(device(), inbox_, bytes);
 }
 
 void Exchange::refresh() {
@@ -264,10 +323,9 @@ void Exchange::refresh() {
 }
 
 void Exchange::mirror(Word* bits) {
-  make_room(outbox_, shared_.size() / word_bits * sizeof(Word));
+  make_room(device(), outbox_, shared_.size() / word_bits * sizeof(Word));
   Word* const gathered = reinterpret_cast<Word*>(outbox_.data());
-  run_halo_kernel(device(), shared_.size() / word_bits,
-                  GatherBits{bits, part_->halo.shared.data(), gathered});
+  gather_bits(device(), {bits, part_->halo.shared.data(), gathered, shared_.size() / word_bits});
   device().synchronize();
 
   const auto peer_message = [](int peer, Word* words, const PeerRun& run) -> PeerMessage {

@@ -6,7 +6,9 @@
 #include <vector>
 
 #include <yoke/core/detail/communicator.hpp>
+#include <yoke/graph/halo/touched.hpp>
 #include <yoke/graph/halo/updates.hpp>
+#include <yoke/graph/options.hpp>
 #include <yoke/graph/storage/storage.hpp>
 
 namespace yoke::graph::detail {
@@ -22,9 +24,28 @@ struct SharedArray {
   bool mirrored = false;
   /// Whether a ghost starts again after each merge, as it must if merging twice would count twice.
   bool restarts = false;
+  /// Whether it has been written outside a step, so that all of its halo must be searched.
+  bool written_aside = false;
 
   Buffer<std::byte> agreed;  ///< If it merges, each ghost's value after the last exchange.
   Buffer<std::byte> sent;    ///< If it is mirrored, what the ghosts of each shared vertex have.
+};
+
+/// How ghosts that a step accepted reach their owners' frontier.
+struct Handover {
+  Word* accepted = nullptr;  ///< A bitmap that has those ghosts.
+  Word* frontier = nullptr;  ///< Where owners put them. It may be the same bitmap.
+  /// Up to so many arrivals are returned as a list instead, and the frontier is left alone.
+  Offset most_listed = 0;
+  /// Whether changes to `min` and `max` arrays at other ghosts may wait for a later merge.
+  bool only_accepted = false;
+};
+
+struct MergeOutcome {
+  bool told = false;  ///< Whether this part sent anything.
+  Offset arrivals = 0;
+  const Arrival* list = nullptr;  ///< On the device, until the next merge.
+  bool is_listed = false;         ///< See Handover::most_listed.
 };
 
 /// All that passes between the parts of a graph, be they threads or ranks, on CPUs or on GPUs. Only
@@ -32,17 +53,23 @@ struct SharedArray {
 /// make the same calls in one order.
 class Exchange {
  public:
-  Exchange(const Part& part, yoke::detail::Communicator& link);
+  Exchange(const Part& part, yoke::detail::Communicator& link, Choice listing);
 
   /// Includes an array in every later exchange, for as long as it lives. All its values must be
   /// `initial`, but for those of its ghosts if it restarts.
   void share(const std::shared_ptr<SharedArray>& array, std::span<const std::byte> initial);
   [[nodiscard]] bool has_mirrors() const;
 
-  /// Merges ghosts into their owners. Those in `frontier`, a bitmap that may be null, pass to their
-  /// owners, unless the owner knew their updates already. False if the frontier is surely as it
-  /// was.
-  bool merge_ghosts(Word* frontier);
+  /// The live arrays that have the rule `min` or `max`.
+  [[nodiscard]] std::vector<std::shared_ptr<SharedArray>> extreme_arrays() const;
+  void note_writes_aside() const;
+
+  /// Says that the last step wrote only at these vertices, which holds until the next refresh.
+  void confine(const StepReach& reach) { touched_.confine(reach, has_mirrors()); }
+
+  /// Merges ghosts into their owners. Those that were accepted join their owners' frontier, unless
+  /// the owner knew their updates already.
+  MergeOutcome merge_ghosts(const Handover& handover = {});
 
   /// Refreshes mirrored ghosts, in two halves. The second touches only what the first found, and
   /// the ghosts, so the device may go on to other vertices between them.
@@ -107,10 +134,9 @@ class Exchange {
   void open_channels(bool (*is_wanted)(const SharedArray&));
   [[nodiscard]] const Device& device() const { return link_->device(); }
   [[nodiscard]] HaloSide halo_side_of(const std::vector<Offset>& starts) const;
-  /// Searches a halo side for each channel, and exchanges the headers.
-  void find_and_announce(const HaloSide& halo_side, const HaloScan& common);
-  void make_room(Buffer<std::byte>& box, std::size_t bytes) const;
-  void merge_channel(const UpdateChannel& channel, Word* frontier);
+  /// Finds each channel's updates and exchanges the headers. False if no part has any.
+  bool find_and_announce(const HaloSide& halo_side, const HaloScan& common);
+  void merge_channel(const UpdateChannel& channel, Word* frontier, Arrival* arrivals);
 
   const Part* part_;
   yoke::detail::Communicator* link_;
@@ -123,8 +149,14 @@ class Exchange {
   Buffer<std::byte> headers_;
   Buffer<std::byte> outbox_;
   Buffer<std::byte> inbox_;
+  Buffer<std::byte> arrivals_;
   Buffer<Word> pending_;
+  bool pending_anywhere_ = false;  ///< Whether it may have bits of ghosts that are not listed.
+  TouchedList touched_;
   std::vector<Slices> slices_;
 };
+
+/// Makes a buffer for messages at least so large. What it held is lost.
+void make_room(const Device& device, Buffer<std::byte>& box, std::size_t bytes);
 
 }  // namespace yoke::graph::detail

@@ -1,8 +1,8 @@
 #include <array>
 #include <vector>
 
+#include <yoke/graph/halo/kernels.hpp>
 #include <yoke/graph/halo/results.hpp>
-#include <yoke/graph/halo/updates.hpp>
 
 namespace yoke::graph::detail {
 

@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <variant>
 
 #include <yoke/core/detail/atomic.hpp>
 #include <yoke/core/device.hpp>
@@ -78,7 +77,8 @@ void with_values(std::size_t width, Body body) {
 }
 
 /// A search of a halo side for one array's updates; with a width of 0, for ghosts in the frontier
-/// that had no update in any array.
+/// that had no update in any array. `find_updates` goes through all the entries, and TellListed
+/// through those of a list of vertices.
 struct HaloScan {
   const PeerRun* runs;
   int peers;
@@ -93,6 +93,7 @@ struct HaloScan {
 
   const Word* frontier;  ///< May be null.
   Word* pending;         ///< By entry: in the frontier, with updates.
+  bool only_frontier;    ///< Whether to pass over the ghosts that are not in it.
 
   UpdateHeader* headers;
   /// A run's records start at its beginning, and fill at most its length, both divided by
@@ -107,7 +108,8 @@ struct HaloScan {
   template <class Kind>
   [[nodiscard]] YOKE_FN bool has_update(Kind values, std::uint32_t entry) const {
     const Vertex v = vertex(entry);
-    if (values.width() == 0) return has_bit(frontier, v) && !has_bit(pending, entry);
+    if (only_frontier && !has_bit(frontier, v)) return false;
+    if (values.width() == 0) return !has_bit(pending, entry);
     return v != no_vertex &&
            values.differ(data + v * values.width(), known + entry * values.width());
   }
@@ -142,14 +144,32 @@ struct HaloScan {
   }
 };
 
+/// What a part tells all others of the hubs in its frontier.
+struct HubTotals {
+  Offset count;
+  Offset remote_arcs;  ///< Those that their copies in other parts will advance.
+};
+
+/// The vertex that a record was for.
+struct Arrival {
+  Vertex vertex;
+  std::uint32_t joins_frontier;
+};
+
 /// Records that have come to their vertices' owner.
 struct GhostContributions {
   const std::byte* records;
   Offset count;
   const Vertex* shared;
   void* data;
-  Word* frontier;
-  bool racing;  ///< Whether two may be for one vertex, which needs values that are words.
+  Word* frontier;     ///< May be null.
+  Arrival* arrivals;  ///< One for each record. May be null.
+  bool racing;        ///< Whether two may be for one vertex, which needs values that are words.
+
+  YOKE_FN void activate(Offset i, Vertex v) const {
+    if (arrivals != nullptr) arrivals[i] = {v, 1};
+    if (frontier != nullptr) yoke::detail::atomic::set_bits(frontier + v / word_bits, bit_of(v));
+  }
 
   /// Combines one into its vertex, and puts that in the frontier if it changed and the ghost was.
   template <class T, class Rule>
@@ -158,16 +178,17 @@ struct GhostContributions {
     const std::byte* const record = records + i * record_bytes(sizeof(T));
     const std::uint32_t number = ValueBytes<4>::word_at(record);
     const Vertex v = shared[number & ~active_flag];
+    if (arrivals != nullptr) arrivals[i] = {v, 0};
     T theirs;
     std::memcpy(&theirs, __builtin_assume_aligned(record + 4, 4), sizeof(T));
 
+    constexpr std::size_t known_width = alignof(T) >= 4 ? sizeof(T) : 0;
+    const ValueBytes<known_width> values{sizeof(T)};
     T* const place = static_cast<T*>(data) + v;
     for (T ours = *place;;) {
       const T merged = Rule{}(ours, theirs);
-      if (!ValueBytes < sizeof(T) % 4 == 0 && alignof(T) >= 4
-              ? sizeof(T)
-              : 0 > {sizeof(T)}.differ(reinterpret_cast<const std::byte*>(&merged),
-                                       reinterpret_cast<const std::byte*>(&ours))) {
+      if (!values.differ(reinterpret_cast<const std::byte*>(&merged),
+                         reinterpret_cast<const std::byte*>(&ours))) {
         return;
       }
       if constexpr (can_race<T>) {
@@ -181,7 +202,7 @@ struct GhostContributions {
       *place = merged;
       break;
     }
-    if ((number & active_flag) != 0) atomic::set_bits(frontier + v / word_bits, bit_of(v));
+    if ((number & active_flag) != 0) activate(i, v);
   }
 
   template <class T>
@@ -194,92 +215,5 @@ struct MergeContributions {
 
   YOKE_FN void operator()(Offset i) const { contributions.merge<T, Rule>(i); }
 };
-
-// Halo kernels: each is called for every number below a count.
-
-/// For records without values.
-struct Activate {
-  GhostContributions contributions;
-
-  YOKE_FN void operator()(Offset i) const {
-    const Vertex v =
-        contributions.shared[ValueBytes<4>::word_at(contributions.records + 4 * i) & ~active_flag];
-    yoke::detail::atomic::set_bits(contributions.frontier + v / word_bits, bit_of(v));
-  }
-};
-
-/// Copies a value, of whole words if it can be.
-YOKE_FN inline void copy_value(std::byte* to, const std::byte* from, std::size_t width) {
-  if (width % 4 != 0) return ValueBytes<0>{width}.copy(to, from);
-  for (std::size_t i = 0; i < width; i += 4) ValueBytes<4>{}.copy(to + i, from + i);
-}
-
-/// Stores owners' records in their ghosts.
-struct Refresh {
-  const std::byte* records;
-  std::byte* ghosts;
-  std::byte* known;  ///< May be null.
-  std::size_t width;
-
-  YOKE_FN void operator()(Offset i) const {
-    const std::byte* const record = records + i * record_bytes(width);
-    const std::size_t place = ValueBytes<4>::word_at(record) * width;
-    copy_value(ghosts + place, record + 4, width);
-    if (known != nullptr) copy_value(known + place, record + 4, width);
-  }
-};
-
-/// Makes a word of the bits of 32 entries.
-struct GatherBits {
-  const Word* bits;
-  const Vertex* list;
-  Word* to;
-
-  YOKE_FN void operator()(Offset word) const {
-    Word gathered = 0;
-    for (Vertex i = 0; i < word_bits; ++i) {
-      const Vertex v = list[word * word_bits + i];
-      gathered |= Word{v != no_vertex && has_bit(bits, v)} << i;
-    }
-    to[word] = gathered;
-  }
-};
-
-/// Between values in the order of `ids`, and in the order of the graph.
-struct Reorder {
-  const Vertex* ids;
-  const std::byte* from;
-  std::byte* to;
-  std::size_t width;
-  bool to_graph;
-
-  YOKE_FN void operator()(Offset i) const {
-    copy_value(to + (to_graph ? ids[i] : i) * width, from + (to_graph ? i : ids[i]) * width, width);
-  }
-};
-
-/// Lists a run of vertices as Members need them.
-struct ListSlice {
-  const Offset* offsets;
-  Vertex first;
-  Vertex* list;
-  Offset* starts;
-
-  YOKE_FN void operator()(Offset i) const {
-    list[first + i] = static_cast<Vertex>(first + i);
-    starts[first + i] = offsets[first + i] - offsets[first];
-  }
-};
-
-using HaloKernel = std::variant<Activate, Refresh, GatherBits, Reorder, ListSlice>;
-
-// On a GPU, these only queue the work.
-void find_updates(const Device& device, const HaloScan& search);
-void run_halo_kernel(const Device& device, Offset count, const HaloKernel& kernel_body);
-
-namespace gpu {
-void find_updates(const Device& device, const HaloScan& search);
-void run_halo_kernel(const Device& device, Offset count, const HaloKernel& kernel_body);
-}  // namespace gpu
 
 }  // namespace yoke::graph::detail

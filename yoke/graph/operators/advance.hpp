@@ -86,7 +86,8 @@ YOKE_FN void push_to_list(Executor& executor, FrontierState& frontier, const Wal
     replace(executor, frontier, work.lists, sorter, follow, produce);
   } else if constexpr (Visitor<AnyAdvance>::drains) {
     const Follow follow{visitor, drain_rounds(context, frontier.counts)};
-    replace(executor, frontier, work.lists, Everyone{}, follow, produce);
+    replace(executor, frontier, work.lists, GhostSorter{frontier.piles.far, context.owned}, follow,
+            produce);
   } else {
     replace(executor, frontier, work.lists, Everyone{}, None{}, produce);
   }
@@ -117,6 +118,12 @@ YOKE_FN bool will_pull(const StepContext& context, const FrontierState& frontier
   }
 }
 
+/// Parts see to their piles together, between steps.
+YOKE_FN inline PileCare own_care(const StepContext& context, const Adjacency& lists,
+                                 const FrontierState& frontier) {
+  return context.in_parts ? PileCare::none : care_for(context, lists, frontier);
+}
+
 template <class Executor, class AnyAdvance>
 YOKE_FN StepOutcome advance_frontier(Executor& executor, const AnyAdvance& step) {
   static_assert(std::is_same_v<decltype(step.from), FrontierRef>,
@@ -128,8 +135,12 @@ YOKE_FN StepOutcome advance_frontier(Executor& executor, const AnyAdvance& step)
 
   if (frontier.measured != lists.offsets) recount(executor, frontier, lists);
   if constexpr (Bound::has_piles) {
-    const PileCare care = care_for(executor.context(), lists, frontier);
-    if (care != PileCare::none) advance_threshold(executor, frontier, lists, visitor.key(), care);
+    if (const PileCare care = own_care(executor.context(), lists, frontier);
+        care != PileCare::none) {
+      const OwnPiles<Executor, decltype(visitor.key())> piles{executor, frontier, lists,
+                                                              visitor.key()};
+      advance_threshold(executor.context(), lists, frontier, care, piles);
+    }
     if (frontier.counts.vertices == 0) return StepOutcome::next;
   } else if constexpr (Bound::can_pull) {
     if (will_pull(executor.context(), frontier, step)) {
@@ -147,7 +158,8 @@ YOKE_FN StepOutcome advance_frontier(Executor& executor, const AnyAdvance& step)
       ++frontier.piles.steps;
     });
   }
-  if (should_mark(executor.context(), work.members.counts.edges)) {
+  const bool sets_ghosts_aside = Bound::drains && executor.context().in_parts;
+  if (!sets_ghosts_aside && should_mark(executor.context(), work.members.counts.edges)) {
     push_to_marks(executor, frontier, work, visitor);
   } else {
     push_to_list(executor, frontier, work, visitor);
@@ -199,7 +211,7 @@ YOKE_FN Offset workload(Executor& executor, const Advance<Parts...>& step) {
     const FrontierState& frontier = executor.state(step.from);
     const bool dense =
         frontier.measured != step.edges.out.offsets ||
-        (Bound::has_piles && care_for(context, step.edges.out, frontier) != PileCare::none) ||
+        (Bound::has_piles && own_care(context, step.edges.out, frontier) != PileCare::none) ||
         will_pull(context, frontier, step) || should_mark(context, frontier.counts.edges);
     if (dense) return unbounded;
     if (Bound::has_piles && frontier.listed) {
@@ -216,7 +228,8 @@ YOKE_FN StepOutcome perform(Executor& executor, const Drain<AnyAdvance>& step) {
   const FrontierState& frontier = executor.state(step.from);
   if (frontier.counts.vertices == 0 && !executor.context().in_parts) return StepOutcome::next;
   if (advance_frontier(executor, step) == StepOutcome::grow) return StepOutcome::grow;
-  return frontier.counts.vertices == 0 ? StepOutcome::next : StepOutcome::again;
+  const bool goes_on = frontier.counts.vertices > 0 && !executor.context().in_parts;
+  return goes_on ? StepOutcome::again : StepOutcome::next;
 }
 
 /// However small its frontier is, the follow-ups may give every thread work.

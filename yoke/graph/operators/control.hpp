@@ -1,5 +1,6 @@
 #pragma once
 
+#include <yoke/graph/halo/updates.hpp>
 #include <yoke/graph/operators/members.hpp>
 
 /// The steps that steer a loop, and those that keep its history.
@@ -64,6 +65,13 @@ YOKE_FN StepOutcome perform(Executor& executor, const Until<Done>& step) {
   return call(step.done, executor.step()) ? StepOutcome::stop : StepOutcome::next;
 }
 
+/// A condition that a loop in parts can test without its device.
+struct AtRound {
+  std::uint32_t round;
+
+  YOKE_FN bool operator()(Step step) const { return step.index == round; }
+};
+
 /// Counts and lists a frontier whose bitmap was changed from outside.
 struct CountAndCompact {
   FrontierRef from;
@@ -81,6 +89,34 @@ YOKE_FN StepOutcome perform(Executor& executor, const CountAndCompact& step) {
 template <class Executor>
 YOKE_FN Offset workload(Executor& /*executor*/, const CountAndCompact& /*step*/) {
   return unbounded;
+}
+
+/// Takes the ghosts out of a listed frontier, and adds the vertices that other parts accepted.
+struct Admit {
+  FrontierRef from;
+  Adjacency out;
+  const Arrival* arrivals;
+  Offset count;
+};
+
+template <class Executor>
+YOKE_FN StepOutcome perform(Executor& executor, const Admit& step) {
+  FrontierState& frontier = executor.state(step.from);
+  const Vertex* const list = frontier.current.list;
+  const Offset size = frontier.counts.vertices;
+  const Vertex owned = executor.context().owned;
+  replace(executor, frontier, step.out, Everyone{}, None{}, [&](auto& within, auto emit) {
+    within.for_each(size + step.count, [&](Offset i) {
+      const Arrival next = i < size ? Arrival{list[i], list[i] < owned} : step.arrivals[i - size];
+      if (next.joins_frontier != 0) emit(next.vertex);
+    });
+  });
+  return StepOutcome::next;
+}
+
+template <class Executor>
+YOKE_FN Offset workload(Executor& executor, const Admit& step) {
+  return executor.state(step.from).counts.vertices + step.count;
 }
 
 /// The last step of a sequence that runs once.

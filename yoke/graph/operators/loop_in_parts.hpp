@@ -1,9 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <type_traits>
+#include <vector>
 
 #include <yoke/graph/operators/perform.hpp>
+#include <yoke/graph/operators/piles_in_parts.hpp>
+#include <yoke/graph/operators/reach.hpp>
 #include <yoke/graph/operators/session.hpp>
 
 /// A loop on a graph that is in parts: each step is taken by the part's own processor, and then
@@ -14,8 +18,8 @@ namespace yoke::graph::detail {
 /// A Stepper takes single steps on one processor:
 ///
 ///   take(index, step, round_state)            that step of the loop's; returns its StepOutcome
-///   take_aside(step, turn, meanwhile)  another step; calls `meanwhile` while a GPU works on it
-///   count_and_compact(step, round_state)
+///   take_extra(step, round_state)             a step of the engine's own
+///   take_aside(step, round_state, meanwhile)  the same; calls `meanwhile` while a GPU works on it
 template <class Stepper>
 class LoopInParts {
  public:
@@ -24,10 +28,14 @@ class LoopInParts {
 
   template <class... Steps>
   std::uint32_t run(const Steps&... steps) {
+    is_lone_search_ =
+        sizeof...(Steps) == 2 && (std::is_same_v<Steps, UntilEmpty<FrontierRef>> || ...);
     for (;; session_.report_round(++round_)) {
       index_ = 0;
-      if (!((take(steps) == StepOutcome::next && ++index_ > 0) && ...)) return round_;
+      if (!((take(steps) == StepOutcome::next && ++index_ > 0) && ...)) break;
     }
+    if (is_lone_search_ && piles_) exchange_all();
+    return round_;
   }
 
  private:
@@ -58,15 +66,21 @@ class LoopInParts {
 
   template <class AnyStep>
   StepOutcome take_whole(const AnyStep& step) {
+    if constexpr (requires { step.edges; }) refuse_replicated(step.edges.out);
+    if constexpr (requires { step.in; }) refuse_replicated(step.in);
     const bool at_ghosts = touches_ghosts(step);
-    if constexpr (has_frontier<AnyStep>) counted_ = nullptr;
+    if constexpr (has_frontier<AnyStep>) forget_counts();
+    // A filter may replace its set, and any other step may be the first to list it.
+    constexpr bool filters = requires { step.keep; };
+    const std::optional<StepReach> filtered = filters ? reach_of(step) : std::nullopt;
     const StepOutcome outcome = stepper_.take(index_, step, round_state(at_ghosts));
     if constexpr (requires { step.output.place; }) publish(step.output, local_value(step.output));
     if constexpr (calls_functions<AnyStep>) {
+      if (const auto reach = filters ? filtered : reach_of(step)) exchange_.confine(*reach);
       if constexpr (std::is_same_v<decltype(step.from), EdgeFrontierRef> && has_frontier<AnyStep>) {
-        settle(step.output, step.out);
+        settle(step.output, step.out, step.output.owner->state.current.bits);
       } else if (at_ghosts) {
-        exchange_.merge_ghosts(nullptr);
+        exchange_.merge_ghosts();
       }
       refresh();
     }
@@ -74,12 +88,17 @@ class LoopInParts {
   }
 
   static StepOutcome take(const Stop& /*step*/) { return StepOutcome::stop; }
+  StepOutcome take(const Until<AtRound>& step) {
+    return step.done({round_}) ? StepOutcome::stop : StepOutcome::next;
+  }
 
   template <class From>
   StepOutcome take(const UntilEmpty<From>& step) {
     const auto& set = step.from.owner->state;
     const bool known = static_cast<const void*>(counted_) == &set;
-    const bool empty = (known ? whole_.waiting : session_.over_parts(is_empty(set) ? 0 : 1)) == 0;
+    const bool empty = static_cast<const void*>(piled_) == &set ? piles_->is_empty()
+                       : known ? whole_.waiting == 0
+                               : session_.over_parts(is_empty(set) ? 0 : 1) == 0;
     return empty ? StepOutcome::stop : StepOutcome::next;
   }
 
@@ -92,32 +111,107 @@ class LoopInParts {
   template <class... Parts>
     requires Visitor<Advance<Parts...>>::replaces
   StepOutcome take(const Advance<Parts...>& step) {
-    FrontierState& frontier = step.from.owner->state;
-    if (Visitor<Advance<Parts...>>::can_pull && all_pull(step.from, step.edges.out)) {
-      exchange_.mirror(frontier.current.bits);
-      stepper_.take(index_, step, round_state(false, Direction::pull));
-      exchange_.clear_ghosts(frontier.next.bits);
+    if constexpr (Visitor<Advance<Parts...>>::has_piles) {
+      advance_piles(step);
     } else {
-      stepper_.take(index_, step, round_state(true));
-      const bool changed = settle(step.from, step.edges.out);
-      frontier.piles.unsorted = changed && Visitor<Advance<Parts...>>::has_piles;
+      advance_once(step);
+      refresh();
+      recount_for(step);
     }
-    if constexpr (Visitor<Advance<Parts...>>::can_pull) {
-      count(step.from, step.edges.out);
-    } else {
-      counted_ = nullptr;
+    return StepOutcome::next;
+  }
+
+  /// Nothing else sees the arrays until it ends, so only the ghosts that it accepts are sent
+  /// meanwhile.
+  template <class AnyAdvance>
+  StepOutcome take(const Drain<AnyAdvance>& step) {
+    bool has_run = false;
+    while (take(UntilEmpty<FrontierRef>{step.from}) == StepOutcome::next) {
+      advance_once(step);
+      recount_for(step);
+      session_.report_round(round_);
+      has_run = true;
     }
-    refresh();
+    if (has_run) exchange_all();
     return StepOutcome::next;
   }
 
   template <class AnyAdvance>
-  StepOutcome take(const Drain<AnyAdvance>& step) {
-    while (take(UntilEmpty<FrontierRef>{step.from}) == StepOutcome::next) {
-      take(static_cast<const AnyAdvance&>(step));
-      session_.report_round(round_);
+  void advance_once(const AnyAdvance& step) {
+    FrontierState& frontier = step.from.owner->state;
+    const Adjacency& lists = step.edges.out;
+    if (Visitor<AnyAdvance>::can_pull && all_pull(step.from, lists)) {
+      if constexpr (Visitor<AnyAdvance>::drains) refresh();
+      exchange_.mirror(frontier.current.bits);
+      stepper_.take(index_, step, round_state(false, Direction::pull));
+      exchange_.clear_ghosts(frontier.next.bits);
+      return;
     }
-    return StepOutcome::next;
+    HubBroadcast* const hubs = hubs_for(lists);
+    if (hubs != nullptr) {
+      share_hubs(*hubs, exchange_.link().all_gather(hubs->pack(frontier.current.bits).count),
+                 frontier);
+    }
+    const FrontierState before = frontier;
+    push(step, hubs);
+    if constexpr (Visitor<AnyAdvance>::drains) {
+      settle(step.from, lists, frontier.piles.far);
+    } else {
+      if (before.measured == lists.offsets)
+        exchange_.confine(reach_of_push(before, frontier, lists));
+      settle(step.from, lists, frontier.current.bits);
+    }
+  }
+
+  template <class AnyAdvance>
+  void advance_piles(const AnyAdvance& step) {
+    FrontierState& frontier = step.from.owner->state;
+    const Adjacency& lists = step.edges.out;
+    HubBroadcast* const hubs = hubs_for(lists);
+    const auto pass = [&](bool is_far, KeyRange* range) {
+      using Pass = PilePass<decltype(step.priority)>;
+      stepper_.take_extra(Pass{step.from, lists, step.priority, is_far, range}, round_state());
+    };
+    if (!is_lone_search_ || !piles_) {
+      if (frontier.measured != lists.offsets) count_here(step.from, lists);
+      piles_.emplace(session_, frontier, lists, hubs).count();
+    }
+    PilesInParts& piles = *piles_;
+    forget_counts();
+    piled_ = &frontier;
+    if (!piles.make_ready(pass)) return;
+
+    if (hubs != nullptr) share_hubs(*hubs, piles.hub_counts(), frontier);
+    if (frontier.counts.vertices > 0 || frontier.measured == nullptr) push(step, hubs);
+    piles.note_step();
+    const Handover handover{frontier.piles.far, frontier.current.bits, 0, is_lone_search_};
+    if (exchange_.merge_ghosts(handover).arrivals > 0) pass(false, nullptr);
+    refresh();
+    piles.count();
+  }
+
+  template <class AnyAdvance>
+  void push(const AnyAdvance& step, const HubBroadcast* hubs) {
+    RoundState round = round_state(true);
+    round.may_follow = hubs == nullptr;
+    stepper_.take(index_, step, round);
+  }
+
+  [[nodiscard]] HubBroadcast* hubs_for(const Adjacency& lists) const {
+    auto& hubs = session_.hubs;
+    return hubs && hubs->lists().offsets == lists.offsets ? &*hubs : nullptr;
+  }
+
+  void refuse_replicated(const Adjacency& lists) const {
+    if (hubs_for(lists) == nullptr) return;
+    throw InputError("only an advance that replaces its frontier can follow replicated edges");
+  }
+
+  static void share_hubs(HubBroadcast& hubs, const std::vector<Offset>& counts,
+                         FrontierState& frontier) {
+    if (!hubs.deliver(counts, frontier.current.bits)) return;
+    frontier.measured = nullptr;
+    frontier.listed = false;
   }
 
   /// A large gather goes a slice at a time, and each one's results travel while the next is made.
@@ -164,19 +258,47 @@ class LoopInParts {
 
   void count(FrontierRef ref, const Adjacency& lists) {
     const FrontierState& frontier = ref.owner->state;
-    if (frontier.measured != lists.offsets) stepper_.count_and_compact({ref, lists}, round_state());
+    if (frontier.measured != lists.offsets) count_here(ref, lists);
     const Counts graph{session_.part->owned, lists.arcs};
     whole_ = exchange_.combine(
         Whole{frontier.counts, frontier.seen, graph, is_empty(frontier) ? 0U : 1U}, combine::sum);
+    piled_ = nullptr;
     counted_ = &frontier;
     counted_by_ = &lists;
   }
 
-  /// Hands a frontier's ghosts to their owners, and says whether that may have changed it.
-  bool settle(FrontierRef ref, const Adjacency& lists) {
-    const bool changed = exchange_.merge_ghosts(ref.owner->state.current.bits);
-    if (changed) stepper_.count_and_compact({ref, lists}, round_state());
-    return changed;
+  void count_here(FrontierRef ref, const Adjacency& lists) {
+    stepper_.take_extra(CountAndCompact{ref, lists}, round_state());
+  }
+
+  void forget_counts() { counted_ = piled_ = nullptr; }
+
+  template <class AnyAdvance>
+  void recount_for(const AnyAdvance& step) {
+    forget_counts();
+    if constexpr (Visitor<AnyAdvance>::can_pull) count(step.from, step.edges.out);
+  }
+
+  /// Hands the ghosts that a step accepted to their owners. A small frontier's list is mended, and
+  /// a large one's is made anew from its bitmap.
+  void settle(FrontierRef ref, const Adjacency& lists, Word* accepted) {
+    FrontierState& frontier = ref.owner->state;
+    const Offset room = session_.worth_mending();
+    const bool is_small = frontier.listed && frontier.counts.vertices < room;
+    const bool sets_aside = accepted != frontier.current.bits;
+    const MergeOutcome merged =
+        exchange_.merge_ghosts({accepted, frontier.current.bits, is_small ? room : 0, sets_aside});
+    if (merged.arrivals == 0 && (sets_aside || !merged.told)) return;
+    if (merged.is_listed) {
+      stepper_.take_extra(Admit{ref, lists, merged.list, merged.arrivals}, round_state());
+    } else {
+      count_here(ref, lists);
+    }
+  }
+
+  void exchange_all() {
+    exchange_.merge_ghosts();
+    refresh();
   }
 
   void refresh() {
@@ -219,6 +341,10 @@ class LoopInParts {
   Whole whole_{};
   const FrontierState* counted_ = nullptr;  ///< Null once a step may have changed it.
   const Adjacency* counted_by_ = nullptr;   ///< Within the step that made the count.
+  std::optional<PilesInParts> piles_;
+  const FrontierState* piled_ = nullptr;  ///< As `counted_`, for `piles_`.
+  /// Whether the loop has only one step besides the test of its frontier.
+  bool is_lone_search_ = false;
 };
 
 }  // namespace yoke::graph::detail

@@ -18,8 +18,8 @@ struct PileSorter {
   double threshold;
   Vertex owned;
 
-  /// Ghosts count as near, so that they are sent to their owners at once.
-  [[nodiscard]] YOKE_FN bool is_near(Vertex v) const { return v >= owned || !(key(v) > threshold); }
+  /// Ghosts wait in the far pile until they are sent to their owners.
+  [[nodiscard]] YOKE_FN bool is_near(Vertex v) const { return v < owned && !(key(v) > threshold); }
 
   /// Whether `v` is near. It joins the far pile if not, and leaves it if so.
   YOKE_FN bool operator()(Vertex v) const {
@@ -30,6 +30,17 @@ struct PileSorter {
       atomic::set_bits(far + v / word_bits, bit_of(v));
     }
     return near;
+  }
+};
+
+/// The same for a drain, which has no keys.
+struct GhostSorter {
+  Word* far;
+  Vertex owned;
+
+  YOKE_FN bool operator()(Vertex v) const {
+    if (v >= owned) atomic::set_bits(far + v / word_bits, bit_of(v));
+    return v < owned;
   }
 };
 
@@ -86,8 +97,6 @@ enum class PileCare : std::uint8_t {
   start,   ///< There is no threshold yet.
   narrow,  ///< See `pile_is_crowded`.
   split,   ///< See `pile_is_deep`. At least half of the near pile is to wait.
-  sort,    ///< Other parts have added to the near pile.
-  rewind,  ///< The same, with a check that this part has not run far ahead of them.
 };
 
 YOKE_FN inline PileCare care_for(const StepContext& context, const Adjacency& lists,
@@ -96,9 +105,7 @@ YOKE_FN inline PileCare care_for(const StepContext& context, const Adjacency& li
   if (frontier.counts.vertices == 0) return PileCare::refill;
   if (piles.width == 0) return PileCare::start;
   if (pile_is_crowded(context, frontier)) return PileCare::narrow;
-  if (pile_is_deep(context, lists, frontier)) return PileCare::split;
-  if (!piles.unsorted) return PileCare::none;
-  return piles.steps % 8 == 7 ? PileCare::rewind : PileCare::sort;
+  return pile_is_deep(context, lists, frontier) ? PileCare::split : PileCare::none;
 }
 
 /// Enough to divide a width by 2^72.
@@ -113,17 +120,13 @@ YOKE_FN inline double doubled(std::uint32_t doublings) {
 /// larger strides, so that few passes lead from one scale of weights to any other.
 YOKE_FN inline void move_threshold(const StepContext& context, const Adjacency& lists, Piles& piles,
                                    PileCare care, const KeyRange& keys, std::uint32_t attempt) {
-  piles.unsorted = false;
-  if (care == PileCare::sort) return;
   if (!keys.found) {
     piles = {piles.far, piles.threshold};
     return;
   }
   double width = piles.width;
   std::uint32_t misses = 0;
-  if (care == PileCare::rewind) {
-    if (!(keys.lowest + 64 * width < piles.threshold)) return;
-  } else if (care == PileCare::narrow && is_nearly_narrow(context, width)) {
+  if (care == PileCare::narrow && is_nearly_narrow(context, width)) {
     width = context.narrow_pile;
   } else if (care == PileCare::narrow || care == PileCare::split) {
     const double cut = std::min(width, keys.highest - keys.lowest) / doubled(2 + 2 * attempt);
@@ -143,30 +146,51 @@ YOKE_FN inline void move_threshold(const StepContext& context, const Adjacency& 
   piles = {piles.far, keys.lowest + width, width, 0, 0, misses, true};
 }
 
-/// Moves the threshold until the near pile is fit to advance. It is left empty only if both are,
-/// or if all that other parts brought proves to be far.
+/// The passes over one part's piles. See PilesInParts for those of all parts together.
 template <class Executor, class Key>
-YOKE_FN void advance_threshold(Executor& executor, FrontierState& frontier, const Adjacency& lists,
-                               Key key, PileCare care) {
-  const StepContext& context = executor.context();
+struct OwnPiles {
+  Executor& executor;
+  FrontierState& frontier;
+  const Adjacency& lists;
+  Key key;
+
+  [[nodiscard]] YOKE_FN const Word* pile(bool far) const {
+    return far ? frontier.piles.far : frontier.current.bits;
+  }
+  [[nodiscard]] YOKE_FN KeyRange range_of(bool far) const {
+    return key_range(executor, pile(far), key);
+  }
+  YOKE_FN void deal_from(bool far) const {
+    const Word* const from = pile(far);
+    deal(executor, frontier, lists, key, [&](Offset word) { return from[word]; });
+  }
+  template <class Change>
+  YOKE_FN void once(Change change) const {
+    executor.once(change);
+  }
+};
+
+/// Moves the threshold until the near pile is fit to advance. It is left empty only if both are.
+template <class Passes>
+YOKE_FN void advance_threshold(const StepContext& context, const Adjacency& lists,
+                               FrontierState& frontier, PileCare care, Passes&& passes) {
   Piles& piles = frontier.piles;
   const bool refill = care == PileCare::refill;
-  const Word* const from = refill ? piles.far : frontier.current.bits;
   const Offset half = frontier.counts.vertices / 2;
 
   for (std::uint32_t attempt = 0;; ++attempt) {
     // A refill first tries the next range of keys, which saves a pass unless that range is empty.
     const bool guesses = refill && attempt == 0 && piles.width != 0;
     KeyRange keys{piles.threshold, piles.threshold, true};
-    if (!guesses && care != PileCare::sort) keys = key_range(executor, from, key);
+    if (!guesses) keys = passes.range_of(refill);
     const bool can_split = keys.lowest < keys.highest && attempt + 1 < max_split_attempts;
-    executor.once([&] { move_threshold(context, lists, piles, care, keys, attempt); });
+    passes.once([&] { move_threshold(context, lists, piles, care, keys, attempt); });
     if (!keys.found) return;
-    deal(executor, frontier, lists, key, [&](Offset word) { return from[word]; });
+    passes.deal_from(refill);
 
     if (refill) {
       if (frontier.counts.vertices == 0) continue;
-      if (guesses) executor.once([&] { piles.misses = 0; });
+      if (guesses) passes.once([&] { piles.misses = 0; });
     } else if (care == PileCare::narrow) {
       if (pile_is_crowded(context, frontier)) continue;
     } else if (care == PileCare::split) {
@@ -174,6 +198,35 @@ YOKE_FN void advance_threshold(Executor& executor, FrontierState& frontier, cons
     }
     return;
   }
+}
+
+/// One of those passes as a step of its own, as parts must confer between them.
+template <class Key>
+struct PilePass {
+  FrontierRef from;
+  Adjacency out;
+  Key key;
+  bool is_far;
+  KeyRange* range;  ///< Where the pile's range of keys goes. If it is null, the pile is dealt.
+};
+
+template <class Executor, class Key>
+YOKE_FN StepOutcome perform(Executor& executor, const PilePass<Key>& step) {
+  const auto key = [&, now = executor.step()](Vertex v) {
+    return static_cast<double>(call(step.key, now, v));
+  };
+  const OwnPiles<Executor, decltype(key)> piles{executor, executor.state(step.from), step.out, key};
+  if (step.range != nullptr) {
+    executor.publish(step.range, piles.range_of(step.is_far));
+  } else {
+    piles.deal_from(step.is_far);
+  }
+  return StepOutcome::next;
+}
+
+template <class Executor, class Key>
+YOKE_FN Offset workload(Executor& /*executor*/, const PilePass<Key>& /*step*/) {
+  return unbounded;
 }
 
 }  // namespace yoke::graph::detail

@@ -46,6 +46,8 @@ struct StepContext {
   Vertex local;  ///< With the ghosts.
   Offset words;  ///< Those of a bitmap that a step can change.
   bool in_parts;
+  /// False if a vertex that has been accepted must be shared before it is advanced.
+  bool may_follow;
   /// The range of priorities within which few vertices can improve each other.
   double narrow_pile;
 };
@@ -55,6 +57,7 @@ struct RoundState {
   std::uint32_t round;
   Direction direction;
   Offset words;
+  bool may_follow = true;
 };
 
 /// Beamer's choice (SC 2012), from the cost of each direction. A pull tests every vertex, and each
@@ -96,12 +99,12 @@ YOKE_FN inline bool should_mark(const StepContext& context, Offset edges) {
 /// Whether threads should go on to advance what they have just accepted, without a barrier between
 /// (bucket fusion: Zhang et al., CGO 2020). A long list would hold up all the others.
 YOKE_FN inline bool should_follow(const StepContext& context, const Adjacency& lists) {
-  return !context.in_parts && lists.max_degree <= context.thresholds.short_list;
+  return context.may_follow && lists.max_degree <= context.thresholds.short_list;
 }
 
 /// How many rounds of follow-ups a step of a drain may have.
 YOKE_FN inline unsigned drain_rounds(const StepContext& context, const Counts& frontier) {
-  const bool follows = !context.in_parts && frontier.vertices <= context.thresholds.drain_vertices;
+  const bool follows = context.may_follow && frontier.vertices <= context.thresholds.drain_vertices;
   return follows ? context.thresholds.drain_rounds : 0;
 }
 
@@ -124,8 +127,7 @@ YOKE_FN inline Offset pile_overhead(const StepContext& context, const Adjacency&
   const Offset share =
       should_follow(context, lists) ? context.thresholds.short_arcs_per_refill : 256;
   const Offset refill = std::max(refill_cost(context), lists.arcs / share);
-  // An exchange takes as long as many quiet steps.
-  return refill + piles.steps * context.thresholds.quiet_step * (context.in_parts ? 64 : 1);
+  return refill + piles.steps * context.thresholds.quiet_step;
 }
 
 /// The width of the next near pile. Wide piles redo work and narrow ones leave the processor idle,

@@ -16,6 +16,10 @@ constexpr double improvements_in_a_narrow_pile = 4;
 constexpr Offset least_slice = 32 << 20;
 constexpr int max_slices = 4;
 
+/// A part could visit this many arcs in the time that a round of exchanges takes.
+constexpr Offset gpu_exchange_arcs = 1 << 20;
+constexpr Offset cpu_exchange_arcs = 1 << 13;
+
 }  // namespace
 
 RunContext::RunContext(Graph whole, RunOptions run_options, yoke::detail::Communicator* link)
@@ -29,7 +33,7 @@ RunContext::RunContext(Graph whole, RunOptions run_options, yoke::detail::Commun
     throw InputError("a graph in parts needs an engine for each: use graph::run");
   }
   if (link == nullptr) return;
-  exchange.emplace(*part, *link);
+  exchange.emplace(*part, *link, options.tuning.list_touched);
   if (!exchange->is_first()) options.progress = nullptr;
 }
 
@@ -42,7 +46,34 @@ StepContext RunContext::context(const Thresholds& thresholds) const {
           .local = part->with_ghosts(),
           .words = (Offset{part->with_ghosts()} + word_bits - 1) / word_bits,
           .in_parts = exchange.has_value(),
+          .may_follow = true,
           .narrow_pile = std::max(narrow, summary.min_positive_weight / 2)};
+}
+
+StepContext RunContext::context_of_all_parts() const {
+  // All parts must choose alike, so nothing here may depend on a rank's threads or its GPU.
+  Offset local = 0;
+  for (const PartSize& size : graph.part_sizes()) local += size.vertices + size.ghosts;
+  const bool on_gpus = device.is_cuda();
+  const Offset exchange_cost = on_gpus ? graph.parts() * gpu_exchange_arcs
+                                       : graph.parts() * cpu_exchange_arcs + local / word_bits;
+  StepContext all = context({.short_list = 128,
+                             .quiet_step = exchange_cost,
+                             .busy_step = 16 * exchange_cost,
+                             .edges_for_refill = on_gpus ? 1 : 0.03F,
+                             .short_arcs_per_refill = on_gpus ? Offset{28} : 256,
+                             .follow_rounds = 16});
+  all.owned = graph.vertices();
+  return all;
+}
+
+Edges RunContext::replicated_edges() {
+  if (exchange && !hubs) {
+    const Replicas* const replicas =
+        replicas_of(*part, options.tuning.replicate_hubs, exchange->link());
+    if (replicas != nullptr) hubs.emplace(*part, *replicas, *exchange);
+  }
+  return {hubs ? hubs->lists() : part->edges().out, part->edges().in};
 }
 
 Offset RunContext::over_parts(Offset count) {
@@ -56,6 +87,12 @@ int RunContext::slices_for(const Adjacency& lists) const {
   if (options.tuning.overlap == Choice::on) return max_slices;
   const Offset slices = device.is_cuda() ? graph.arcs() / graph.parts() / least_slice : 1;
   return static_cast<int>(std::clamp<Offset>(slices, 1, max_slices));
+}
+
+Offset RunContext::worth_mending() const {
+  const Choice listing = options.tuning.list_touched;
+  if (listing != Choice::automatic) return listing == Choice::on ? part->with_ghosts() : 0;
+  return part->with_ghosts() / (device.is_cuda() ? 1024 : 256);
 }
 
 bool RunContext::spreads_slowly() const {

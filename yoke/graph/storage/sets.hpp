@@ -66,14 +66,13 @@ struct FrontierBuffers {
 
 /// The far pile of a frontier with priorities, and what steers its threshold.
 struct Piles {
-  Word* far;
+  Word* far;             ///< In parts, it also has the ghosts that a loose step accepted.
   double threshold;      ///< The highest priority that is near.
   double width;          ///< How far the threshold moves at a time; 0 before the first step.
   Offset edges;          ///< Visited since it last moved,
   Offset steps;          ///< in this many steps.
   std::uint32_t misses;  ///< How many refills in a row found the next range of keys empty.
   bool in_use;           ///< False only if the far pile is surely empty.
-  bool unsorted;         ///< Whether other parts have added to the near pile, whatever the keys.
 };
 
 /// The bitmap is the frontier. The list is a cache of it, made only when a step needs one, so a

@@ -42,6 +42,8 @@ struct HaloMap {
   Buffer<Vertex> ids_by_part;
 };
 
+struct Replicas;
+
 /// The vertices that one device owns, with their arcs both ways. A graph that is not split is one
 /// part. Owned vertices are numbered first; after them come the ghosts, which stand for the
 /// neighbours, either way, that other parts own. Their lists are empty, as are those of padding.
@@ -51,6 +53,9 @@ struct Part {
   std::optional<Lists> in;  ///< Absent if it would equal `out`.
   Vertex owned = 0;
   HaloMap halo;  ///< Empty if the graph is not split.
+  // What `replicas_of` keeps. A group runs one computation at a time.
+  mutable std::shared_ptr<const Replicas> replicas;
+  mutable bool lacks_hubs = false;
 
   [[nodiscard]] Vertex with_ghosts() const { return out.matrix.rows; }
   [[nodiscard]] Edges edges() const { return {out.view(), in ? in->view() : out.view()}; }

@@ -27,6 +27,7 @@ class Executor {
     step_.index = round_state.round;
     context_.tuning.direction = round_state.direction;
     context_.words = round_state.words;
+    context_.may_follow = round_state.may_follow;
   }
 
   template <class State>

@@ -25,7 +25,7 @@ StepOutcome perform_here(Executor& executor, const AnyStep& step) {
   }
 }
 
-/// See partition/loop.hpp.
+/// See loop_in_parts.hpp.
 struct Stepper {
   Executor& executor;
 
@@ -42,9 +42,8 @@ struct Stepper {
     take(0, step, round_state);
   }
 
-  /// A template, so that nvcc's pass for the GPU does not see it.
-  template <class AnyStep = CountAndCompact>
-  void count_and_compact(const AnyStep& step, const RoundState& round_state) const {
+  template <class AnyStep>
+  void take_extra(const AnyStep& step, const RoundState& round_state) const {
     take(0, step, round_state);
   }
 };

@@ -1,6 +1,6 @@
 #include <cub/block/block_scan.cuh>
 
-#include <yoke/graph/halo/updates.hpp>
+#include <yoke/graph/halo/kernels.hpp>
 #include <yoke/graph/operators/cuda/loop.cuh>
 
 namespace yoke::graph::detail::gpu {
@@ -39,7 +39,31 @@ __global__ void __launch_bounds__(threads) updates_kernel(HaloScan search, Kind 
   }
 }
 
+/// A warp makes a word at a time, so that it reads the list in whole lines.
+__global__ void __launch_bounds__(threads) gather_bits_kernel(BitGather gather) {
+  const Offset first = Offset{blockIdx.x} * segment + threadIdx.x;
+  const Offset size = gather.words * word_bits;
+  bool bits[entries_each];
+#pragma unroll
+  for (unsigned k = 0; k < entries_each; ++k) {
+    bits[k] = first + k * threads < size && gather.bit(first + k * threads);
+  }
+#pragma unroll
+  for (unsigned k = 0; k < entries_each; ++k) {
+    const Offset entry = first + k * threads;
+    const Word word = __ballot_sync(~0U, bits[k]);
+    if (entry < size && entry % word_bits == 0) gather.to[entry / word_bits] = word;
+  }
+}
+
 }  // namespace
+
+void gather_bits(const Device& device, const BitGather& gather) {
+  if (gather.words == 0) return;
+  const auto blocks = static_cast<unsigned>((gather.words * word_bits + segment - 1) / segment);
+  gather_bits_kernel<<<blocks, threads, 0, yoke::detail::activate(device).stream>>>(gather);
+  yoke::detail::check_cuda(cudaGetLastError(), "gathering a frontier's border");
+}
 
 void find_updates(const Device& device, const HaloScan& search) {
   if (search.longest_run == 0) return;
@@ -54,7 +78,11 @@ void run_halo_kernel(const Device& device, Offset count, const HaloKernel& kerne
   std::visit([&](const auto& body) { OnCuda::for_each(device, count, body); }, kernel_body);
 }
 
-void count_frontier(RunContext& session, CountAndCompact step, const RoundState& round_state) {
+void take_compiled(RunContext& session, Admit step, const RoundState& round_state) {
+  Stepper(session, step).take(0, step, round_state);
+}
+
+void take_compiled(RunContext& session, CountAndCompact step, const RoundState& round_state) {
   Stepper(session, step).take(0, step, round_state);
 }
 

@@ -75,6 +75,7 @@ void Launcher::aim(std::uint32_t step, const RoundState& round_state) {
   launch_.state.round = round_state.round;
   launch_.context.tuning.direction = round_state.direction;
   launch_.context.words = round_state.words;
+  launch_.context.may_follow = round_state.may_follow;
 }
 
 const LoopLaunch& Launcher::prepare() {

@@ -137,9 +137,10 @@ std::size_t shared_bytes_for(const AnyStep& step) {
 }
 
 /// Compiled once, in the library.
-void count_frontier(RunContext& session, CountAndCompact step, const RoundState& round_state);
+void take_compiled(RunContext& session, CountAndCompact step, const RoundState& round_state);
+void take_compiled(RunContext& session, Admit step, const RoundState& round_state);
 
-/// A loop's kernel, with its sets bound. See partition/loop.hpp for the calls that take single
+/// A loop's kernel, with its sets bound. See loop_in_parts.hpp for the calls that take single
 /// steps.
 template <class... Steps>
 class Stepper {
@@ -187,8 +188,13 @@ class Stepper {
     meanwhile();
   }
 
-  void count_and_compact(const CountAndCompact& step, const RoundState& round_state) {
-    count_frontier(session_, step, round_state);
+  template <class AnyStep>
+  void take_extra(const AnyStep& step, const RoundState& round_state) {
+    if constexpr (std::is_same_v<AnyStep, CountAndCompact> || std::is_same_v<AnyStep, Admit>) {
+      take_compiled(session_, step, round_state);
+    } else {
+      Stepper<AnyStep>(session_, step).take(0, step, round_state);
+    }
   }
 
   void start(std::uint32_t index, const RoundState& round_state) {
