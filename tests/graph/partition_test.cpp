@@ -192,12 +192,12 @@ void expect_halo(const HaloMap& halo, const Reference& reference, int part, int 
   for (Vertex& v : shared) {
     if (v != no_vertex) v = static_cast<Vertex>(std::ranges::find(ids, v) - ids.begin());
   }
-  if (part != 0 || std::ranges::is_sorted(by_part)) by_part.clear();
   EXPECT_EQ(halo.ids.to_vector(), ids);
   EXPECT_EQ(halo.ghost_starts, ghost_starts);
   EXPECT_EQ(halo.shared.to_vector(), shared);
   EXPECT_EQ(halo.shared_starts, shared_starts);
-  EXPECT_EQ(halo.ids_by_part.to_vector(), by_part);
+  EXPECT_EQ(halo.owned_in_runs, std::ranges::is_sorted(by_part));
+  EXPECT_TRUE(halo.ids_by_part.empty());
 }
 
 void expect_part(const Graph& graph, const Reference& reference, int p) {

@@ -7,8 +7,10 @@
 
 #include <gmock/gmock.h>
 
+#include <yoke/graph/bfs.hpp>
 #include <yoke/graph/combination.hpp>
 #include <yoke/graph/registry.hpp>
+#include <yoke/graph/sssp.hpp>
 #include <yoke/graph/vertex_error.hpp>
 
 #include "samples.hpp"
@@ -117,6 +119,86 @@ TEST_P(EveryAlgorithm, GivesWhatOneThreadGivesOrSaysThatItNeedsTheWholeGraph) {
       }
     }
   }
+}
+
+/// Makes each column whole, once its shares are seen to hold the same values at their vertices.
+void gather_columns(const graph::Output& output) {
+  for (const graph::Output::Values& column : output.columns) {
+    const auto gather = [&]<class T>(Buffer<T>* first) {
+      const graph::Shares<T> shares = output.shares<T>(column);
+      Buffer<T> whole = shares.gather();
+      const std::vector<T> all = whole.to_vector();
+      const auto expect_at = [&](std::span<const Vertex> vertices, const std::vector<T>& found) {
+        std::vector<double> expected;
+        for (const Vertex v : vertices) expected.push_back(static_cast<double>(all[v]));
+        EXPECT_THAT(std::vector<double>(found.begin(), found.end()),
+                    testing::Pointwise(testing::NanSensitiveDoubleEq(), expected));
+      };
+      for (int i = 0; i < shares.local_parts(); ++i) {
+        EXPECT_EQ(std::get<Buffer<T>*>(column.shares[i])->device(),
+                  shares.graph().group().devices()[i]);
+        expect_at(shares.vertices(i).to_vector(), shares.values(i).to_vector());
+      }
+      const std::vector<Vertex> some{59, 0, 31, 0};
+      expect_at(some, shares.at(some));
+      *first = std::move(whole);
+    };
+    std::visit(gather, column.values);
+  }
+}
+
+TEST_P(EveryAlgorithm, CanLeaveItsResultOnTheParts) {
+  const graph::Graph here = load(ring_with_chords(true));
+  graph::PartResults parts;
+  for (const Algorithm& algorithm : graph::algorithms()) {
+    for (const Arguments& arguments : ways_to_call(algorithm)) {
+      SCOPED_TRACE(algorithm.name);
+      if (here.parts() == 1 || algorithm.needs_whole_graph(arguments)) continue;
+      const auto run = [&] { return algorithm.run(here, arguments, {.on_parts = &parts}); };
+      if (arguments.contains("each")) {
+        EXPECT_THROW(run(), InputError);
+        continue;
+      }
+      const graph::Output found = run();
+      const graph::Output expected = algorithm.run(here, arguments);
+      if (found.traversed_edges) {
+        EXPECT_EQ(found.traversed_edges(), expected.traversed_edges());
+      }
+      gather_columns(found);
+      expect_same_columns(found, expected, here.vertices());
+    }
+  }
+}
+
+TEST_P(EveryAlgorithm, FindsPathsAndCyclesInResultsOnTheParts) {
+  const auto chain = [](double weight, double back) {
+    std::vector<Arc> arcs{{39, 38, back}};
+    for (Vertex v = 0; v < 39; ++v) arcs.push_back({v, v + 1, v == 5 ? weight : 1});
+    return load(sample_of("chain", 41, arcs, true));
+  };
+  std::vector<Vertex> path(30);
+  std::iota(path.begin(), path.end(), 2);
+  graph::PartResults parts;
+  const graph::RunOptions run{.on_parts = &parts};
+  for (const double weight : {3.0, -3.0}) {
+    const graph::Graph line = chain(weight, 1);
+    EXPECT_EQ(graph::bfs(line, 2, {.target = 31, .run = run}).path, path);
+    EXPECT_THAT(graph::bfs(line, 2, {.target = 40, .run = run}).path, testing::IsEmpty());
+    const graph::SsspResult result = graph::sssp(line, 2, {.target = 31, .run = run});
+    EXPECT_EQ(result.path, path);
+    EXPECT_THAT(parts.shares(result, &graph::SsspResult::distances).at(std::vector<Vertex>{31, 35}),
+                testing::ElementsAre(28 + weight, testing::IsNan()));
+    EXPECT_THROW(std::ignore = parts.shares(result, &graph::SsspResult::parents), InputError);
+  }
+  EXPECT_THROW(graph::sssp(chain(1, -2), 0, {.run = run}), graph::VertexError);
+
+  // The first part's share alone is not a result of the graph.
+  const graph::Graph line = chain(1, 1);
+  const graph::BfsResult search = graph::bfs(line, 2, {.run = run});
+  EXPECT_EQ(graph::traversed_edges(parts.shares(search, &graph::BfsResult::depths)), 38);
+  if (line.parts() == 1) return;
+  EXPECT_THROW(graph::traversed_edges(line, search), InputError);
+  EXPECT_THROW(std::ignore = parts.shares(search.depths), InputError);
 }
 
 TEST_P(EveryAlgorithm, TakesAGraphWithoutEdges) {

@@ -7,6 +7,7 @@
 #include <yoke/core/buffer.hpp>
 #include <yoke/graph/graph.hpp>
 #include <yoke/graph/options.hpp>
+#include <yoke/graph/shares.hpp>
 
 namespace yoke::graph {
 
@@ -49,5 +50,7 @@ BfsResult bfs(const Graph& graph, std::span<const Vertex> sources, const BfsOpti
 /// The edges that leave the vertices reached, an undirected one counting once: the numerator of
 /// Graph500's traversed edges per second.
 Offset traversed_edges(const Graph& graph, const BfsResult& search);
+/// The same for depths that stayed on the parts.
+Offset traversed_edges(const Shares<Depth>& depths);
 
 }  // namespace yoke::graph

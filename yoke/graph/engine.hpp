@@ -19,6 +19,7 @@
 #include <yoke/graph/operators/control.hpp>
 #include <yoke/graph/operators/session.hpp>
 #include <yoke/graph/scalar.hpp>
+#include <yoke/graph/shares.hpp>
 #include <yoke/graph/vertex_array.hpp>
 
 namespace yoke::graph {
@@ -112,8 +113,22 @@ class BasicEngine {
   [[nodiscard]] VertexArray<T> vertex_array_of(const Buffer<T>& result) {
     if (!session_.exchange) return {part(), result.copy_to(device()), nullptr};
     Buffer<T> local(device(), part().with_ghosts());
-    mover().scatter(result.data(), sizeof(T), local.data());
+    if (mover().is_whole(result.size())) {
+      mover().scatter(result.data(), sizeof(T), local.data());
+    } else if (part().owned > 0) {
+      mover().require_own_share(result.device(), result.size());
+      device().backend().copy(local.data(), result.data(), result.size() * sizeof(T));
+    }
     return {part(), std::move(local), nullptr};
+  }
+
+  /// The same from a result that stayed on this graph's parts.
+  template <class T>
+  [[nodiscard]] VertexArray<T> vertex_array_of(const Shares<T>& shares) {
+    if (&shares.graph().storage() != &graph().storage()) {
+      throw InputError("these shares are on the parts of another graph; gather them first");
+    }
+    return vertex_array_of(shares.values(local_part()));
   }
 
   /// A value for each of this part's arcs, in the order of `edges().out`.
@@ -133,14 +148,33 @@ class BasicEngine {
     return {device(), initial};
   }
 
-  /// An array's values for the whole graph, on its device. Of several parts, the first gets them.
+  /// An array's values for the whole graph, on its device. Of several parts, the first gets them;
+  /// but with RunOptions::on_parts, each gets those of its own vertices.
   template <class T>
   [[nodiscard]] Buffer<T> result(VertexArray<T> array) {
     Buffer<T> values = std::move(array).release();
     if (!session_.exchange) return values;
-    Buffer<T> whole(device(), session_.exchange->is_first() ? graph().vertices() : 0);
-    mover().assemble(values.data(), sizeof(T), whole.data());
-    return whole;
+    if (!keeps_shares()) return assemble(values);
+    values.resize(part().owned);
+    device().synchronize();  // The caller may read them from another part's thread.
+    return values;
+  }
+
+  /// What `result` gave, for the whole graph and in host memory, even if it stayed on the parts.
+  /// Only the first part gets any values.
+  template <class T>
+  [[nodiscard]] std::vector<T> gathered(const Buffer<T>& result) {
+    return keeps_shares() ? assemble(result).to_vector() : result.to_vector();
+  }
+
+  /// Gives the vertex for each place in what `result` returns.
+  [[nodiscard]] VertexIds result_ids() const { return keeps_shares() ? ids() : VertexIds{nullptr}; }
+
+  /// The place of one of the graph's vertices in what `result` returns in this part, or no_vertex.
+  [[nodiscard]] Vertex place_in_result(Vertex vertex) const {
+    if (!keeps_shares()) return link() == nullptr || link()->rank() == 0 ? vertex : no_vertex;
+    const Vertex v = part().find(vertex);
+    return v < part().owned ? v : no_vertex;
   }
 
   /// An array's values, on the graph's device. It needs the graph in one part.
@@ -217,7 +251,23 @@ class BasicEngine {
     return session_.exchange ? &session_.exchange->link() : nullptr;
   }
 
+  /// Which of this process's parts the engine runs, from 0.
+  [[nodiscard]] int local_part() const {
+    return link() != nullptr ? link()->rank() - graph().group().first_local() : 0;
+  }
+
  private:
+  [[nodiscard]] bool keeps_shares() const {
+    return session_.exchange && session_.options.on_parts != nullptr;
+  }
+
+  template <class T>
+  [[nodiscard]] Buffer<T> assemble(const Buffer<T>& owned) const {
+    Buffer<T> whole(device(), link()->rank() == 0 ? graph().vertices() : 0);
+    mover().assemble(owned.data(), sizeof(T), whole.data());
+    return whole;
+  }
+
   [[nodiscard]] detail::ResultMover mover() const {
     return {part(), graph().part_sizes(), *link()};
   }

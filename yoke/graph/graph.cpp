@@ -40,7 +40,6 @@ void move_to(Part& part, const Device& device) {
     halo.host_ids = std::move(halo.ids);
     halo.ids = halo.host_ids.copy_to(device);
     halo.shared = std::move(halo.shared).move_to(device);
-    halo.ids_by_part = std::move(halo.ids_by_part).move_to(device);
   }
   device.synchronize();
 }

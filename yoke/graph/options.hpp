@@ -38,10 +38,16 @@ struct Tuning {
   Choice overlap = Choice::automatic;
 };
 
+class PartResults;
+
 /// What every algorithm takes.
 struct RunOptions {
   Tuning tuning;
   ProgressCallback progress;
+  /// If set, each part of a graph keeps the values of its own vertices, where the first would get
+  /// them all. The call returns those of this process's first part, and leaves the others' here.
+  /// See shares.hpp.
+  PartResults* on_parts = nullptr;
 };
 
 }  // namespace yoke::graph

@@ -18,6 +18,7 @@
 #include <yoke/core/buffer.hpp>
 #include <yoke/graph/graph.hpp>
 #include <yoke/graph/options.hpp>
+#include <yoke/graph/shares.hpp>
 #include <yoke/io/graph_file.hpp>
 
 /// The built-in algorithms as data, for programs that choose one by name. The command, the Python
@@ -121,12 +122,15 @@ struct Remarks {
 
 /// A result of any algorithm. Its buffers are on the graph's device, and may be moved from.
 struct Output {
+  using AnyBuffer = std::variant<Buffer<double>*, Buffer<std::uint32_t>*, Buffer<std::uint64_t>*,
+                                 Buffer<std::int64_t>*>;
+
   struct Values {
     const Column* column;
-    std::variant<Buffer<double>*, Buffer<std::uint32_t>*, Buffer<std::uint64_t>*,
-                 Buffer<std::int64_t>*>
-        values;
+    AnyBuffer values;
     std::size_t width = 1;  ///< The values in each row of a matrix, which is stored row by row.
+    /// If the result stayed on the parts, the share of each in this process. `values` is the first.
+    std::vector<AnyBuffer> shares;
 
     [[nodiscard]] std::size_t size() const;
   };
@@ -136,6 +140,17 @@ struct Output {
   /// Only for a search: counts the edges that it traversed, while the buffers are still there.
   std::function<Offset()> traversed_edges;
   std::shared_ptr<void> result;  ///< Owns the buffers.
+  /// Null unless the result stayed on several parts, by RunOptions::on_parts.
+  std::shared_ptr<const PartResults> parts;
+
+  /// A column of such a result, whose buffers hold a T.
+  template <class T>
+  [[nodiscard]] Shares<T> shares(const Values& column) const {
+    if (!parts) throw InputError("this result did not stay on the parts of a graph");
+    std::vector<const Buffer<T>*> buffers;
+    for (const AnyBuffer& share : column.shares) buffers.push_back(std::get<Buffer<T>*>(share));
+    return {parts->graph(), buffers};
+  }
 };
 
 struct Algorithm {

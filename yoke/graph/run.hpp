@@ -1,8 +1,10 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include <yoke/core/detail/communicator.hpp>
 #include <yoke/graph/derived.hpp>
@@ -37,17 +39,30 @@ auto run_part(const Graph& graph, Algorithm& algorithm, const RunOptions& option
 template <bool WithCuda, class Algorithm>
 auto dispatch(const Graph& graph, Algorithm& algorithm, const RunOptions& options) {
   using Result = std::invoke_result_t<Algorithm&, CpuEngine&>;
-  if (graph.parts() == 1) return run_part<WithCuda>(graph, algorithm, options, nullptr);
+  if (graph.parts() == 1) {
+    if (options.on_parts != nullptr) options.on_parts->keep(graph, typeid(Result), {});
+    return run_part<WithCuda>(graph, algorithm, options, nullptr);
+  }
+  std::vector<std::shared_ptr<void>> others(graph.group().devices().size() - 1);
   std::optional<std::conditional_t<std::is_void_v<Result>, None, Result>> first;
   graph.group().run([&](yoke::detail::Communicator& link) {
     if constexpr (std::is_void_v<Result>) {
       run_part<WithCuda>(graph, algorithm, options, &link);
     } else {
       Result result = run_part<WithCuda>(graph, algorithm, options, &link);
-      if (link.rank() == graph.group().first_local()) first.emplace(std::move(result));
+      if (const int local = link.rank() - graph.group().first_local(); local == 0) {
+        first.emplace(std::move(result));
+      } else if (options.on_parts != nullptr) {
+        others[local - 1] = std::make_shared<Result>(std::move(result));
+      }
     }
   });
-  if constexpr (!std::is_void_v<Result>) return std::move(first).value();
+  if constexpr (!std::is_void_v<Result>) {
+    // Only now, as the algorithm may have read the results that these replace.
+    if (options.on_parts != nullptr)
+      options.on_parts->keep(graph, typeid(Result), std::move(others));
+    return std::move(first).value();
+  }
 }
 
 }  // namespace detail

@@ -3,6 +3,7 @@
 #include <numeric>
 #include <optional>
 #include <span>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -357,16 +358,9 @@ namespace {
 /// The connected component of each source, in every rank.
 std::vector<Vertex> components_of(const std::vector<Vertex>& sources, const Graph& graph,
                                   const Tuning& tuning) {
-  const auto all = connected_components(graph, {.run = {tuning}}).components.to_vector();
-  std::vector<Vertex> components;
-  if (graph.group().is_first()) {
-    for (const Vertex source : sources) components.push_back(all[source]);
-  }
-  if (graph.group().has_ranks()) {
-    graph.group().run(
-        [&](yoke::detail::Communicator& link) { components = link.all_gather_v(components); });
-  }
-  return components;
+  PartResults parts;
+  const ComponentsResult first = connected_components(graph, {.run = {tuning, {}, &parts}});
+  return parts.shares(first, &ComponentsResult::components).at(sources);
 }
 
 /// Batch k has the k-th source of each component.
@@ -380,7 +374,7 @@ detail::SourceBatches in_batches(const std::vector<Vertex>& sources, const Graph
     return batches;
   }
   std::vector<Vertex> batch_of = components_of(sources, graph, tuning);
-  std::vector<Vertex> taken(graph.vertices());
+  std::unordered_map<Vertex, Vertex> taken;
   for (Vertex& batch : batch_of) {
     batch = taken[batch]++;
     ++batches.starts[batch + 1];

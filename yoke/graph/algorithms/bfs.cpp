@@ -93,8 +93,7 @@ BfsResult bfs(const Graph& graph, std::span<const Vertex> sources, const BfsOpti
     return detail::search_by_hops(engine, sources, options.parents || options.target, cutoff);
   };
   BfsResult result = run_linked(graph, search, options.run);
-  if (options.target) result.path = detail::path_to(*options.target, result.parents);
-  if (!options.parents) result.parents = {};
+  detail::finish_paths(options, result);
   return result;
 }
 
@@ -117,6 +116,12 @@ Offset traversed_edges(const Graph& graph, const BfsResult& search) {
       edges += detail::edges_from_reached(engine, one);
     }
     return edges;
+  });
+}
+
+Offset traversed_edges(const Shares<Depth>& depths) {
+  return run_linked(depths.graph(), [&](auto& engine) {
+    return detail::edges_from_reached(engine, depths.values(engine.local_part()));
   });
 }
 
@@ -148,7 +153,10 @@ void register_bfs(std::vector<Algorithm>& all) {
       .column(&BfsResult::parents,
               {.name = "parent", .kind = Column::Kind::vertex, .only_with = "parents"})
       .remarks(remarks)
-      .traversal(traversed_edges)
+      .traversal([](const Graph& graph, const BfsResult& result, const PartResults* parts) {
+        return parts != nullptr ? traversed_edges(parts->shares(result, &BfsResult::depths))
+                                : traversed_edges(graph, result);
+      })
       .add_to(all);
 }
 

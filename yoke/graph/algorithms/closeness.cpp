@@ -53,12 +53,15 @@ ClosenessResult measure_nearness(Engine& engine, const Searches& searches, Nearn
   const NearnessFormula formula{kind, static_cast<double>(engine.graph().vertices())};
   const Buffer<DistanceSum> sums = sum_routes<DistanceSum>(engine, searches, formula);
   Buffer<double> centralities(engine.device(), sums.size());
-  const Buffer<Vertex> listed(engine.device(),
-                              searches.sources.first(sums.empty() ? 0 : searches.sources.size()));
+  std::vector<Vertex> places;
+  for (const Vertex v : searches.sources) {
+    if (const Vertex place = engine.place_in_result(v); place != no_vertex) places.push_back(place);
+  }
+  const Buffer<Vertex> listed(engine.device(), places);
   const DistanceSum* const sum = sums.data();
   const Vertex* const source = listed.data();
   double* const centrality = centralities.data();
-  const auto count = static_cast<double>(listed.size());
+  const auto count = static_cast<double>(searches.sources.size());
   engine.for_each(sums.size(),
                   [=] YOKE_FN(Offset v) { centrality[v] = formula.of(sum[v], count); });
   engine.for_each(listed.size(), [=] YOKE_FN(Offset i) {

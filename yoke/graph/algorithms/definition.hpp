@@ -109,7 +109,7 @@ class Descriptor {
     return *this;
   }
 
-  Descriptor& traversal(Offset (*count_edges)(const Graph&, const Result&)) {
+  Descriptor& traversal(Offset (*count_edges)(const Graph&, const Result&, const PartResults*)) {
     count_edges_ = count_edges;
     return *this;
   }
@@ -201,18 +201,27 @@ class Descriptor {
                               const Arguments& arguments, const RunOptions& run) const {
     Options options = options_of(arguments);
     options.run = run;
+    if (graph.parts() == 1) options.run.on_parts = nullptr;
     const auto result = std::make_shared<Result>(call_(graph, arguments, options));
 
-    Output output{.result = result};
+    // A copy, as the caller may use theirs for another call.
+    std::shared_ptr<const PartResults> parts;
+    if (options.run.on_parts != nullptr) parts = std::make_shared<PartResults>(*run.on_parts);
+
+    Output output{.result = result, .parts = parts};
     for (std::size_t i = 0; i < getters_.size(); ++i) {
       if (!Algorithm::gives(algorithm.columns[i], arguments)) continue;
       output.columns.push_back(getters_[i](*result));
       output.columns.back().column = &algorithm.columns[i];
+      if (!parts) continue;
+      for (Result* const each : parts->all(*result)) {
+        output.columns.back().shares.push_back(getters_[i](*each).values);
+      }
     }
     if (remarks_ != nullptr) output.remarks = remarks_(options, *result);
     if (count_edges_ != nullptr) {
-      output.traversed_edges = [count = count_edges_, graph, result] {
-        return count(graph, *result);
+      output.traversed_edges = [count = count_edges_, graph, result, parts] {
+        return count(graph, *result, parts.get());
       };
     }
     return output;
@@ -225,7 +234,7 @@ class Descriptor {
   std::vector<std::function<Output::Values(Result&)> > getters_;
   Remarks (*remarks_)(const Options&, const Result&) = nullptr;
   double (*passes_)(double, const Options&) = nullptr;
-  Offset (*count_edges_)(const Graph&, const Result&) = nullptr;
+  Offset (*count_edges_)(const Graph&, const Result&, const PartResults*) = nullptr;
 };
 
 /// Such as "1 iteration" or "2 iterations".

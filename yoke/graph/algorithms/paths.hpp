@@ -7,7 +7,9 @@
 
 #include <fmt/format.h>
 
+#include <yoke/core/detail/communicator.hpp>
 #include <yoke/graph/registry.hpp>
+#include <yoke/graph/shares.hpp>
 #include <yoke/graph/storage/storage.hpp>
 
 /// What `bfs` and `sssp` have in common on the host.
@@ -21,6 +23,9 @@ double checked_cutoff(const Graph& graph, std::span<const Vertex> sources, const
   if (options.target) require_vertex(graph.storage().summary, *options.target);
   if (options.each && (options.parents || options.target)) {
     throw InputError("a search from each source gives neither parents nor a path to a target");
+  }
+  if (options.each && options.run.on_parts != nullptr && graph.parts() > 1) {
+    throw InputError("the table of a search from each source cannot stay on the parts of a graph");
   }
   const double cutoff = options.cutoff.value_or(std::numeric_limits<double>::infinity());
   if (!(cutoff >= 0)) throw InputError(fmt::format("a cutoff must be 0 or more, not {}", cutoff));
@@ -37,6 +42,50 @@ inline std::vector<Vertex> path_to(Vertex target, const Buffer<Vertex>& parents)
   while (parent[path.back()] != path.back()) path.push_back(parent[path.back()]);
   std::ranges::reverse(path);
   return path;
+}
+
+/// The same for a tree in several parts. Each follows the path for as long as it owns it.
+inline std::vector<Vertex> path_to(Vertex target, const Shares<Vertex>& parents) {
+  const Graph& graph = parents.graph();
+  std::vector<Vertex> found;
+  graph.group().run([&](yoke::detail::Communicator& link) {
+    const int local = link.rank() - graph.group().first_local();
+    const Part& part = graph.storage().parts[local];
+    const Buffer<Vertex> parent = parents.values(local).copy_to(link.device().host());
+    // It goes up to the source's parent, which is the source again, or else to no_vertex.
+    std::vector<Vertex> path{target};
+    const auto has_ended = [](const std::vector<Vertex>& so_far) {
+      return so_far.back() == no_vertex || (so_far.size() > 1 && so_far.back() == so_far.end()[-2]);
+    };
+    while (!has_ended(path)) {
+      std::vector<Vertex> ours{path.back()};
+      while (!has_ended(ours) && part.find(ours.back()) < part.owned) {
+        ours.push_back(parent.data()[part.find(ours.back())]);
+      }
+      ours.erase(ours.begin());
+      for (const Vertex v : link.all_gather_v(ours)) path.push_back(v);
+    }
+    if (local == 0 && path.back() != no_vertex) found.assign(path.rbegin() + 1, path.rend());
+  });
+  return found;
+}
+
+/// The result of each part in this process that has one.
+template <class Result>
+std::vector<Result*> local_results(Result& result, const RunOptions& run) {
+  return run.on_parts != nullptr ? run.on_parts->all(result) : std::vector{&result};
+}
+
+/// Finds the path to the target, if there is one, and drops the parents unless they were asked for.
+template <class Options, class Result>
+void finish_paths(const Options& options, Result& result) {
+  if (const PartResults* const parts = options.run.on_parts; options.target) {
+    result.path = parts != nullptr
+                      ? path_to(*options.target, parts->shares(result, &Result::parents))
+                      : path_to(*options.target, result.parents);
+  }
+  if (options.parents) return;
+  for (Result* const each : local_results(result, options.run)) each->parents = {};
 }
 
 /// A row of lengths for each source, by hops as a Depth or by weight as a double.

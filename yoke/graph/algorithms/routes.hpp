@@ -53,18 +53,20 @@ inline bool should_go_one_by_one(const Graph& graph, const Searches& searches) {
          device.memory().available() < slowdown * search_bytes;
 }
 
-/// Adds one source's routes to `sums`. Of several parts, only the first has any lengths.
+/// Adds one source's routes to `sums`. Both arrays are as the engine's results are.
 template <class Engine, class Length, class T, class Value>
 void add_routes(Engine& engine, SearchStart start, const Buffer<Length>& lengths, Value value,
                 T* sums) {
   const Length* const length = lengths.data();
-  engine.for_each(lengths.size(), [=] YOKE_FN(Offset v) {
-    if (v == start.vertex || length[v] == combine::Min::identity<Length>()) return;
-    add_to<T>(sums, v, value(start.route_to(static_cast<Vertex>(v), length[v])));
+  const VertexIds ids = engine.result_ids();
+  engine.for_each(lengths.size(), [=] YOKE_FN(Offset place) {
+    const Vertex v = ids.global(static_cast<Vertex>(place));
+    if (v == start.vertex || length[place] == combine::Min::identity<Length>()) return;
+    add_to<T>(sums, place, value(start.route_to(v, length[place])));
   });
 }
 
-/// As `sum_over_sources`, on any graph. Of several parts, the first gets the sums.
+/// As `sum_over_sources`, on any graph. The sums are where the engine's results are.
 template <class T, class Engine, class Value>
 Buffer<T> sum_routes(Engine& engine, const Searches& searches, Value value) {
   if (!should_go_one_by_one(engine.graph(), searches)) {

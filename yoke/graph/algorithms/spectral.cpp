@@ -314,15 +314,20 @@ KatzResult katz(const Graph& graph, const KatzOptions& options) {
   if (!std::isfinite(options.beta) || !are_finite(options.betas) || !are_finite(options.start)) {
     throw InputError("Katz centrality needs finite values for beta and for its start");
   }
-  const auto sum = [&](auto& engine) { return detail::sum_katz_series(engine, options); };
-  detail::KatzSeries series =
+  std::optional<double> growth;
+  const auto sum = [&](auto& engine) {
+    detail::KatzSeries series = detail::sum_katz_series(engine, options);
+    if (engine.local_part() == 0) growth = series.growth;
+    return std::move(series.result);
+  };
+  KatzResult result =
       run_linked(options.weighted ? graph.with_strengths() : graph, sum, options.run);
-  if (!series.growth) return std::move(series.result);
+  if (!growth) return result;
   std::string cause = fmt::format(
       "the Katz series diverges: alpha is {}, and must be below 1 over the graph's largest "
       "eigenvalue",
       options.alpha);
-  if (const double value = *series.growth / options.alpha; std::isfinite(value)) {
+  if (const double value = *growth / options.alpha; std::isfinite(value)) {
     cause +=
         fmt::format(", which is about {:.3g}; try an alpha of {:.2g} or less", value, 0.8 / value);
   }
@@ -332,10 +337,14 @@ KatzResult katz(const Graph& graph, const KatzOptions& options) {
 namespace detail {
 
 void register_spectral(std::vector<Algorithm>& all) {
-  const auto of_eigenvector = [](const EigenvectorOptions&, const EigenvectorResult& result) {
+  const auto of_eigenvector = [](const EigenvectorOptions& options,
+                                 const EigenvectorResult& result) {
     Remarks said = convergence_of(result, "eigenvector centrality");
     said.facts.emplace_back("eigenvalue", result.eigenvalue);
-    if (result.converged && result.eigenvalue == 0 && !result.centralities.empty()) {
+    const PartResults* const parts = options.run.on_parts;
+    const bool has_vertices =
+        parts != nullptr ? parts->graph().vertices() > 0 : !result.centralities.empty();
+    if (result.converged && result.eigenvalue == 0 && has_vertices) {
       said.warning =
           "the graph has no cycle, so eigenvector centrality is 0 except at the ends of its "
           "longest "

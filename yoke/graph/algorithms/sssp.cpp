@@ -87,7 +87,7 @@ SsspResult bellman_ford(Engine& engine, std::span<const Vertex> sources) {
                                        until_empty(frontier)) < rounds;
     SsspResult result{lengths_of<double>(engine, labels), parents_of(engine, labels)};
     result.path = engine.from_all_parts(
-        cycle_among(result.parents.to_vector(), result.distances.to_vector(), sources));
+        cycle_among(engine.gathered(result.parents), engine.gathered(result.distances), sources));
     if (has_ended || !result.path.empty()) return result;
   }
 }
@@ -177,14 +177,22 @@ Buffer<double> each_with_negative_weights(const Graph& graph, std::span<const Ve
 
 /// Gives a whole search's distances the form that `path_to_target` gives, so that a result does not
 /// depend on how it was found.
-void keep_only_path(SsspResult& result, Vertex target) {
-  if (result.distances.empty()) return;
-  const Device device = result.distances.device();
-  const Buffer<double> all = std::move(result.distances).move_to(device.host());
-  Buffer<double> kept(device.host(), all.size(), std::numeric_limits<double>::quiet_NaN());
-  for (const Vertex v : result.path) kept.data()[v] = all.data()[v];
-  kept.data()[target] = all.data()[target];
-  result.distances = std::move(kept).move_to(device);
+void keep_only_path(const Graph& graph, SsspResult& result, Vertex target, const RunOptions& run) {
+  const std::vector<SsspResult*> results = detail::local_results(result, run);
+  for (std::size_t local = 0; local < results.size(); ++local) {
+    Buffer<double>& distances = results[local]->distances;
+    if (distances.empty()) continue;
+    const Device device = distances.device();
+    const Buffer<double> all = std::move(distances).move_to(device.host());
+    Buffer<double> kept(device.host(), all.size(), std::numeric_limits<double>::quiet_NaN());
+    const auto keep = [&](Vertex v) {
+      const Vertex place = run.on_parts != nullptr ? graph.storage().parts[local].find(v) : v;
+      if (place < all.size()) kept.data()[place] = all.data()[place];
+    };
+    std::ranges::for_each(result.path, keep);
+    keep(target);
+    distances = std::move(kept).move_to(device);
+  }
 }
 
 }  // namespace
@@ -230,9 +238,8 @@ SsspResult sssp(const Graph& graph, std::span<const Vertex> sources, const SsspO
   };
   SsspResult result = least < 0 ? with_negative_weights(graph, sources, options.run)
                                 : run_linked(graph, search, options.run);
-  if (options.target) result.path = detail::path_to(*options.target, result.parents);
-  if (only_path) keep_only_path(result, *options.target);
-  if (!options.parents) result.parents = {};
+  detail::finish_paths(options, result);
+  if (only_path) keep_only_path(graph, result, *options.target, options.run);
   return result;
 }
 
@@ -246,7 +253,12 @@ void register_sssp(std::vector<Algorithm>& all) {
   const auto remarks = [](const SsspOptions& options, const SsspResult& result) {
     Remarks said;
     if (options.target) said.path = result.path;
-    if (!result.path.empty()) said.facts = {{"length", result.distances.get(result.path.back())}};
+    if (result.path.empty()) return said;
+    const PartResults* const parts = options.run.on_parts;
+    const std::span<const Vertex> target(&result.path.back(), 1);
+    said.facts = {{"length", parts != nullptr
+                                 ? parts->shares(result, &SsspResult::distances).at(target).front()
+                                 : result.distances.get(target.front())}};
     return said;
   };
   SsspResult (*const call)(const Graph&, std::span<const Vertex>, const SsspOptions&) = sssp;

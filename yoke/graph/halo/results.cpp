@@ -1,5 +1,8 @@
 #include <array>
+#include <utility>
 #include <vector>
+
+#include <fmt/format.h>
 
 #include <yoke/graph/halo/results.hpp>
 #include <yoke/graph/halo/updates.hpp>
@@ -7,6 +10,16 @@
 namespace yoke::graph::detail {
 
 using yoke::detail::PeerMessage;
+
+namespace {
+
+std::size_t total_vertices(std::span<const PartSize> sizes) {
+  std::size_t total = 0;
+  for (const PartSize& size : sizes) total += size.vertices;
+  return total;
+}
+
+}  // namespace
 
 std::vector<PeerMessage> ResultMover::first_parts_messages(std::byte* by_part,
                                                            std::size_t width) const {
@@ -18,8 +31,34 @@ std::vector<PeerMessage> ResultMover::first_parts_messages(std::byte* by_part,
   return peer_messages;
 }
 
+bool ResultMover::is_whole(std::size_t size) const {
+  return link.all_gather(size).front() == total_vertices(sizes);
+}
+
+void ResultMover::require_own_share(const Device& device, std::size_t size) const {
+  if (device == link.device() && size == part.owned) return;
+  throw InputError(
+      fmt::format("expected a result of this graph, with a value for each of its {} vertices; for "
+                  "one that stayed on its parts, give the Shares",
+                  total_vertices(sizes)));
+}
+
+const Buffer<Vertex>& ResultMover::ids_by_part() const {
+  Buffer<Vertex>& kept = part.halo.ids_by_part;
+  const bool is_first = link.rank() == 0;
+  if (part.halo.owned_in_runs || !link.any(is_first && kept.empty())) return kept;
+  Buffer<Vertex> ids(link.device(), is_first ? total_vertices(sizes) : 0);
+  link.device().synchronize();
+  const std::array ours{
+      PeerMessage{0, const_cast<Vertex*>(part.halo.ids.data()), part.owned * sizeof(Vertex)}};
+  link.send_receive(link.device(), ours,
+                    first_parts_messages(reinterpret_cast<std::byte*>(ids.data()), sizeof(Vertex)));
+  kept = std::move(ids);
+  return kept;
+}
+
 void ResultMover::assemble(const void* owned, std::size_t width, void* whole) const {
-  const Buffer<Vertex>& ids = part.halo.ids_by_part;
+  const Buffer<Vertex>& ids = ids_by_part();
   auto* const result = static_cast<std::byte*>(whole);
   Buffer<std::byte> by_part(link.device(), ids.size() * width);
   link.device().synchronize();
@@ -31,7 +70,7 @@ void ResultMover::assemble(const void* owned, std::size_t width, void* whole) co
 }
 
 void ResultMover::scatter(const void* whole, std::size_t width, void* owned) const {
-  const Buffer<Vertex>& ids = part.halo.ids_by_part;
+  const Buffer<Vertex>& ids = ids_by_part();
   auto* const given = static_cast<std::byte*>(const_cast<void*>(whole));
   Buffer<std::byte> by_part(link.device(), ids.size() * width);
   run_halo_kernel(link.device(), ids.size(),

@@ -19,7 +19,13 @@ struct ResultMover {
   /// The other way round.
   void scatter(const void* whole, std::size_t width, void* owned) const;
 
+  /// Whether the first part's array, of which each part gives its own size, is for the whole graph.
+  [[nodiscard]] bool is_whole(std::size_t size) const;
+  /// Throws InputError unless an array can be this part's share. The others need not call it.
+  void require_own_share(const Device& device, std::size_t size) const;
+
  private:
+  [[nodiscard]] const Buffer<Vertex>& ids_by_part() const;
   [[nodiscard]] std::vector<yoke::detail::PeerMessage> first_parts_messages(
       std::byte* by_part, std::size_t width) const;
 };

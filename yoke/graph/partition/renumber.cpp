@@ -71,15 +71,6 @@ void find_shared(HaloMap& halo, std::span<const Vertex> numbers, Communicator& l
   halo.shared = std::move(shared.elements);
 }
 
-Buffer<Vertex> ids_by_part(std::span<const Owner> owners, const Communicator& link) {
-  std::vector<Offset> counts(link.size());
-  for (const Owner owner : owners) ++counts[owner];
-  std::vector<Offset> next = starts_of(counts);
-  Buffer<Vertex> ids(link.device().host(), owners.size());
-  for (Vertex v = 0; v < owners.size(); ++v) ids.data()[next[owners[v]]++] = v;
-  return ids;
-}
-
 /// One vertex's arcs, in new numbers but in the order of the old.
 struct List {
   std::span<Vertex> neighbours;
@@ -151,7 +142,7 @@ Part renumber(Csr<double> out, std::optional<Csr<double>> in, std::span<const Ow
   part.halo = assign_numbers(numbers, owners, link);
   find_shared(part.halo, numbers, link);
   const bool in_runs = std::ranges::is_sorted(owners);
-  if (link.rank() == 0 && !in_runs) part.halo.ids_by_part = ids_by_part(owners, link);
+  part.halo.owned_in_runs = in_runs;
 
   const Vertex size = part.halo.ghost_starts.back();
   part.out = renumber_lists(std::move(out), numbers, size, in_runs, host);

@@ -37,9 +37,10 @@ struct HaloMap {
   Buffer<Vertex> ids;
   /// A copy on the host, if the part is on a GPU.
   Buffer<Vertex> host_ids;
-  /// In the first part, the ids of all parts' owned vertices, one part after another; but empty if
-  /// that would be 0, 1, 2 and so on.
-  Buffer<Vertex> ids_by_part;
+  /// Whether the ids of all parts' owned vertices, one part after another, are 0, 1, 2 and so on.
+  bool owned_in_runs = true;
+  /// If not, the first part keeps them here, from the first time that it handles a whole result.
+  mutable Buffer<Vertex> ids_by_part;
 };
 
 /// The vertices that one device owns, with their arcs both ways. A graph that is not split is one
