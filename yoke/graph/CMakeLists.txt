@@ -40,7 +40,7 @@ yoke_gpu_instances(storage_instances storage/replicas.cpp storage/selected.cpp s
 yoke_library(graph
   SOURCES
     ${algorithm_sources} algorithms/label_equivalences.cpp
-    frontier.cpp generate.cpp graph.cpp registry.cpp weights.cpp
+    frontier.cpp generate.cpp graph.cpp registry.cpp shares.cpp weights.cpp
     report/drawing.cpp report/report.cpp
     halo/exchange.cpp halo/hubs.cpp halo/touched.cpp halo/updates.cpp storage/replicas.cpp
     operators/piles_in_parts.cpp
