@@ -1,7 +1,7 @@
 add_executable(graph_bench graph_bench.cpp graph_cells.cpp graph_specialists.cpp)
 target_link_libraries(graph_bench PRIVATE Yoke::graph graph_reference hops fmt::fmt)
 
-add_library(bench_measure STATIC measure.cpp)
+add_library(bench_measure STATIC measure.cpp projection.cpp)
 target_link_libraries(bench_measure PUBLIC Yoke::core fmt::fmt)
 
 add_executable(graph_scaling graph_scaling.cpp)

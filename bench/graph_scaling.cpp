@@ -21,49 +21,12 @@
 #include <yoke/graph/sssp.hpp>
 
 #include "measure.hpp"
+#include "projection.hpp"
 
 namespace yoke::bench {
 namespace {
 
 using graph::Graph;
-
-struct Network {
-  double seconds_to_meet;
-  double bytes_per_second;  ///< Into one GPU, and out of it.
-};
-
-/// NVLink among the eight GPUs of a machine, and beyond that 400 Gbit/s for each.
-Network network_for(int parts) { return parts <= 8 ? Network{5e-6, 300e9} : Network{10e-6, 45e9}; }
-
-struct Projection {
-  std::size_t supersteps = 0;
-  double busy = 0;
-  double collective = 0;
-  double sending = 0;
-
-  [[nodiscard]] double seconds() const { return busy + collective + sending; }
-};
-
-/// Each superstep lasts as long as its slowest part, and then its largest sender or receiver.
-Projection project(const std::vector<PartUsage>& parts) {
-  const Network network = network_for(static_cast<int>(parts.size()));
-  Projection total{parts.front().supersteps.size()};
-  for (std::size_t i = 0; i < parts.front().supersteps.size(); ++i) {
-    double busy = 0;
-    double end = 0;
-    for (const PartUsage& part : parts) busy = std::max(busy, part.supersteps.at(i).busy_seconds);
-    for (const PartUsage& part : parts) {
-      const PartUsage::Superstep& superstep = part.supersteps[i];
-      const auto bytes =
-          static_cast<double>(std::max(superstep.bytes_sent, superstep.bytes_received));
-      end = std::max(end, (superstep.overlapped ? 0 : busy) + bytes / network.bytes_per_second);
-    }
-    total.busy += busy;
-    total.sending += std::max(end - busy, 0.0);
-    total.collective += network.seconds_to_meet;
-  }
-  return total;
-}
 
 struct Algorithm {
   const char* name;
@@ -104,20 +67,6 @@ Csr<double> kronecker(unsigned scale, Offset edges_each, const Device& host) {
 Csr<double> copy_of(const Csr<double>& arcs, const Device& host) {
   return {arcs.rows, arcs.cols, arcs.offsets.copy_to(host), arcs.columns.copy_to(host),
           arcs.values.copy_to(host)};
-}
-
-/// Keeps each superstep's least time, if both runs took the same steps. The slowest of many parts
-/// would otherwise be whichever the host had interrupted.
-bool keep_least(std::vector<PartUsage>& best, const std::vector<PartUsage>& next) {
-  if (best.empty() || best.front().supersteps.size() != next.front().supersteps.size())
-    return false;
-  for (std::size_t part = 0; part < best.size(); ++part) {
-    for (std::size_t i = 0; i < best[part].supersteps.size(); ++i) {
-      double& seconds = best[part].supersteps[i].busy_seconds;
-      seconds = std::min(seconds, next[part].supersteps[i].busy_seconds);
-    }
-  }
-  return true;
 }
 
 /// From four runs, whose answer must be that of one device.
