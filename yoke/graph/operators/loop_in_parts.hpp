@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <type_traits>
 #include <vector>
@@ -174,7 +175,8 @@ class LoopInParts {
     };
     if (!is_lone_search_ || !piles_) {
       if (frontier.measured != lists.offsets) count_here(step.from, lists);
-      piles_.emplace(session_, frontier, lists, hubs).count();
+      piles_ = std::make_unique<PilesInParts>(session_, frontier, lists, hubs);
+      piles_->count();
     }
     PilesInParts& piles = *piles_;
     forget_counts();
@@ -341,7 +343,7 @@ class LoopInParts {
   Whole whole_{};
   const FrontierState* counted_ = nullptr;  ///< Null once a step may have changed it.
   const Adjacency* counted_by_ = nullptr;   ///< Within the step that made the count.
-  std::optional<PilesInParts> piles_;
+  std::unique_ptr<PilesInParts> piles_;
   const FrontierState* piled_ = nullptr;  ///< As `counted_`, for `piles_`.
   /// Whether the loop has only one step besides the test of its frontier.
   bool is_lone_search_ = false;
