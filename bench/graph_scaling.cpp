@@ -86,7 +86,12 @@ std::vector<Algorithm> algorithms() {
                     }),
           algorithm("PageRank", &graph::PageRankResult::ranks, [](const Graph& g, Run run) {
             return pagerank(g, {.iterations = 20, .run = run});
-          })};
+          }),
+          algorithm("SSSP without replicas", &graph::SsspResult::distances,
+                    [](const Graph& g, RunOptions run) {
+                      run.tuning.replicate_hubs = graph::Choice::off;
+                      return sssp(g, g.busiest_vertex(), {.run = run});
+                    })};
 }
 
 /// On the host. A GPU draws the usual graphs, if there is one.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -69,17 +70,15 @@ std::optional<Buffer<Vertex>> giant_and_rest(Engine& engine) {
   };
   if (!sweep_both_ways(engine, search)) return std::nullopt;
 
+  // Half of all vertices may have no arcs, so the passes over all avoid branches on their labels.
   const auto is_left = [=] YOKE_FN(Vertex v) {
-    return label[v] != in_giant && (arcs.out.degree(v) > 0 || (directed && arcs.in.degree(v) > 0));
-  };
-  const auto name_or_stand = [=] YOKE_FN(Vertex v) {
-    if (label[v] == in_giant) return ids.global(v);
-    label.store(v, ids.global(v) + 1);
-    return Vertex{no_vertex};
+    const Vertex degree = arcs.out.degree(v) | arcs.in.degree(v);
+    if (std::min(label[v], degree) == 0) return false;
+    label.lower(v, ids.global(v) + 1);
+    return true;
   };
   const auto pass_on = [=]
       YOKE_FN(Edge edge) { return label.lower(edge.target, label[edge.source]); };
-  engine.run(compute(all, name_or_stand).into(least));
   const auto spread = [&](const Edges& edges) -> std::optional<Offset> {
     engine.run(filter(all, is_left).along(edges).into(frontier));
     if (engine.size(frontier) > graph.vertices() / 16) return std::nullopt;
@@ -89,9 +88,15 @@ std::optional<Buffer<Vertex>> giant_and_rest(Engine& engine) {
   if (!sweep_both_ways(engine, spread)) return std::nullopt;
 
   const auto giant = least.view();
-  engine.run(compute(all, [=] YOKE_FN(Vertex v) {
-    label.store(v, label[v] == in_giant ? *giant : label[v] - 1);
-  }));
+  const auto id_if_inside = [=] YOKE_FN(Vertex v) {
+    return ids.global(v) | (label[v] == in_giant ? 0 : Vertex{no_vertex});
+  };
+  const auto name = [=] YOKE_FN(Vertex v) {
+    const Vertex own = std::min(label[v] - 1, ids.global(v));
+    const Vertex shared = *giant;
+    label.store(v, label[v] == in_giant ? shared : own);
+  };
+  engine.run(compute(all, id_if_inside).into(least), compute(all, name));
   return engine.result(std::move(labels));
 }
 

@@ -17,8 +17,8 @@ constexpr Offset least_slice = 32 << 20;
 constexpr int max_slices = 4;
 
 /// A part could visit this many arcs in the time that a round of exchanges takes.
-constexpr Offset gpu_exchange_arcs = 1 << 20;
-constexpr Offset cpu_exchange_arcs = 1 << 13;
+constexpr Offset gpu_exchange_arcs = 1 << 19;
+constexpr Offset cpu_exchange_arcs = 1 << 10;
 
 }  // namespace
 
@@ -56,7 +56,7 @@ StepContext RunContext::context_of_all_parts() const {
   for (const PartSize& size : graph.part_sizes()) local += size.vertices + size.ghosts;
   const bool on_gpus = device.is_cuda();
   const Offset exchange_cost = on_gpus ? graph.parts() * gpu_exchange_arcs
-                                       : graph.parts() * cpu_exchange_arcs + local / word_bits;
+                                       : graph.parts() * cpu_exchange_arcs + local / 256;
   StepContext all = context({.short_list = 128,
                              .quiet_step = exchange_cost,
                              .busy_step = 16 * exchange_cost,

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <numeric>
@@ -71,13 +72,29 @@ inline void deal_arcs(const CpuLoops& cpu, const HubArcs& arcs, Vertex vertices)
   yoke::detail::for_each_task(cpu.device(), ranges, [&, arcs](std::size_t range) {
     const auto low = static_cast<Vertex>(vertices * range / ranges);
     const auto high = static_cast<Vertex>(vertices * (range + 1) / ranges);
+    const Adjacency in = arcs.in;
+    // Picking a batch first makes the loop that misses the cache free of branches.
+    std::array<std::pair<Offset, Vertex>, 256> batch;
+    std::size_t picked = 0;
+    const auto deal_batch = [&] {
+      std::array<Offset, batch.size()> places;
+      for (std::size_t i = 0; i < picked; ++i) {
+        places[i] = arcs.cursors[in.neighbours[batch[i].first]]++;
+        if (arcs.neighbours != nullptr) __builtin_prefetch(arcs.neighbours + places[i], 1);
+        if (arcs.weights != nullptr) __builtin_prefetch(arcs.weights + places[i], 1);
+      }
+      for (std::size_t i = 0; i < picked; ++i) arcs.put(places[i], batch[i].second, batch[i].first);
+      picked = 0;
+    };
     for (Vertex v = 0; v < arcs.owned; ++v) {
-      const Offset end = arcs.in.offsets[v + 1];
-      for (Offset arc = arcs.in.find(v, low); arc < end && arcs.in.neighbours[arc] < high; ++arc) {
-        const Vertex source = arcs.in.neighbours[arc];
-        if (has_bit(arcs.is_hub, source)) arcs.put(arcs.cursors[source]++, v, arc);
+      for (Offset arc = in.offsets[v], end = in.offsets[v + 1]; arc < end; ++arc) {
+        const Vertex source = in.neighbours[arc];
+        batch[picked] = {arc, v};
+        picked += static_cast<unsigned>(source - low < high - low) & has_bit(arcs.is_hub, source);
+        if (picked == batch.size()) deal_batch();
       }
     }
+    deal_batch();
   });
 }
 
@@ -132,10 +149,18 @@ using yoke::detail::Communicator;
 using yoke::detail::with_loops;
 
 /// A hub has so many cut arcs for each part. On Kronecker graphs, that sends the fewest records.
-constexpr Offset hub_arcs_per_part = 8;
+constexpr Offset hub_arcs_per_part = 4;
+/// A CPU takes as long to make replicas as for a search, so it needs them only if there is a ghost
+/// for every so many arcs.
+constexpr Offset most_arcs_per_ghost = 20;
+
+/// Ascending ids as the gaps between them. A gap is the sum of its bytes, all but the last of which
+/// are `gap_goes_on`.
+using Gaps = std::vector<std::uint8_t>;
+constexpr Vertex gap_goes_on = 255;
 
 struct OwnHubs {
-  std::vector<Vertex> ids;
+  Gaps ids;
   bool are_worth_replicating;
 };
 
@@ -145,15 +170,20 @@ OwnHubs find_hubs(const Part& part, const Vertex* ids, Communicator& link) {
                                         return replication::cut_degrees(loops, part);
                                       }).to_vector();
   OwnHubs hubs{};
+  Vertex last = 0;
+  Offset count = 0;
   Offset cut = 0;
   Offset cut_at_hubs = 0;
   for (Vertex v = 0; v < part.owned; ++v) {
     cut += degrees[v];
     if (degrees[v] < hub_arcs_per_part * link.size()) continue;
     cut_at_hubs += degrees[v];
-    hubs.ids.push_back(ids[v]);
+    const Vertex gap = ids[v] - std::exchange(last, ids[v]);
+    hubs.ids.insert(hubs.ids.end(), gap / gap_goes_on, gap_goes_on);
+    hubs.ids.push_back(static_cast<std::uint8_t>(gap % gap_goes_on));
+    ++count;
   }
-  const Offset count = link.sum(hubs.ids.size());
+  count = link.sum(count);
   const Offset vertices = link.sum(part.owned);
   cut = link.sum(cut);
   cut_at_hubs = link.sum(cut_at_hubs);
@@ -170,9 +200,14 @@ bool has_room(const Part& part, const Device& device) {
   return bytes <= device.memory().available() / 2;
 }
 
-/// From each part's hubs, by the graph's numbers.
-Replicas replicate(const Part& part, const Vertex* ids,
-                   const std::vector<std::vector<Vertex>>& hubs, Communicator& link) {
+bool has_much_traffic(const Part& part, Communicator& link) {
+  const Offset ghosts = link.sum(part.with_ghosts() - part.owned);
+  return link.device().is_cuda() || ghosts * most_arcs_per_ghost >= link.sum(part.out.view().arcs);
+}
+
+/// From each part's hubs.
+Replicas replicate(const Part& part, const Vertex* ids, const std::vector<Gaps>& hubs,
+                   Communicator& link) {
   const std::vector<Vertex>& ghost_starts = part.halo.ghost_starts;
   Replicas replicas{.starts = {0}};
   std::vector<Vertex> copies;
@@ -181,7 +216,10 @@ Replicas replicate(const Part& part, const Vertex* ids,
     // The hubs ascend, and so does the run of this part's vertices that the peer owns.
     Vertex v = peer == link.rank() ? 0 : ghost_starts[peer];
     const Vertex end = peer == link.rank() ? part.owned : ghost_starts[peer + 1];
-    for (const Vertex hub : hubs[peer]) {
+    Vertex hub = 0;
+    for (const Vertex gap : hubs[peer]) {
+      hub += gap;
+      if (gap == gap_goes_on) continue;
       while (v < end && ids[v] < hub) ++v;
       const bool is_here = v < end && ids[v] == hub;
       copies.push_back(is_here ? v : no_vertex);
@@ -202,6 +240,7 @@ const Replicas* replicas_of(const Part& part, Choice choice, Communicator& link)
   const bool is_forced = choice == Choice::on;
   if (choice == Choice::off || (part.lacks_hubs && !is_forced)) return nullptr;
   if (part.replicas) return part.replicas.get();
+  if (!is_forced && !has_much_traffic(part, link)) return nullptr;
   if (!is_forced && link.any(!has_room(part, link.device()))) return nullptr;
 
   const Vertex* const ids = (link.device().is_cuda() ? part.halo.host_ids : part.halo.ids).data();
