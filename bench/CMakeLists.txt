@@ -18,7 +18,10 @@ if(YOKE_HAS_CUDA)
   target_link_libraries(geo_gpu_bench PRIVATE Yoke::geo bench_measure CUDA::cusolver CUDA::cublas)
 endif()
 
-# Each benchmark of sparse products is built only where its peer is installed.
+add_executable(spgemm_scaling spgemm_scaling.cpp)
+target_link_libraries(spgemm_scaling PRIVATE Yoke::spgemm bench_measure)
+
+# Each other benchmark of sparse products is built only where its peer is installed.
 add_library(spgemm_measure STATIC spgemm_measure.cpp)
 target_link_libraries(spgemm_measure PUBLIC Yoke::spgemm bench_measure)
 
@@ -44,4 +47,4 @@ if(TARGET cuda_program_support)
 endif()
 
 yoke_use_precompiled(common_headers bench_measure graph_bench graph_large_bench graph_scaling
-                     spgemm_measure)
+                     spgemm_measure spgemm_scaling)

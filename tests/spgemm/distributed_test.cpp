@@ -2,7 +2,11 @@
 #include <cmath>
 #include <vector>
 
+#include <yoke/spgemm/distributed/fetch.hpp>
+#include <yoke/spgemm/distributed/row_measures.hpp>
+#include <yoke/spgemm/distributed/transpose.hpp>
 #include <yoke/spgemm/generate.hpp>
+#include <yoke/spgemm/markov_clustering.hpp>
 #include <yoke/spgemm/shared.hpp>
 #include <yoke/spgemm/streaming.hpp>
 
@@ -240,6 +244,114 @@ TEST_P(DistributedProducts, OnlyTheRowsThatAreNeededTravel) {
   const std::uint64_t sent = bytes_sent_for(share(group, scattered), b);
   EXPECT_GT(sent, row_bytes * 2 * 40);
   EXPECT_LT(sent, lengths + row_bytes * 2 * 40);
+}
+
+TEST_P(DistributedProducts, OperandsOnADeviceAreSharedAndMultipliedWithoutItsHost) {
+  const Matrix matrix = generator.matrix(2000, 2000, 5);
+  const Group group = group_of(3);
+  group.host().memory().begin_work();
+  for (const Device& part : group.devices()) part.host().memory().begin_work();
+  const SharedMatrix<double> a(group, reference::to_csr<double>(matrix, device()));
+  const auto product = spgemm::multiply(a, a, {.transpose_b = true});
+  for (const Device& part : group.devices()) {
+    // A part's rows alone would take some 40 KB.
+    if (part.is_cuda()) {
+      EXPECT_LT(part.host().memory().peak(), 4096);
+    }
+  }
+  EXPECT_TRUE(equals(gathered(product), multiply(matrix, transpose(matrix))));
+}
+
+TEST_P(DistributedProducts, APartMayPackForSeveralOthersAtOnce) {
+  const Matrix b = generator.matrix(500, 300, 6);
+  const auto shared = share(group_of(5), b);
+  for (const int at_once : {1, 3, 4}) {
+    shared.group().run([&](detail::Communicator& link) {
+      // The first part wants no rows, the second all, and the others every second, third or fourth.
+      std::vector<Index> rows;
+      Matrix expected{b.cols};
+      for (Index row = 0; link.rank() > 0 && row < b.height(); row += link.rank()) {
+        rows.push_back(row);
+        expected.rows.push_back(b.rows[row]);
+      }
+      const auto& part = shared.part(link.rank());
+      const Buffer<Index> named(link.device(), rows);
+      const std::vector all(link.size(), spgemm::detail::RowRange{0, b.height()});
+      const Buffer<Index> lengths = spgemm::detail::fetch_lengths(part, all, link);
+      const auto wanted =
+          spgemm::detail::rows_named(link.device(), b.height(), {named.data(), named.size()}, {});
+      EXPECT_TRUE(equals(
+          reference::from_csr(spgemm::detail::fetch_set(part, wanted, lengths, at_once, link)),
+          expected));
+    });
+  }
+}
+
+TEST_P(DistributedProducts, LongRowsAreWeighedInPieces) {
+  Matrix a = generator.matrix(300, 10000, 20);
+  for (const Index row : {0, 17, 299}) {
+    a.rows[row].clear();
+    for (Index column = row; column < a.cols; ++column) a.rows[row].push_back({column, 1});
+  }
+  a.rows[18].clear();
+  std::vector<Index> lengths(a.cols);
+  for (Index& length : lengths) length = generator.below(1000);
+  std::vector<Offset> expected{0};
+  for (const auto& row : a.rows) {
+    expected.push_back(expected.back() + 1);
+    for (const reference::Entry& entry : row) expected.back() += 1 + lengths[entry.column];
+  }
+  const Csr<double> rows = reference::to_csr<double>(a, device());
+  const Buffer<Index> on_device(device(), lengths);
+  const Buffer<Offset> weights = spgemm::detail::weights_before(
+      device(), {rows.offsets.data(), rows.columns.data(), rows.rows, rows.cols, rows.entries()},
+      on_device.data(), nullptr);
+  EXPECT_EQ(weights.to_vector(), expected);
+}
+
+TEST_P(DistributedProducts, PartsTransposeAtOnceIfTheyHaveRoom) {
+  const auto check_transpose = [](const Group& group, const Matrix& matrix, bool has_room) {
+    const auto shared = share(group, matrix);
+    const Matrix whole = transpose(matrix);
+    group.begin_work(has_room ? 0 : 384 << 10);
+    group.run([&](detail::Communicator& link) {
+      const auto block = spgemm::detail::transposed_at_once(shared.part(link.rank()), link);
+      ASSERT_EQ(block.has_value(), has_room);
+      if (!block) return;
+      ASSERT_EQ(block->starts.back(), whole.height());
+      Matrix expected{whole.cols};
+      expected.rows.assign(whole.rows.begin() + block->starts[link.rank()],
+                           whole.rows.begin() + block->starts[link.rank() + 1]);
+      EXPECT_TRUE(equals(reference::from_csr(block->rows), expected));
+    });
+    const double sum = spgemm::summarise(shared, shared, {.transpose_b = true}).sum;
+    EXPECT_EQ(sum, sum_of(multiply(matrix, whole)));
+    group.begin_work();
+  };
+  for (const int parts : {1, 3}) {
+    const Group group = group_of(parts);
+    for (const auto [rows, cols] : {std::array<Index, 2>{0, 0}, {2, 9}, {40, 1}, {300, 5000}}) {
+      check_transpose(group, generator.matrix(rows, cols, 8), true);
+    }
+  }
+  check_transpose(group_of(3), generator.matrix(300, 7000, 8), false);
+}
+
+TEST_P(DistributedProducts, PartsFindTheClustersOfOneDevice) {
+  // Cliques of 8 in a chain, with each edge listed one way.
+  Matrix cliques{2400};
+  for (Index row = 0; row < cliques.cols; ++row) {
+    auto& entries = cliques.rows.emplace_back();
+    for (Index column = row + 1; column % 8 != 0; ++column) entries.push_back({column, 1});
+    if (row % 8 == 7 && row + 1 < cliques.cols) entries.push_back({row + 1, 0.25});
+  }
+  const auto alone = spgemm::markov_clustering(reference::to_csr<double>(cliques, device()));
+  EXPECT_EQ(alone.count, 300);
+  const auto shared = share(group_of(3), cliques);
+  for (const std::size_t cap : {0, 1 << 20}) {
+    shared.group().begin_work(cap);
+    EXPECT_EQ(spgemm::markov_clustering(shared).clusters.to_vector(), alone.clusters.to_vector());
+  }
 }
 
 TEST_P(DistributedProducts, TheBitsAreThoseOfOneDevice) {

@@ -6,7 +6,8 @@
 
 namespace yoke {
 
-/// One part's run of a matrix's rows, on the CPU. Part p has those from starts[p] to starts[p + 1].
+/// One part's run of a matrix's rows, on the CPU unless a call says otherwise. Part p has those
+/// from starts[p] to starts[p + 1].
 template <class Value>
 struct RowBlock {
   std::vector<Index> starts;  ///< The same in all parts.

@@ -5,9 +5,11 @@ file(GLOB cuda_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cu
 # Semiring::of compiles the kernels in the user's program, so their headers are installed.
 file(GLOB kernel_headers CONFIGURE_DEPENDS cpu/*.hpp cuda/*.hpp cuda/*.cuh)
 
+yoke_gpu_instances(distributed_instances distributed/packing.cpp distributed/row_measures.cpp)
+
 yoke_library(spgemm
   SOURCES ${sources}
-  CUDA_SOURCES ${cuda_sources}
+  CUDA_SOURCES ${cuda_sources} ${distributed_instances}
   HEADERS arithmetic.hpp block_galerkin.hpp complex.hpp convert.hpp dense.hpp device_choice.hpp
           download.hpp exact_integers.hpp
           galerkin.hpp generate.hpp markov_clustering.hpp multiply.hpp options.hpp plan.hpp

@@ -9,6 +9,7 @@
 
 #include <yoke/spgemm/convert.hpp>
 #include <yoke/spgemm/distributed/fetch.hpp>
+#include <yoke/spgemm/distributed/transpose.hpp>
 #include <yoke/spgemm/driver/problem.hpp>
 #include <yoke/spgemm/markov/reorder.hpp>
 #include <yoke/spgemm/markov/steps.hpp>
@@ -49,47 +50,17 @@ MarkovClustering iterate(const MarkovOptions& options, Step step) {
   return result;
 }
 
-/// One matrix on the host, from runs of its rows.
-Csr<Chance> stacked(std::vector<Csr<Chance>> pieces, Index cols, const Device& host) {
-  if (pieces.size() == 1) return std::move(pieces[0]).move_to(host);
-  Index rows = 0;
-  Offset entries = 0;
-  for (const Csr<Chance>& piece : pieces) {
-    rows += piece.rows;
-    entries += piece.entries();
-  }
-  Csr<Chance> whole{rows, cols, {host, std::size_t{rows} + 1, 0}, {host, entries}, {host, entries}};
-  Offset* offsets = whole.offsets.data();
-  for (Csr<Chance>& held : pieces) {
-    const Csr<Chance> piece = std::move(held).move_to(host);
-    const Offset start = *offsets;
-    std::ranges::transform(piece.offsets.span(), offsets, [=](Offset i) { return start + i; });
-    std::ranges::copy(piece.columns.span(), whole.columns.data() + start);
-    std::ranges::copy(piece.values.span(), whole.values.data() + start);
-    offsets += piece.rows;
-  }
-  return whole;
-}
-
-std::vector<detail::RowRange> ranges_of(const detail::MatrixPart<double>& part) {
-  std::vector<detail::RowRange> ranges;
-  for (int rank = 0; rank + 1 < std::ssize(part.block.starts); ++rank) {
-    ranges.push_back(part.rows_of(rank));
-  }
-  return ranges;
-}
-
 Csr<Chance> first_walk_of(const detail::MatrixPart<double>& part, bool directed,
                           Communicator& link) {
   check_graph({part.all_rows(), part.block.rows.cols},
               !link.any(!markov::are_similarities(part.block.rows)));
   if (directed) return markov::first_walk(part.block.rows, nullptr, part.own.begin);
   const Csr<double> in_edges =
-      detail::fetch_range(detail::transposed(part, link), ranges_of(part), true, link);
+      detail::fetch_range(detail::transposed(part, link), part.rows_by_part(), true, link);
   return markov::first_walk(part.block.rows, &in_edges, part.own.begin);
 }
 
-/// A matrix whose parts have the rows that `rows_of(link)` gives them on their hosts, in order.
+/// A matrix whose parts have the rows that `rows_of(link)` gives them, in order.
 template <class RowsOf>
 SharedMatrix<Chance> share(const Group& group, RowsOf rows_of) {
   std::vector<std::shared_ptr<const detail::MatrixPart<Chance>>> parts(group.devices().size());
@@ -99,7 +70,7 @@ SharedMatrix<Chance> share(const Group& group, RowsOf rows_of) {
       block.starts.push_back(block.starts.back() + rows);
     }
     parts[link.rank() - group.first_local()] =
-        std::make_shared<const detail::MatrixPart<Chance>>(std::move(block), link);
+        std::make_shared<const detail::MatrixPart<Chance>>(std::move(block), link.device(), link);
   });
   return {group, std::move(parts)};
 }
@@ -172,7 +143,7 @@ MarkovClustering markov_clustering(const SharedMatrix<double>& similarities,
           for (Csr<Chance>& piece : pieces) own = std::max(own, markov::inflate(piece, options));
           const double greatest = std::ranges::max(link.all_gather(own));
           if (link.rank() == group.first_local()) chaos = greatest;
-          return stacked(std::move(pieces), similarities.cols(), link.device().host());
+          return detail::stacked(std::move(pieces), similarities.cols(), link.device());
         });
         return chaos;
       });
@@ -181,7 +152,13 @@ MarkovClustering markov_clustering(const SharedMatrix<double>& similarities,
     std::vector<detail::RowRange> wanted(link.size());
     std::fill_n(wanted.begin(), group.has_ranks() ? link.size() : 1,
                 detail::RowRange{0, similarities.rows()});
-    const Csr<Chance> last = detail::fetch_range(walk->part(link.rank()), wanted, true, link);
+    const detail::MatrixPart<Chance>& own = walk->part(link.rank());
+    std::optional<detail::MatrixPart<Chance>> downloaded;
+    if (const Device host = link.device().host(); own.device.is_cuda()) {
+      downloaded.emplace(own.copy_of_block(host), host, link);
+    }
+    const Csr<Chance> last =
+        detail::fetch_range(downloaded ? *downloaded : own, wanted, true, link);
     if (link.rank() != group.first_local()) return;
     markov::find_clusters(group.host(), last.offsets.span(), last.columns.span(),
                           last.values.span(), result);

@@ -27,9 +27,9 @@ struct MatrixPart;
 template <class Value>
 class SharedMatrix {
  public:
-  /// Gives each part a copy of some rows of a matrix that is on the CPU. All ranks pass the same.
+  /// Gives each part a copy of some rows of a matrix on any device. All ranks pass the same.
   SharedMatrix(const Group& group, const Csr<Value>& whole);
-  /// Takes this rank's rows of a matrix that no rank need hold whole.
+  /// Takes this rank's rows of a matrix that no rank need hold whole. They may be on any device.
   SharedMatrix(const Group& ranks, RowBlock<Value> own);
   /// Not part of the public interface. Takes the parts that are in this process.
   SharedMatrix(const Group& group,

@@ -2,125 +2,162 @@
 #include <utility>
 #include <vector>
 
-#include <yoke/core/detail/tasks.hpp>
+#include <yoke/spgemm/distributed/exchange.hpp>
 #include <yoke/spgemm/distributed/fetch.hpp>
 
 namespace yoke::spgemm::detail {
 namespace {
 
-using yoke::detail::for_each_index;
-using yoke::detail::touched_buffer;
-
-/// A matrix with rows of these lengths, whose entries are yet to come. Its pages are touched by all
-/// threads now, and not by the one that receives them.
-template <class Value, class Length>
-Csr<Value> room_for(std::size_t rows, Length length, Index cols, bool with_values,
-                    const Device& host) {
-  Buffer<Offset> offsets(host, rows + 1);
-  for_each_index(host, rows, [&](std::size_t row) { offsets.data()[row] = length(row); });
-  offsets.set(rows, 0);
-  host.backend().exclusive_sum(offsets.data(), offsets.size());
-  const Offset entries = offsets.get(rows);
-  return {static_cast<Index>(rows), cols, std::move(offsets), touched_buffer<Index>(host, entries),
-          touched_buffer<Value>(host, with_values ? entries : 0)};
+/// A matrix with these offsets, whose entries are yet to come.
+template <class Value>
+Csr<Value> room_for(Buffer<Offset> offsets, Offset entries, Index cols, bool with_values) {
+  const Device device = offsets.device();
+  const auto rows = static_cast<Index>(offsets.size() - 1);
+  return {rows, cols, std::move(offsets), room_to_fill<Index>(device, entries),
+          room_to_fill<Value>(device, with_values ? entries : 0)};
 }
 
-/// Entries that lie side by side.
-template <class Value>
-struct Entries {
-  const Index* columns = nullptr;
-  const Value* values = nullptr;  ///< Null if they are not to travel.
-  Offset count = 0;
-
-  void list(std::vector<PeerMessage>& peer_messages, int peer) const {
-    if (count == 0) return;
-    peer_messages.push_back(peer_message(peer, columns, count));
-    if (values != nullptr) peer_messages.push_back(peer_message(peer, values, count));
+/// The entries of each range, in a matrix that has the rows `held`. They are read together, as a
+/// GPU takes as long to return one offset as many.
+std::vector<EntryRange> entries_of(const Device& device, const Buffer<Offset>& offsets,
+                                   RowRange held, std::span<const RowRange> ranges) {
+  std::vector<Offset> places;
+  for (const RowRange range : ranges) {
+    const RowRange rows = within(held, range);
+    places.insert(places.end(), {rows.begin - held.begin, rows.end - held.begin});
   }
+  const std::vector<Offset> found = values_at(device, offsets.data(), places);
+  std::vector<EntryRange> entries(ranges.size());
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    entries[i] = {found[2 * i], found[2 * i + 1] - found[2 * i]};
+  }
+  return entries;
+}
+
+/// What one part wants of another's rows.
+struct Request {
+  Offset entries;
+  Offset rows;
+  RowRange span;  ///< From the first of them to the last.
+
+  /// Consecutive rows need no list, and are sent from where they are.
+  [[nodiscard]] bool needs_packing() const { return rows != span.size(); }
 };
 
-/// Those of some `rows` of a matrix whose row 0 is `first`.
-template <class Value>
-Entries<Value> entries_of(const Csr<Value>& matrix, Index first, RowRange rows, bool with_values) {
-  if (rows.size() == 0) return {};
-  const Offset start = matrix.offsets.data()[rows.begin - first];
-  return {matrix.columns.data() + start, with_values ? matrix.values.data() + start : nullptr,
-          matrix.offsets.data()[rows.end - first] - start};
+Request request_between(ListCut from, ListCut to) {
+  if (from.rows == to.rows) return {};
+  return {to.entries - from.entries, to.rows - from.rows, {from.row_after, to.row_before + 1}};
 }
 
-/// Copies some of a part's rows side by side.
+/// One call of `fetch_set`. In shift s, a part serves the part s places after it, and is served by
+/// the one s places before it.
 template <class Value>
-class Packer {
+class SetFetch {
  public:
-  Packer(const MatrixPart<Value>& part, std::span<const Index> rows, const Device& host)
-      : part_(part), rows_(rows), host_(host), blocks_{rows.size(), 2048} {
-    starts_ = yoke::detail::task_starts(host, blocks_.count(), [&](std::size_t block) {
-      Offset entries = 0;
-      for_each_run(block, [&](Offset, Offset count) { entries += count; });
-      return entries;
-    });
+  SetFetch(const MatrixPart<Value>& matrix, const Selection& wanted, const Buffer<Index>& lengths,
+           Communicator& link)
+      : matrix_(matrix), link_(link), rows_(list_of(wanted)) {
+    Buffer<Offset> offsets =
+        offsets_from_lengths(matrix.device, lengths.data(), rows_.data(), rows_.size());
+    cuts_ = cuts_at(wanted, rows_.data(), offsets.data(), matrix.block.starts);
+    set_ = room_for<Value>(std::move(offsets), cuts_.back().entries, matrix.block.rows.cols,
+                           matrix.has_values);
+    for (int owner = 0; owner < link.size(); ++owner) {
+      asked_.push_back(request_between(cuts_[owner], cuts_[owner + 1]));
+    }
+    const ListCut own = cuts_[link.rank()];
+    pack({rows_.data() + own.rows, asked_[link.rank()].rows}, set_,
+         {own.entries, asked_[link.rank()].entries});
+
+    owed_ = link.all_to_all(asked_);
+    std::vector<RowRange> spans;
+    for (const Request& request : owed_) spans.push_back(request.span);
+    in_place_ = entries_of(matrix.device, matrix.block.rows.offsets, matrix.own, spans);
   }
 
-  [[nodiscard]] Offset entries() const { return starts_.back(); }
+  /// Makes the shifts from `first` up to `end`.
+  void serve(int first, int end) {
+    const Buffer<Index> orders = exchange_orders(first, end);
+    Offset entries = 0;
+    for (int shift = first; shift < end; ++shift) {
+      if (owed_[client(shift)].needs_packing()) entries += owed_[client(shift)].entries;
+    }
+    reserve_scratch(entries, end < link_.size());
+    pack({orders.data(), orders.size()}, scratch_, {0, entries});
 
-  void pack(Csr<Value>& to, Offset start) const {
-    const Csr<Value>& from = part_.block.rows;
-    yoke::detail::for_each_task(host_, blocks_.count(), [&](std::size_t block) {
-      Offset next = start + starts_[block];
-      for_each_run(block, [&](Offset first, Offset count) {
-        std::copy_n(from.columns.data() + first, count, to.columns.data() + next);
-        if (part_.has_values)
-          std::copy_n(from.values.data() + first, count, to.values.data() + next);
-        next += count;
-      });
-    });
+    Exchange exchange;
+    Offset packed = 0;
+    for (int shift = first; shift < end; ++shift) {
+      const int to = client(shift);
+      if (owed_[to].needs_packing()) {
+        exchange.send(to, scratch_, {packed, owed_[to].entries}, matrix_.has_values);
+        packed += owed_[to].entries;
+      } else {
+        exchange.send(to, matrix_.block.rows, in_place_[to], matrix_.has_values);
+      }
+      const int from = owner(shift);
+      exchange.receive(from, set_, {cuts_[from].entries, asked_[from].entries}, matrix_.has_values);
+    }
+    exchange.run(matrix_.device, link_);
   }
+
+  Csr<Value> result() && { return std::move(set_); }
 
  private:
-  /// Calls `visit(first, count)` with the entries of each run of consecutive rows.
-  template <class Visit>
-  void for_each_run(std::size_t block, Visit visit) const {
-    for (std::size_t i = blocks_.begin(block), end = blocks_.end(block); i < end; ++i) {
-      const Offset first = part_.start_of(rows_[i]);
-      while (i + 1 < end && rows_[i + 1] == rows_[i] + 1) ++i;
-      visit(first, part_.start_of(rows_[i] + 1) - first);
+  [[nodiscard]] int client(int shift) const { return (link_.rank() + shift) % link_.size(); }
+  [[nodiscard]] int owner(int shift) const { return client(link_.size() - shift); }
+
+  /// The rows to pack for the clients of these shifts, one list after another.
+  Buffer<Index> exchange_orders(int first, int end) {
+    const auto listed = [](const Request& each) { return each.needs_packing() ? each.rows : 0; };
+    Offset count = 0;
+    for (int shift = first; shift < end; ++shift) count += listed(owed_[client(shift)]);
+    Buffer<Index> orders(matrix_.device, count);
+    Exchange exchange;
+    Index* next = orders.data();
+    for (int shift = first; shift < end; ++shift) {
+      const int to = owner(shift);
+      const int from = client(shift);
+      exchange.send(to, rows_.data() + cuts_[to].rows, listed(asked_[to]));
+      exchange.receive(from, next, listed(owed_[from]));
+      next += listed(owed_[from]);
     }
+    exchange.run(matrix_.device, link_);
+    return orders;
   }
 
-  const MatrixPart<Value>& part_;
-  std::span<const Index> rows_;
-  Device host_;
-  yoke::detail::Blocks blocks_;
-  std::vector<Offset> starts_;
-};
-
-/// The entries of some of a part's rows: where they are, if the rows are consecutive, and otherwise
-/// packed into `scratch`.
-template <class Value>
-Entries<Value> ready_to_send(const MatrixPart<Value>& part, std::span<const Index> rows,
-                             Csr<Value>& scratch, const Device& host) {
-  if (rows.empty()) return {};
-  if (const RowRange span{rows.front(), rows.back() + 1}; span.size() == rows.size()) {
-    return entries_of(part.block.rows, part.own.begin, span, part.has_values);
-  }
-  const Packer<Value> packer(part, rows, host);
-  if (packer.entries() > scratch.entries()) {
+  void reserve_scratch(Offset entries, bool more_follow) {
+    if (entries <= scratch_.entries()) return;
     // The next part is likely to want about as much, and fresh pages cost more than the copying.
-    const Offset room = packer.entries() + packer.entries() / 16;
-    scratch = {};
-    scratch.columns = touched_buffer<Index>(host, room);
-    scratch.values = touched_buffer<Value>(host, part.has_values ? room : 0);
+    const Offset room = entries + (more_follow ? entries / 16 : 0);
+    scratch_ = {};
+    scratch_.columns = room_to_fill<Index>(matrix_.device, room);
+    scratch_.values = room_to_fill<Value>(matrix_.device, matrix_.has_values ? room : 0);
   }
-  packer.pack(scratch, 0);
-  return {scratch.columns.data(), scratch.values.data(), packer.entries()};
-}
+
+  void pack(std::span<const Index> listed, Csr<Value>& to, EntryRange entries) const {
+    if (entries.count == 0) return;
+    Value* const values = matrix_.has_values ? to.values.data() + entries.first : nullptr;
+    pack_rows<Value>(matrix_.device, matrix_.block.rows, matrix_.own.begin, listed,
+                     {to.columns.data() + entries.first, values, entries.count});
+  }
+
+  const MatrixPart<Value>& matrix_;
+  Communicator& link_;
+  Buffer<Index> rows_;
+  std::vector<ListCut> cuts_;         ///< Where each owner's share of `rows_` starts.
+  std::vector<Request> asked_;        ///< Of each part.
+  std::vector<Request> owed_;         ///< To each part.
+  std::vector<EntryRange> in_place_;  ///< The entries in the span of each of `owed_`.
+  Csr<Value> set_;
+  Csr<Value> scratch_;
+};
 
 }  // namespace
 
 template <class Value>
 Buffer<Index> fetch_lengths(const MatrixPart<Value>& matrix, std::span<const RowRange> wanted,
                             Communicator& link) {
-  const Device host = link.device().host();
   // Only the rows from the first that is wanted to the last are measured.
   RowRange asked{matrix.own.end, matrix.own.begin};
   for (const RowRange rows : wanted) {
@@ -128,90 +165,53 @@ Buffer<Index> fetch_lengths(const MatrixPart<Value>& matrix, std::span<const Row
     if (held.size() > 0) asked = {std::min(asked.begin, held.begin), std::max(asked.end, held.end)};
   }
   asked.end = std::max(asked.begin, asked.end);
-  Buffer<Index> measured(host, asked.size());
-  for_each_index(host, measured.size(), [&](std::size_t i) {
-    const auto row = static_cast<Index>(asked.begin + i);
-    measured.data()[i] = static_cast<Index>(matrix.start_of(row + 1) - matrix.start_of(row));
-  });
+  const Buffer<Index> measured = row_lengths(
+      matrix.device, matrix.block.rows.offsets.data() + (asked.begin - matrix.own.begin),
+      asked.size());
 
   const RowRange mine = wanted[link.rank()];
-  Buffer<Index> lengths(host, mine.size());
-  std::vector<PeerMessage> outgoing;
-  std::vector<PeerMessage> incoming;
+  Buffer<Index> lengths(matrix.device, mine.size());
+  Exchange exchange;
   for (int peer = 0; peer < link.size(); ++peer) {
     const RowRange out = within(asked, wanted[peer]);
     const RowRange in = within(mine, matrix.rows_of(peer));
-    outgoing.push_back(peer_message(peer, measured.data() + (out.begin - asked.begin), out.size()));
-    incoming.push_back(peer_message(peer, lengths.data() + (in.begin - mine.begin), in.size()));
+    exchange.send(peer, measured.data() + (out.begin - asked.begin), out.size());
+    exchange.receive(peer, lengths.data() + (in.begin - mine.begin), in.size());
   }
-  link.send_receive(host, outgoing, incoming);
+  exchange.run(matrix.device, link);
   return lengths;
 }
 
 template <class Value>
 Csr<Value> fetch_range(const MatrixPart<Value>& matrix, std::span<const RowRange> wanted,
                        bool with_values, Communicator& link) {
-  const Device host = link.device().host();
+  const Device& device = matrix.device;
   const Csr<Value>& held = matrix.block.rows;
   const RowRange mine = wanted[link.rank()];
   with_values = with_values && matrix.has_values;
-  const Buffer<Index> lengths = fetch_lengths(matrix, wanted, link);
-  Csr<Value> run = room_for<Value>(
-      mine.size(), [&](std::size_t row) { return lengths.data()[row]; }, held.cols, with_values,
-      host);
-
-  std::vector<PeerMessage> outgoing;
-  std::vector<PeerMessage> incoming;
+  Buffer<Offset> offsets = offsets_from_lengths(device, fetch_lengths(matrix, wanted, link).data(),
+                                                nullptr, mine.size());
+  const std::vector<EntryRange> out = entries_of(device, held.offsets, matrix.own, wanted);
+  const std::vector<EntryRange> in = entries_of(device, offsets, mine, matrix.rows_by_part());
+  Csr<Value> run = room_for<Value>(std::move(offsets), in.back().first + in.back().count, held.cols,
+                                   with_values);
+  Exchange exchange;
   for (int peer = 0; peer < link.size(); ++peer) {
-    entries_of(held, matrix.own.begin, within(matrix.own, wanted[peer]), with_values)
-        .list(outgoing, peer);
-    entries_of(run, mine.begin, within(mine, matrix.rows_of(peer)), with_values)
-        .list(incoming, peer);
+    exchange.send(peer, held, out[peer], with_values);
+    exchange.receive(peer, run, in[peer], with_values);
   }
-  link.send_receive(host, outgoing, incoming);
+  exchange.run(device, link);
   return run;
 }
 
 template <class Value>
-Csr<Value> fetch_set(const MatrixPart<Value>& matrix, const RowSet& wanted,
-                     const Buffer<Index>& lengths, Communicator& link) {
-  const Device host = link.device().host();
-  const Buffer<Index> rows = wanted.list();
-  Csr<Value> set = room_for<Value>(
-      rows.size(), [&](std::size_t i) { return lengths.data()[rows.data()[i]]; },
-      matrix.block.rows.cols, matrix.has_values, host);
-
-  const auto places_at = [&](int owner) {
-    const RowRange held = matrix.rows_of(owner);
-    return RowRange{wanted.place_of(held.begin), wanted.place_of(held.end)};
-  };
-  const RowRange own = places_at(link.rank());
-  Packer<Value>(matrix, rows.span().subspan(own.begin, own.size()), host)
-      .pack(set, set.offsets.get(own.begin));
-
-  std::vector<Index> counts(link.size());
-  for (int owner = 0; owner < link.size(); ++owner) counts[owner] = places_at(owner).size();
-  counts = link.all_to_all(counts);
-
-  // A part serves one other at a time, so however many want its rows, it packs no more than one of
-  // them has room for.
-  Csr<Value> scratch;
-  for (int shift = 1; shift < link.size(); ++shift) {
-    const int client = (link.rank() + shift) % link.size();
-    const int owner = (link.rank() + link.size() - shift) % link.size();
-    const RowRange places = places_at(owner);
-    const Buffer<Index> order(host, counts[client]);
-    std::vector outgoing{peer_message(owner, rows.data() + places.begin, places.size())};
-    std::vector incoming{peer_message(client, order.data(), order.size())};
-    link.send_receive(host, outgoing, incoming);
-
-    outgoing.clear();
-    incoming.clear();
-    ready_to_send(matrix, order.span(), scratch, host).list(outgoing, client);
-    entries_of(set, 0, places, matrix.has_values).list(incoming, owner);
-    link.send_receive(host, outgoing, incoming);
+Csr<Value> fetch_set(const MatrixPart<Value>& matrix, const Selection& wanted,
+                     const Buffer<Index>& lengths, int clients_at_once, Communicator& link) {
+  SetFetch<Value> fetch(matrix, wanted, lengths, link);
+  for (int shift = 1; shift < link.size(); shift += clients_at_once) {
+    fetch.serve(shift, std::min(shift + clients_at_once, link.size()));
   }
-  return set;
+  return std::move(fetch).result();
 }
 
 template Buffer<Index> fetch_lengths(const MatrixPart<double>&, std::span<const RowRange>,
@@ -222,9 +222,9 @@ template Csr<double> fetch_range(const MatrixPart<double>&, std::span<const RowR
                                  Communicator&);
 template Csr<float> fetch_range(const MatrixPart<float>&, std::span<const RowRange>, bool,
                                 Communicator&);
-template Csr<double> fetch_set(const MatrixPart<double>&, const RowSet&, const Buffer<Index>&,
-                               Communicator&);
-template Csr<float> fetch_set(const MatrixPart<float>&, const RowSet&, const Buffer<Index>&,
+template Csr<double> fetch_set(const MatrixPart<double>&, const Selection&, const Buffer<Index>&,
+                               int, Communicator&);
+template Csr<float> fetch_set(const MatrixPart<float>&, const Selection&, const Buffer<Index>&, int,
                               Communicator&);
 
 }  // namespace yoke::spgemm::detail

@@ -2,18 +2,12 @@
 
 #include <span>
 
+#include <yoke/spgemm/distributed/packing.hpp>
 #include <yoke/spgemm/distributed/part.hpp>
-#include <yoke/spgemm/distributed/row_set.hpp>
 
-/// Fetches rows of a distributed matrix to the host, from the parts that hold them. These calls are
-/// collective: all parts make them, even those that need no rows.
+/// Fetches rows of a distributed matrix from the parts that hold them, to the device that holds
+/// this part's. These calls are collective: all parts make them, even those that need no rows.
 namespace yoke::spgemm::detail {
-
-template <class T>
-PeerMessage peer_message(int peer, const T* items, std::size_t count) {
-  // A message has one type for both directions, and those that are sent are only read.
-  return {peer, const_cast<T*>(items), count * sizeof(T)};  // NOLINT(*-const-cast)
-}
 
 /// The lengths of the rows `wanted[link.rank()]`. All parts pass the same list.
 template <class Value>
@@ -25,9 +19,10 @@ template <class Value>
 Csr<Value> fetch_range(const MatrixPart<Value>& matrix, std::span<const RowRange> wanted,
                        bool with_values, Communicator& link);
 
-/// The rows of a set, one after another. `lengths` has those of all the matrix's rows.
+/// The rows of a set, one after another. `lengths` has those of all the matrix's rows. Each part
+/// packs for `clients_at_once` others at a time, a number that all must agree on.
 template <class Value>
-Csr<Value> fetch_set(const MatrixPart<Value>& matrix, const RowSet& wanted,
-                     const Buffer<Index>& lengths, Communicator& link);
+Csr<Value> fetch_set(const MatrixPart<Value>& matrix, const Selection& wanted,
+                     const Buffer<Index>& lengths, int clients_at_once, Communicator& link);
 
 }  // namespace yoke::spgemm::detail

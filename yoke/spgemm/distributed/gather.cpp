@@ -3,7 +3,7 @@
 #include <utility>
 #include <vector>
 
-#include <yoke/spgemm/distributed/fetch.hpp>
+#include <yoke/spgemm/distributed/exchange.hpp>
 #include <yoke/spgemm/distributed/gather.hpp>
 #include <yoke/spgemm/driver/batches.hpp>
 
@@ -11,13 +11,6 @@ namespace yoke::spgemm::detail {
 namespace {
 
 constexpr std::size_t largest_batch = std::size_t{64} << 20;
-
-template <class Value>
-std::vector<PeerMessage> parcels_of(const Csr<Value>& batch, int peer) {
-  return {peer_message(peer, batch.offsets.data(), batch.offsets.size()),
-          peer_message(peer, batch.columns.data(), batch.columns.size()),
-          peer_message(peer, batch.values.data(), batch.values.size())};
-}
 
 }  // namespace
 
@@ -40,7 +33,8 @@ void RowGatherer<Value>::send_piece(const Csr<Value>& piece, std::size_t room) {
   const Device host = link_.device().host();
   Buffer<Offset> downloaded;
   if (piece.offsets.device().is_cuda()) downloaded = piece.offsets.copy_to(host);
-  const Offset* const offsets = (downloaded.empty() ? piece.offsets : downloaded).data();
+  const Buffer<Offset>& on_host = downloaded.empty() ? piece.offsets : downloaded;
+  const Offset* const offsets = on_host.data();
   for (Index first = 0; first < piece.rows;) {
     const auto lasts = std::views::iota(first + 1, piece.rows);
     const auto too_many = std::ranges::partition_point(lasts, [&](Index last) {
@@ -48,7 +42,7 @@ void RowGatherer<Value>::send_piece(const Csr<Value>& piece, std::size_t room) {
       return entries * entry_bytes<Value> + (last - first) * sizeof(Offset) <= room;
     });
     const RowRange rows{first, first + 1 + static_cast<Index>(too_many - lasts.begin())};
-    transfer_batch(link_.rank(), copy_rows(piece, offsets, rows, host));
+    transfer_batch(link_.rank(), copy_rows(piece, on_host, rows, host));
     first = rows.end;
   }
 }
@@ -64,13 +58,17 @@ bool RowGatherer<Value>::transfer_batch(int sender, Csr<Value> batch) {
   const Device host = link_.device().host();
   const bool is_first = link_.rank() == 0;
   if (sender != 0) {
+    Exchange exchange;
     if (is_first) {
       batch = {static_cast<Index>(size.rows), cols_, Buffer<Offset>(host, size.rows + 1),
                Buffer<Index>(host, size.entries), Buffer<Value>(host, size.entries)};
+      exchange.receive(sender, batch.offsets.data(), batch.offsets.size());
+      exchange.receive(sender, batch, {0, size.entries}, true);
+    } else if (link_.rank() == sender) {
+      exchange.send(0, batch.offsets.data(), batch.offsets.size());
+      exchange.send(0, batch, {0, size.entries}, true);
     }
-    link_.send_receive(host,
-                       link_.rank() == sender ? parcels_of(batch, 0) : std::vector<PeerMessage>(),
-                       is_first ? parcels_of(batch, sender) : std::vector<PeerMessage>());
+    exchange.run(host, link_);
   }
   batch.integers = integers_;
   if (is_first) sink_(next_row_, batch);

@@ -95,8 +95,8 @@ class DistributedRequest {
   /// Of the whole matrix, so that a refusal does not depend on how it is divided.
   static detail::Magnitudes magnitudes_of(const SharedMatrix<Value>& matrix, Communicator& link) {
     const Buffer<Value>& own = matrix.part(link.rank()).block.rows.values;
-    const auto all = link.all_gather(
-        detail::MagnitudeScanner(link.device().host()).values(own.data(), own.size()));
+    const auto all =
+        link.all_gather(detail::MagnitudeScanner(link.device()).values(own.data(), own.size()));
     return std::accumulate(all.begin(), all.end(), detail::Magnitudes{});
   }
 

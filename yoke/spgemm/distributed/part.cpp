@@ -1,93 +1,101 @@
-#include <type_traits>
 #include <utility>
 
-#include <yoke/core/detail/row_sharing.hpp>
-#include <yoke/core/detail/tasks.hpp>
+#include <yoke/core/detail/loops.hpp>
+#include <yoke/spgemm/distributed/packing.hpp>
 #include <yoke/spgemm/distributed/part.hpp>
-#include <yoke/spgemm/multiply.hpp>
 
 namespace yoke::spgemm::detail {
 namespace {
 
-RowBlock<double> in_double(const RowBlock<float>& block, const Device& host) {
-  const Csr<float>& rows = block.rows;
-  Buffer<double> values(host, rows.values.size());
-  yoke::detail::for_each_index(host, values.size(),
-                               [&](std::size_t i) { values.data()[i] = rows.values.data()[i]; });
-  return {block.starts,
-          {rows.rows, rows.cols, rows.offsets.copy_to(host), rows.columns.copy_to(host),
-           std::move(values)}};
+template <class T>
+Buffer<T> copy_run(const Buffer<T>& from, Offset first, Offset count, const Device& target) {
+  if (from.empty()) return {target, 0};
+  // NOLINTNEXTLINE(*-const-cast): it is only read.
+  return Buffer<T>::borrow(from.device(), const_cast<T*>(from.data()) + first, count)
+      .copy_to(target);
 }
 
+/// Copies a buffer to `to`, which is in the memory of `target`. Either may be the other's host.
 template <class T>
-Buffer<T> copy_entries(const Buffer<T>& from, Offset first, Offset count, const Device& host) {
-  Buffer<T> copy(host, from.empty() ? 0 : count);
-  if (copy.empty()) return copy;
-  const Device& mover = from.device().is_cuda() ? from.device() : host;
-  mover.backend().copy(copy.data(), from.data() + first, count * sizeof(T));
-  return copy;
+void copy_into(T* to, const Device& target, const Buffer<T>& from) {
+  if (from.empty()) return;
+  const Device& mover = target.is_cuda() ? target : from.device();
+  mover.backend().copy(to, from.data(), from.size() * sizeof(T));
 }
 
 }  // namespace
 
 template <class Value>
-MatrixPart<Value>::MatrixPart(RowBlock<Value> rows, Communicator& link)
-    : block(std::move(rows)), own(rows_of(link.rank())) {
+Csr<Value> copy_rows(const Csr<Value>& matrix, const Buffer<Offset>& offsets, RowRange rows,
+                     const Device& target) {
+  const Offset first = offsets.get(rows.begin);
+  const Offset count = offsets.get(rows.end) - first;
+  Buffer<Offset> starts = copy_run(offsets, rows.begin, Offset{rows.size()} + 1, target);
+  add_to_each<Offset>(target, {starts.data(), starts.size()}, 0 - first, starts.data());
+  return {rows.size(),
+          matrix.cols,
+          std::move(starts),
+          copy_run(matrix.columns, first, count, target),
+          copy_run(matrix.values, first, count, target),
+          matrix.integers};
+}
+
+template <class Value>
+Csr<Value> stacked(std::vector<Csr<Value>> pieces, Index cols, const Device& device) {
+  if (pieces.size() == 1) return std::move(pieces[0]);
+  Index rows = 0;
+  Offset entries = 0;
+  for (const Csr<Value>& piece : pieces) {
+    rows += piece.rows;
+    entries += piece.entries();
+  }
+  const std::size_t bytes = rows * sizeof(Offset) + entries * (sizeof(Index) + sizeof(Value));
+  const Device where = bytes <= device.memory().available() / 2 ? device : device.host();
+  Csr<Value> whole{rows, cols, {where, Offset{rows} + 1, 0}, {where, entries}, {where, entries}};
+  Offset* offsets = whole.offsets.data();
+  Offset start = 0;
+  for (Csr<Value>& held : pieces) {
+    const Csr<Value> piece = std::move(held);
+    copy_into(offsets, where, piece.offsets);
+    add_to_each<Offset>(where, {offsets, piece.offsets.size()}, start, offsets);
+    copy_into(whole.columns.data() + start, where, piece.columns);
+    copy_into(whole.values.data() + start, where, piece.values);
+    offsets += piece.rows;
+    start += piece.entries();
+  }
+  return whole;
+}
+
+template <class Value>
+MatrixPart<Value>::MatrixPart(RowBlock<Value> rows, const Device& where, Communicator& link)
+    : device(where), block(std::move(rows)), own(rows_of(link.rank())) {
   struct PartTotals {
     Offset entries;
     Offset values;
     Offset integers;
   };
-  const Csr<Value>& held = block.rows;
-  for (const PartTotals size :
-       link.all_gather(PartTotals{held.entries(), held.values.size(), held.integers})) {
+  Csr<Value>& held = block.rows;
+  yoke::detail::bring_to(device, held.offsets, held.columns, held.values);
+  const auto sizes = link.all_gather(PartTotals{held.entries(), held.values.size(), held.integers});
+  for (int rank = 0; const PartTotals size : sizes) {
     all_entries += size.entries;
+    largest_part = std::max(largest_part, size.entries + rows_of(rank++).size());
     has_values = has_values || size.values > 0;
     integers = integers || size.integers != 0;
   }
-  if (const Device& device = link.device(); device.is_cuda()) {
-    on_gpu = {held.rows, held.cols, held.offsets.copy_to(device), held.columns.copy_to(device),
-              held.values.copy_to(device)};
-  }
 }
 
 template <class Value>
-MatrixPart<Value> transposed(const MatrixPart<Value>& part, Communicator& link) {
-  if constexpr (std::is_same_v<Value, double>) {
-    return {yoke::detail::transpose_shared(part.block, link), link};
-  } else {
-    auto [starts, rows] =
-        yoke::detail::transpose_shared(in_double(part.block, link.device().host()), link);
-    return {{std::move(starts), to_single(std::move(rows))}, link};
-  }
-}
-
-Buffer<Offset> offsets_from_zero(const Offset* offsets, RowRange rows, const Device& host) {
-  Buffer<Offset> result(host, std::size_t{rows.size()} + 1);
-  const Offset* const first = offsets + rows.begin;
-  yoke::detail::for_each_index(host, result.size(),
-                               [&](std::size_t i) { result.data()[i] = first[i] - first[0]; });
-  return result;
-}
-
-template <class Value>
-Csr<Value> copy_rows(const Csr<Value>& matrix, const Offset* offsets, RowRange rows,
-                     const Device& host) {
-  const Offset first = offsets[rows.begin];
-  const Offset count = offsets[rows.end] - first;
-  return {rows.size(),
-          matrix.cols,
-          offsets_from_zero(offsets, rows, host),
-          copy_entries(matrix.columns, first, count, host),
-          copy_entries(matrix.values, first, count, host),
-          matrix.integers};
+std::vector<RowRange> MatrixPart<Value>::rows_by_part() const {
+  std::vector<RowRange> ranges(block.starts.size() - 1);
+  for (int rank = 0; RowRange& range : ranges) range = rows_of(rank++);
+  return ranges;
 }
 
 template struct MatrixPart<double>;
 template struct MatrixPart<float>;
-template MatrixPart<double> transposed(const MatrixPart<double>&, Communicator&);
-template MatrixPart<float> transposed(const MatrixPart<float>&, Communicator&);
-template Csr<double> copy_rows(const Csr<double>&, const Offset*, RowRange, const Device&);
-template Csr<float> copy_rows(const Csr<float>&, const Offset*, RowRange, const Device&);
+template Csr<double> copy_rows(const Csr<double>&, const Buffer<Offset>&, RowRange, const Device&);
+template Csr<float> copy_rows(const Csr<float>&, const Buffer<Offset>&, RowRange, const Device&);
+template Csr<float> stacked(std::vector<Csr<float>>, Index, const Device&);
 
 }  // namespace yoke::spgemm::detail

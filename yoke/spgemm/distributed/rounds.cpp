@@ -5,6 +5,8 @@
 #include <yoke/core/detail/tasks.hpp>
 #include <yoke/spgemm/distributed/fetch.hpp>
 #include <yoke/spgemm/distributed/rounds.hpp>
+#include <yoke/spgemm/distributed/row_measures.hpp>
+#include <yoke/spgemm/distributed/transpose.hpp>
 
 namespace yoke::spgemm::detail {
 namespace {
@@ -16,6 +18,8 @@ namespace {
 constexpr std::size_t bytes_per_weight = 64;
 /// Limits the rows that wait to be gathered to 200 MB, even if there is memory for more.
 constexpr Offset heaviest_cyclic = Offset{1} << 24;
+/// A GPU copies this many entries in about the time that it takes to start two more products.
+constexpr Offset quickly_copied = Offset{1} << 23;
 
 /// The most that a part holds of a matrix in a round, with the lists that go with it.
 template <class Value>
@@ -28,23 +32,14 @@ std::size_t room_on(const Device& device) {
   return std::min(device.memory().available(), device.host().memory().available());
 }
 
-constexpr RowRange no_columns{std::numeric_limits<Index>::max(), 0};
-
 RowRange hull(RowRange one, RowRange other) {
   return {std::min(one.begin, other.begin), std::max(one.end, other.end)};
 }
 
-/// From the least column of some rows to the greatest.
+/// The most that it takes to pack any one part's rows for another.
 template <class Value>
-RowRange reach_of(const LocalRows<Value>& a, RowRange rows) {
-  const Offset* const starts = a.on_host().offsets.data() + a.places_of(rows).begin;
-  const Index* const columns = a.on_host().columns.data();
-  RowRange reach = no_columns;
-  for (Index i = 0; i < rows.size(); ++i) {
-    if (starts[i] == starts[i + 1]) continue;
-    reach = hull(reach, {columns[starts[i]], columns[starts[i + 1] - 1] + 1});
-  }
-  return reach;
+std::size_t packing_bytes(const MatrixPart<Value>& matrix) {
+  return matrix.largest_part * (sizeof(Index) + sizeof(Offset));
 }
 
 }  // namespace
@@ -54,7 +49,6 @@ Rounds<Value>::Rounds(const MatrixPart<Value>& a, const MatrixPart<Value>& b,
                       const MatrixPart<Value>* mask, const Options<Value>& options,
                       OutputPolicy policy, Communicator& link)
     : link_(link),
-      host_(link.device().host()),
       options_(options),
       kind_(std::max(a.kind(), b.kind())),
       a_(options.transpose_a ? transposed_a_.emplace(transposed(a, link)) : a),
@@ -74,18 +68,7 @@ template <class Value>
 Buffer<Offset> Rounds<Value>::row_weights() const {
   Buffer<Index> masked;
   if (mask_ != nullptr) masked = fetch_lengths(*mask_, link_.all_gather(a_.own), link_);
-  const Csr<Value>& a = a_.block.rows;
-  Buffer<Offset> weights(host_, std::size_t{a.rows} + 1);
-  yoke::detail::for_each_index(host_, a.rows, [&](std::size_t row) {
-    const Offset first = a.offsets.data()[row];
-    const Offset end = a.offsets.data()[row + 1];
-    Offset weight = 1 + (end - first) + (masked.empty() ? 0 : masked.data()[row]);
-    for (Offset i = first; i < end; ++i) weight += lengths_.data()[a.columns.data()[i]];
-    weights.data()[row] = weight;
-  });
-  weights.set(a.rows, 0);
-  host_.backend().exclusive_sum(weights.data(), weights.size());
-  return weights;
+  return weights_before(link_.device(), pattern_of(a_.block.rows), lengths_.data(), masked.data());
 }
 
 /// Batches are sized for the worst case, so that no part has to cancel a request for rows.
@@ -119,20 +102,37 @@ LocalRows<Value> Rounds<Value>::local_rows(const MatrixPart<Value>& matrix,
                            : LocalRows<Value>(std::move(fetched), batch.begin);
 }
 
+/// A CPU packs for one part at a time, so however many want its rows, it packs no more than one of
+/// them has room for. A GPU would spend more time on so many collectives than on packing.
+template <class Value>
+int Rounds<Value>::clients_at_once() const {
+  if (!link_.device().is_cuda()) return 1;
+  // The rows that are packed together are numbered as those of one matrix.
+  const std::size_t affordable =
+      std::min(room_ / 4 / (packing_bytes(b_) + 1),
+               std::numeric_limits<Index>::max() / (b_.largest_part + 1));
+  return static_cast<int>(std::clamp<std::size_t>(affordable, 1, link_.size()));
+}
+
 /// Finds a batch's longest interior, if it is long enough to multiply separately. For a banded
 /// matrix that is all but the batch's two ends, so very little of B is copied.
 template <class Value>
 auto Rounds<Value>::interior_of(const LocalRows<Value>& a, RowRange batch) const -> Interior {
-  const yoke::detail::Blocks blocks{batch.size(), std::max<std::size_t>(batch.size() / 512, 64)};
+  const Device& device = link_.device();
+  const Interior none{{batch.end, batch.end}, no_columns};
+  const bool copying_is_cheaper =
+      device.is_cuda() && b_.largest_part <= quickly_copied && packing_bytes(b_) <= room_ / 4;
+  if (batch.size() == 0 || copying_is_cheaper) return none;
+
+  const Index length =
+      std::max<Index>(batch.size() / 512, 64) / rows_per_span_step * rows_per_span_step;
+  const yoke::detail::Blocks blocks{batch.size(), length};
   const auto start_of = [&](std::size_t block) {
     return batch.begin + static_cast<Index>(blocks.begin(block));
   };
-  std::vector<RowRange> reaches(blocks.count());
-  yoke::detail::for_each_task(host_, reaches.size(), [&](std::size_t block) {
-    reaches[block] = reach_of(a, {start_of(block), start_of(block + 1)});
-  });
+  const std::vector<RowRange> reaches =
+      column_spans(device, pattern_of(a.matrix()), a.places_of(batch), length);
 
-  const Interior none{{batch.end, batch.end}, no_columns};
   Interior longest = none;
   Interior current{{batch.begin, batch.begin}, no_columns};
   for (std::size_t block = 0; block < reaches.size(); ++block) {
@@ -146,9 +146,9 @@ auto Rounds<Value>::interior_of(const LocalRows<Value>& a, RowRange batch) const
 
   // A window takes offsets, and ones for a pattern, even for the rows in it that are not needed.
   const RowRange window = longest.window;
-  const Offset ones = b_.has_values ? 0 : b_.start_of(window.end) - b_.start_of(window.begin);
+  const Offset ones = b_.has_values ? 0 : LocalRows<Value>(b_).columns_of(window).size();
   const std::size_t bytes = window.size() * sizeof(Offset) + ones * sizeof(Value);
-  return bytes <= room_on(link_.device()) / 4 ? longest : none;
+  return bytes <= room_on(device) / 4 ? longest : none;
 }
 
 template <class Value>
@@ -163,13 +163,15 @@ void Rounds<Value>::run(std::size_t round, const LocalMultiply& step) {
   const Interior interior = interior_of(a, batch);
   const RowRange head{batch.begin, interior.rows.begin};
   const RowRange tail{interior.rows.end, batch.end};
-  const RowSet needed(host_, b_.all_rows(), {a.columns_of(head), a.columns_of(tail)});
-  const LocalRows<Value> fetched(fetch_set(b_, needed, lengths_, link_), 0);
+  const Selection needed =
+      rows_named(device, b_.all_rows(), a.columns_of(head), a.columns_of(tail));
+  const LocalRows<Value> fetched(fetch_set(b_, needed, lengths_, clients_at_once(), link_), 0);
 
   const auto multiply = [&](RowRange rows, const LocalRows<Value>& b, RowRange window,
-                            auto renumber) {
+                            auto renumbered) {
     if (rows.size() == 0) return;
-    const RowSlice<Value> left(a, rows, device, window.size(), renumber);
+    RowSlice<Value> left(a, rows, device);
+    left.renumber(window.size(), renumbered);
     const RowSlice<Value> right(b, window, device);
     std::optional<RowSlice<Value>> allowed;
     std::optional<CsrPattern> pattern;
@@ -177,9 +179,15 @@ void Rounds<Value>::run(std::size_t round, const LocalMultiply& step) {
     step(ProductProblem<Value>(device, left.view(), right.view(), pattern, options_, kind_,
                                rows.begin));
   };
-  const RowRange all_fetched{0, fetched.on_host().rows};
-  const auto among_fetched = [&](Index row) { return needed.place_of(row); };
-  const auto in_window = [first = interior.window.begin](Index row) { return row - first; };
+  const RowRange all_fetched{0, fetched.matrix().rows};
+  const auto among_fetched = [&](std::span<const Index> rows) {
+    return places_among(needed, rows);
+  };
+  const auto in_window = [&](std::span<const Index> rows) {
+    Buffer<Index> places = room_to_fill<Index>(device, rows.size());
+    add_to_each<Index>(device, rows, 0 - interior.window.begin, places.data());
+    return places;
+  };
   multiply(head, fetched, all_fetched, among_fetched);
   multiply(interior.rows, LocalRows<Value>(b_), interior.window, in_window);
   multiply(tail, fetched, all_fetched, among_fetched);

@@ -50,10 +50,10 @@ class Rounds {
   [[nodiscard]] RowSchedule plan(OutputPolicy policy) const;
   [[nodiscard]] LocalRows<Value> local_rows(const MatrixPart<Value>& matrix,
                                             std::vector<RowRange> batches, bool with_values) const;
+  [[nodiscard]] int clients_at_once() const;
   [[nodiscard]] Interior interior_of(const LocalRows<Value>& a, RowRange batch) const;
 
   Communicator& link_;
-  Device host_;
   const Options<Value>& options_;
   ValueKind kind_;
   std::optional<MatrixPart<Value>> transposed_a_;

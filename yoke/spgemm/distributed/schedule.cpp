@@ -2,6 +2,7 @@
 #include <numeric>
 #include <utility>
 
+#include <yoke/spgemm/distributed/row_measures.hpp>
 #include <yoke/spgemm/distributed/schedule.hpp>
 
 namespace yoke::spgemm::detail {
@@ -33,22 +34,24 @@ std::vector<Offset> share_bounds(const std::vector<Offset>& held) {
 RowSchedule::RowSchedule(const Buffer<Offset>& weights, Index first_row, Offset heaviest,
                          RowDistribution distribution, Communicator& link)
     : distribution_(distribution), parts_(link.size()) {
-  const std::span<const Offset> before = weights.span();
-  const std::vector<Offset> held = link.all_gather(before.back());
+  const Offset own = weights.get(weights.size() - 1);
+  const std::vector<Offset> held = link.all_gather(own);
   const Offset start = std::reduce(held.begin(), held.begin() + link.rank());
-  const Index rows = link.all_gather(first_row + static_cast<Index>(before.size() - 1)).back();
+  const Index rows = link.all_gather(first_row + static_cast<Index>(weights.size() - 1)).back();
   const std::vector<Offset> bounds = share_bounds(held);
   rounds_ = std::min<Offset>(bounds.back() / parts_ / std::max<Offset>(heaviest, 1), rows) + 1;
 
   // Each part finds the cuts that fall among its rows.
-  std::vector<Index> found;
+  std::vector<Offset> own_cuts;
   for (std::size_t part = 0; part < parts_; ++part) {
     for (std::size_t round = 0; round < rounds_; ++round) {
       const Offset cut = bounds[part] + fraction(bounds[part + 1] - bounds[part], round, rounds_);
-      if (cut < start || cut >= start + before.back()) continue;
-      const auto row = std::ranges::lower_bound(before, cut - start) - before.begin();
-      found.push_back(first_row + static_cast<Index>(row));
+      if (cut >= start && cut < start + own) own_cuts.push_back(cut - start);
     }
+  }
+  std::vector<Index> found;
+  for (const Offset row : lower_bounds(link.device(), weights, own_cuts)) {
+    found.push_back(first_row + static_cast<Index>(row));
   }
   for (const std::vector<Index>& cuts : link.all_to_all_v(std::vector(parts_, found))) {
     cuts_.insert(cuts_.end(), cuts.begin(), cuts.end());

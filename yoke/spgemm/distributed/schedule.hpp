@@ -19,8 +19,8 @@ enum class RowDistribution : std::uint8_t {
 class RowSchedule {
  public:
   /// Cuts the rows into batches of about equal weight, and of about `heaviest` at most, unless a
-  /// row is more. `weights` has the weight of this part's rows before each, and after the last; no
-  /// row weighs nothing. All parts call this together.
+  /// row is more. `weights`, on the part's device, has the weight of its rows before each, and
+  /// after the last; no row weighs nothing. All parts call this together.
   RowSchedule(const Buffer<Offset>& weights, Index first_row, Offset heaviest,
               RowDistribution distribution, Communicator& link);
 

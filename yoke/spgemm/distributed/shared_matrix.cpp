@@ -12,22 +12,23 @@ namespace yoke::spgemm {
 namespace {
 
 /// Gives each part about the same number of rows and entries together.
-std::vector<Index> even_starts(std::span<const Offset> offsets, int parts) {
+std::vector<Index> even_starts(const Buffer<Offset>& offsets, int parts) {
   const auto rows = static_cast<Index>(offsets.size() - 1);
-  const auto before = [&](Index row) { return offsets[row] + row; };
+  const auto before = [&](Index row) { return offsets.get(row) + row; };
   const auto all = std::views::iota(Index{0}, rows);
+  const Offset total = before(rows);
   std::vector<Index> starts;
   for (int part = 0; part <= parts; ++part) {
-    const auto start = std::ranges::lower_bound(all, before(rows) * part / parts, {}, before);
+    const auto start = std::ranges::lower_bound(all, total * part / parts, {}, before);
     starts.push_back(static_cast<Index>(start - all.begin()));
   }
   return starts;
 }
 
 template <class Value>
-void check_on_host(const Csr<Value>& matrix) {
-  if (matrix.offsets.empty() || matrix.offsets.device().is_cuda()) {
-    throw InputError("a matrix to be shared needs its arrays on the CPU; move it there");
+void check_arrays(const Csr<Value>& matrix) {
+  if (matrix.offsets.empty()) {
+    throw InputError("the matrix to be shared has no offsets; even a matrix of no rows has one");
   }
   detail::check_matrix(matrix, "the matrix to be shared", matrix.offsets.device());
 }
@@ -37,14 +38,13 @@ void check_on_host(const Csr<Value>& matrix) {
 template <class Value>
 SharedMatrix<Value>::SharedMatrix(const Group& group, const Csr<Value>& whole)
     : group_(group), parts_(group.devices().size()) {
-  check_on_host(whole);
-  const std::vector<Index> starts = even_starts(whole.offsets.span(), group.size());
+  check_arrays(whole);
+  const std::vector<Index> starts = even_starts(whole.offsets, group.size());
   group.run([&](detail::Communicator& link) {
     const detail::RowRange own{starts[link.rank()], starts[link.rank() + 1]};
-    RowBlock<Value> block{
-        starts, detail::copy_rows(whole, whole.offsets.data(), own, link.device().host())};
+    RowBlock<Value> block{starts, detail::copy_rows(whole, whole.offsets, own, link.device())};
     parts_[link.rank() - group.first_local()] =
-        std::make_shared<const detail::MatrixPart<Value>>(std::move(block), link);
+        std::make_shared<const detail::MatrixPart<Value>>(std::move(block), link.device(), link);
   });
 }
 
@@ -53,7 +53,7 @@ SharedMatrix<Value>::SharedMatrix(const Group& ranks, RowBlock<Value> own) : gro
   if (ranks.devices().size() > 1) {
     throw InputError("this process has several parts, so share the whole matrix, not one block");
   }
-  check_on_host(own.rows);
+  check_arrays(own.rows);
   const std::vector<Index>& starts = own.starts;
   const int rank = ranks.first_local();
   if (std::ssize(starts) != ranks.size() + 1 || starts[0] != 0 || !std::ranges::is_sorted(starts) ||
@@ -63,7 +63,8 @@ SharedMatrix<Value>::SharedMatrix(const Group& ranks, RowBlock<Value> own) : gro
         ranks.size() + 1, rank, own.rows.rows));
   }
   ranks.run([&](detail::Communicator& link) {
-    parts_.push_back(std::make_shared<const detail::MatrixPart<Value>>(std::move(own), link));
+    parts_.push_back(
+        std::make_shared<const detail::MatrixPart<Value>>(std::move(own), link.device(), link));
   });
 }
 
