@@ -70,8 +70,8 @@ class SetFetch {
          {own.entries, asked_[link.rank()].entries});
 
     owed_ = link.all_to_all(asked_);
-    std::vector<RowRange> spans;
-    for (const Request& request : owed_) spans.push_back(request.span);
+    std::vector<RowRange> spans(owed_.size());
+    std::ranges::transform(owed_, spans.begin(), &Request::span);
     in_place_ = entries_of(matrix.device, matrix.block.rows.offsets, matrix.own, spans);
   }
 
