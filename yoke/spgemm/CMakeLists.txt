@@ -1,4 +1,4 @@
-# Includes point one way: distributed/ -> driver/ -> cpu/ and cuda/ -> markov/ -> backend/.
+# Includes point one way: distributed/ -> driver/ -> cuda/ -> markov/ -> cpu/ -> backend/.
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      *.cpp backend/*.cpp cpu/*.cpp distributed/*.cpp driver/*.cpp markov/*.cpp)
 file(GLOB cuda_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cuda/*.cu cuda/*.cpp)
