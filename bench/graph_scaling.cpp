@@ -74,24 +74,25 @@ Algorithm algorithm(const char* name, Buffer<T> Result::* member, Call call) {
 
 std::vector<Algorithm> algorithms() {
   using Run = const RunOptions&;
-  return {algorithm("BFS", &graph::BfsResult::depths,
-                    [](const Graph& g, Run run) { return bfs(g, g.busiest_vertex(), {.run = run}); }),
-          algorithm("SSSP", &graph::SsspResult::distances,
-                    [](const Graph& g, Run run) { return sssp(g, g.busiest_vertex(), {.run = run}); }),
-          algorithm("components", &graph::ComponentsResult::components,
-                    [](const Graph& g, Run run) { return connected_components(g, {.run = run}); }),
-          algorithm("betweenness", &graph::BetweennessResult::centralities,
-                    [](const Graph& g, Run run) {
-                      return betweenness(g, {.source = g.busiest_vertex(), .run = run});
-                    }),
-          algorithm("PageRank", &graph::PageRankResult::ranks, [](const Graph& g, Run run) {
-            return pagerank(g, {.iterations = 20, .run = run});
-          }),
-          algorithm("SSSP without replicas", &graph::SsspResult::distances,
-                    [](const Graph& g, RunOptions run) {
-                      run.tuning.replicate_hubs = graph::Choice::off;
-                      return sssp(g, g.busiest_vertex(), {.run = run});
-                    })};
+  return {
+      algorithm("BFS", &graph::BfsResult::depths,
+                [](const Graph& g, Run run) { return bfs(g, g.busiest_vertex(), {.run = run}); }),
+      algorithm("SSSP", &graph::SsspResult::distances,
+                [](const Graph& g, Run run) { return sssp(g, g.busiest_vertex(), {.run = run}); }),
+      algorithm("components", &graph::ComponentsResult::components,
+                [](const Graph& g, Run run) { return connected_components(g, {.run = run}); }),
+      algorithm("betweenness", &graph::BetweennessResult::centralities,
+                [](const Graph& g, Run run) {
+                  return betweenness(g, {.source = g.busiest_vertex(), .run = run});
+                }),
+      algorithm(
+          "PageRank", &graph::PageRankResult::ranks,
+          [](const Graph& g, Run run) { return pagerank(g, {.iterations = 20, .run = run}); }),
+      algorithm("SSSP without replicas", &graph::SsspResult::distances,
+                [](const Graph& g, RunOptions run) {
+                  run.tuning.replicate_hubs = graph::Choice::off;
+                  return sssp(g, g.busiest_vertex(), {.run = run});
+                })};
 }
 
 /// On the host. A GPU draws the usual graphs, if there is one.
@@ -175,10 +176,12 @@ Projected project_runs(const Algorithm& algorithm, const Graph& split, const Buf
   }
   Projected projected{project(computing), project(gathering)};
   for (const PartUsage& part : computing) projected.bytes += part.bytes_sent;
-  for (std::size_t i = 0; i < projected.computing.supersteps && std::getenv("YOKE_BENCH_STEPS"); ++i) {
+  for (std::size_t i = 0; i < projected.computing.supersteps && std::getenv("YOKE_BENCH_STEPS");
+       ++i) {
     double busy = 0;
     for (const PartUsage& part : computing) busy = std::max(busy, part.supersteps[i].busy_seconds);
-    fmt::print(stderr, "{:.0f}{}", 1e6 * busy, i + 1 < projected.computing.supersteps ? " " : " µs\n");
+    fmt::print(stderr, "{:.0f}{}", 1e6 * busy,
+               i + 1 < projected.computing.supersteps ? " " : " µs\n");
   }
   return projected;
 }
@@ -207,10 +210,12 @@ void project_gpus(const std::string& kind, unsigned scale, const std::vector<uns
     const Graph split = graph_of(arcs, Group(devices));
     table.add_column(std::to_string(parts));
     for (std::size_t i = 0; const Algorithm& each : algorithms()) {
-      const Projected time = project_runs(each, split, (grown.empty() ? alone : grown)[i].answer, 4);
+      const Projected time =
+          project_runs(each, split, (grown.empty() ? alone : grown)[i].answer, 4);
       const Projection& own = time.computing;
       const double one = alone[i++].seconds;
-      fmt::print(stderr, "one device {} ms; {} supersteps: busy {}, collectives {}, sending {}; {} MB\n",
+      fmt::print(stderr,
+                 "one device {} ms; {} supersteps: busy {}, collectives {}, sending {}; {} MB\n",
                  digits(1e3 * one), own.supersteps, digits(1e3 * own.busy),
                  digits(1e3 * own.collective), digits(1e3 * own.sending), time.bytes / 1000000);
       // The speed-up is in arcs a second, over one device on the first graph.
@@ -230,7 +235,8 @@ void measure_cpus(unsigned scale) {
   const Group group = Group::of_ranks(Device::cpu(threads));
   const Graph graph = graph_of(arcs, group);
   std::optional<Graph> split;
-  if (group.size() == 1) split = graph_of(arcs, Group::of_parts(Device::cpu(parts * threads), parts));
+  if (group.size() == 1)
+    split = graph_of(arcs, Group::of_parts(Device::cpu(parts * threads), parts));
   std::vector<Algorithm> searches = algorithms();
   searches.resize(3);
   for (const Algorithm& each : searches) {
@@ -242,8 +248,10 @@ void measure_cpus(unsigned scale) {
     const double projected =
         split ? project_runs(each, *split, timed.answer, runs).computing.seconds() : 0;
     fmt::print(R"({{"name": "{}", "seconds": {}, "first_seconds": {}, "with_gathering": {}, )"
-               R"("projected": {}, "digest": {}}})" "\n",
-               each.name, timed.seconds, timed.first_seconds, timed.with_gathering, projected, digest);
+               R"("projected": {}, "digest": {}}})"
+               "\n",
+               each.name, timed.seconds, timed.first_seconds, timed.with_gathering, projected,
+               digest);
     std::fflush(stdout);
   }
 }

@@ -88,9 +88,8 @@ std::optional<Buffer<Vertex>> giant_and_rest(Engine& engine) {
   if (!sweep_both_ways(engine, spread)) return std::nullopt;
 
   const auto giant = least.view();
-  const auto id_if_inside = [=] YOKE_FN(Vertex v) {
-    return ids.global(v) | (label[v] == in_giant ? 0 : Vertex{no_vertex});
-  };
+  const auto id_if_inside = [=]
+      YOKE_FN(Vertex v) { return ids.global(v) | (label[v] == in_giant ? 0 : Vertex{no_vertex}); };
   const auto name = [=] YOKE_FN(Vertex v) {
     const Vertex own = std::min(label[v] - 1, ids.global(v));
     const Vertex shared = *giant;

@@ -55,8 +55,8 @@ StepContext RunContext::context_of_all_parts() const {
   Offset local = 0;
   for (const PartSize& size : graph.part_sizes()) local += size.vertices + size.ghosts;
   const bool on_gpus = device.is_cuda();
-  const Offset exchange_cost = on_gpus ? graph.parts() * gpu_exchange_arcs
-                                       : graph.parts() * cpu_exchange_arcs + local / 256;
+  const Offset exchange_cost =
+      on_gpus ? graph.parts() * gpu_exchange_arcs : graph.parts() * cpu_exchange_arcs + local / 256;
   StepContext all = context({.short_list = 128,
                              .quiet_step = exchange_cost,
                              .busy_step = 16 * exchange_cost,
