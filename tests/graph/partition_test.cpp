@@ -236,7 +236,8 @@ void expect_all_promises(const Group& group) {
     int number = 0;
     for (const Choice& choice :
          {Choice(Partitioner::block), Choice(Partitioner::random), Choice(Partitioner::metis),
-          Choice(own_partitioner(group.size()))}) {
+          Choice(own_partitioner(group.size())),
+          Choice([&](Vertex v) { return std::min(static_cast<int>(v / 50), group.size() - 1); })}) {
       SCOPED_TRACE(plain.name + ", partitioner " + std::to_string(number++));
       const Graph graph(plain.matrix(), group, {.directed = plain.directed, .partitioner = choice});
       ASSERT_EQ(graph.parts(), group.size());
@@ -328,6 +329,22 @@ TEST_P(Parts, EvenOutLopsidedBlocks) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Of, Parts, testing::Values(1, 2, 3, 5), testing::PrintToStringParamName());
+
+TEST(ManyParts, NeedNoMemoryForEveryVertex) {
+  const Plain plain = drawn(1 << 18, 2000, false, true);
+  for (const Partitioner partitioner : {Partitioner::block, Partitioner::random}) {
+    const Group group = Group::of_parts(cpu(), 48);
+    group.begin_work();
+    const Graph graph(plain.matrix(), group, {.directed = false, .partitioner = partitioner});
+    for (const PartUsage& part : group.usage()) EXPECT_LT(part.peak_bytes, plain.vertices);
+    // So few of the vertices meet in a part that it keeps them in a sorted list.
+    const Reference reference{plain, owners_in(graph)};
+    for (const int p : {0, 47}) {
+      const Part& part = graph.storage().parts[p];
+      expect_lists(part.out, ids_of(part), reference.arcs(p, false));
+    }
+  }
+}
 
 TEST(Blocks, MustFitTheirStarts) {
   const auto check = [](auto change) {

@@ -149,6 +149,7 @@ void gather_columns(const graph::Output& output) {
 
 TEST_P(EveryAlgorithm, CanLeaveItsResultOnTheParts) {
   const graph::Graph here = load(ring_with_chords(true));
+  const graph::Graph plain = load_on(Device::cpu(1), ring_with_chords(true));
   graph::PartResults parts;
   for (const Algorithm& algorithm : graph::algorithms()) {
     for (const Arguments& arguments : ways_to_call(algorithm)) {
@@ -160,7 +161,7 @@ TEST_P(EveryAlgorithm, CanLeaveItsResultOnTheParts) {
         continue;
       }
       const graph::Output found = run();
-      const graph::Output expected = algorithm.run(here, arguments);
+      const graph::Output expected = algorithm.run(plain, arguments);
       if (found.traversed_edges) {
         EXPECT_EQ(found.traversed_edges(), expected.traversed_edges());
       }

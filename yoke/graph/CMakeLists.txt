@@ -49,7 +49,7 @@ yoke_library(graph
     operators/cpu/executor.cpp operators/session.cpp
     operators/cpu/sources.cpp operators/sources.cpp
     partition/blocks.cpp partition/metis.cpp partition/owners.cpp partition/renumber.cpp
-    partition/split.cpp storage/summary.cpp
+    partition/split.cpp partition/vertex_set.cpp storage/summary.cpp
     placement.cpp storage/selected.cpp transform.cpp
   CUDA_SOURCES
     ${algorithm_kernels} operators/cuda/halo_updates.cu operators/cuda/launcher.cpp

@@ -13,6 +13,7 @@
 #include <yoke/core/detail/row_sharing.hpp>
 #include <yoke/core/error.hpp>
 #include <yoke/graph/partition/owners.hpp>
+#include <yoke/graph/partition/runs.hpp>
 
 namespace yoke::graph::detail {
 namespace {
@@ -110,31 +111,24 @@ void run_metis(MetisGraph graph, idx_t parts, std::span<Owner> owners,
 
 }  // namespace
 
-Buffer<Owner> metis_owners(const RowBlock<double>& block, const Summary& graph,
-                           const ProgressCallback& progress, Communicator& link) {
+Owners metis_owners(const RowBlock<double>& block, const Summary& graph,
+                    const ProgressCallback& progress, Communicator& link) {
   const Device host = link.device().host();
   const int parts = link.size();
   // There is little to choose in these, and METIS takes them badly.
   if (graph.arcs == graph.loops || std::cmp_less(graph.vertices, fewest_per_part * parts)) {
-    return block_owners(block.starts, host);
+    return Owners(block.starts);
   }
   require_fit(graph);
   Csr<double> pattern = gather_pattern(block, link);
-  Buffer<Owner> owners(host, graph.vertices);
-  const auto peer_message = [&](int peer) {
-    return yoke::detail::PeerMessage{peer, owners.data(), owners.span().size_bytes()};
-  };
-  std::vector<yoke::detail::PeerMessage> outgoing;
-  std::vector<yoke::detail::PeerMessage> incoming;
+  Buffer<Owner> all(host, link.rank() == 0 ? graph.vertices : 0);
+  std::vector<Offset> starts(block.starts.size());
   if (link.rank() == 0) {
     MetisGraph symmetric = symmetrise(std::move(pattern), graph.directed, host);
-    run_metis(std::move(symmetric), parts, owners.span(), progress);
-    for (int peer = 1; peer < parts; ++peer) outgoing.push_back(peer_message(peer));
-  } else {
-    incoming.push_back(peer_message(0));
+    run_metis(std::move(symmetric), parts, all.span(), progress);
+    std::ranges::copy(block.starts, starts.begin());
   }
-  link.send_receive(host, outgoing, incoming);
-  return owners;
+  return {block.starts, all_to_all_runs(all.data(), starts, link).elements, link};
 }
 
 }  // namespace yoke::graph::detail

@@ -2,29 +2,51 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include <yoke/graph/partition/blocks.hpp>
 #include <yoke/graph/storage/storage.hpp>
 
 namespace yoke::graph::detail {
 
-/// The number of a part. It is small, as while a graph is split each part has one for every vertex.
+/// The number of a part.
 using Owner = std::uint16_t;
 
-/// Each block's part owns its rows.
-Buffer<Owner> block_owners(std::span<const Index> starts, const Device& host);
+/// Which part owns each vertex. A part knows that of its own block's rows, and asks the others
+/// about the rest. All parts make each call together.
+class Owners {
+ public:
+  /// Each block's part owns its rows.
+  explicit Owners(std::span<const Index> block_starts);
+  /// From the owner of each row of this part's block.
+  Owners(std::span<const Index> block_starts, Buffer<Owner> of_rows, Communicator& link);
 
-Buffer<Owner> random_owners(Vertex vertices, int parts, const Device& host);
+  /// Whether no row has to move. If one does, `of_rows` says where.
+  [[nodiscard]] bool are_blocks() const { return run_starts_ == block_starts_; }
+  [[nodiscard]] std::span<const Owner> of_rows() const { return of_rows_.span(); }
+  /// If the parts own one run of vertices after another, where those start and end; else empty.
+  [[nodiscard]] std::span<const Index> run_starts() const { return run_starts_; }
+  /// The owners of some vertices, which ascend. Not for owners that are just the blocks.
+  [[nodiscard]] Buffer<Owner> of(std::span<Vertex> vertices, Communicator& link) const;
+
+ private:
+  std::vector<Index> block_starts_;
+  std::vector<Index> run_starts_;
+  Buffer<Owner> of_rows_;
+};
+
+Owners random_owners(std::span<const Index> block_starts, Communicator& link);
 
 /// Throws InputError if `owner_of` names no part for this vertex.
 Owner given_owner(Vertex vertex, const OwnerOf& owner_of, int parts);
 
 /// Also throws InputError if `owner_of` answers differently in different ranks.
-Buffer<Owner> given_owners(Vertex vertices, const OwnerOf& owner_of, Communicator& link);
+Owners given_owners(std::span<const Index> block_starts, const OwnerOf& owner_of,
+                    Communicator& link);
 
 /// Few arcs between parts of about equal load, chosen by METIS in the first part. Throws InputError
 /// if the graph is too large for its indices.
-Buffer<Owner> metis_owners(const RowBlock<double>& block, const Summary& graph,
-                           const ProgressCallback& progress, Communicator& link);
+Owners metis_owners(const RowBlock<double>& block, const Summary& graph,
+                    const ProgressCallback& progress, Communicator& link);
 
 }  // namespace yoke::graph::detail

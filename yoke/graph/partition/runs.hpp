@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bit>
+#include <limits>
 #include <numeric>
 #include <span>
 #include <vector>
@@ -16,6 +18,30 @@ inline std::vector<Offset> starts_of(std::span<const Offset> lengths) {
   std::partial_sum(lengths.begin(), lengths.end(), starts.begin() + 1);
   return starts;
 }
+
+/// Finds the run that a vertex is in, without branches, which neighbours in no order would mislead.
+class RunFinder {
+ public:
+  /// From where each run starts, the first at 0, and then where the last ends.
+  template <class Start>
+  explicit RunFinder(const std::vector<Start>& starts)
+      : starts_(std::bit_ceil(starts.size() - 1), std::numeric_limits<Index>::max()) {
+    for (std::size_t run = 0; run + 1 < starts.size(); ++run) {
+      starts_[run] = static_cast<Index>(starts[run]);
+    }
+  }
+
+  [[nodiscard]] std::size_t operator()(Index vertex) const {
+    std::size_t run = 0;
+    for (std::size_t step = starts_.size() / 2; step > 0; step /= 2) {
+      run += step * static_cast<std::size_t>(starts_[run + step] <= vertex);
+    }
+    return run;
+  }
+
+ private:
+  std::vector<Index> starts_;  ///< Padded to a power of two.
+};
 
 template <class T>
 struct Runs {

@@ -17,20 +17,20 @@
 namespace yoke::graph::detail {
 namespace {
 
-Buffer<Owner> choose_owners(const RowBlock<double>& block, const Summary& graph,
-                            const GraphOptions& options, Communicator& link) {
+Owners choose_owners(const RowBlock<double>& block, const Summary& graph,
+                     const GraphOptions& options, Communicator& link) {
   constexpr int max_parts = std::numeric_limits<Owner>::max();
   if (link.size() > max_parts) {
     throw InputError(fmt::format("a graph has at most {} parts, not {}", max_parts, link.size()));
   }
   if (const auto* owner_of = std::get_if<OwnerOf>(&options.partitioner)) {
-    return given_owners(graph.vertices, *owner_of, link);
+    return given_owners(block.starts, *owner_of, link);
   }
   switch (std::get<Partitioner>(options.partitioner)) {
     case Partitioner::block:
-      return block_owners(block.starts, link.device().host());
+      return Owners(block.starts);
     case Partitioner::random:
-      return random_owners(graph.vertices, link.size(), link.device().host());
+      return random_owners(block.starts, link);
     case Partitioner::metis:
       return metis_owners(block, graph, options.progress, link);
   }
@@ -61,11 +61,9 @@ Buffer<T> send_to_owners(Buffer<T> elements, Offsets offset_of, std::span<const 
 }
 
 /// The rows that this part owns. They arrive in the order of their ids, as the blocks are in order.
-Csr<double> owned_rows(RowBlock<double> block, std::span<const Owner> all_owners,
-                       Communicator& link) {
+Csr<double> owned_rows(RowBlock<double> block, std::span<const Owner> owners, Communicator& link) {
   const Device host = link.device().host();
   Csr<double>& rows = block.rows;
-  const auto owners = all_owners.subspan(block.starts[link.rank()], rows.rows);
   const auto offset_of = [offsets = rows.offsets.data()](std::size_t row) { return offsets[row]; };
 
   Buffer<Vertex> degrees(host, rows.rows);
@@ -81,22 +79,30 @@ Csr<double> owned_rows(RowBlock<double> block, std::span<const Owner> all_owners
           send_to_owners(std::move(rows.values), offset_of, owners, link)};
 }
 
+/// The vertices whose rows those are.
+Buffer<Vertex> owned_ids(const RowBlock<double>& block, const Owners& owners, Communicator& link) {
+  Buffer<Vertex> ids(link.device().host(), block.rows.rows);
+  std::iota(ids.data(), ids.data() + ids.size(), block.starts[link.rank()]);
+  if (owners.are_blocks()) return ids;
+  return send_to_owners(std::move(ids), std::identity{}, owners.of_rows(), link);
+}
+
 }  // namespace
 
 Part split(RowBlock<double> block, const Summary& graph, const GraphOptions& options,
            Communicator& link) {
   block = balance(std::move(block), link);
-  const Buffer<Owner> owners = choose_owners(block, graph, options, link);
-  const auto* const partitioner = std::get_if<Partitioner>(&options.partitioner);
-  const bool in_place = partitioner != nullptr && *partitioner == Partitioner::block;
+  const Owners owners = choose_owners(block, graph, options, link);
   const auto owned_lists = [&](RowBlock<double> lists) {
-    return in_place ? std::move(lists.rows) : owned_rows(std::move(lists), owners.span(), link);
+    if (owners.are_blocks()) return std::move(lists.rows);
+    return owned_rows(std::move(lists), owners.of_rows(), link);
   };
 
+  Buffer<Vertex> owned = owned_ids(block, owners, link);
   std::optional<Csr<double>> in;
   if (graph.directed) in = owned_lists(yoke::detail::transpose_shared(block, link, block.starts));
   Csr<double> out = owned_lists(std::move(block));
-  return renumber(std::move(out), std::move(in), owners.span(), link);
+  return renumber(std::move(owned), std::move(out), std::move(in), owners, link);
 }
 
 PartSize size_of(const Part& part, const Device& host) {

@@ -6,8 +6,8 @@
 namespace yoke::graph::detail {
 
 /// Turns each part's block of rows into its Part, on the host. All parts call it together, be they
-/// threads or ranks. METIS aside, none holds more than its share of the arcs, and 6 bytes for each
-/// of the graph's vertices.
+/// threads or ranks. METIS aside, the memory of each is in proportion to its own vertices and
+/// arcs.
 Part split(RowBlock<double> block, const Summary& graph, const GraphOptions& options,
            Communicator& link);
 
