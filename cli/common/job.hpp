@@ -46,6 +46,8 @@ class Job {
     return {devices_.begin() + 1, devices_.end()};
   }
   [[nodiscard]] Report& report() { return report_; }
+  /// Whether -o was given. It is the same on all ranks.
+  [[nodiscard]] bool has_output() const { return !flags_.output.empty(); }
   /// Null without -o, and on all ranks but the first.
   [[nodiscard]] io::OutputFile* output() { return output_ ? &*output_ : nullptr; }
   /// Checks the path of a further file that `flag` asks for, which must be none that the job reads

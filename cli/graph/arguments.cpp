@@ -1,5 +1,7 @@
 #include "arguments.hpp"
 
+#include <array>
+
 #include <fmt/format.h>
 
 #include <yoke/core/error.hpp>
@@ -18,8 +20,12 @@ std::span<const T> ArgumentStore::read_once(std::map<std::string, Buffer<T>>& ke
                                             const std::string& name, Read read) {
   if (!kept.contains(name)) {
     const std::filesystem::path& file = task_.flags.parameters.files.at(name);
-    kept[name] = task_.job.load(
-        [&](const ProgressCallback&) { return read(file, task_.ids, task_.job.group().host()); });
+    kept[name] = task_.job.load([&](const ProgressCallback&) {
+      Buffer<T> items;
+      task_.ids.with_all(
+          [&](const io::VertexIds& all) { items = read(file, all, task_.job.group().host()); });
+      return items;
+    });
     refuse_differing_file(file, std::as_bytes(kept[name].span()));
   }
   return kept[name].span();
@@ -29,7 +35,7 @@ std::span<const T> ArgumentStore::read_once(std::map<std::string, Buffer<T>>& ke
 /// separate ids, unless the whole text is one.
 std::vector<Vertex> ArgumentStore::find_vertices(const Parameter& parameter) const {
   const std::string file = task_.flags.file_name();
-  const io::VertexIds& ids = task_.ids;
+  const io::DistributedIds& ids = task_.ids;
   if (ids.size() == 0) throw InputError(file, "there are no vertices, so none to start from");
   if (!task_.flags.parameters.has(parameter.name)) {
     const Vertex busiest = task_.graph.busiest_vertex();
@@ -42,11 +48,12 @@ std::vector<Vertex> ArgumentStore::find_vertices(const Parameter& parameter) con
     for (const std::string& id : ids.find(given) ? std::vector{given} : split(given, ',')) {
       const auto vertex = ids.find(id);
       if (!vertex) {
+        const std::vector<std::string> ends = ids.texts(std::array{Vertex{0}, ids.size() - 1});
         throw InputError(
             file, fmt::format("{} '{}' is not a vertex{}; the first id is '{}' and the last '{}'",
                               parameter.flag, id,
                               task_.flags.largest_component ? " of the largest component" : "",
-                              ids.text(0), ids.text(ids.size() - 1)));
+                              ends[0], ends[1]));
       }
       found.push_back(*vertex);
     }
@@ -63,9 +70,7 @@ std::span<const Vertex> ArgumentStore::vertices_of(const Parameter& parameter) {
     const std::span<const Vertex> listed = read_once(listed_, name, io::read_vertex_list);
     vertices.insert(vertices.end(), listed.begin(), listed.end());
   }
-  std::vector<std::string> ids;
-  ids.reserve(vertices.size());
-  for (const Vertex vertex : vertices) ids.push_back(task_.ids.text(vertex));
+  std::vector<std::string> ids = task_.ids.texts(vertices);
   if (ids.size() == 1) {
     task_.job.report().record(name, ids.front());
   } else {

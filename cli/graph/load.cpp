@@ -47,7 +47,8 @@ io::GraphShare read(const GraphFlags& flags, const Group& group, const io::Choos
                     const ProgressCallback& progress) {
   io::ReadGraphOptions options = reading_options(flags);
   options.progress = progress;
-  if (group.has_ranks()) return io::read_graph_share(flags.file, group, options);
+  if (group.has_ranks())
+    return io::read_graph_share(flags.file, group, options, io::IdPlacement::divided);
   io::GraphShare whole{io::read_graph(flags.file, group.host(), options, choose)};
   // The reader puts this off for weights that it is told to keep, but here those are always used.
   if (!whole.file.arcs.weight_error.empty()) throw InputError(whole.file.arcs.weight_error);
@@ -98,17 +99,18 @@ void note_oddities(const io::GraphShare& share, const GraphFlags& flags) {
   }
 }
 
-void describe(const io::GraphShare& share, const GraphFlags& flags, Report& report) {
+void describe(const io::GraphShare& share, Index vertices, const GraphFlags& flags,
+              Report& report) {
   const io::GraphFile& file = share.file;
   report.record("algorithm", flags.algorithm->name);
-  report.record("vertices", std::uint64_t{file.ids.size()});
+  report.record("vertices", std::uint64_t{vertices});
   report.record("edges", file.listed_edges);
   report.record("arcs", share.all_arcs);
   report.record("directed", file.directed);
   report.record("parse_seconds", most_among_ranks(file.parse_seconds));
-  report.say(fmt::format(
-      "{}: {} and {}.", flags.file_name(), counted(file.ids.size(), "vertex", "vertices"),
-      counted(file.listed_edges, file.directed ? "directed edge" : "undirected edge")));
+  report.say(
+      fmt::format("{}: {} and {}.", flags.file_name(), counted(vertices, "vertex", "vertices"),
+                  counted(file.listed_edges, file.directed ? "directed edge" : "undirected edge")));
 }
 
 /// Each of the file's vertices' parts, if the flags name a file of them.
@@ -119,24 +121,26 @@ Buffer<int> read_owners(const GraphFlags& flags, const io::VertexIds& ids, const
   return owners;
 }
 
-graph::Graph build(io::GraphShare& share, const GraphFlags& flags, const Group& group) {
+graph::Graph build(io::GraphShare& share, const io::DistributedIds& ids, const GraphFlags& flags,
+                   const Group& group) {
   graph::GraphOptions options{.directed = share.file.directed, .partitioner = flags.partitioner};
-  const Buffer<int> owners = read_owners(flags, share.file.ids, group);
+  Buffer<int> owners;
   if (!flags.partition.empty()) {
+    ids.with_all([&](const io::VertexIds& all) { owners = read_owners(flags, all, group); });
     options.partitioner = [owner = owners.span()](graph::Vertex vertex) { return owner[vertex]; };
   }
   if (group.has_ranks()) return {std::move(share.arcs), group, options};
   return {std::move(share.file.arcs), group, options};
 }
 
-/// Leaves the file with the ids of the component alone.
-graph::Graph build_largest_component(io::GraphFile& file, const GraphFlags& flags,
-                                     const Group& group) {
-  const Buffer<int> owners = read_owners(flags, file.ids, group);
+/// Leaves the ids of the component alone.
+graph::Graph build_largest_component(io::GraphFile& file, io::DistributedIds& ids,
+                                     const GraphFlags& flags, const Group& group) {
+  const Buffer<int> owners = read_owners(flags, ids.own(), group);
   const graph::Subgraph largest = graph::largest_component(
       {std::move(file.arcs), holder_of_whole(group), {.directed = file.directed}});
   const Buffer<graph::Vertex> kept = largest.vertices.copy_to(group.host());
-  if (kept.size() < file.ids.size()) file.ids = file.ids.subset(kept.span(), group.host());
+  if (kept.size() < ids.size()) ids = {ids.own().subset(kept.span(), group.host()), {}, group};
   if (group.size() == 1) return largest.graph;
   graph::GraphOptions options{.partitioner = flags.partitioner};
   if (!flags.partition.empty()) {
@@ -185,15 +189,16 @@ GraphTask GraphTask::load(const GraphFlags& flags, Job& job) {
   }
   io::GraphShare share = read_and_place(flags, job);
   note_oddities(share, flags);
-  describe(share, flags, job.report());
-  const Index file_vertices = share.file.ids.size();
+  io::DistributedIds ids(std::move(share.file.ids), share.id_starts, job.group());
+  const Index file_vertices = ids.size();
+  describe(share, file_vertices, flags, job.report());
   graph::Graph graph = job.load([&](const ProgressCallback&) {
-    return flags.largest_component ? build_largest_component(share.file, flags, job.group())
-                                   : build(share, flags, job.group());
+    return flags.largest_component ? build_largest_component(share.file, ids, flags, job.group())
+                                   : build(share, ids, flags, job.group());
   });
   if (flags.largest_component) describe_component(graph, file_vertices, job.report());
   describe_parts(graph, job);
-  return {flags, job, std::move(graph), std::move(share.file.ids)};
+  return {flags, job, std::move(graph), std::move(ids)};
 }
 
 }  // namespace yoke::cli

@@ -14,6 +14,8 @@ struct GraphStep {
   const graph::Algorithm* algorithm;
   graph::Arguments arguments;
   graph::Output output;
+  /// Under MPI, the vertices whose rows this rank holds, in ascending order.
+  Buffer<graph::Vertex> held;
 
   /// The vertices that a parameter was given, be it one or a list.
   [[nodiscard]] std::vector<graph::Vertex> vertices(const std::string& parameter) const {

@@ -15,16 +15,18 @@ namespace {
 /// Lists the columns of a table, and owns those that had to be converted.
 class TableColumns {
  public:
-  TableColumns(const io::VertexIds& ids, Device host) : ids_(ids), host_(std::move(host)) {}
+  TableColumns(const io::DistributedIds& ids, Device host) : ids_(ids), host_(std::move(host)) {}
 
   void add(const GraphStep& step, const graph::Output::Values& each, const std::string& heading) {
     const graph::Column& column = *each.column;
     const auto add_values = [&]<class T>(const Buffer<T>* buffer) {
       std::span<const T> values = buffer->span();
       if (column.per.empty()) return append(heading, column.kind, values);
-      for (const graph::Vertex vertex : step.vertices(column.per)) {
-        append(heading + ":" + ids_.text(vertex), column.kind, values.first(ids_.size()));
-        values = values.subspan(ids_.size());
+      const std::vector<std::string> names = ids_.texts(step.vertices(column.per));
+      const std::size_t rows = values.size() / names.size();
+      for (const std::string& name : names) {
+        append(fmt::format("{}:{}", heading, name), column.kind, values.first(rows));
+        values = values.subspan(rows);
       }
     };
     std::visit(add_values, each.values);
@@ -56,7 +58,7 @@ class TableColumns {
     }
   }
 
-  const io::VertexIds& ids_;
+  const io::DistributedIds& ids_;
   Device host_;
   std::vector<io::Column> columns_;
   std::list<Buffer<Index>> converted_;
@@ -64,9 +66,9 @@ class TableColumns {
 
 }  // namespace
 
-void write_results(std::span<const GraphStep> steps, const io::VertexIds& ids, Job& job) {
+void write_results(std::span<const GraphStep> steps, const io::DistributedIds& ids, Job& job) {
   io::OutputFile* const file = job.output();
-  if (file == nullptr) return;
+  if (!job.has_output()) return;
   const Device host = job.group().host();
   TableColumns columns(ids, host);
   for (const GraphStep& step : steps) {
@@ -74,9 +76,14 @@ void write_results(std::span<const GraphStep> steps, const io::VertexIds& ids, J
       columns.add(step, each, step.heading(*each.column, steps));
   }
   const bool by_vertex = steps.front().output.columns.front().column->rows.empty();
-  const Offset escaped = by_vertex ? io::write_table(*file, ids, columns.all(), host)
-                                   : io::write_rows(*file, ids, columns.all(), host);
-  if (escaped > 0) {
+  Offset escaped = 0;
+  if (job.group().has_ranks()) {
+    escaped = io::write_table(file, ids, steps.front().held.span(), columns.all());
+  } else {
+    escaped = by_vertex ? io::write_table(*file, ids.own(), columns.all(), host)
+                        : io::write_rows(*file, ids.own(), columns.all(), host);
+  }
+  if (escaped > 0 && file != nullptr) {
     note(fmt::format("{}: put an apostrophe before {} that a spreadsheet would run as a formula",
                      file->path().string(), counted(escaped, "id")));
   }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <yoke/graph/graph.hpp>
-#include <yoke/io/vertex_ids.hpp>
+#include <yoke/io/distributed_ids.hpp>
 
 #include "../common/job.hpp"
 #include "flags.hpp"
@@ -13,7 +13,7 @@ struct GraphTask {
   const GraphFlags& flags;
   Job& job;
   graph::Graph graph;
-  io::VertexIds ids;
+  io::DistributedIds ids;
 
   /// Reads the graph as the algorithm needs it, and tells of anything odd about the file.
   static GraphTask load(const GraphFlags& flags, Job& job);

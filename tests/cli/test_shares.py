@@ -1,7 +1,12 @@
-"""Under mpirun each rank reads its own stretch of a file, and the user cannot tell."""
+"""Under mpirun each rank reads and writes its own share of a file, and the user cannot tell."""
 
 import gzip
+import itertools
+import json
 import random
+import re
+import shutil
+from dataclasses import replace
 
 import pytest
 from support import messages
@@ -72,3 +77,55 @@ def test_ranks_that_see_different_files_are_refused(yoke, other, cause):
         yoke.write("other/g.el", other)
     stderr = yoke.on_ranks(["", "cd other"]).refusal("graph cc g.el")
     assert f"g.el: {cause}" in only_message(stderr)
+
+
+def named_edges():
+    """Two components with ties of every kind, and ids that need quotes or an apostrophe."""
+    draw = random.Random(3)
+    names = [f"{draw.choice(['n', '=', 'Zoë, '])}{i}" for i in range(400)]
+    tree = [(names[draw.randrange(i // 2, i)], names[i]) for i in range(1, 390)]
+    edges = [*tree, *itertools.pairwise(names[390:])]
+    rows = "".join(f'"{a}","{b}",{draw.randint(1, 3)}\n' for a, b in edges)
+    return "source,target,weight\n" + rows, names
+
+
+@pytest.mark.parametrize(
+    ("words", "name"),
+    [
+        ("bfs,sssp,cc,kcore,degree g.csv --parents --partitioner random", "out.csv"),
+        ("sssp g.csv --target TARGET", "out.tsv.gz"),
+        ("bfs,cc g.csv --each --source-file sources.txt --partitioner metis", "out.tsv"),
+    ],
+)
+def test_ranks_write_and_report_what_one_process_does(either, words, name):
+    text, names = named_edges()
+    either.write("g.csv", text)
+    plain = [each for each in names[:390] if each.startswith("n")]
+    either.write("sources.txt", f"{plain[0]}\n{plain[9]}\n")
+    words = f"graph {words.replace('TARGET', plain[-1])} --undirected --json -o {name}"
+    alone = replace(either, device="cpu").run(words)
+    expected = (either.folder / name).read_bytes()
+    (either.folder / name).unlink()
+    # The last rank has the inputs, but not the first's folder.
+    (either.folder / "other").mkdir()
+    for each in ("g.csv", "sources.txt"):
+        shutil.copy(either.folder / each, either.folder / "other")
+    shared = either.on_ranks(["", "", "cd other"]).run(words)
+    assert (either.folder / name).read_bytes() == expected
+    assert not (either.folder / "other" / name).exists()
+    assert messages(shared.stderr) == messages(alone.stderr)
+    assert results_in(shared.stdout) == results_in(alone.stdout)
+
+
+def results_in(report):
+    of_the_run = "seconds|bytes|device|threads|part|^ranks|edge_cut|balance|gteps"
+    return {key: fact for key, fact in json.loads(report).items() if not re.search(of_the_run, key)}
+
+
+def test_ranks_name_a_negative_cycle_and_write_to_a_pipe(yoke):
+    yoke.write("g.el", "ann bo 1\nbo cy -3\ncy ann 1\ncy di 1\n")
+    words = "graph sssp g.el --source ann"
+    assert only_message(yoke.on_ranks(3).refusal(words)) == only_message(yoke.refusal(words))
+    assert (
+        yoke.on_ranks(3).run("graph scc g.el -o -").stdout == yoke.run("graph scc g.el -o -").stdout
+    )

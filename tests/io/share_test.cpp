@@ -9,6 +9,7 @@
 #include <gmock/gmock.h>
 
 #include <yoke/io/formats/part_readers.hpp>
+#include <yoke/io/formats/part_writers.hpp>
 #include <yoke/io/streams/compression.hpp>
 #include <yoke/io/streams/reader_group.hpp>
 
@@ -111,7 +112,11 @@ class Shares : public WithFiles {
       SCOPED_TRACE(fmt::format("{} in {} parts", name, parts));
       std::vector<io::GraphShare> shares(parts);
       in_each_part(parts, [&](const ReaderGroup& readers) {
-        shares[readers->rank()] = io::detail::read_graph_part(path, readers, options);
+        io::GraphShare& share = shares[readers->rank()];
+        share = io::detail::read_graph_part(path, readers, options);
+        if (share.id_starts.empty()) return;
+        share.file.ids =
+            io::detail::SharedIds{share.file.ids, share.id_starts, readers.link()}.gather();
       });
       std::vector<RowBlock<double>> blocks;
       for (io::GraphShare& share : shares) {
@@ -185,6 +190,85 @@ TEST_F(Shares, NumberIdsOfAnyKindAlike) {
   EXPECT_THAT(expect_same("stray", lines(late_text)).warnings, testing::SizeIs(1));
   expect_same("listed", lines(pair), {.vertices = file("v", "id\n5000\n3\n")});
   expect_same("none listed", "1 2\n", {.vertices = file("v", "")});
+}
+
+TEST_F(Shares, MergeSpellingsThatAreInDifferentChunks) {
+  const auto late_floats = [](Edge edge) {
+    if (edge.line < many / 2) return pair(edge);
+    return fmt::format("{}.0 {}", edge.line < many - 9 ? edge.from + 100 : 1000, edge.to);
+  };
+  EXPECT_THAT(expect_same("floats", lines(late_floats)).warnings,
+              testing::ElementsAre(HasSubstr("'1000.0' is read as 1000")));
+  // Some names have both forms, and some only one. The first chunks have only integers.
+  const auto accents = [](Edge edge) {
+    if (edge.line < many / 4) return pair(edge);
+    const unsigned name = edge.line % vertices;
+    return edge.line < many / 2 ? fmt::format("e\u0301{} {}", name, edge.to)
+                                : fmt::format("\u00e9{} {}", name + 200, edge.to);
+  };
+  EXPECT_EQ(expect_same("accents", lines(accents)).ids.size(), vertices + 500);
+}
+
+TEST_F(Shares, HoldAboutAsManyIdsEach) {
+  const auto names = [](Edge edge) { return fmt::format("v{} v{}", edge.line, edge.from * 30); };
+  const fs::path path = file("names", lines(names));
+  in_each_part(5, [&](const ReaderGroup& readers) {
+    const io::GraphShare share = io::detail::read_graph_part(path, readers, {});
+    EXPECT_LT(share.file.ids.size(), many / 4);
+    const io::detail::SharedIds ids{share.file.ids, share.id_starts, readers.link()};
+    EXPECT_EQ(ids.find("v10"), 2);
+    EXPECT_EQ(ids.find("v"), std::nullopt);
+    EXPECT_EQ(ids.text(ids.size() - 1), "v999");
+  });
+}
+
+/// The table takes several rounds, and its rows are scattered over the parts.
+TEST_F(Shares, WriteTheSameBytesAsOneProcess) {
+  constexpr Index rows = 80'000;
+  std::string names;
+  for (Index v = 0; v < rows; v += 2) names += fmt::format("n{} ={}\n", v, v + 1);
+  const fs::path path = file("names", names);
+  const auto columns_of = [](std::span<const double> halves, std::span<const Index> others) {
+    return std::vector<io::Column>{
+        {"half", halves, 2}, {"other", io::Vertices{others}}, {"depth", io::Depths{others}}};
+  };
+  struct Rows {
+    std::vector<Index> vertices;
+    std::vector<double> halves;
+    std::vector<Index> others;
+  };
+  const auto rows_of = [](Index part, Index parts) {
+    Rows some;
+    for (Index v = 0; v < rows; ++v) {
+      if (v / 7 % parts != part) continue;
+      some.vertices.push_back(v);
+      some.halves.insert(some.halves.end(), {v / 2.0, -0.5});
+      some.others.push_back(v % 11 == 0 ? ~Index{0} : v * 31 % rows);
+    }
+    return some;
+  };
+  const io::GraphFile whole = io::read_graph(path, cpu);
+  for (const std::string name : {"t.csv", "t.tsv.zst"}) {
+    const Rows all = rows_of(0, 1);
+    io::OutputFile alone(folder / ("alone-" + name));
+    const Index escaped =
+        io::write_table(alone, whole.ids, columns_of(all.halves, all.others), cpu);
+    const auto write_in = [&](int parts, Index given) {
+      io::OutputFile shared(folder / name);
+      in_each_part(parts, [&](const ReaderGroup& readers) {
+        const io::GraphShare share = io::detail::read_graph_part(path, readers, {});
+        const Rows own = rows_of(readers->rank(), given);
+        EXPECT_EQ(io::detail::write_table_share(readers->rank() == 0 ? &shared : nullptr,
+                                                {share.file.ids, share.id_starts, readers.link()},
+                                                own.vertices, columns_of(own.halves, own.others)),
+                  escaped);
+      });
+    };
+    write_in(3, 3);
+    // This lacks rows, and leaves the file as it was.
+    EXPECT_THROW(write_in(2, 3), InputError);
+    EXPECT_TRUE(content(folder / name) == content(alone.path())) << name;
+  }
 }
 
 TEST_F(Shares, FindThatAFileListsEachEdgeBothWaysInDifferentChunks) {

@@ -17,7 +17,7 @@ yoke_library(io
   SOURCES ${sources}
   CUDA_SOURCES ${instances}
   HEADERS
-    edge_arrays.hpp text_numbering.hpp
+    distributed_ids.hpp edge_arrays.hpp text_numbering.hpp
     arcs.hpp edge_columns.hpp graph_file.hpp handling.hpp matrix_file.hpp output_file.hpp shares.hpp
     sheet.hpp table.hpp triples.hpp vertex_ids.hpp vertex_values.hpp)
 yoke_compile_by_folder(yoke_io)

@@ -9,6 +9,7 @@
 #include <yoke/io/formats/into_arcs.hpp>
 #include <yoke/io/formats/parallel_read.hpp>
 #include <yoke/io/formats/part_readers.hpp>
+#include <yoke/io/formats/unite_ids.hpp>
 #include <yoke/io/graph_file.hpp>
 #include <yoke/io/streams/compression.hpp>
 
@@ -175,6 +176,7 @@ GraphShare detail::read_graph_part(const std::filesystem::path& path, const Read
   if (bipartite && readers->any(notes.is_matrix)) {
     separate_rows_and_columns(name, parsed, readers.host());
   } else if (bipartite) {
+    replicate_ids(parsed, readers);
     separate_sides(parsed, readers);
   }
   if (options.directed) {
@@ -186,7 +188,8 @@ GraphShare detail::read_graph_part(const std::filesystem::path& path, const Read
   GraphShare graph{.file = {.ids = std::move(parsed.ids),
                             .listed_edges = parsed.listed,
                             .parse_seconds = parsing.count(),
-                            .warnings = std::move(parsed.warnings)}};
+                            .warnings = std::move(parsed.warnings)},
+                   .id_starts = std::move(parsed.id_starts)};
   graph.file.arcs.weight_error = weight_error;
   make_arcs(name, parsed, options, readers, choose, graph);
   return graph;

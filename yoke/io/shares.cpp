@@ -1,4 +1,5 @@
 #include <yoke/io/formats/part_readers.hpp>
+#include <yoke/io/formats/shared_ids.hpp>
 #include <yoke/io/shares.hpp>
 
 namespace yoke::io {
@@ -18,9 +19,14 @@ Share read_own_share(const Group& ranks, Read read) {
 }  // namespace
 
 GraphShare read_graph_share(const std::filesystem::path& path, const Group& ranks,
-                            const ReadGraphOptions& options) {
+                            const ReadGraphOptions& options, IdPlacement ids) {
   return read_own_share<GraphShare>(ranks, [&](const detail::ReaderGroup& readers) {
-    return detail::read_graph_part(path, readers, options);
+    GraphShare share = detail::read_graph_part(path, readers, options);
+    if (ids == IdPlacement::replicated && !share.id_starts.empty()) {
+      share.file.ids = detail::SharedIds{share.file.ids, share.id_starts, readers.link()}.gather();
+      share.id_starts.clear();
+    }
+    return share;
   });
 }
 

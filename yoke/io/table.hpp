@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <yoke/core/device.hpp>
+#include <yoke/io/distributed_ids.hpp>
 #include <yoke/io/output_file.hpp>
 #include <yoke/io/vertex_ids.hpp>
 
@@ -47,6 +48,13 @@ struct Column {
 /// ```
 Index write_table(OutputFile& file, const VertexIds& ids, const std::vector<Column>& columns,
                   const Device& host);
+
+/// The same table from MPI ranks, all of which call this. Each gives the rows of some `vertices`,
+/// which ascend, and together they give each vertex once. Every rank formats a share of the text,
+/// and the first writes it, so only that one needs a `file`. None holds more than a few blocks of
+/// the others' rows, ids or text at a time.
+Index write_table(OutputFile* file, const DistributedIds& ids, std::span<const Index> vertices,
+                  const std::vector<Column>& columns);
 
 /// The same for rows that stand for other things, such as edges, and so start with no id. Returns
 /// how many cells got an apostrophe.

@@ -1,6 +1,6 @@
 // One id may have several spellings. Data frames and NumPy write a column of integers as
 // floating-point numbers, R writes 100000 as 1e+05, and macOS writes an accent apart from its
-// letter. Every part of a reader group has all the ids, so each comes to the same result by itself.
+// letter.
 
 #include <algorithm>
 #include <optional>
@@ -16,7 +16,7 @@ namespace {
 
 /// Each vertex's id as a number, if all have one.
 std::optional<Buffer<std::int64_t>> values_of(const VertexIds& ids, const Device& host) {
-  if (!parse_whole(ids.text(0))) return std::nullopt;
+  if (ids.size() > 0 && !parse_whole(ids.text(0))) return std::nullopt;
   Buffer<std::int64_t> values(host, ids.size());
   for (Index vertex = 0; vertex < ids.size(); ++vertex) {
     const auto value = parse_whole(ids.text(vertex));
@@ -53,15 +53,21 @@ void rename_vertices(std::span<const Index> renamed, VertexIds ids, const Device
 
 void canonicalise_whole_ids(const Text& text, ParsedEntries& parsed) {
   const Device& host = text.host();
-  if (parsed.ids.are_integers()) return;
+  const ReaderGroup& readers = text.readers();
+  if (!readers->any(!parsed.ids.are_integers())) return;
   const auto values = values_of(parsed.ids, host);
-  if (!values) return;
+  if (readers->any(!values) || !values) return;
 
-  Index odd = 0;
-  while (is_plain_integer(parsed.ids.text(odd))) ++odd;
+  std::string own_odd;
+  for (Index vertex = 0; own_odd.empty() && vertex < parsed.ids.size(); ++vertex) {
+    if (!is_plain_integer(parsed.ids.text(vertex))) own_odd = parsed.ids.text(vertex);
+  }
+  std::vector<std::string> odd = readers->all_to_all_v(std::vector(readers->size(), own_odd));
+  std::erase(odd, "");
+  const std::string first_odd = std::ranges::min(odd);
   parsed.warnings.push_back(fmt::format("{}: every id is a whole number, so {} is read as {}",
-                                        text.name(), shown(parsed.ids.text(odd)),
-                                        values->get(odd)));
+                                        text.name(), shown(first_odd),
+                                        parse_whole(first_odd).value_or(0)));
 
   Buffer<std::int64_t> distinct = values->copy_to(host);
   std::ranges::sort(distinct.span());
@@ -75,31 +81,40 @@ void canonicalise_whole_ids(const Text& text, ParsedEntries& parsed) {
   rename_vertices(renamed.span(), ids_with(ascending, host), host, parsed);
 }
 
+bool has_uncomposed_id(const VertexIds& ids, const Device& host) {
+  const auto is_uncomposed = [&](std::size_t vertex) {
+    const std::string id = ids.text(static_cast<Index>(vertex));
+    return composed(id) != id;
+  };
+  return !ids.are_integers() && sum_over(host, ids.size(), is_uncomposed) > 0;
+}
+
+Buffer<Index> chosen_forms(const VertexIds& ids, const Device& host) {
+  Buffer<Index> chosen(host, ids.size());
+  const Index undecided = ids.size();
+  for_each_index(host, ids.size(), [&](std::size_t i) {
+    const auto vertex = static_cast<Index>(i);
+    const std::string id = ids.text(vertex);
+    const std::string form = composed(id);
+    chosen.data()[vertex] = form == id ? vertex : ids.find(form).value_or(undecided);
+  });
+  std::unordered_map<std::string, Index> first_of_form;
+  for (Index vertex = 0; vertex < ids.size(); ++vertex) {
+    if (chosen.data()[vertex] != undecided) continue;
+    chosen.data()[vertex] = first_of_form.emplace(composed(ids.text(vertex)), vertex).first->second;
+  }
+  return chosen;
+}
+
 void merge_unicode_forms(const Device& host, ParsedEntries& parsed) {
   const VertexIds& ids = parsed.ids;
-  if (ids.are_integers()) return;
-  Buffer<bool> is_composed(host, ids.size());
-  const Offset others = sum_over(host, ids.size(), [&](std::size_t vertex) {
-    const std::string id = ids.text(static_cast<Index>(vertex));
-    is_composed.data()[vertex] = composed(id) == id;
-    return !is_composed.data()[vertex];
-  });
-  if (others == 0) return;
-
-  Buffer<Index> same_as(host, ids.size());
+  if (!has_uncomposed_id(ids, host)) return;
+  Buffer<Index> same_as = chosen_forms(ids, host);
   Buffer<Index> kept(host, ids.size());
   Buffer<Index> renamed(host, ids.size());
-  std::unordered_map<std::string, Index> first_of_form;
   Index count = 0;
   for (Index vertex = 0; vertex < ids.size(); ++vertex) {
-    Index same = vertex;
-    if (!is_composed.data()[vertex]) {
-      const std::string form = composed(ids.text(vertex));
-      const auto found = ids.find(form);
-      same = found ? *found : first_of_form.emplace(form, vertex).first->second;
-    }
-    same_as.data()[vertex] = same;
-    if (same != vertex) continue;
+    if (same_as.data()[vertex] != vertex) continue;
     renamed.data()[vertex] = count;
     kept.data()[count++] = vertex;
   }

@@ -144,8 +144,9 @@ void drop_units(TableHead& head) {
 /// Whether the edges between two ids touch no other edge, as is so of a header's names.
 bool stand_apart(const Text& text, std::string_view one, std::string_view other,
                  const ParsedEntries& parsed) {
-  const auto source = parsed.ids.find(one);
-  const auto target = parsed.ids.find(other);
+  const SharedIds ids = parsed.shared_ids(text.readers());
+  const auto source = ids.find(one);
+  const auto target = ids.find(other);
   if (!source || !target) return false;
   const Index* const from = parsed.entries.row_of.data();
   const Index* const to = parsed.entries.column_of.data();
@@ -161,15 +162,15 @@ bool stand_apart(const Text& text, std::string_view one, std::string_view other,
 }
 
 /// Whether the first row is `VERTICES EDGES`, or Matrix Market's `ROWS COLUMNS ENTRIES`.
-bool counts_the_rest(const HeadRow& first, const ParsedEntries& parsed) {
+bool counts_the_rest(const Text& text, const HeadRow& first, const ParsedEntries& parsed) {
   constexpr Offset fewest_beyond_chance = 3;
-  const VertexIds& ids = parsed.ids;
+  const SharedIds ids = parsed.shared_ids(text.readers());
   const auto is_count = [&](std::string_view cell) {
     const Offset edges = parse_unsigned(cell).value_or(0);
     return edges >= fewest_beyond_chance && edges + 1 == parsed.listed;
   };
   const bool is_square = first.fields.size() == 3 && first[0] == first[1] && is_count(first[2]);
-  if (!ids.are_integers() || ids.size() < 2 || !(is_square || is_count(first[1]))) return false;
+  if (!ids.own.are_integers() || ids.size() < 2 || !(is_square || is_count(first[1]))) return false;
   // The count of edges may itself be the largest id.
   const Index last = ids.size() - (ids.text(ids.size() - 1) == first[1] ? 2 : 1);
   return !is_smaller_integer(first[0], ids.text(last));
@@ -203,7 +204,7 @@ void refuse_possible_header(const Text& text, const TableHead& head, ColumnPair 
                             const ParsedEntries& parsed) {
   if (head.rows().empty()) return;
   const HeadRow& first = head.rows().front();
-  if (counts_the_rest(first, parsed)) {
+  if (counts_the_rest(text, first, parsed)) {
     refuse_header_or_edge(text, first.start, "its numbers are the counts of vertices and edges");
   }
   if (parsed.ids.are_integers()) return;

@@ -48,8 +48,9 @@ struct Numbering {
   std::vector<Buffer<Index>> vertices;
 };
 
-/// Numbers the distinct ids in some lists of keys, in the order of the ids.
+/// Numbers the distinct ids in some lists of keys, in the order of the ids. With `as_text`, that is
+/// bytewise even if all are integers.
 Numbering number_ids(const IdKeys& keys, const std::vector<std::span<const Key>>& lists,
-                     const Device& host);
+                     const Device& host, bool as_text = false);
 
 }  // namespace yoke::io::detail

@@ -5,7 +5,7 @@
 
 #include <yoke/io/formats/canonical_ids.hpp>
 #include <yoke/io/formats/named_graph.hpp>
-#include <yoke/io/formats/shared_ids.hpp>
+#include <yoke/io/formats/unite_ids.hpp>
 #include <yoke/io/text/marked_lines.hpp>
 
 namespace yoke::io::detail {
@@ -34,17 +34,21 @@ RowShape find_id_column(const Text& text, TableHead& head) {
 
 /// If most ids are numbers, those that make them all text ("n/a", "007") may well be slips.
 void warn_of_stray_text(const Text& text, ParsedEntries& parsed) {
-  const VertexIds& ids = parsed.ids;
-  if (ids.are_integers()) return;
-  const Offset numbers = sum_over(text.host(), ids.size(), [&](std::size_t vertex) {
-    return is_number(ids.text(static_cast<Index>(vertex)));
-  });
+  const ReaderGroup& readers = text.readers();
+  const SharedIds ids = parsed.shared_ids(readers);
+  const VertexIds& own = ids.own;
+  if (own.are_integers()) return;
+  const Offset numbers = readers->sum(sum_over(text.host(), own.size(), [&](std::size_t vertex) {
+    return is_number(own.text(static_cast<Index>(vertex)));
+  }));
   if (2 * numbers <= ids.size()) return;
   const auto is_whole = [](const std::string& id) {
     return is_plain_integer(id) || parse_whole(id);
   };
-  Index stray = 0;
-  while (stray + 1 < ids.size() && is_whole(ids.text(stray))) ++stray;
+  Index place = 0;
+  while (place < own.size() && is_whole(own.text(place))) ++place;
+  const Index stray = std::ranges::min(
+      readers->all_gather(place < own.size() ? ids.first_own() + place : ids.size() - 1));
   parsed.warnings.push_back(
       fmt::format("{}: the id {} is not a plain integer, so all ids are compared as exact text",
                   text.name(), shown(ids.text(stray))));
@@ -84,12 +88,13 @@ ParsedEntries NamedGraph::finish(EntryList<Key> edges, std::span<const Key> othe
   const Index vertices = numbering.ids.size();
   ParsedEntries parsed{.entries = {vertices, vertices, std::move(numbering.vertices[0]),
                                    std::move(numbering.vertices[1]), std::move(edges.values)},
+                       .ids = std::move(numbering.ids),
                        .listed = readers->sum(edges.from.size())};
   edges = {};  // Uniting needs the room.
-  parsed.ids = unite_ids(std::move(numbering.ids), parsed.entries, readers);
-  if (parsed.ids.size() == 0) text_.fail_at_end("the file lists no edges");
+  if (!readers->any(vertices > 0)) text_.fail_at_end("the file lists no edges");
   canonicalise_whole_ids(text_, parsed);
-  merge_unicode_forms(text_.host(), parsed);
+  agree_on_unicode_forms(parsed, readers);
+  unite_ids(parsed, readers);
   warn_of_stray_text(text_, parsed);
   const auto empty_list = readers->all_gather_v<std::string>(
       vertex_list_ && listed.empty() ? vertex_list_->name() : "");

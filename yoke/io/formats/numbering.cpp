@@ -158,21 +158,23 @@ void sort_in_parallel(Buffer<UsedSlot>& used, const Device& host, Less less) {
   }
 }
 
-VertexIds::Order sort_by_id(const IdKeys& keys, Buffer<UsedSlot>& used, const Device& host) {
-  const Offset texts = sum_over(host, used.size(), [&](std::size_t i) {
+VertexIds::Order sort_by_id(const IdKeys& keys, Buffer<UsedSlot>& used, bool as_text,
+                            const Device& host) {
+  const auto is_text = [&](std::size_t i) {
     std::string scratch;
     const Key key = used.data()[i].key;
     return !is_own_key(key) && !is_plain_integer(keys.text_of(key, scratch));
-  });
+  };
+  const bool are_integers = !as_text && sum_over(host, used.size(), is_text) == 0;
   sort_in_parallel(used, host, [&](const UsedSlot& a, const UsedSlot& b) {
-    if (texts == 0 && is_own_key(a.key) && is_own_key(b.key)) return a.key < b.key;
+    if (are_integers && is_own_key(a.key) && is_own_key(b.key)) return a.key < b.key;
     std::string scratch_a;
     std::string scratch_b;
     const std::string_view id_a = keys.text_of(a.key, scratch_a);
     const std::string_view id_b = keys.text_of(b.key, scratch_b);
-    return texts == 0 ? is_smaller_integer(id_a, id_b) : id_a < id_b;
+    return are_integers ? is_smaller_integer(id_a, id_b) : id_a < id_b;
   });
-  return texts == 0 ? VertexIds::Order::numeric : VertexIds::Order::bytewise;
+  return are_integers ? VertexIds::Order::numeric : VertexIds::Order::bytewise;
 }
 
 VertexIds format_ids(const IdKeys& keys, std::span<const UsedSlot> used, VertexIds::Order order,
@@ -194,7 +196,7 @@ VertexIds format_ids(const IdKeys& keys, std::span<const UsedSlot> used, VertexI
 
 }  // namespace
 
-Numbering number_ids(const IdKeys& keys, const KeyLists& lists, const Device& host) {
+Numbering number_ids(const IdKeys& keys, const KeyLists& lists, const Device& host, bool as_text) {
   Slots slots;
   std::size_t mentions = 0;
   for (const std::span<const Key> list : lists) {
@@ -202,7 +204,7 @@ Numbering number_ids(const IdKeys& keys, const KeyLists& lists, const Device& ho
     mentions += list.size();
   }
   const KeyRange range = range_of(lists, host);
-  const bool is_dense = mentions > 0 && is_own_key(range.largest) &&
+  const bool is_dense = !as_text && mentions > 0 && is_own_key(range.largest) &&
                         range.largest - range.least < std::min(mentions + 4096, max_slots);
   if (is_dense) {
     place_by_value(lists, range, slots, host);
@@ -215,7 +217,7 @@ Numbering number_ids(const IdKeys& keys, const KeyLists& lists, const Device& ho
             std::move(slots.of_keys)};
   }
 
-  const auto order = is_dense ? VertexIds::Order::numeric : sort_by_id(keys, used, host);
+  const auto order = is_dense ? VertexIds::Order::numeric : sort_by_id(keys, used, as_text, host);
   Key* const table = slots.table.data();
   for_each_index(host, used.size(),
                  [&](std::size_t vertex) { table[used.data()[vertex].slot] = vertex; });

@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 
 #include <yoke/io/formats/parallel_read.hpp>
-#include <yoke/io/formats/shared_ids.hpp>
+#include <yoke/io/formats/unite_ids.hpp>
 #include <yoke/io/streams/compression.hpp>
 #include <yoke/io/text/encoding.hpp>
 
@@ -65,15 +65,6 @@ void refuse_differences(const std::filesystem::path& path,
   }
 }
 
-/// The first id, if the others follow it one by one.
-std::optional<std::uint64_t> start_of_range(const VertexIds& ids) {
-  if (ids.size() == 0) return 0;
-  const auto first = parse_unsigned(ids.text(0));
-  const auto last = parse_unsigned(ids.text(ids.size() - 1));
-  const bool is_range = ids.are_integers() && first && last && *last - *first == ids.size() - 1;
-  return is_range ? first : std::nullopt;
-}
-
 /// Tells the other parts all about the first one's result, except its entries.
 void broadcast_summary(ParsedEntries& parsed, const ReaderGroup& readers) {
   struct ParsedSummary {
@@ -90,7 +81,7 @@ void broadcast_summary(ParsedEntries& parsed, const ReaderGroup& readers) {
       readers
           ->all_gather(ParsedSummary{entries.rows, entries.cols, parsed.mirroring, parsed.integers,
                                      parsed.listed, parsed.warnings.size(),
-                                     start_of_range(parsed.ids)})
+                                     parsed.shared_ids(readers).start_of_range()})
           .front();
   entries.rows = first.rows;
   entries.cols = first.cols;
@@ -100,8 +91,8 @@ void broadcast_summary(ParsedEntries& parsed, const ReaderGroup& readers) {
   parsed.warnings.resize(first.warnings);
   for (std::string& warning : parsed.warnings)
     warning = readers->all_gather_v<std::string>(warning);
-  parsed.ids = first.first_id ? VertexIds::range(first.rows, *first.first_id)
-                              : unite_ids(std::move(parsed.ids), entries, readers);
+  if (!first.first_id) return unite_ids(parsed, readers);
+  parsed.ids = VertexIds::range(first.rows, *first.first_id);
 }
 
 }  // namespace

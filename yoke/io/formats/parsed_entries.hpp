@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <yoke/io/formats/shared_ids.hpp>
 #include <yoke/io/graph_file.hpp>
 #include <yoke/io/text/rows.hpp>
 
@@ -18,7 +19,7 @@ enum class Mirroring : std::uint8_t {
 };
 
 /// A file's entries before they are sorted into rows. Each part of a reader group has those of its
-/// own chunk, and all else is the whole file's.
+/// own chunk and perhaps only a block of the ids, and all else is the whole file's.
 struct ParsedEntries {
   Coo entries;
   Mirroring mirroring = Mirroring::directed;
@@ -30,6 +31,12 @@ struct ParsedEntries {
   bool integers = false;
   /// If the file holds sorted rows, these are their offsets, and the entries have no `row_of`.
   Buffer<Offset> offsets;
+  /// If `ids` is only this part's block, the first vertex of each part's, and then the end.
+  std::vector<Index> id_starts;
+
+  [[nodiscard]] SharedIds shared_ids(const ReaderGroup& readers) const {
+    return {ids, id_starts, readers.link()};
+  }
 };
 
 enum class RequiredShape : std::uint8_t { any, square };

@@ -9,7 +9,8 @@
 /// one.
 namespace yoke::io::detail {
 
-/// Only one part alone may `choose` a device.
+/// Only one part alone may `choose` a device. The ids may be in blocks, as IdPlacement::divided
+/// says.
 GraphShare read_graph_part(const std::filesystem::path& path, const ReaderGroup& readers,
                            const ReadGraphOptions& options, const ChooseDevice& choose = {});
 MatrixShare read_matrix_part(const std::filesystem::path& path, const ReaderGroup& readers,

@@ -1,69 +1,88 @@
-// Ids travel as lines of text, since a key may point into a chunk of the file that only its own
-// part has read. Each id goes first to the part that its hash chooses, which drops the repeats. So
-// what all parts then get from each other holds every id once, however many parts there are.
-
-#include <functional>
+#include <algorithm>
 #include <utility>
+#include <vector>
 
-#include <yoke/io/formats/id_keys.hpp>
+#include <fmt/format.h>
+
 #include <yoke/io/formats/shared_ids.hpp>
+#include <yoke/io/strings/words.hpp>
 
 namespace yoke::io::detail {
 namespace {
 
-std::string as_lines(const VertexIds& ids) {
-  std::string lines;
-  for (Index vertex = 0; vertex < ids.size(); ++vertex) {
-    ids.append_to(lines, vertex);
-    lines += '\n';
-  }
-  return lines;
-}
-
-template <class Visit>
-void for_each_id(std::string_view lines, Visit visit) {
-  while (!lines.empty()) {
+/// From ids that are in the order of `like`, each on a line.
+VertexIds ids_on_lines(std::string_view lines, const VertexIds& like, const Device& host) {
+  const std::size_t count = std::ranges::count(lines, '\n');
+  Buffer<Offset> starts(host, count + 1, 0);
+  Buffer<char> characters(host, lines.size() - count);
+  for (std::size_t i = 0; i < count; ++i) {
     const std::string_view id = lines.substr(0, lines.find('\n'));
-    visit(id);
+    std::ranges::copy(id, characters.data() + starts.data()[i]);
+    starts.data()[i + 1] = starts.data()[i] + id.size();
     lines.remove_prefix(id.size() + 1);
   }
+  return VertexIds::listed(
+      std::move(characters), std::move(starts),
+      like.are_integers() ? VertexIds::Order::numeric : VertexIds::Order::bytewise);
 }
 
-Numbering number_lines(std::string_view lines, std::string_view more_lines, const Device& host) {
-  const IdKeys keys(lines, more_lines);
-  const auto keys_of = [&](std::string_view ids) {
-    Buffer<Key> list(host, count_lines(ids));
-    Key* next = list.data();
-    for_each_id(ids, [&](std::string_view id) { *next++ = keys.key({id}); });
-    return list;
-  };
-  return number_ids(keys, {keys_of(lines).span(), keys_of(more_lines).span()}, host);
-}
-
-std::string deal_by_hash(std::string_view lines, const ReaderGroup& readers) {
-  std::vector<std::string> piles(readers->size());
-  for_each_id(lines, [&](std::string_view id) {
-    piles[std::hash<std::string_view>()(id) % piles.size()].append(id) += '\n';
-  });
-  return readers->all_to_all_joined<std::string>(piles);
+void require_among(Index vertex, Index size) {
+  if (vertex < size) return;
+  throw InputError(fmt::format("there is no vertex {} among {}, counted from 0", vertex, size));
 }
 
 }  // namespace
 
-VertexIds unite_ids(VertexIds own, Coo& entries, const ReaderGroup& readers) {
-  if (readers.is_alone()) return own;
-  const Device& host = readers.host();
-  const std::string own_lines = as_lines(std::exchange(own, {}));
-  const std::string distinct =
-      as_lines(number_lines(deal_by_hash(own_lines, readers), "", host).ids);
-  Numbering all = number_lines(own_lines, readers->all_gather_v<std::string>(distinct), host);
-  const Index* const vertex_of = all.vertices[0].data();
-  for (Buffer<Index>* ends : {&entries.row_of, &entries.column_of}) {
-    for_each_index(host, ends->size(),
-                   [vertex_of, end = ends->data()](std::size_t i) { end[i] = vertex_of[end[i]]; });
+std::optional<Index> SharedIds::find(std::string_view id) const {
+  const std::optional<Index> here = own.find(id);
+  if (starts.empty()) return here;
+  const Index found = std::ranges::min(link.all_gather(here ? first_own() + *here : size()));
+  return found < size() ? std::optional(found) : std::nullopt;
+}
+
+std::string SharedIds::text(Index vertex) const {
+  if (starts.empty()) return own.text(vertex);
+  require_among(vertex, size());
+  const bool is_here = vertex >= first_own() && vertex - first_own() < own.size();
+  return link.all_gather_v(is_here ? own.text(vertex - first_own()) : std::string());
+}
+
+std::optional<std::uint64_t> SharedIds::start_of_range() const {
+  if (size() == 0) return 0;
+  if (!own.are_integers()) return std::nullopt;
+  const auto first = parse_unsigned(text(0));
+  const auto last = parse_unsigned(text(size() - 1));
+  return first && last && *last - *first == size() - 1 ? first : std::nullopt;
+}
+
+VertexIds SharedIds::subset(std::span<const Index> vertices) const {
+  const Device host = link.device().host();
+  if (starts.empty()) return own.subset(vertices, host);
+  if (!vertices.empty()) require_among(vertices.back(), size());
+  std::vector<std::vector<Index>> wanted(link.size());
+  for (int part = 0; part < link.size(); ++part) {
+    wanted[part].assign(std::ranges::lower_bound(vertices, starts[part]),
+                        std::ranges::lower_bound(vertices, starts[part + 1]));
   }
-  entries.rows = entries.cols = all.ids.size();
-  return std::move(all.ids);
+  wanted = link.all_to_all_v(wanted);
+  std::vector<std::string> lines(link.size());
+  const Index first = first_own();
+  for (int part = 0; part < link.size(); ++part) {
+    for (const Index vertex : wanted[part]) {
+      own.append_to(lines[part], vertex - first);
+      lines[part] += '\n';
+    }
+  }
+  return ids_on_lines(link.all_to_all_joined<std::string>(lines), own, host);
+}
+
+VertexIds SharedIds::gather() const {
+  std::string lines;
+  for (Index vertex = 0; vertex < own.size(); ++vertex) {
+    own.append_to(lines, vertex);
+    lines += '\n';
+  }
+  return ids_on_lines(link.all_gather_v(lines), own, link.device().host());
 }
 
 }  // namespace yoke::io::detail

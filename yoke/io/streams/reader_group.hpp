@@ -24,6 +24,7 @@ class ReaderGroup {
       : host_(link.device().host()), link_(&link) {}
 
   yoke::detail::Communicator* operator->() const { return link_; }
+  [[nodiscard]] yoke::detail::Communicator& link() const { return *link_; }
   [[nodiscard]] const Device& host() const { return host_; }
   [[nodiscard]] bool is_alone() const { return link_->size() == 1; }
 
