@@ -83,7 +83,7 @@ def test_ids_in_a_table_of_edges_cannot_run_as_formulas(yoke):
         ("cc,cc g.txt", "", "cc is listed twice"),
         ("cc, g.txt", "", "'' is not one of"),
         ("cc,kcore g.txt --damping 0.5", "", "--damping is for pagerank, not for cc,kcore"),
-        ("cc,triangles g.txt --parts 2", "", "triangles needs the whole graph"),
+        ("cc,layout g.txt --parts 2", "", "layout needs the whole graph"),
         ("cc g.txt --parts 2 --report r.html", "", "--report needs the whole graph"),
         ("cc g.txt --report r.pdf", "", "does not write this result as .pdf"),
         ("cc g.txt --report g.txt", "", "this is an input"),

@@ -25,6 +25,9 @@ FEW_CASES = [
     ),
     ("bfs --direction pull", 5, "metis"),
     ("pagerank --weighted", 1, "random"),
+    ("triangles", 3, "random"),
+    ("lcc", 2, "metis"),
+    ("lcc --weighted", 3, "block"),
 ]
 
 
@@ -45,7 +48,7 @@ def _graphs(yoke):
 def assert_same_answer(split, words, flags=""):
     """Only sums of floating-point numbers may differ, by the order of their terms."""
     whole = replace(split, ranks=(), device="cpu").column(f"graph {words}", kind=float)
-    tolerance = 1e-9 if words.startswith(("bc", "pagerank")) else 0
+    tolerance = 1e-9 if words.startswith(("bc", "pagerank", "lcc --weighted")) else 0
     found = split.column(f"graph {words} {flags}", kind=float)
     assert list(found) == list(whole)
     assert found == pytest.approx(whole, rel=tolerance, abs=tolerance)

@@ -33,7 +33,7 @@ def test_the_library_passes_its_tests_on_ranks(either):
         ("graph cc g.txt --no-such-flag", "--no-such-flag"),
         ("graph cc g.txt -o no-folder/out.tsv", "no-folder/out.tsv"),
         ("graph cc g.txt --parts 2", "each rank is a part"),
-        ("graph lcc missing.txt", "cannot be split"),
+        ("graph truss missing.txt", "cannot be split"),
         ("generate kron-4", "without mpirun"),
     ],
 )

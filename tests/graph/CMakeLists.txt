@@ -5,7 +5,8 @@ yoke_use_precompiled(common_headers graph_reference)
 
 yoke_portable_sources(grouping_test.cu operators_test.cu)
 yoke_test(graph
-  SOURCES algorithms_test.cpp grouping_test.cu operators_test.cu published_test.cpp registry_test.cpp
+  SOURCES algorithms_test.cpp beyond_halo_test.cpp grouping_test.cu operators_test.cu
+          published_test.cpp registry_test.cpp
   OPTIMISED growth_test.cpp many_sources_test.cpp samples.cpp traps_test.cpp
   LIBRARIES Yoke::graph Yoke::io graph_reference)
 yoke_test(partition SOURCES building_test.cpp kronecker_test.cpp partition_test.cpp

@@ -177,18 +177,21 @@ TEST_P(Algorithms, LongComponentsCostFewExchanges) {
   graph.group().begin_work();
 }
 
-TEST_P(OnePartAlgorithms, TrianglesAreThoseOfTheSimpleGraph) {
+TEST_P(Algorithms, TrianglesAreThoseOfTheSimpleGraph) {
   for_each_sample([](const Sample& sample, const Graph& graph) {
     const auto expected = reference::triangles(reference::simple(sample.lists));
-    for_each_tuning([&](const RunOptions& run) {
+    const auto check = [&](const RunOptions& run) {
       const auto found = triangles(graph, {run});
       EXPECT_EQ(found.triangles.to_vector(), expected);
       EXPECT_EQ(3 * found.total, std::reduce(expected.begin(), expected.end()));
-    });
+    };
+    // In parts, no step walks arcs, so there is nothing to tune.
+    if (graph.parts() > 1) return check({});
+    for_each_tuning(check);
   });
 }
 
-TEST_P(OnePartAlgorithms, ClusteringCountsTheArcsAmongNeighbours) {
+TEST_P(Algorithms, ClusteringCountsTheArcsAmongNeighbours) {
   for_each_sample([](const Sample& sample, const Graph& graph) {
     EXPECT_EQ(local_clustering(graph).coefficients.to_vector(),
               reference::clustering(sample.lists));
@@ -257,8 +260,7 @@ TEST_P(OnePartAlgorithms, JustEnoughMemoryHoldsLessWhileFrontiersAreSmall) {
 TEST(Parts, AnAlgorithmThatNeedsTheWholeGraphSaysSo) {
   const Device cpu = Device::cpu(2);
   const Graph graph({2, 2, Buffer<Offset>(cpu, 3, 0), {}, {}}, cpu, {.parts = 2});
-  EXPECT_THROW(triangles(graph), InputError);
-  EXPECT_THROW(local_clustering(graph), InputError);
+  EXPECT_THROW(betweenness(graph, {.endpoints = true}), InputError);
 }
 
 INSTANTIATE_TEST_SUITE_P(On, Algorithms, all_places(), place_name);

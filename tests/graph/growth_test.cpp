@@ -122,7 +122,6 @@ TEST_P(Growth, StrongComponentsAreRightWhetherOrNotEveryArcHasItsOpposite) {
 }
 
 TEST_P(Growth, TrianglesAreRightAmongHubsAndOthersUnderAnyMemoryCap) {
-  if (GetParam().parts > 1) GTEST_SKIP() << "triangles need the whole graph";
   // Overlapping cliques, of which a cap leaves only some in the matrix of hubs.
   std::vector<Arc> arcs;
   for (Vertex v = 0; v < 3000; ++v) {

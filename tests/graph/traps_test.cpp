@@ -119,9 +119,7 @@ TEST_P(Traps, TheRankOfADanglingVertexIsNotLost) {
               ElementsAre(DoubleNear(20.0 / 57, 1e-9), DoubleNear(37.0 / 57, 1e-9)));
 }
 
-class OnePartTraps : public GraphTest {};
-
-TEST_P(OnePartTraps, LoopsAndMutualArcsAddNoTrianglesOrCores) {
+TEST_P(Traps, LoopsAndMutualArcsAddNoTrianglesOrCores) {
   for (const bool directed : {true, false}) {
     const Graph graph = load(sample_of(
         "", 5, {{0, 0}, {0, 1}, {1, 0}, {1, 1}, {1, 2}, {2, 0}, {2, 3}, {3, 2}, {3, 3}, {4, 4}},
@@ -151,6 +149,8 @@ Csr<double> clique_with_a_tail(Vertex clique, const Device& host) {
   arcs.offsets.set(clique + 1, square + 2);
   return arcs;
 }
+
+class OnePartTraps : public GraphTest {};
 
 TEST_P(OnePartTraps, NothingWrapsBeyondTwoBillionArcs) {
   constexpr Vertex clique = 46400;

@@ -53,8 +53,7 @@ def test_algorithms_agree_with_networkx_by_the_users_ids(device, directed, parts
     assert groups_of(graph.connected_components()) == set(map(frozenset, components))
     components = nx.strongly_connected_components(nx.DiGraph(plain))
     assert groups_of(graph.strong_components()) == set(map(frozenset, components))
-    if parts == 1:
-        assert graph.triangles() == nx.triangles(simple)
+    assert graph.triangles() == nx.triangles(simple)
 
 
 def test_clustering_and_labels_of_two_triangles_that_a_bridge_joins(device):
@@ -169,7 +168,7 @@ def test_pagerank_warns_if_it_stops_early():
         (lambda: Graph.from_edges([1], [2]).bfs("1"), "no vertex '1'"),
         (lambda: Graph.from_edges([1], [2]).pagerank(damping=2), "damping"),
         (lambda: Graph.from_edges([1], [2]).pagerank(personalization=[1]), "shape"),
-        (lambda: Graph.from_edges([1], [2], parts=2).triangles(), "part"),
+        (lambda: Graph.from_edges([1], [2], parts=2).truss(), "part"),
         (lambda: Graph.from_edges([1], [2], device="gpu"), "'cuda'"),
         (lambda: Graph.from_edges([1], [2], repeats="mean"), "one of 'min'"),
         (lambda: Graph.from_pandas(pd.DataFrame({"a": [1]})), "no column 'source'"),

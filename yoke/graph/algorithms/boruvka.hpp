@@ -6,6 +6,7 @@
 
 #include <yoke/core/detail/selection.hpp>
 #include <yoke/core/sort.hpp>
+#include <yoke/graph/algorithms/engine_loops.hpp>
 #include <yoke/graph/mst.hpp>
 #include <yoke/graph/multigraph.hpp>
 
@@ -134,13 +135,6 @@ double sum_in_order(Engine& engine, const Buffer<double>& values) {
   }
   const std::vector<double> last = sums.empty() ? values.to_vector() : sums.to_vector();
   return std::accumulate(last.begin(), last.end(), 0.0);
-}
-
-inline yoke::detail::CpuLoops loops_of(const CpuEngine& engine) {
-  return {engine.device(), engine.device().threads()};
-}
-inline yoke::detail::GpuLoops loops_of(const CudaEngine& engine) {
-  return yoke::detail::GpuLoops(engine.device());
 }
 
 template <class Engine>

@@ -46,6 +46,16 @@ struct RankedView {
            (hash >> 10 & (v < wide_end ? wide_words - 1 : narrow_words - 1));
   }
   YOKE_FN static Word filter_bits(std::uint32_t hash) { return bit_of(hash) | bit_of(hash >> 5); }
+
+  /// Enters the arc u → w in the matrix or a filter.
+  YOKE_FN void index(Vertex u, Vertex w) const {
+    if (u < hubs) {
+      atomic::set_bits(matrix_word(u, w), bit_of(w));
+      atomic::set_bits(matrix_word(w, u), bit_of(u));
+    } else if (filters != nullptr) {
+      atomic::set_bits(filter_word(u, scramble(w)), filter_bits(scramble(w)));
+    }
+  }
 };
 
 struct RankedLists {
@@ -98,17 +108,22 @@ struct DegreeCounts {
   Vertex high;
   Vertex very_high;
 
+  YOKE_FN static DegreeCounts of(Vertex degree) {
+    return {degree > low_degree, degree > 64, degree > 256};
+  }
   YOKE_FN DegreeCounts operator+(const DegreeCounts& other) const {
     return {middling + other.middling, high + other.high, very_high + other.very_high};
   }
 };
 
-/// Makes room for the matrix and the filters. They only save time, so each is left out, or made
-/// smaller, if memory is short.
-inline void add_indexes(RankedLists& ranked, const Device& device, const DegreeCounts& counts) {
+/// The matrix and the filters only save time, so each is left out, or made smaller, if it would
+/// take more bytes than this.
+inline Offset room_for_index(const Device& device) { return device.memory().available() / 8; }
+
+inline void add_matrix(RankedLists& ranked, const DegreeCounts& counts, Offset spare) {
   constexpr Vertex usual_hubs = 1 << 14;
   constexpr Vertex most_hubs = 1 << 17;
-  if (counts.middling == 0) return;
+  const Device& device = ranked.vertices.device();
   RankedView& view = ranked.view;
   const auto vertices = static_cast<Vertex>(ranked.vertices.size());
   const auto side = [](Offset bytes) {
@@ -116,7 +131,6 @@ inline void add_indexes(RankedLists& ranked, const Device& device, const DegreeC
   };
   const Vertex busiest =
       std::min({counts.very_high, side(view.lists.arcs * sizeof(Vertex)), most_hubs});
-  const Offset spare = device.memory().available() / 8;
   view.hubs = std::min(std::max(std::min(counts.middling, usual_hubs), busiest), side(spare));
   view.row_words = (view.hubs + word_bits - 1) / word_bits;
   view.wide_end = std::max(view.hubs, counts.high);
@@ -124,10 +138,14 @@ inline void add_indexes(RankedLists& ranked, const Device& device, const DegreeC
   ranked.hub_counts = Buffer<Vertex>(device, vertices, 0);
   view.matrix = ranked.matrix.data();
   view.hub_counts = ranked.hub_counts.data();
-  if (const Offset words = view.filter_start(vertices); words * sizeof(Word) <= spare) {
-    ranked.filters = Buffer<Word>(device, words, 0);
-    view.filters = ranked.filters.data();
-  }
+}
+
+/// Gives a view empty filters for the ranks from its `hubs` up to `end`, and returns their memory.
+inline Buffer<Word> add_filters(RankedView& view, const Device& device, Vertex end, Offset spare) {
+  const Offset words = view.filter_start(end);
+  Buffer<Word> filters(device, words * sizeof(Word) <= spare ? words : 0, 0);
+  view.filters = filters.data();
+  return filters;
 }
 
 /// Puts each arc in its place, by counting the smaller ones in its list, and enters it in the
@@ -145,12 +163,7 @@ void sort_and_index(Engine& engine, RankedLists& ranked, const Vertex* unsorted)
       place += unsorted[i] < w ? 1 : 0;
     sorted[begin + place] = w;
     if (w < view.hubs) atomic::add_together(view.hub_counts + u, 1);
-    if (u < view.hubs) {
-      atomic::set_bits(view.matrix_word(u, w), bit_of(w));
-      atomic::set_bits(view.matrix_word(w, u), bit_of(u));
-    } else if (view.filters != nullptr) {
-      atomic::set_bits(view.filter_word(u, scramble(w)), RankedView::filter_bits(scramble(w)));
-    }
+    view.index(u, w);
   }));
 }
 
@@ -171,8 +184,7 @@ RankedLists rank_lists(Engine& engine) {
       YOKE_FN(Edge edge) -> Vertex { return rank[edge.source] < rank[edge.target]; };
   const auto note = [=] YOKE_FN(Vertex v, Vertex count) {
     length[rank[v]] = count;
-    const Vertex degree = lists.degree(v);
-    return DegreeCounts{degree > low_degree, degree > 64, degree > 256};
+    return DegreeCounts::of(lists.degree(v));
   };
   engine.run(gather(all, combine::sum, is_earlier, note).along(undirected.edges()).into(counts));
   ranked.lists = DerivedLists::with_lengths(std::move(lengths), lists.max_degree);
@@ -195,7 +207,11 @@ RankedLists rank_lists(Engine& engine) {
   engine.run(advance(all, place).along(undirected.edges()));
 
   ranked.view = {.lists = forward, .owners = owner, .vertices = ranked.vertices.data()};
-  add_indexes(ranked, device, counts.value());
+  if (const DegreeCounts found = counts.value(); found.middling > 0) {
+    const Offset spare = room_for_index(device);
+    add_matrix(ranked, found, spare);
+    ranked.filters = add_filters(ranked.view, device, engine.local_vertices(), spare);
+  }
   sort_and_index(engine, ranked, entry);
   return ranked;
 }

@@ -7,6 +7,7 @@
 
 #include <yoke/graph/algorithms/definition.hpp>
 #include <yoke/graph/algorithms/ranked_lists.hpp>
+#include <yoke/graph/algorithms/ranked_part.hpp>
 #include <yoke/graph/algorithms/weighted_clustering.hpp>
 #include <yoke/graph/clustering.hpp>
 #include <yoke/graph/triangles.hpp>
@@ -76,6 +77,32 @@ struct WedgeCheck {
     return found;
   }
 
+  /// Tries w with each v from `first` up to `end`, whose lists are in `closing`.
+  template <class Lists>
+  YOKE_FN void among_others(Vertex u, Vertex w, const Vertex* first, const Vertex* end,
+                            const Lists& closing, EndScores& ends) const {
+    // Going backwards, the lanes that share a list meet each v together.
+    while (end > first) {
+      const auto count = static_cast<Vertex>(std::min<Offset>(end - first, word_bits));
+      for_each_bit(0, candidates(w, end, count), [&](Vertex i) {
+        const Vertex v = *(end - 1 - i);
+        if (!closing.contains(v, w)) return;
+        score(v, worth_of(u, w));
+        ends.w += worth_of(u, v);
+        ends.u += worth_of(v, w);
+      });
+      end -= count;
+    }
+  }
+
+  YOKE_FN void score_ends(Offset arc, Vertex u, Vertex w, EndScores ends) const {
+    if (ends.w > 0) atomic::add<std::uint64_t>(scores + ranked.vertices[w], ends.w);
+    if (ends.u == 0) return;
+    score(u, ends.u);
+    atomic::add_together(subtotals + arc / arcs_per_subtotal % subtotal_count * subtotal_gap,
+                         ends.u);
+  }
+
   YOKE_FN void operator()(Offset arc) const {
     const Adjacency& lists = ranked.lists;
     const Vertex u = ranked.owners[arc];
@@ -83,27 +110,20 @@ struct WedgeCheck {
     const Vertex hubs = ranked.hubs > 0 ? ranked.hub_counts[u] : 0;
     EndScores ends{};
     if (w < ranked.hubs) ends = among_hubs(u, w, lists.begin(u), hubs);
-
-    // Going backwards, the lanes that share a list meet each v together.
     const Vertex* const first = std::max(lists.neighbours + arc + 1, lists.begin(u) + hubs);
-    for (const Vertex* end = lists.end(u); end > first;) {
-      const auto count = static_cast<Vertex>(std::min<Offset>(end - first, word_bits));
-      for_each_bit(0, candidates(w, end, count), [&](Vertex i) {
-        const Vertex v = *(end - 1 - i);
-        if (!lists.contains(v, w)) return;
-        score(v, worth_of(u, w));
-        ends.w += worth_of(u, v);
-        ends.u += worth_of(v, w);
-      });
-      end -= count;
-    }
-    if (ends.w > 0) atomic::add<std::uint64_t>(scores + ranked.vertices[w], ends.w);
-    if (ends.u == 0) return;
-    score(u, ends.u);
-    atomic::add_together(subtotals + arc / arcs_per_subtotal % subtotal_count * subtotal_gap,
-                         ends.u);
+    among_others(u, w, first, lists.end(u), lists, ends);
+    score_ends(arc, u, w, ends);
   }
 };
+
+/// Takes the subtotals off the end of the vertices' scores.
+inline TrianglesResult split_subtotals(Buffer<std::uint64_t> scores) {
+  std::array<std::uint64_t, subtotal_count * subtotal_gap> subtotals{};
+  const Offset vertices = scores.size() - subtotals.size();
+  scores.device().backend().copy(subtotals.data(), scores.data() + vertices, sizeof(subtotals));
+  scores.resize(vertices);
+  return {std::move(scores), std::accumulate(subtotals.begin(), subtotals.end(), std::uint64_t{0})};
+}
 
 /// Each vertex's score, and the sum of what the triangles' last corners scored.
 template <class Engine, class Worth>
@@ -111,14 +131,11 @@ TrianglesResult score_corners(Engine& engine, Worth worth) {
   const auto ranked = derived<RankedLists>(engine, [&] { return rank_lists(engine); });
   const Adjacency& lists = ranked->view.lists;
   const Offset vertices = engine.local_vertices();
-  std::array<std::uint64_t, subtotal_count * subtotal_gap> subtotals{};
-  Buffer<std::uint64_t> scores(engine.device(), vertices + subtotals.size(), 0);
+  Buffer<std::uint64_t> scores(engine.device(), vertices + subtotal_count * subtotal_gap, 0);
   const WedgeCheck<Worth, std::is_same_v<Engine, CudaEngine>> check{
       ranked->view, scores.data(), scores.data() + vertices, worth};
   engine.for_each(lists.arcs, check, lists.arcs / (vertices + 1));
-  engine.device().backend().copy(subtotals.data(), check.subtotals, sizeof(subtotals));
-  scores.resize(vertices);
-  return {std::move(scores), std::accumulate(subtotals.begin(), subtotals.end(), std::uint64_t{0})};
+  return split_subtotals(std::move(scores));
 }
 
 struct OneEach {
@@ -136,21 +153,95 @@ struct ArcsBetween {
   }
 };
 
+/// The triangles at each of a part's own vertices, and those of the whole graph.
+template <class Engine>
+TrianglesResult count_corners_in_parts(Engine& engine, const Adjacency& undirected) {
+  RankedPart part = rank_part(engine, undirected);
+  add_matrix_in_part(engine, part);
+  const RankedView ranked = part.ranked.view;
+  const Adjacency lists = ranked.lists;
+  const Offset vertices = engine.local_vertices();
+  const Offset cost = lists.arcs / (Offset{owned_vertices(engine)} + 1);
+  Buffer<std::uint64_t> scores(engine.device(), vertices + subtotal_count * subtotal_gap, 0);
+  const WedgeCheck<OneEach, std::is_same_v<Engine, CudaEngine>> check{
+      ranked, scores.data(), scores.data() + vertices, {}};
+
+  Vertex next = 0;
+  while (auto batch = fetch_closing_lists(engine, part, next, false)) {
+    auto filtered = check;
+    filtered.ranked = index_closing_lists(engine, part, *batch);
+    const ClosingView closing = batch->view;
+    const Vertex low = filtered.ranked.hubs;
+    const auto try_batch = [=] YOKE_FN(Offset arc) {
+      const Vertex u = ranked.owners[arc];
+      const Vertex w = lists.neighbours[arc];
+      if (w >= closing.end || u <= low) return;
+      const Offset first = w >= low ? arc + 1 : lists.find(u, low);
+      EndScores ends{};
+      filtered.among_others(u, w, lists.neighbours + first,
+                            lists.neighbours + lists.find(u, closing.end), closing, ends);
+      filtered.score_ends(arc, u, w, ends);
+    };
+    if (low < closing.end) engine.for_each(lists.arcs, try_batch, cost);
+  }
+  // Only now is the matrix complete.
+  const auto try_hubs = [=] YOKE_FN(Offset arc) {
+    const Vertex u = ranked.owners[arc];
+    const Vertex w = lists.neighbours[arc];
+    if (w < ranked.hubs)
+      check.score_ends(arc, u, w, check.among_hubs(u, w, lists.begin(u), ranked.hub_counts[u]));
+  };
+  engine.for_each(lists.arcs, try_hubs, cost);
+
+  TrianglesResult found = split_subtotals(std::move(scores));
+  add_to_owners(engine, part.halo, found.triangles);
+  found.total = engine.link()->sum(found.total);
+  return found;
+}
+
+/// As ArcsBetween, from the lists of the first end alone.
+struct ArcsOfOwnEdge {
+  Edges edges;
+
+  YOKE_FN double operator()(Vertex u, Vertex v) const {
+    return edges.out.contains(u, v) && edges.in.contains(u, v) ? 2 : 1;
+  }
+};
+
+struct OppositeEdges {
+  YOKE_FN CornerScores<std::uint64_t> operator()(double uv, double uw, double vw) const {
+    return {static_cast<std::uint64_t>(vw), static_cast<std::uint64_t>(uw),
+            static_cast<std::uint64_t>(uv)};
+  }
+};
+
+/// For each vertex, the edges among its neighbours, or in a directed graph the arcs.
+template <class Engine>
+Buffer<std::uint64_t> links_among_neighbours(Engine& engine, const Adjacency& undirected) {
+  const bool directed = engine.graph().directed();
+  if (engine.link() == nullptr) {
+    return directed ? score_corners(engine, ArcsBetween{engine.edges().out}).triangles
+                    : score_corners(engine, OneEach{}).triangles;
+  }
+  if (!directed) return count_corners_in_parts(engine, undirected).triangles;
+  return score_valued_triangles<std::uint64_t>(engine, undirected, ArcsOfOwnEdge{engine.edges()},
+                                               OppositeEdges{});
+}
+
 template <class Engine>
 TrianglesResult count_triangles(Engine& engine) {
-  engine.require_one_part("counting triangles");
-  return score_corners(engine, OneEach{});
+  if (engine.link() == nullptr) return score_corners(engine, OneEach{});
+  const TrianglesResult found = count_corners_in_parts(engine, undirected_lists(engine).lists);
+  return {result_of_owned(engine, found.triangles), found.total};
 }
 
 template <class Engine>
 ClusteringResult clustering_coefficients(Engine& engine) {
-  engine.require_one_part("local clustering");
   const bool directed = engine.graph().directed();
   const DerivedLists undirected = undirected_lists(engine);
-  const TrianglesResult scores = directed ? score_corners(engine, ArcsBetween{engine.edges().out})
-                                          : score_corners(engine, OneEach{});
+  const Buffer<std::uint64_t> scores = links_among_neighbours(engine, undirected.lists);
   auto coefficients = engine.vertex_array(0.0);
-  const std::uint64_t* const score = scores.triangles.data();
+  const std::uint64_t* const score = scores.data();
   const auto coefficient = coefficients.view();
   const Adjacency lists = undirected.lists;
   const bool loops = engine.graph().storage().summary.loops > 0;
@@ -194,7 +285,7 @@ void register_triangles(std::vector<Algorithm>& all) {
                          .summary = "triangles at each vertex, and in all",
                          .details = "The triangles at each vertex, ignoring directions and loops.",
                          .method = method,
-                         .needs = {.ignores_directions = true, .whole_graph = true, .passes = 20}})
+                         .needs = {.ignores_directions = true, .passes = 20}})
       .column(&TrianglesResult::triangles, {"triangles"})
       .remarks(remarks)
       .add_to(all);
@@ -207,7 +298,7 @@ void register_triangles(std::vector<Algorithm>& all) {
                   "1), as LDBC Graphalytics defines it. With weights, it is NetworkX's weighted "
                   "clustering.",
        .method = method,
-       .needs = {.weights = io::Weights::amounts, .whole_graph = true, .passes = 20}})
+       .needs = {.weights = io::Weights::amounts, .passes = 20}})
       .parameter(&ClusteringOptions::weighted, {"weighted", "use the edges' weights"})
       .column(&ClusteringResult::coefficients, {"coefficient"})
       .add_to(all);

@@ -4,6 +4,7 @@
 
 #include <yoke/graph/algorithms/definition.hpp>
 #include <yoke/graph/algorithms/derived_lists.hpp>
+#include <yoke/graph/algorithms/ranked_part.hpp>
 #include <yoke/graph/algorithms/weighted_clustering.hpp>
 
 /// Weighted clustering (Onnela et al., Phys. Rev. E 2005; with directions, Fagiolo, Phys. Rev. E
@@ -39,19 +40,21 @@ DerivedLists towards_higher_degree(Engine& engine, const DerivedLists& undirecte
   return forward;
 }
 
+/// It reads only the lists of the edge's first end, which is all that a part may have.
 struct EdgeStrength {
-  Adjacency out;
+  Edges edges;
   double unit;
   bool directed;
 
-  [[nodiscard]] YOKE_FN double of_arc(Vertex u, Vertex v) const {
-    const Offset arc = out.find(u, v);
-    const bool exists = arc < out.offsets[u + 1] && out.neighbours[arc] == v;
-    return exists ? std::cbrt(out.weight(arc) / unit) : 0;
+  [[nodiscard]] YOKE_FN double of_arc(const Adjacency& lists, Vertex u, Vertex v) const {
+    const Offset arc = lists.find(u, v);
+    const bool exists = arc < lists.offsets[u + 1] && lists.neighbours[arc] == v;
+    return exists ? std::cbrt(lists.weight(arc) / unit) : 0;
   }
 
   YOKE_FN double operator()(Vertex u, Vertex v) const {
-    return directed ? of_arc(u, v) + of_arc(v, u) : 2 * of_arc(u, v);
+    const double forward = of_arc(edges.out, u, v);
+    return forward + (directed ? of_arc(edges.in, u, v) : forward);
   }
 };
 
@@ -82,19 +85,27 @@ struct CreditTriangles {
   }
 };
 
+/// Turns the worth of a vertex's triangles into its coefficient.
+struct DivideByPairs {
+  Edges edges;
+  Adjacency either;
+  bool loops;
+  VertexView<double> coefficient;
+
+  YOKE_FN void operator()(Vertex v, double worth) const {
+    const double arcs =
+        static_cast<double>(simple_degree(edges.out, v, loops)) + simple_degree(edges.in, v, loops);
+    const double mutual = arcs - simple_degree(either, v, loops);
+    if (worth != 0) coefficient.store(v, worth / (arcs * (arcs - 1) - 2 * mutual));
+  }
+};
+
 template <class Engine>
-ClusteringResult weigh_triangles(Engine& engine) {
-  engine.require_one_part("local clustering");
-  const Summary& summary = engine.graph().storage().summary;
-  const DerivedLists undirected = undirected_lists(engine);
+void weigh_in_one_part(Engine& engine, const DerivedLists& undirected, EdgeStrength strength_of,
+                       DivideByPairs divide) {
   const DerivedLists forward = towards_higher_degree(engine, undirected);
   Buffer<double> strengths(engine.device(), forward.lists.arcs);
   Buffer<double> credits(engine.device(), forward.lists.arcs, 0);
-  auto coefficients = engine.vertex_array(0.0);
-
-  const Edges edges = engine.edges();
-  const EdgeStrength strength_of{edges.out, summary.max_weight != 0 ? summary.max_weight : 1,
-                                 summary.directed};
   double* const strength = strengths.data();
   const auto weigh = [=]
       YOKE_FN(Edge edge) { strength[edge.index] = strength_of(edge.source, edge.target); };
@@ -109,19 +120,43 @@ ClusteringResult weigh_triangles(Engine& engine) {
     }
     return edge.source == edge.target ? 0.0 : credit[later.find(edge.source, edge.target)];
   };
-  const Adjacency either = undirected.lists;
-  const bool loops = summary.loops > 0;
-  const auto coefficient = coefficients.view();
-  const auto divide = [=] YOKE_FN(Vertex v, double worth) {
-    const double arcs =
-        static_cast<double>(simple_degree(edges.out, v, loops)) + simple_degree(edges.in, v, loops);
-    const double mutual = arcs - simple_degree(either, v, loops);
-    if (worth != 0) coefficient.store(v, worth / (arcs * (arcs - 1) - 2 * mutual));
-  };
   const CreditTriangles add_credits{later, strength, credits.data()};
   engine.run(advance(engine.vertices(), weigh).along(forward.edges()),
              advance(engine.vertices(), add_credits).along(forward.edges()),
              gather(engine.vertices(), combine::sum, credit_of, divide).along(undirected.edges()));
+}
+
+struct ProductOfStrengths {
+  YOKE_FN CornerScores<double> operator()(double uv, double uw, double vw) const {
+    const double worth = uv * uw * vw;
+    return {worth, worth, worth};
+  }
+};
+
+template <class Engine>
+void weigh_in_parts(Engine& engine, const DerivedLists& undirected, EdgeStrength strength_of,
+                    DivideByPairs divide) {
+  const Buffer<double> worths =
+      score_valued_triangles<double>(engine, undirected.lists, strength_of, ProductOfStrengths{});
+  const double* const worth = worths.data();
+  engine.for_each(owned_vertices(engine),
+                  [=] YOKE_FN(Offset v) { divide(static_cast<Vertex>(v), worth[v]); });
+}
+
+template <class Engine>
+ClusteringResult weigh_triangles(Engine& engine) {
+  const Summary& summary = engine.graph().storage().summary;
+  const DerivedLists undirected = undirected_lists(engine);
+  auto coefficients = engine.vertex_array(0.0);
+  const EdgeStrength strength_of{engine.edges(), summary.max_weight != 0 ? summary.max_weight : 1,
+                                 summary.directed};
+  const DivideByPairs divide{engine.edges(), undirected.lists, summary.loops > 0,
+                             coefficients.view()};
+  if (engine.link() == nullptr) {
+    weigh_in_one_part(engine, undirected, strength_of, divide);
+  } else {
+    weigh_in_parts(engine, undirected, strength_of, divide);
+  }
   return {engine.result(std::move(coefficients))};
 }
 
