@@ -28,6 +28,8 @@ FEW_CASES = [
     ("triangles", 3, "random"),
     ("lcc", 2, "metis"),
     ("lcc --weighted", 3, "block"),
+    ("leiden --weighted", 3, "random"),
+    ("louvain", 2, "block"),
 ]
 
 

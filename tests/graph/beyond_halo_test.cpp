@@ -8,6 +8,7 @@
 #include <gmock/gmock.h>
 
 #include <yoke/graph/clustering.hpp>
+#include <yoke/graph/communities.hpp>
 #include <yoke/graph/triangles.hpp>
 
 #include "samples.hpp"
@@ -47,6 +48,49 @@ TEST_P(BeyondHalo, WeightedClusteringIsThatOfOneThread) {
                                expected.coefficients.to_vector(), 1e-300),
         1e-12);
   });
+}
+
+void expect_communities_of_one_thread(const Sample& sample, const graph::Graph& graph,
+                                      decltype(graph::leiden)* method,
+                                      const graph::CommunityOptions& options) {
+  const graph::CommunityResult expected = method(load_on(Device::cpu(1), sample), options);
+  const graph::CommunityResult found = method(graph, options);
+  EXPECT_TRUE(found.communities.to_vector() == expected.communities.to_vector());
+  EXPECT_EQ(found.count, expected.count);
+  EXPECT_EQ(found.modularity, expected.modularity);
+  EXPECT_EQ(modularity(graph, expected.communities, {options.resolution, options.weighted}),
+            expected.modularity);
+}
+
+TEST_P(BeyondHalo, ASeedGivesTheCommunitiesOfOneThread) {
+  // The registry's tests have a small graph. Here contracted levels stay in parts too.
+  for (const Sample& sample : samples()) {
+    if (sample.name != "zero weights" && sample.name != "road") continue;
+    SCOPED_TRACE(sample.name);
+    const graph::Graph graph = load(sample);
+    expect_communities_of_one_thread(sample, graph, graph::leiden, {.seed = 5, .weighted = true});
+    expect_communities_of_one_thread(sample, graph, graph::louvain, {.resolution = 2});
+  }
+}
+
+TEST_P(BeyondHalo, ALongCommunityStaysInOnePiece) {
+  const graph::CommunityResult found = louvain(load(thick_ring(3000, 1)), {.resolution = 0});
+  EXPECT_EQ(found.count, 1);
+  EXPECT_THAT(found.communities.to_vector(), testing::Each(0));
+}
+
+TEST_P(BeyondHalo, ModularityRefusesBadLabels) {
+  const graph::Graph ring = load(thick_ring(9, 1));
+  EXPECT_THROW(modularity(ring, Buffer<Vertex>(device(), 9, 9)), InputError);
+  EXPECT_THROW(modularity(ring, Buffer<Vertex>(device(), 8, 0)), InputError);
+  EXPECT_EQ(modularity(ring, Buffer<Vertex>(device(), 9, 8)), 0);
+}
+
+TEST(PartsMemory, LeidenTakesAShare) {
+  const Sample sample = thick_ring(20000, 4);
+  const auto search = [](const graph::Graph& graph) { std::ignore = leiden(graph); };
+  EXPECT_LT(peak_of_parts(8, sample, graph::Partitioner::block, search),
+            peak_of_parts(1, sample, graph::Partitioner::block, search) / 3);
 }
 
 /// With a random partition, every part needs the list of every vertex.

@@ -134,7 +134,7 @@ def test_what_is_no_partition_is_refused(communities, cause):
         yoke.Graph.from_edges(["a", "b"], ["b", "c"]).modularity(communities)
 
 
-def test_bad_weights_resolutions_and_parts_are_refused():
+def test_bad_weights_and_resolutions_are_refused():
     graph = yoke.Graph.from_edges([0, 1], [1, 2], [1, -2])
     assert graph.leiden().modularity == 0
     for call in (graph.leiden, graph.louvain, lambda **named: graph.modularity([0] * 3, **named)):
@@ -142,8 +142,11 @@ def test_bad_weights_resolutions_and_parts_are_refused():
             call(weighted=True)
         with pytest.raises(yoke.InputError, match="resolution"):
             call(resolution=float("inf"))
-    with pytest.raises(yoke.InputError, match="split into parts"):
-        yoke.Graph.from_edges([0, 1], [1, 2], device="cpu", parts=2).modularity([0] * 3)
+
+
+def test_modularity_takes_a_graph_in_parts():
+    graph = yoke.Graph.from_edges([0, 2], [1, 3], device="cpu", parts=2)
+    assert graph.modularity([{0, 1}, {2, 3}]) == 0.5
 
 
 def test_label_propagation_counts_lists_of_any_length(device):

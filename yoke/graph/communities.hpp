@@ -8,13 +8,13 @@
 #include <yoke/graph/options.hpp>
 
 /// Communities by modularity. A directed graph has Leicht and Newman's directed modularity, as in
-/// NetworkX. These calls need the graph in one part, and throw InputError for a negative weight.
+/// NetworkX. These calls throw InputError for a negative weight.
 namespace yoke::graph {
 
 struct CommunityOptions {
   /// Higher values give more and smaller communities.
   double resolution = 1;
-  /// It gives the same communities on every device, and for any number of threads.
+  /// It gives the same communities on every device, and for any number of threads or parts.
   std::uint64_t seed = 0;
   bool weighted = false;
   RunOptions run;
@@ -45,7 +45,8 @@ struct ModularityOptions {
 };
 
 /// The modularity of a partition; 0 if the graph has no edges. `labels` may be on any device, and
-/// gives each vertex a number below the number of vertices. Throws InputError if it does not.
+/// gives each vertex a number below the number of vertices. Throws InputError if it does not. Under
+/// MPI, only the first rank's labels are read.
 ///
 /// ```
 /// const double quality = modularity(graph, label_propagation(graph).labels);
@@ -69,7 +70,8 @@ struct Contracted {
 };
 
 /// The graph of the groups that `labels` names, as for `modularity`. An edge stands for all those
-/// between two groups, and its weight is their number. Weights may be negative here.
+/// between two groups, and its weight is their number. Weights may be negative here. It needs the
+/// graph in one part.
 ///
 /// ```
 /// const Graph overview = contract(graph, leiden(graph).communities, {.loops = false}).graph;

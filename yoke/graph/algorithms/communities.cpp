@@ -28,9 +28,16 @@ Buffer<Vertex> checked_labels(Engine& engine, const Buffer<Vertex>& given) {
 template <class Engine>
 double measure_modularity(Engine& engine, const Buffer<Vertex>& labels,
                           const ModularityOptions& options) {
-  engine.require_one_part("modularity");
   WeighedGraph graph = weigh_graph(engine, options.weighted);
-  return modularity_of(engine, graph, checked_labels(engine, labels), options.resolution);
+  if (engine.link() == nullptr)
+    return modularity_of(engine, graph, checked_labels(engine, labels), options.resolution);
+  // As with a result, only the first part need have the labels.
+  const bool is_first = engine.link()->rank() == 0;
+  Buffer<Vertex> ours =
+      engine.vertex_array_of(is_first ? checked_labels(engine, labels) : Buffer<Vertex>())
+          .release();
+  mirror_values(engine, plan_halo(engine, owner_addresses(engine)), ours);
+  return modularity_in_parts(engine, graph, ours, options.resolution);
 }
 
 /// Numbers the labels that are in use, in their order. The graph is left as it was.
@@ -166,7 +173,7 @@ namespace detail {
 
 void register_communities(std::vector<Algorithm>& all) {
   const auto add = [&](auto* call, Algorithm algorithm, double passes) {
-    algorithm.needs = {.weights = io::Weights::strengths, .whole_graph = true, .passes = passes};
+    algorithm.needs = {.weights = io::Weights::strengths, .passes = passes};
     Descriptor(call, std::move(algorithm))
         .parameter(&CommunityOptions::resolution,
                    {"resolution", "higher values give more and smaller communities"})

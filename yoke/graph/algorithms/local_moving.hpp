@@ -68,6 +68,11 @@ struct Wish {
   std::uint32_t batch;  ///< In which it was made. Older wishes are void.
 };
 
+inline constexpr std::uint32_t no_batch = ~0U;
+
+/// A change in modularity in the units of a Wish.
+inline Offset gain_of(double modularity) { return static_cast<Offset>(modularity * 0x1p30); }
+
 /// The state of one phase of moves, and the functions of its steps.
 ///
 /// In Leiden's refinement, `communities` are the parts of the communities in `bounds`. Each starts
@@ -88,22 +93,33 @@ struct Mover {
   std::uint8_t* waiting = nullptr;  ///< Whether a vertex is to choose when its batch comes.
   Vertex* choosers = nullptr;       ///< For each cell, its vertex in this batch, or no_vertex.
   Wish* wishes = nullptr;
+  /// If the communities here are numbered anew, the names that they have in the whole graph.
+  const Vertex* true_names = nullptr;
+
+  /// A cell's vertex for a batch. The last cell's may not exist.
+  [[nodiscard]] YOKE_FN Offset member_of(Offset cell, std::uint32_t batch) const {
+    const auto round = static_cast<std::uint32_t>(random.bits(batch >> cell_bits));
+    const Offset turn = batch + scramble(static_cast<Vertex>(cell) ^ round);
+    return cell << cell_bits | (turn & ((Offset{1} << cell_bits) - 1));
+  }
 
   /// Makes a cell's vertex for a batch its chooser, if that vertex is waiting.
   YOKE_FN void call_up(Offset cell, std::uint32_t batch) const {
-    const auto round = static_cast<std::uint32_t>(random.bits(batch >> cell_bits));
-    const Offset turn = batch + scramble(static_cast<Vertex>(cell) ^ round);
-    const Offset v = cell << cell_bits | (turn & ((Offset{1} << cell_bits) - 1));
+    const Offset v = member_of(cell, batch);
     const bool waits = v < vertices && waiting[v] != 0;
     if (waits) waiting[v] = 0;
     choosers[cell] = waits ? static_cast<Vertex>(v) : no_vertex;
   }
 
+  [[nodiscard]] YOKE_FN bool is_alone(Vertex v, Vertex community) const {
+    const Volume joined = totals[community] - volumes[v];
+    return joined.in + joined.out == 0;
+  }
+
   [[nodiscard]] YOKE_FN Vertex chooser(Offset cell) const {
     const Vertex v = choosers[cell];
     if (v == no_vertex || bounds == nullptr) return v;
-    const Volume joined = totals[v] - volumes[v];
-    return joined.in + joined.out == 0 ? v : no_vertex;
+    return is_alone(v, v) ? v : no_vertex;
   }
 
   [[nodiscard]] YOKE_FN Keyed<Weight> link(const Edge& edge) const {
@@ -112,12 +128,14 @@ struct Mover {
     return {barred || edge.source == edge.target ? no_vertex : community, fixed(edge.weight)};
   }
 
-  [[nodiscard]] YOKE_FN Offer offer(const KeyTotal<Weight>& link) const {
+  /// Lots are drawn by the whole graph's numbers for the vertex and the community.
+  [[nodiscard]] YOKE_FN Offer offer(const KeyTotal<Weight>& link, Vertex id) const {
+    const Vertex name = true_names != nullptr ? true_names[link.key] : link.key;
     const bool own = link.key == communities[link.vertex];
     const Weight gain = gains.of_joining(link.total, volumes[link.vertex], totals[link.key]);
-    const auto salt = static_cast<std::uint32_t>(random.bits(link.vertex));
+    const auto salt = static_cast<std::uint32_t>(random.bits(id));
     return {own ? combine::Max::identity<Weight>() : gain, own ? link.total : 0, link.key,
-            (link.key ^ salt) * 0x9E3779B1U};
+            (name ^ salt) * 0x9E3779B1U};
   }
 
   /// Says whether the vertex's neighbours are to be told.
@@ -140,15 +158,20 @@ struct Mover {
       atomic::poke<std::uint8_t>(waiting + edge.source, 1);
   }
 
+  /// In a refinement, whether `v` must wait to join a vertex that has a wish too. Of two that
+  /// choose each other, the first stays.
+  YOKE_FN static bool must_wait(Vertex v, Vertex target, Vertex their_target) {
+    return their_target != v || v < target;
+  }
+
   /// Grants a cell's wish. It returns the gain, or in a refinement, the gain that has to wait.
   [[nodiscard]] YOKE_FN Offset move(Offset cell, std::uint32_t batch) const {
     const Wish wish = wishes[cell];
     if (wish.batch != batch) return 0;
     if (bounds != nullptr) {
-      // Of two vertices that choose each other, the first stays.
       const Wish theirs = wishes[wish.community >> cell_bits];
       if (theirs.batch == batch && theirs.vertex == wish.community &&
-          (theirs.community != wish.vertex || wish.vertex < theirs.vertex)) {
+          must_wait(wish.vertex, theirs.vertex, theirs.community)) {
         waiting[wish.vertex] = 1;
         return theirs.community != wish.vertex ? wish.gain : 0;
       }
@@ -178,17 +201,18 @@ std::uint32_t move_vertices(Engine& engine, const KeyTables& tables, Mover mover
   const auto start = [=] YOKE_FN(Offset cell) {
     for (Offset v = cell * batches; v < (cell + 1) * batches && v < mover.vertices; ++v)
       mover.waiting[v] = lists.degree(static_cast<Vertex>(v)) > 0 ? 1 : 0;
-    mover.wishes[cell].batch = ~0U;
+    mover.wishes[cell].batch = no_batch;
     mover.call_up(cell, 0);
   };
   engine.for_each(cells, start, batches);
 
   auto gained = engine.scalar(Offset{0}, combine::sum);
   const auto in_round = gained.view();
-  const auto enough = static_cast<Offset>(tolerance * 0x1p30);
+  const Offset enough = gain_of(tolerance);
   const auto chooser = [=] YOKE_FN(Offset cell) { return mover.chooser(cell); };
   const auto link = [=] YOKE_FN(Edge edge) { return mover.link(edge); };
-  const auto offer = [=] YOKE_FN(KeyTotal<Weight> total) { return mover.offer(total); };
+  const auto offer = [=]
+      YOKE_FN(KeyTotal<Weight> total) { return mover.offer(total, total.vertex); };
   const auto choose = [=]
       YOKE_FN(Vertex v, Offer best, Step step) { return mover.choose(v, best, step.index); };
   const auto tell = [=] YOKE_FN(Edge edge) { mover.tell(edge); };

@@ -56,7 +56,7 @@ struct WeighedGraph {
   bool directed = false;
   FixedPoint fixed;
   Weight total = 0;        ///< Of all arcs, with an undirected loop twice.
-  Buffer<Weight> volumes;  ///< Of each vertex.
+  Buffer<Weight> volumes;  ///< Of each of this part's vertices.
 
   [[nodiscard]] Volumes view(Buffer<Weight>& array) const { return {array.data(), directed}; }
   [[nodiscard]] Buffer<Weight> zeros(const Device& device, Offset count) const {
@@ -105,7 +105,7 @@ WeighedGraph weigh_graph(Engine& engine, bool weighted) {
       graph.fixed.scale = std::ldexp(1, std::min(exponent, largest_exponent));
     }
   }
-  graph.volumes = graph.zeros(engine.device(), summary.vertices);
+  graph.volumes = graph.zeros(engine.device(), engine.local_vertices());
   graph.total = weigh_lists(engine, graph, edges.in, nullptr, graph.volumes.data());
   if (graph.directed && graph.total > 0)
     weigh_lists(engine, graph, edges.out, nullptr, graph.volumes.data() + 1);
@@ -135,25 +135,32 @@ Buffer<Weight> sum_volumes(Engine& engine, const WeighedGraph& graph, Volumes vo
   return sums;
 }
 
+/// `sums` has the labels' volumes. Of several parts, just one has each.
 template <class Engine>
-double modularity_of(Engine& engine, WeighedGraph& graph, const Buffer<Vertex>& labels,
-                     double resolution) {
-  if (graph.total == 0) return 0;
-  Buffer<Weight> sums =
-      sum_volumes(engine, graph, graph.view(graph.volumes), labels, labels.size());
+double modularity_from(Engine& engine, const WeighedGraph& graph, const Buffer<Vertex>& labels,
+                       double resolution, Buffer<Weight> sums) {
   const Volumes sum = graph.view(sums);
   const auto total = static_cast<double>(graph.total);
   constexpr double unit = 0x1p62;
-  const auto chance = [=] YOKE_FN(Vertex label) {
+  const auto chance = [=] YOKE_FN(Offset label) {
     const double in = static_cast<double>(sum[label].in) / total;
     const double out = sum.directed ? static_cast<double>(sum[label].out) / total : in;
     return static_cast<Weight>(in * out * unit);
   };
   auto expected = engine.scalar(Weight{0}, combine::sum);
-  engine.run(compute(engine.vertices(), chance).into(expected));
+  engine.run(compute(Indices(sums.size() / (graph.directed ? 2 : 1)), chance).into(expected));
   const Weight inside = weigh_lists(engine, graph, engine.edges().in, labels.data(), nullptr);
   return std::fma(-resolution, static_cast<double>(expected.value()) / unit,
                   static_cast<double>(inside) / total);
+}
+
+template <class Engine>
+double modularity_of(Engine& engine, WeighedGraph& graph, const Buffer<Vertex>& labels,
+                     double resolution) {
+  if (graph.total == 0) return 0;
+  return modularity_from(
+      engine, graph, labels, resolution,
+      sum_volumes(engine, graph, graph.view(graph.volumes), labels, labels.size()));
 }
 
 }  // namespace yoke::graph::detail
