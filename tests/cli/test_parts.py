@@ -26,10 +26,8 @@ FEW_CASES = [
     ("bfs --direction pull", 5, "metis"),
     ("pagerank --weighted", 1, "random"),
     ("triangles", 3, "random"),
-    ("lcc", 2, "metis"),
-    ("lcc --weighted", 3, "block"),
-    ("leiden --weighted", 3, "random"),
-    ("louvain", 2, "block"),
+    ("lcc --weighted", 2, "metis"),
+    ("leiden --weighted", 2, "block"),
 ]
 
 

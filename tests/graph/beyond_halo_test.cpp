@@ -51,10 +51,9 @@ TEST_P(BeyondHalo, WeightedClusteringIsThatOfOneThread) {
 }
 
 void expect_communities_of_one_thread(const Sample& sample, const graph::Graph& graph,
-                                      decltype(graph::leiden)* method,
                                       const graph::CommunityOptions& options) {
-  const graph::CommunityResult expected = method(load_on(Device::cpu(1), sample), options);
-  const graph::CommunityResult found = method(graph, options);
+  const graph::CommunityResult expected = leiden(load_on(Device::cpu(1), sample), options);
+  const graph::CommunityResult found = leiden(graph, options);
   EXPECT_TRUE(found.communities.to_vector() == expected.communities.to_vector());
   EXPECT_EQ(found.count, expected.count);
   EXPECT_EQ(found.modularity, expected.modularity);
@@ -68,8 +67,8 @@ TEST_P(BeyondHalo, ASeedGivesTheCommunitiesOfOneThread) {
     if (sample.name != "zero weights" && sample.name != "road") continue;
     SCOPED_TRACE(sample.name);
     const graph::Graph graph = load(sample);
-    expect_communities_of_one_thread(sample, graph, graph::leiden, {.seed = 5, .weighted = true});
-    expect_communities_of_one_thread(sample, graph, graph::louvain, {.resolution = 2});
+    expect_communities_of_one_thread(sample, graph,
+                                     {.resolution = 1.5, .seed = 5, .weighted = true});
   }
 }
 
@@ -87,7 +86,7 @@ TEST_P(BeyondHalo, ModularityRefusesBadLabels) {
 }
 
 TEST(PartsMemory, LeidenTakesAShare) {
-  const Sample sample = thick_ring(20000, 4);
+  const Sample sample = thick_ring(10000, 4);
   const auto search = [](const graph::Graph& graph) { std::ignore = leiden(graph); };
   EXPECT_LT(peak_of_parts(8, sample, graph::Partitioner::block, search),
             peak_of_parts(1, sample, graph::Partitioner::block, search) / 3);

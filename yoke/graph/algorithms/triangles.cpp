@@ -220,8 +220,8 @@ template <class Engine>
 Buffer<std::uint64_t> links_among_neighbours(Engine& engine, const Adjacency& undirected) {
   const bool directed = engine.graph().directed();
   if (engine.link() == nullptr) {
-    return directed ? score_corners(engine, ArcsBetween{engine.edges().out}).triangles
-                    : score_corners(engine, OneEach{}).triangles;
+    if (!directed) return score_corners(engine, OneEach{}).triangles;
+    return score_corners(engine, ArcsBetween{engine.edges().out}).triangles;
   }
   if (!directed) return count_corners_in_parts(engine, undirected).triangles;
   return score_valued_triangles<std::uint64_t>(engine, undirected, ArcsOfOwnEdge{engine.edges()},
