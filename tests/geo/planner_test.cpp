@@ -276,6 +276,33 @@ TEST(PlannerMaps, EveryTrailingSubmatrixIsBalancedToWithinARowOrSo) {
   }
 }
 
+TEST(PlannerMaps, RebalancingEvensTheWorkAndHasNoNodeReadAnotherRow) {
+  constexpr double last_row = 0.3;
+  const detail::Shares shares{7, 0, 4, 2, 1};
+  std::vector<double> excess_before, excess_after;
+  for (std::size_t side = 20; side <= 40; side += 4) {
+    const auto rows_read = [&](const TileMap& map, std::vector<double>& excess) {
+      std::set<std::pair<std::uint32_t, std::size_t>> rows;
+      std::vector<double> loads(shares.size());
+      detail::along_antidiagonals(side, [&](std::size_t i, std::size_t j) {
+        rows.insert({{map(i, j), i}, {map(i, j), j}});
+        loads[map(i, j)] +=
+            detail::size_of_tile(i, j, side, last_row) * static_cast<double>(j) / (i == j ? 2 : 1);
+      });
+      double worst = 0;
+      for (const std::size_t node : {0, 2, 3, 4})
+        worst = std::max(worst, loads[node] / shares[node]);
+      excess.push_back(worst * detail::sum_of(shares) / detail::sum_of(loads) - 1);
+      return rows;
+    };
+    const TileMap plain = detail::one_d_one_d_map(side, shares);
+    const auto before = rows_read(plain, excess_before);
+    const auto after = rows_read(detail::rebalanced(plain, shares, last_row), excess_after);
+    EXPECT_TRUE(std::ranges::includes(before, after)) << side;
+  }
+  EXPECT_LT(detail::sum_of(excess_after), detail::sum_of(excess_before) / 2);
+}
+
 TEST(PlannerMaps, TheTalksCaseMovesTheFewestTilesEvenlySpread) {
   const detail::TileCounts generated{318, 319, 319, 319};
   const TileMap factorisation = detail::one_d_one_d_map(50, {60, 60, 565, 590});
@@ -453,8 +480,17 @@ TEST(Planner, ScalesTimesToAnotherTileAndRoundsTheLastOneUp) {
   const Plan plan =
       make_plan({tile, 5e9, {{"one", 1, 0, {cores(4)}}}}, {.points = 9'001, .tile = 2 * tile});
   EXPECT_EQ(plan.factorisation.side, 10);
-  EXPECT_NEAR(plan.predicted_seconds, make_plan(doubled, {.points = 10'000}).predicted_seconds,
+  EXPECT_NEAR(plan.predicted_seconds, make_plan(doubled, {.points = 9'001}).predicted_seconds,
               1e-12);
+}
+
+TEST(Planner, CountsTheLastRowOfTilesAtItsHeight) {
+  const Cluster cluster{tile, 1e9, {{"one", 1, 0, {{1, {1, 2, 4, 8, 16}}}}}};
+  const Plan plan = make_plan(cluster, {.points = 2 * tile + tile / 2});
+  const double whole_rows = 3 * 1 + 2 * 2 + 4 + 8;
+  const double last_row = (2 * 1 + 2 * 4 + 16) / 2.0 + (1 + 2 + 2 * 8) / 4.0;
+  EXPECT_NEAR(plan.predicted_seconds, whole_rows + last_row, 1e-9);
+  EXPECT_NEAR(plan.lp_seconds, whole_rows + last_row, 1e-9);
 }
 
 TEST(Planner, NamesWhatIsWrongWithACluster) {
@@ -495,7 +531,9 @@ TEST(Planner, NamesWhatIsWrongWithACluster) {
 class Simulation {
  public:
   Simulation(const Cluster& cluster, const Plan& plan)
-      : nodes_(each_node(cluster)), hop_(tile_bytes / cluster.network_bytes_per_second) {
+      : nodes_(each_node(cluster)),
+        points_(plan.points),
+        hop_(tile_bytes / cluster.network_bytes_per_second) {
     for (const Task& task : tasks_of(plan.generation.side)) add(task, node_of(plan, task));
   }
 
@@ -536,6 +574,10 @@ class Simulation {
     int waits;
   };
 
+  [[nodiscard]] double height_of(std::size_t row) const {
+    return static_cast<double>(std::min(tile, points_ - row * tile)) / tile;
+  }
+
   int* resource(std::uint32_t node, int which, std::size_t count = 1) {
     return &free_.try_emplace({node, which}, static_cast<int>(count)).first->second;
   }
@@ -572,8 +614,10 @@ class Simulation {
     const Workers& workers = nodes_[node].workers[group];
     const auto [i, j] = task.writes;
     const std::size_t rank = (std::min(j, task.panel + panels_ahead - 2) * 100 + j) * 100 + i;
-    const std::size_t job =
-        add_job({*workers[task.kernel], rank, {resource(node, group, workers.count)}}, after);
+    const std::size_t job = add_job({*workers[task.kernel] * height_of(i) * height_of(j),
+                                     rank,
+                                     {resource(node, group, workers.count)}},
+                                    after);
     for (const Tile& read : task.reads) {
       if (written_.at(read).second != node) readers_[{node, task.panel}].push_back(job);
     }
@@ -581,6 +625,7 @@ class Simulation {
   }
 
   std::vector<NodeKind> nodes_;
+  std::size_t points_;
   double hop_;
   std::vector<Job> jobs_;
   std::map<std::pair<std::uint32_t, int>, int> free_;
@@ -613,6 +658,21 @@ TEST(PlannerPrediction, IsNearAnEventSimulation) {
       }
     }
   }
+}
+
+// With cores that are all alike, the program's shares are those of 1D-1D. The gain is in the maps.
+TEST(PlannerPrediction, ThePlanBeatsPlain1D1DInAnEventSimulation) {
+  const Cluster cluster = ranks_of_8_4_2();
+  std::vector<double> speed_ups;
+  for (std::size_t points = 13'500; points < 18'000; points += 820) {
+    const auto seconds = [&](Distribution how) {
+      return Simulation(cluster, make_plan(cluster, {.points = points, .distribution = how}))
+          .seconds();
+    };
+    speed_ups.push_back(seconds(Distribution::one_d_one_d) / seconds(Distribution::planned));
+  }
+  // Where the shares happen to round well, they tie.
+  EXPECT_GT(detail::sum_of(speed_ups) / static_cast<double>(speed_ups.size()), 1.01);
 }
 
 }  // namespace

@@ -94,7 +94,7 @@ Plan make_plan(const Cluster& cluster, const PlanOptions& options) {
     adopt(work, std::move(maps), plan);
   }
 
-  const detail::LpSolution optimum = detail::solve_program(work.scaled, work.side);
+  const detail::LpSolution optimum = detail::solve_program(work.scaled, work.side, work.last_row);
   plan.lp_objective = optimum.objective;
   plan.lp_seconds = optimum.seconds;
   if (!optimum.exact) {

@@ -148,6 +148,20 @@ double worst_load(const TileMap& map, const Shares& shares) {
   return worst;
 }
 
+/// For each row of the factor, the nodes that read it: those with a tile in that row or that
+/// column.
+std::vector<std::vector<std::uint32_t>> readers_of_rows(const TileMap& map, std::size_t nodes) {
+  std::vector<std::vector<std::uint32_t>> readers(map.side);
+  std::vector<std::size_t> latest_row(nodes, map.side);
+  for (std::size_t row = 0; row < map.side; ++row) {
+    for (std::size_t other = 0; other < map.side; ++other) {
+      const std::uint32_t node = map(std::max(row, other), std::min(row, other));
+      if (std::exchange(latest_row[node], row) != row) readers[row].push_back(node);
+    }
+  }
+  return readers;
+}
+
 }  // namespace
 
 TileCounts count_tiles(const TileMap& map, std::size_t nodes) {
@@ -234,6 +248,33 @@ TileMap one_d_one_d_map(std::size_t side, const Shares& shares) {
   TileMap weighted = distribute_weighted_rows(side, columns, shares);
   if (worst_load(weighted, shares) < worst_load(published, shares)) return weighted;
   return published;
+}
+
+TileMap rebalanced(TileMap map, const Shares& shares, double last_row) {
+  const std::vector<std::vector<std::uint32_t>> readers = readers_of_rows(map, shares.size());
+  std::vector<double> loads(shares.size());
+  for (std::size_t j = map.side; j-- > 0;) {
+    // What one panel's update of the tile costs, in products.
+    const auto load_of = [&](std::size_t i) {
+      return size_of_tile(i, j, map.side, last_row) * (i == j ? 0.5 : 1);
+    };
+    for (std::size_t i = j; i < map.side; ++i) loads[map(i, j)] += load_of(i);
+
+    std::vector<bool> may_take(shares.size());
+    for (const std::uint32_t node : readers[j]) may_take[node] = shares[node] > 0;
+    for (std::size_t i = map.side - 1; i > j; --i) {
+      std::uint32_t& owner = map(i, j);
+      const double load = load_of(i);
+      loads[owner] -= load;
+      for (const std::uint32_t node : readers[i]) {
+        if (may_take[node] &&
+            (loads[node] + load) * shares[owner] < (loads[owner] + load) * shares[node])
+          owner = node;
+      }
+      loads[owner] += load;
+    }
+  }
+  return map;
 }
 
 TileMap generation_map(const TileMap& factorisation, const TileCounts& counts) {

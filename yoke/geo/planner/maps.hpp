@@ -44,6 +44,12 @@ std::vector<std::vector<std::uint32_t>> partition_square(const Shares& shares);
 /// and the tiles of each trailing submatrix.
 TileMap one_d_one_d_map(std::size_t side, const Shares& shares);
 
+/// 1D-1D deals whole rows and columns, so it balances a trailing submatrix only to within a row.
+/// This evens that out with single tiles from below the diagonal. A tile goes only to a node that
+/// already reads both rows that update it, so that it adds hardly any messages or copies.
+/// `last_row` is as in size_of_tile.
+TileMap rebalanced(TileMap map, const Shares& shares, double last_row);
+
 /// The map with `counts` that differs from `factorisation` in the fewest tiles. Those that a node
 /// gives or takes are evenly spread along the order of generation.
 TileMap generation_map(const TileMap& factorisation, const TileCounts& counts);

@@ -83,8 +83,9 @@ class PerformanceModel {
     for (std::size_t i = 0; i < work.side; ++i) {
       for (std::size_t j = 0; j <= i; ++j) {
         NodeState& node = nodes_[owner_(i, j)];
-        node.waiting.add_tile(i, j);
-        node.trailing[i == j ? Kernel::syrk : Kernel::gemm] += 1;
+        node.columns = std::max(node.columns, j + 1);
+        node.waiting.add_tile(i, j, work.size_of(i, j));
+        node.trailing[i == j ? Kernel::syrk : Kernel::gemm] += work.size_of(i, j);
       }
     }
   }
@@ -109,6 +110,7 @@ class PerformanceModel {
     double generated = 0;           ///< When the last of its own tiles arrives.
     double sent = 0, received = 0;  ///< When it is through with its messages so far.
     double given = 0;               ///< Tiles that it generates for others.
+    std::size_t columns = 0;        ///< The number of panels that it has tasks for.
     double updated = 0;             ///< When it has applied the panels so far.
   };
 
@@ -123,7 +125,9 @@ class PerformanceModel {
     // Its workers generate in rounds.
     const double each = machine.quickest[Kernel::generate];
     const double a_round = each * machine.rate[Kernel::generate];
-    double time = each * std::ceil((++from.applied[Kernel::generate] - 0.5) / a_round);
+    const double size = work_.size_of(row, column);
+    const double tiles = from.applied[Kernel::generate] += size;
+    double time = each * (std::ceil((tiles - size / 2) / a_round) - (1 - size));
     if (&from != &to) {
       from.given += 1;
       from.sent = std::max(from.sent, time) + work_.hop_seconds;
@@ -133,7 +137,7 @@ class PerformanceModel {
     time_of(row, column) = time;
     to.generated = std::max(to.generated, time);
     end_ = std::max(end_, time + work_.nodes[owner_(row, column)].seconds(to.waiting));
-    to.waiting.add_tile(row, column, -1);
+    to.waiting.add_tile(row, column, -size);
   }
 
   /// Replaces the time at which a tile is generated with that at which it is finished.
@@ -145,21 +149,22 @@ class PerformanceModel {
     };
     const Kernel update = row == column ? Kernel::syrk : Kernel::gemm;
     const Kernel last = row == column ? Kernel::potrf : Kernel::trsm;
+    const double size = work_.size_of(row, column);
     double time = time_of(row, column);
     if (column > 0) {
       // A tile's updates run one after another, each once its panel is there.
-      const double each = machine.quickest[update];
+      const double each = size * machine.quickest[update];
       time = std::max(time, time_of(0, 0)) + static_cast<double>(column) * each;
       time = std::max(time, std::max(arrival(row, column - 1), arrival(column, column - 1)) + each);
       if (column > panels_ahead) time = std::max(time, released_[column - 1 - panels_ahead] + each);
     }
     NodeState& node = nodes_[owner];
     if (row > column) time = std::max(time, arrival(column, column));
-    nodes_[generator_(row, column)].finished[Kernel::generate] += 1;
-    node.finished.add_tile(row, column);
-    node.trailing[update] -= 1;
-    node.trailing[last] += 1;
-    time = std::max(time + machine.quickest[last], machine.seconds(node.finished));
+    nodes_[generator_(row, column)].finished[Kernel::generate] += size;
+    node.finished.add_tile(row, column, size);
+    node.trailing[update] -= size;
+    node.trailing[last] += size;
+    time = std::max(time + size * machine.quickest[last], machine.seconds(node.finished));
     if (row > column) {
       time = std::max(time, arrival(column, column) + node.trailing[last] / machine.rate[last]);
     }
@@ -183,8 +188,8 @@ class PerformanceModel {
     for (std::size_t index = 0; index < nodes_.size(); ++index) {
       const Machine& machine = work_.nodes[index];
       NodeState& node = nodes_[index];
+      if (column >= node.columns) continue;
       PerKernel& tasks = node.trailing;
-      if (tasks.values == PerKernel().values) continue;
       for (const Kernel kernel : all_kernels) node.applied[kernel] += tasks[kernel];
       tasks[Kernel::potrf] = 0;  // It is over by `start`.
       node.updated = std::max(node.updated, start) + machine.seconds(tasks);

@@ -23,7 +23,7 @@ std::size_t joined_step(std::size_t step, std::size_t many, std::size_t few) {
   return step == 0 ? 0 : 1 + (step - 1) * (few - 1) / (many - 1);
 }
 
-std::vector<LpStep> steps_of(std::size_t side, std::size_t count) {
+std::vector<LpStep> steps_of(std::size_t side, double last_row, std::size_t count) {
   std::vector<LpStep> steps(count);
   for (std::size_t step = 0; step < side; ++step) {
     LpStep& joined = steps[joined_step(step, side, count)];
@@ -31,8 +31,9 @@ std::vector<LpStep> steps_of(std::size_t side, std::size_t count) {
     joined.weight += static_cast<double>(side - step);
     for (const std::size_t sum : {2 * step, 2 * step + 1}) {
       for (std::size_t row = (sum + 1) / 2; row <= sum && row < side; ++row) {
-        joined.tasks[Kernel::generate] += 1;
-        joined.tasks.add_tile(row, sum - row);
+        const double size = size_of_tile(row, sum - row, side, last_row);
+        joined.tasks[Kernel::generate] += size;
+        joined.tasks.add_tile(row, sum - row, size);
       }
     }
   }
@@ -233,21 +234,21 @@ Basis refine(const Basis& coarse, std::size_t few, std::size_t many) {
 
 /// From a cold start, the simplex method's time grows with the square of the steps. So each program
 /// starts from the optimum of one with fewer.
-LpSolution solve_by_refining(const std::vector<PerKernel>& rates, std::size_t side,
+LpSolution solve_by_refining(const std::vector<PerKernel>& rates, std::size_t side, double last_row,
                              std::size_t steps, double first_generation, Basis& basis) {
   constexpr std::size_t solved_cold = 12;
   if (steps > solved_cold) {
     const std::size_t few = steps / 2 + 1;
-    solve_by_refining(rates, side, few, first_generation, basis);
+    solve_by_refining(rates, side, last_row, few, first_generation, basis);
     basis = refine(basis, few, steps);
   }
-  return LinearProgram(rates, steps_of(side, steps), first_generation).solve(basis);
+  return LinearProgram(rates, steps_of(side, last_row, steps), first_generation).solve(basis);
 }
 
 }  // namespace
 
 LpSolution solve_program(const std::vector<PerKernel>& resources, std::size_t side,
-                         ProgramSize limit) {
+                         ProgramSize limit, double last_row) {
   constexpr double rounding = 1e-12;
   constexpr std::size_t sets_of_kernels = 1U << all_kernels.size();
   ResourcePools pools = pool(resources, rounding, limit.resources);
@@ -264,12 +265,14 @@ LpSolution solve_program(const std::vector<PerKernel>& resources, std::size_t si
   double first_generation = never;
   for (const PerKernel& rates : resources) {
     if (rates[Kernel::generate] == 0) continue;
-    first_generation = std::min(first_generation, 1 / rates[Kernel::generate]);
+    first_generation =
+        std::min(first_generation, size_of_tile(0, 0, side, last_row) / rates[Kernel::generate]);
   }
   const std::size_t steps =
       std::min(side, std::max<std::size_t>(limit.cells / pools.rates.size(), 4));
   Basis basis;
-  LpSolution optimum = solve_by_refining(pools.rates, side, steps, first_generation, basis);
+  LpSolution optimum =
+      solve_by_refining(pools.rates, side, last_row, steps, first_generation, basis);
   optimum.exact = pooled_exactly && steps == side;
 
   const auto pooled = std::exchange(optimum.tasks, std::vector<PerKernel>(resources.size()));
@@ -284,7 +287,7 @@ LpSolution solve_program(const std::vector<PerKernel>& resources, std::size_t si
   return optimum;
 }
 
-LpSolution solve_program(const Cluster& cluster, std::size_t side) {
+LpSolution solve_program(const Cluster& cluster, std::size_t side, double last_row) {
   std::vector<PerKernel> resources;
   for (const NodeKind& kind : cluster.nodes) {
     for (const Workers& workers : kind.workers) {
@@ -292,7 +295,7 @@ LpSolution solve_program(const Cluster& cluster, std::size_t side) {
       for (double& rate : rates.values) rate *= static_cast<double>(kind.count);
     }
   }
-  return solve_program(resources, side, {.resources = 32, .cells = 12'000});
+  return solve_program(resources, side, {.resources = 32, .cells = 12'000}, last_row);
 }
 
 double lp_seconds(const Cluster& cluster, std::size_t side) {

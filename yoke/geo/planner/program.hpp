@@ -23,11 +23,12 @@ struct LpSolution {
 
 /// Solves the linear program of Nesi, Legrand and Schnorr (ICPP 2021), which docs/internals-geo.md
 /// states. A resource is given by its tasks a second; each kernel that is needed must have one.
+/// `last_row` is as in size_of_tile.
 LpSolution solve_program(const std::vector<PerKernel>& resources, std::size_t side,
-                         ProgramSize limit);
+                         ProgramSize limit, double last_row = 1);
 
 /// The same over all the workers of a cluster that check_nodes accepts, whole if that takes no more
 /// than a second or two.
-LpSolution solve_program(const Cluster& cluster, std::size_t side);
+LpSolution solve_program(const Cluster& cluster, std::size_t side, double last_row = 1);
 
 }  // namespace yoke::geo::detail

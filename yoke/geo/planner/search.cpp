@@ -145,7 +145,10 @@ class MapSearch {
  public:
   explicit MapSearch(const Workload& work) : work_(work), all_(work.nodes.size(), true) {
     for (std::size_t i = 0; i < work.side; ++i) {
-      for (std::size_t j = 0; j <= i; ++j) tasks_.add_tile(i, j);
+      for (std::size_t j = 0; j <= i; ++j) {
+        tasks_[Kernel::generate] += work.size_of(i, j);
+        tasks_.add_tile(i, j, work.size_of(i, j));
+      }
     }
   }
 
@@ -160,7 +163,7 @@ class MapSearch {
       }
     }
     if (!found()) return;
-    const NodeMask factorisers = best_factorisers_;
+    const NodeMask factorisers = best_active_.factorisers;
     const auto try_generators = [&](const NodeMask& generators) {
       const double before = best_.seconds;
       try_subset({generators, factorisers}, ShareRule::by_program);
@@ -173,6 +176,16 @@ class MapSearch {
       if (misses == 2) break;
     }
     try_generators(factorisers);
+  }
+
+  /// Even loads do not help where the critical path or the network decides the time, so the model
+  /// has the last word. It must follow `try_subsets`.
+  void try_rebalancing() {
+    if (!found()) return;
+    PredictedMaps maps =
+        distribute(best_active_, best_shares_,
+                   rebalanced(best_.factorisation, best_shares_.factorisation, work_.last_row));
+    if (maps.seconds < best_.seconds && !overfull_node(work_, maps)) best_ = std::move(maps);
   }
 
   /// Takes maps that were made in another way if they are any quicker, with no needless transfers.
@@ -214,7 +227,7 @@ class MapSearch {
     const PhaseShares speeds{weigh_nodes(work_, active.generators, generation_speed),
                              weigh_nodes(work_, active.factorisers, product_speed)};
     if (sum_of(speeds.generation) == 0) return;
-    const double least = std::max(static_cast<double>(work_.tiles()) / sum_of(speeds.generation),
+    const double least = std::max(tasks_[Kernel::generate] / sum_of(speeds.generation),
                                   tasks_[Kernel::gemm] / sum_of(speeds.factorisation));
     if (least * worthwhile >= best_.seconds) return;
 
@@ -255,7 +268,7 @@ class MapSearch {
     }
     // Shares are sums over all steps, so a few long steps find them nearly as well as many.
     const ProgramSize size{.resources = 12, .cells = std::min<std::size_t>(work_.side / 3, 300)};
-    const LpSolution optimum = solve_program(resources, work_.side, size);
+    const LpSolution optimum = solve_program(resources, work_.side, size, work_.last_row);
     PhaseShares shares{Shares(all_.size()), Shares(all_.size())};
     for (std::size_t r = 0; r < resources.size(); ++r) {
       const PerKernel& rates = resources[r];
@@ -270,9 +283,8 @@ class MapSearch {
     return shares;
   }
 
-  [[nodiscard]] PredictedMaps distribute(const ActiveNodes& active,
-                                         const PhaseShares& shares) const {
-    TileMap factorisation = one_d_one_d_map(work_.side, shares.factorisation);
+  [[nodiscard]] PredictedMaps distribute(const ActiveNodes& active, const PhaseShares& shares,
+                                         TileMap factorisation) const {
     move_to_able(factorisation, true, weigh_nodes(work_, active.factorisers, diagonal_speed));
     TileMap generation = factorisation;
     if (shares.generation.empty()) {
@@ -304,7 +316,8 @@ class MapSearch {
     for (int attempt = 0; attempt < attempts; ++attempt) {
       shares.factorisation = within_caps(wanted, caps, tiles);
       if (shares.factorisation.empty()) return;
-      PredictedMaps maps = distribute(active, shares);
+      PredictedMaps maps =
+          distribute(active, shares, one_d_one_d_map(work_.side, shares.factorisation));
       if (!improves(maps)) return;
       if (overfull_node(work_, maps)) {
         if (!lower_caps(maps, shares, caps)) return;
@@ -315,7 +328,8 @@ class MapSearch {
             "Some nodes factorise less than their speed allows, for lack of memory.");
       }
       best_ = std::move(maps);
-      best_factorisers_ = active.factorisers;
+      best_active_ = active;
+      best_shares_ = shares;
       warnings_ = std::move(warnings);
       return;
     }
@@ -347,10 +361,11 @@ class MapSearch {
 
   const Workload& work_;
   NodeMask all_;
-  PerKernel tasks_;  ///< Of the whole factorisation.
+  PerKernel tasks_;  ///< Of the whole evaluation.
   std::set<std::tuple<NodeMask, NodeMask, ShareRule>> tried_;
   PredictedMaps best_;
-  NodeMask best_factorisers_;
+  ActiveNodes best_active_;
+  PhaseShares best_shares_;
   std::vector<std::string> warnings_;
 };
 
@@ -392,6 +407,7 @@ PredictedMaps planned(const Workload& work, const PredictedMaps& cyclic,
                       std::vector<std::string>& warnings) {
   MapSearch search(work);
   search.try_subsets();
+  search.try_rebalancing();
   search.try_maps(one_d_one_d(work), Distribution::one_d_one_d);
   search.try_maps(cyclic, Distribution::block_cyclic);
   std::size_t first = 0;

@@ -133,6 +133,7 @@ Workload::Workload(const Cluster& cluster, std::size_t points, std::size_t tile_
                     cluster.network_bytes_per_second));
   }
   side = checked_side(points, tile);
+  last_row = static_cast<double>(points - (side - 1) * tile) / static_cast<double>(tile);
   tile_bytes = sizeof(double) * tile * tile;
   hop_seconds = static_cast<double>(tile_bytes) / cluster.network_bytes_per_second;
   scaled = with_tile(cluster, tile);

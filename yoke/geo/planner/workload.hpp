@@ -21,6 +21,13 @@ inline constexpr double never = std::numeric_limits<double>::infinity();
 
 constexpr std::size_t tiles_in_triangle(std::size_t side) { return side * (side + 1) / 2; }
 
+/// The work of a task on a tile, over that on a whole one, if the last tile row has only the part
+/// `last_row` of a whole one's rows.
+constexpr double size_of_tile(std::size_t row, std::size_t column, std::size_t side,
+                              double last_row) {
+  return (row + 1 == side ? last_row : 1) * (column + 1 == side ? last_row : 1);
+}
+
 /// A number for each kernel: a count of tasks, a time or a rate.
 struct PerKernel {
   std::array<double, all_kernels.size()> values{};
@@ -84,9 +91,13 @@ struct Workload {
   Workload(const Cluster& cluster, std::size_t points, std::size_t tile_side);
 
   [[nodiscard]] std::size_t tiles() const { return tiles_in_triangle(side); }
+  [[nodiscard]] double size_of(std::size_t row, std::size_t column) const {
+    return size_of_tile(row, column, side, last_row);
+  }
 
   std::size_t tile = 0;
   std::size_t side = 0;
+  double last_row = 1;  ///< The height of the last row of tiles, over that of the others.
   std::size_t tile_bytes = 0;
   double hop_seconds = 0;  ///< To send one tile.
   Cluster scaled;
