@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <memory>
 #include <optional>
@@ -86,14 +87,19 @@ geo::Fit compute(const geo::Observations& data, geo::FitOptions options, bool fo
     return true;
   };
   std::uint64_t resumed = 0;
+  Ranking runs{{"seconds"}, {}};
   geo::Fit fit = job.compute([&](const ProgressCallback& progress) {
     options.execution = job.execution(is_search ? nullptr : progress, for_page);
+    const auto start = std::chrono::steady_clock::now();
     geo::Fit run = geo::fit(data, job.device(), options);
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+    runs.rows.push_back({taken.count()});
     resumed += run.resumed_evaluations;
     options.resume = false;
     options.restart = true;
     return run;
   });
+  if (runs.rows.size() > 1) job.report().record_items("runs", std::move(runs));
   fit.resumed_evaluations = resumed;
   // A checkpoint may have spared all the work.
   fit.effort.method = fit.model.method;

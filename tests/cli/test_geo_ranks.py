@@ -109,6 +109,33 @@ def test_times_are_cached_and_a_damaged_cache_is_measured_anew(yoke):
     assert yoke.on_ranks(2).json(fit)["predicted_seconds"] < 1e3
 
 
+def test_ranks_that_share_a_machine_take_no_times_from_other_company(yoke):
+    fit = f"geo fit d.csv {HELD} {SHARED}"
+    one, two = (f'set -- "$@" --threads {threads}' for threads in [1, 2])
+    yoke.on_ranks([one, two]).run(fit)
+    kept, lost = sorted((yoke.folder / "cache/yoke").glob("times-*"))
+    cached = json.loads(kept.read_text())
+    cached["nodes"][0]["workers"][0]["seconds"]["potrf"] = 1e4
+    kept.write_text(json.dumps(cached))
+    assert yoke.on_ranks([one, one]).json(fit)["predicted_seconds"] < 1e3
+    lost.unlink()  # So both must measure again, as neither may do it alone.
+    assert yoke.on_ranks([one, two]).json(fit)["predicted_seconds"] < 1e3
+
+
+def test_the_plan_knows_that_a_nested_model_takes_longer_to_generate(yoke):
+    ranks, fit = yoke.on_ranks(2), f"geo fit d.csv {SHARED} --threads 1"
+    ranks.run(f"{fit} {HELD}")
+    (file,) = (yoke.folder / "cache/yoke").glob("times-*")
+    cached = json.loads(file.read_text())
+    cached["nodes"][0]["workers"][0]["seconds"]["generate"] = 1e4
+    file.write_text(json.dumps(cached))
+    plain = ranks.json(f"{fit} {HELD} --repeat 2")
+    nested = "--covariance spherical+exponential --variance 1,1 --range 0.3,0.1 --nugget 0.1"
+    twice = pytest.approx(2 * plain["predicted_seconds"], rel=1e-3)
+    assert ranks.json(f"{fit} {nested}")["predicted_seconds"] == twice
+    assert [run["seconds"] > 0 for run in plain["runs"]] == [True] * 3
+
+
 def test_the_plan_keeps_to_each_ranks_memory(yoke):
     rows = np.random.default_rng(0).random((2000, 3)).tolist()
     yoke.write("d.csv", geo_support.as_text("x y z", rows))

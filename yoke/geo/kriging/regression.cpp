@@ -14,6 +14,16 @@ ParameterLayout layout_for(const Observations& data, const Form& form) {
   return {form, domain_of(data)};
 }
 
+/// As ProblemSize::entry_cost. An entry's time goes into reading tables: one for each structure,
+/// and two more for the time lag in Gneiting's family.
+double entry_cost_of(const ParameterLayout& layout) {
+  double tables = 0;
+  for (const StructureLayout& structure : layout.structures) {
+    tables += structure.family->info().kind == FamilyKind::gneiting ? 3 : 1;
+  }
+  return tables;
+}
+
 }  // namespace
 
 Regression::Regression(const Observations& data, const Form& form, std::size_t places,
@@ -26,8 +36,12 @@ Regression::Regression(const Observations& data, const Form& form, std::size_t p
       basis_(data, sites_, form) {
   const std::size_t columns = basis_.size() + 1;
   const bool is_exact = try_exact(size(), execution, [&] {
-    auto exact = std::make_unique<CholeskySolver>(
-        [&] { return sites_.all(); }, ProblemSize{size(), columns, places}, execution, device);
+    auto exact = std::make_unique<CholeskySolver>([&] { return sites_.all(); },
+                                                  ProblemSize{.sites = size(),
+                                                              .thin_rows = columns,
+                                                              .places = places,
+                                                              .entry_cost = entry_cost_of(layout_)},
+                                                  execution, device);
     exact_seconds_ = exact->expected_seconds();
     solver_ = std::move(exact);
   });

@@ -103,8 +103,11 @@ Plan plan_for(RankGroup& rank_group, const ProblemSize& problem, Execution execu
   }
   execution.tile = std::min(execution.tile, problem.sites);
   const std::size_t room = room_for_tiles(problem, execution, device);
-  const Cluster cluster = gather_cluster(rank_group, execution.tile,
-                                         time_workers(execution, device, CachePolicy::reuse), room);
+  std::vector<Workers> timed = time_workers(rank_group, execution, device, CachePolicy::reuse);
+  for (Workers& workers : timed) {
+    if (auto& seconds = workers[Kernel::generate]) *seconds *= problem.entry_cost;
+  }
+  const Cluster cluster = gather_cluster(rank_group, execution.tile, timed, room);
   if (!rank_group.is_first()) return {};
   const PlanOptions options{.points = problem.sites, .distribution = execution.distribution};
   return any_tile ? plan_with_any_tile(cluster, options) : make_plan(cluster, options);
@@ -134,9 +137,10 @@ Cluster probe(RankGroup& rank_group, std::size_t tile) {
     execution.tile = tile_for(many_sites, worker_set, execution, rank_group.size());
   }
   rank_group.broadcast(execution.tile);
-  return gather_cluster(rank_group, execution.tile,
-                        time_workers(execution, rank_group.device(), CachePolicy::refresh),
-                        rank_group.device().host().memory().available());
+  return gather_cluster(
+      rank_group, execution.tile,
+      time_workers(rank_group, execution, rank_group.device(), CachePolicy::refresh),
+      rank_group.device().host().memory().available());
 }
 
 RankAssignment assign_work(RankGroup& rank_group, ProblemSize problem, Execution execution,

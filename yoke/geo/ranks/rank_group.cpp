@@ -51,6 +51,8 @@ void RankGroup::barrier() {
   if (world_ != nullptr) world_->barrier();
 }
 
+bool RankGroup::any(bool holds) { return world_ != nullptr ? world_->any(holds) : holds; }
+
 double RankGroup::network_speed() {
   if (network_speed_) return *network_speed_;
   constexpr std::size_t bytes = std::size_t{4} << 20;  // About a tile.

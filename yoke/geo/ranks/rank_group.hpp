@@ -68,6 +68,8 @@ class RankGroup {
   /// If `body` throws on any rank, it throws on all.
   void together(const std::function<void()>& body);
   void barrier();
+  /// Whether it holds on any rank.
+  bool any(bool holds);
 
   /// Gives all ranks the first one's values.
   template <class... T>

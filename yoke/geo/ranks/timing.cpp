@@ -5,9 +5,12 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <string>
+#include <string_view>
 
 #include <fmt/format.h>
+#include <sched.h>
 
 #include <yoke/core/error.hpp>
 #include <yoke/core/machine.hpp>
@@ -28,6 +31,7 @@ constexpr std::size_t largest_tile = 2048;
 /// makes them a good deal slower than one alone.
 constexpr std::size_t products_per_lane = 24;
 constexpr std::size_t sums_per_lane = 6;
+constexpr int rounds = 3;  // The first also pays for starting up.
 
 /// Times the kernels on one kind of worker, which has a lane of tiles for each task that it can run
 /// at once.
@@ -46,12 +50,13 @@ class Stopwatch {
     }
   }
 
-  /// For so many processors, cores or GPUs, and tiles of the engine's size.
-  Workers measure(std::size_t count) {
-    constexpr int rounds = 3;  // The first also pays for starting up.
+  /// For so many processors, cores or GPUs, and tiles of the engine's size. It calls
+  /// `before_each` ahead of each kernel of each round.
+  Workers measure(std::size_t count, const std::function<void()>& before_each) {
     std::array<std::array<double, rounds>, all_kernels.size()> seconds{};
     for (int round = 0; round < rounds; ++round) {
       for (const Kernel kernel : all_kernels) {
+        before_each();
         seconds[static_cast<std::size_t>(kernel)][round] = time(kernel, count);
       }
     }
@@ -133,8 +138,8 @@ std::size_t bytes_to_measure(std::size_t tile, const WorkerSet& worker_set) {
 }
 
 /// The CPU's workers come first, if there are any.
-std::vector<Workers> measure(std::size_t tile, const WorkerSet& worker_set, const Execution& given,
-                             const Device& device) {
+std::vector<Workers> measure(RankGroup& rank_group, std::size_t tile, const WorkerSet& worker_set,
+                             const Execution& given, const Device& device) {
   const Execution execution{
       .tile = tile, .generate_on = given.generate_on, .more_gpus = given.more_gpus, .trace = true};
   Engine engine({.sites = tile, .share_bytes = bytes_to_measure(tile, worker_set)}, execution,
@@ -145,34 +150,77 @@ std::vector<Workers> measure(std::size_t tile, const WorkerSet& worker_set, cons
   engine.use(correlation.lookup(), correlation.coefficients());
   std::vector<Workers> all;
   if (const std::size_t cores = engine.layout().worker_set.cpu_workers; cores > 0) {
-    all.push_back(
-        Stopwatch(engine, WorkerKind::cpu, cores, std::min(tile, largest_cpu_tile)).measure(cores));
+    all.push_back(Stopwatch(engine, WorkerKind::cpu, cores, std::min(tile, largest_cpu_tile))
+                      .measure(cores, [&] { rank_group.barrier(); }));
+  } else {
+    for (std::size_t i = 0; i < rounds * all_kernels.size(); ++i) rank_group.barrier();
   }
   if (!worker_set.gpus.empty()) {
     all.push_back(Stopwatch(engine, WorkerKind::gpu, gpu_lanes(worker_set), tile)
-                      .measure(worker_set.gpus.size()));
+                      .measure(worker_set.gpus.size(), [] {}));
   }
   return all;
 }
 
-/// Says all that the times depend on, but for the tile.
-std::string name_of_workers(const WorkerSet& worker_set, const Execution& execution,
+/// The threads of the other ranks on this rank's machine.
+int threads_of_neighbours(RankGroup& rank_group, const Device& device) {
+  const auto ranks = rank_group.gather(yoke::host_name(), device.threads());
+  std::map<std::string, int> by_host;
+  for (const auto& [host, threads] : ranks) by_host[host] += threads;
+  std::vector<int> others;
+  others.reserve(ranks.size());
+  for (const auto& [host, threads] : ranks) others.push_back(by_host[host] - threads);
+  rank_group.broadcast(others);
+  return others[rank_group.rank()];
+}
+
+std::size_t hash_of_allowed_cores() {
+  cpu_set_t cores{};
+  sched_getaffinity(0, sizeof(cores), &cores);
+  return std::hash<std::string_view>{}({reinterpret_cast<const char*>(&cores), sizeof(cores)});
+}
+
+/// Says all that the times depend on, but for the tile. On a shared machine, that includes how busy
+/// the other ranks make it, and which of its cores this one has.
+std::string name_of_workers(const WorkerSet& worker_set, int neighbours, const Execution& execution,
                             const Device& device) {
   std::string models = yoke::cpu_model() + device.model();
   for (const Device& gpu : execution.more_gpus) models += gpu.model();
-  return fmt::format("times-{}-{}-cores-{}-gpus-{:x}", yoke::host_name(), worker_set.cpu_workers,
-                     worker_set.gpus.size(), std::hash<std::string>{}(models));
+  std::string name =
+      fmt::format("times-{}-{}-cores-{}-gpus-{:x}", yoke::host_name(), worker_set.cpu_workers,
+                  worker_set.gpus.size(), std::hash<std::string>{}(models));
+  if (neighbours > 0)
+    name += fmt::format("-on-{:x}-beside-{}", hash_of_allowed_cores(), neighbours);
+  return name;
+}
+
+/// Nothing if the file is missing or damaged.
+std::optional<std::vector<Workers>> read_times(const std::filesystem::path& file,
+                                               const WorkerSet& worker_set) {
+  const auto is_whole = [](const Workers& workers) {
+    return std::ranges::all_of(workers.seconds, [](const auto& time) { return time.has_value(); });
+  };
+  const std::size_t kinds =
+      (worker_set.cpu_workers > 0 ? 1 : 0) + (worker_set.gpus.empty() ? 0 : 1);
+  try {
+    std::vector<Workers> saved = read_cluster(file).nodes.front().workers;
+    if (saved.size() == kinds && std::ranges::all_of(saved, is_whole)) return saved;
+  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch)
+  }
+  return std::nullopt;
 }
 
 /// A cache that cannot be read or written costs only the measuring.
-std::vector<Workers> recall_or_measure(std::size_t tile, const WorkerSet& worker_set,
-                                       const Execution& execution, const Device& device,
-                                       CachePolicy policy) {
+std::vector<Workers> recall_or_measure(RankGroup& rank_group, std::size_t tile,
+                                       const WorkerSet& worker_set, const Execution& execution,
+                                       const Device& device, CachePolicy policy) {
   static std::mutex mutex;
   static std::map<std::string, std::vector<Workers>> known;
   const std::scoped_lock lock(mutex);
   const std::filesystem::path folder = cache_folder();
-  const auto name_for = [stem = name_of_workers(worker_set, execution, device)](std::size_t side) {
+  const std::string stem =
+      name_of_workers(worker_set, threads_of_neighbours(rank_group, device), execution, device);
+  const auto name_for = [&stem](std::size_t side) {
     return fmt::format("{}-tile-{}.json", stem, side);
   };
   for (std::size_t side = smallest_tile; side <= largest_tile && policy == CachePolicy::refresh;
@@ -182,29 +230,22 @@ std::vector<Workers> recall_or_measure(std::size_t tile, const WorkerSet& worker
     if (!folder.empty() && side != tile) std::filesystem::remove(folder / name_for(side), ignored);
   }
   const std::string name = name_for(tile);
-  if (known.contains(name)) return known[name];
-
-  const auto is_whole = [](const Workers& workers) {
-    return std::ranges::all_of(workers.seconds, [](const auto& time) { return time.has_value(); });
-  };
-  try {
-    if (policy == CachePolicy::reuse && !folder.empty()) {
-      const std::vector<Workers> saved = read_cluster(folder / name).nodes.front().workers;
-      const std::size_t kinds =
-          (worker_set.cpu_workers > 0 ? 1 : 0) + (worker_set.gpus.empty() ? 0 : 1);
-      if (saved.size() == kinds && std::ranges::all_of(saved, is_whole)) return known[name] = saved;
-    }
-  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch)
+  if (policy == CachePolicy::reuse && !known.contains(name) && !folder.empty()) {
+    if (const auto saved = read_times(folder / name, worker_set)) known[name] = *saved;
   }
-  known[name] = measure(tile, worker_set, execution, device);
+  // A rank that measured while the others waited would seem faster than it is.
+  if (!rank_group.any(!known.contains(name))) return known[name];
+
+  const std::vector<Workers>& measured = known[name] =
+      measure(rank_group, tile, worker_set, execution, device);
   try {
     if (!folder.empty()) {
       io::OutputFile file(folder / name);
-      write_cluster(file, {tile, 1, {{.name = "this machine", .workers = known[name]}}});
+      write_cluster(file, {tile, 1, {{.name = "this machine", .workers = measured}}});
     }
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
   }
-  return known[name];
+  return measured;
 }
 
 /// Beside GPUs, the CPU is not given every kernel.
@@ -221,8 +262,8 @@ void drop_unused(std::vector<Workers>& all, const WorkerSet& worker_set, Generat
 
 }  // namespace
 
-std::vector<Workers> time_workers(const Execution& execution, const Device& device,
-                                  CachePolicy policy) {
+std::vector<Workers> time_workers(RankGroup& rank_group, const Execution& execution,
+                                  const Device& device, CachePolicy policy) {
   const WorkerSet worker_set = worker_set_of(execution, device);
   const std::size_t largest = worker_set.gpus.empty() ? largest_cpu_tile : largest_tile;
   std::size_t tile = std::clamp(std::bit_floor(execution.tile), smallest_tile, largest);
@@ -230,7 +271,8 @@ std::vector<Workers> time_workers(const Execution& execution, const Device& devi
          2 * bytes_to_measure(tile, worker_set) > device.host().memory().available()) {
     tile /= 2;
   }
-  std::vector<Workers> all = recall_or_measure(tile, worker_set, execution, device, policy);
+  std::vector<Workers> all =
+      recall_or_measure(rank_group, tile, worker_set, execution, device, policy);
   drop_unused(all, worker_set, execution.generate_on);
   for (Workers& workers : all) rescale(workers, tile, execution.tile);
   return all;

@@ -20,6 +20,8 @@ struct ProblemSize {
   /// What all ranks have agreed on; 0 to choose as much as there is room for.
   std::size_t batch = 0;
   std::size_t batches = 0;
+  /// The time to generate an entry, over that for one structure and one variable.
+  double entry_cost = 1;
 };
 
 /// The tasks grow as the cube of the tiles on a side, so there is a limit to those.
