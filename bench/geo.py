@@ -7,13 +7,13 @@ Parts:
   vecchia    one pass over a million points, its growth with the size, and its error
   large      ten million points, fitted with a free smoothness, and a million predicted
   laptop     the satellite set by Vecchia's approximation on the CPU, beside R's GpGp if installed
-  unequal    one likelihood on ranks of 8, 4 and 2 workers, with each distribution (16 cores)
+  unequal    one likelihood on three unequal CPU ranks, and on a GPU rank for which CPU ranks
+             generate (8 physical cores)
 """
 
 import argparse
 import itertools
 import json
-import math
 import os
 import resource
 import shutil
@@ -24,7 +24,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ranks import launch
+import geo_unequal
 
 ROOT = Path(__file__).resolve().parent.parent
 DATA = Path(os.environ.get("YOKE_TEST_DATA", ROOT.parent / "shared/data")).resolve() / "geo"
@@ -203,64 +203,8 @@ def laptop(build: Path) -> None:
     print_table(*rows)
 
 
-def figures_of(run: dict[str, Any]) -> list[str]:
-    ranks, trace = run.get("per_rank", []), run["trace"]
-    return [
-        str(run["tile"]),
-        f"{run['seconds']:.2f}",
-        f"{run['predicted_seconds']:.2f}" if ranks else "",
-        f"{trace['idle_fraction']:.1%}",
-        f"{trace['overlap_seconds']:.2f}",
-        ", ".join(f"{rank['peak_resident_bytes'] / 1e6:.0f}" for rank in ranks),
-    ]
-
-
-def unequal(build: Path, points: int = 20_000) -> None:
-    held = ["--variance", "1", "--range", "0.05", "--smoothness", "0.8", "--nugget", "0.01"]
-    with tempfile.TemporaryDirectory() as folder:
-        field, trace = Path(folder) / "field.csv", Path(folder) / "trace.json"
-        timed_geo(build, "simulate", "--points", str(points), *held, "-o", field)
-        fit = [
-            str(build / "yoke"),
-            "geo",
-            "fit",
-            str(field),
-            *held,
-            "--device",
-            "cpu",
-            "--repeat",
-            "2",
-        ]
-
-        def on(workers: list[int], *flags: str) -> dict[str, Any]:
-            ranks = [
-                [*fit, "--json", "--trace", str(trace), *flags, "--threads", str(n)]
-                for n in workers
-            ]
-            # Each run times its kernels anew, as a shared machine's speed drifts.
-            cache = f"XDG_CACHE_HOME={tempfile.mkdtemp(dir=folder)}"
-            result: dict[str, Any] = json.loads(output_of("env", cache, *launch(ranks)))
-            return result
-
-        header = [f"{points} points", "tile", "seconds", "predicted", "idle", "overlap, s", "MB"]
-        print("| " + " | ".join(header) + " |\n" + "| --- " * len(header) + "|", flush=True)
-        logliks = []
-        for name, workers, flags in [
-            ("planned", [8, 4, 2], []),
-            ("planned, synchronous", [8, 4, 2], ["--synchronous"]),
-            ("the rank of 8 alone", [8], []),
-            ("block-cyclic", [8, 4, 2], ["--distribution", "block-cyclic"]),
-            ("1d1d", [8, 4, 2], ["--distribution", "1d1d"]),
-        ]:
-            run = on(workers, *flags)
-            logliks.append(run["loglik"])
-            if not math.isclose(logliks[-1], logliks[0], rel_tol=1e-9):
-                raise SystemExit(f"{name}: the log-likelihood differs")
-            print("| " + " | ".join([name, *figures_of(run)]) + " |", flush=True)
-
-
 PARTS: dict[str, Callable[[Path], None]] = {
-    part.__name__: part for part in [rainfall, gpu, satellite, vecchia, large, laptop, unequal]
+    part.__name__: part for part in [rainfall, gpu, satellite, vecchia, large, laptop]
 }
 
 
@@ -268,10 +212,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("part", choices=PARTS)
+    parser.add_argument("part", choices=[*PARTS, "unequal"])
     parser.add_argument("--build", type=Path, default=ROOT / "build", help="where the command is")
+    geo_unequal.add_flags(parser)
     args = parser.parse_args()
-    PARTS[args.part](args.build)
+    if args.part == "unequal":
+        geo_unequal.unequal(args)
+    else:
+        PARTS[args.part](args.build)
 
 
 if __name__ == "__main__":
