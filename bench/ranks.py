@@ -63,7 +63,7 @@ def measure_graph(yoke: Path, folder: Path, name: str) -> None:
             raise SystemExit("the ranks disagree with one process about PageRank")
     print_row(f"PageRank, {name}", one, many)
 
-    for search in ["bfs", "sssp"]:
+    for search in ["bfs", "sssp", "cc"]:
         tables = [folder / "one.tsv", folder / "many.tsv"]
         one, many = (
             on_ranks(yoke, ranks, "graph", search, file, "--repeat", "3", "-o", table)
@@ -82,12 +82,44 @@ def measure_product(yoke: Path, folder: Path, name: str) -> None:
     print_row(f"A·A, {name}", one, many)
 
 
+def check_projection(program: Path, scale: int) -> None:
+    """Prints the searches on real ranks, beside what parts that take turns project for them."""
+    command: list[str | Path] = [program, "cpu", str(scale)]
+    ones, manys = (
+        [json.loads(line) for line in subprocess.check_output(words, text=True).splitlines()]
+        for words in (command, launch([command] * RANKS))
+    )
+    names = [f"kron-{scale}", "1 rank, ms", f"{RANKS} ranks, ms", "speed-up", "first call"]
+    names += ["with gathering", "projected, ms", "its error"]
+    print("| " + " | ".join(names) + " |\n" + "| --- " * len(names) + "|")
+    for one, many in zip(ones, manys, strict=True):
+        if one["digest"] != many["digest"]:
+            raise SystemExit(f"the ranks disagree with one process about {one['name']}")
+        cells = [
+            one["name"],
+            f"{1e3 * one['seconds']:.0f}",
+            f"{1e3 * many['seconds']:.0f}",
+            f"{one['seconds'] / many['seconds']:.2f}",
+            f"{one['first_seconds'] / many['first_seconds']:.2f}",
+            f"{one['seconds'] / many['with_gathering']:.2f}",
+            f"{1e3 * one['projected']:.0f}",
+            f"{one['projected'] / many['seconds'] - 1:+.0%}",
+        ]
+        print("| " + " | ".join(cells) + " |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--graph", default="kron-22")
     parser.add_argument("--products", nargs="*", default=PRODUCTS)
     parser.add_argument("--build", type=Path, default=BUILD, help="where the command is")
+    parser.add_argument(
+        "--searches", type=int, metavar="SCALE", help="time only the searches, without any files"
+    )
     args = parser.parse_args()
+    if args.searches:
+        check_projection(args.build / "bench" / "graph_scaling", args.searches)
+        return
 
     print(f"| | 1 rank, ms | {RANKS} ranks, ms | speed-up | a rank's peak resident MB |")
     print("| --- | --- | --- | --- | --- |")

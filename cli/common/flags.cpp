@@ -36,7 +36,7 @@ void add_common_flags(const Command& command, CommonFlags& flags, io::OutputForm
 
   command.option("-o,--output", {"FILE", text(flags.output, "").store}, output_help);
   add_json_flag(command, flags.json);
-  command.option("--device", device, "Where to compute; auto is a GPU if there is one");
+  command.option("--device", device, "Where to compute; auto is a GPU if that is faster");
   command.option("--threads", whole_number(flags.threads, 1, max_threads),
                  "CPU threads; by default, all that this process may use");
   command.option("--memory", byte_size(flags.memory),

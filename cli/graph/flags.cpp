@@ -84,8 +84,8 @@ void add_reading_flags(const Command& command, GraphFlags& flags) {
   command.option("--decimal", one_of(reading.decimal_mark, {{"point", '.'}, {"comma", ','}}),
                  "The decimal mark of an edge list's weights");
   command.option("--repeats", repeats,
-                 "How the weights of repeated edges merge; by default min,\n"
-                 "or sum for weighted PageRank and degrees");
+                 "How the weights of repeated edges merge; by default min\n"
+                 "if they are lengths, and sum if they are amounts");
 }
 
 void add_partition_flags(const Command& command, GraphFlags& flags) {
