@@ -14,7 +14,7 @@ namespace {
 std::string graph_footer() {
   std::string text = "Algorithms:\n";
   for (const graph::Algorithm& algorithm : graph::algorithms()) {
-    text += fmt::format("  {:<11}{}\n", algorithm.name, algorithm.summary);
+    text += fmt::format("  {:<12} {}\n", algorithm.name, algorithm.summary);
   }
   return text + R"(
 Examples:

@@ -96,7 +96,9 @@ graph::Arguments ArgumentStore::arguments_of(const graph::Algorithm& algorithm) 
     } else if (parameter.type == Parameter::Type::pairs) {
       arguments[name] = read_once(pairs_, name, io::read_vertex_pairs);
     } else if (parameter.type == Parameter::Type::vertex_values) {
-      arguments[name] = read_once(values_, name, io::read_vertex_values);
+      arguments[name] = read_once(values_, name, [&](const auto&... given) {
+        return io::read_vertex_values(given..., parameter.least < 0);
+      });
     }
   }
   return arguments;

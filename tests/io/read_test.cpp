@@ -433,6 +433,8 @@ TEST_F(VertexValues, AreFoundByIdAndAreZeroElsewhere) {
   EXPECT_THAT(values("30 2\n10 0.25\n10 0.25\n"), ElementsAre(0.5, 0, 2));
   EXPECT_THAT(values("note;value;id\nx;0,5;20\n"), ElementsAre(0, 0.5, 0));
   EXPECT_THAT(values("10\n30\n"), ElementsAre(1, 0, 1));
+  EXPECT_THAT(io::read_vertex_values(file("p", "10 1\n20 -1\n"), read.ids, cpu, true).to_vector(),
+              ElementsAre(1, -1, 0));
   const std::pair<std::string, std::string> cases[] = {
       {"10 1\n15 1\n", "p:2: the graph has no vertex '15'"},
       {"10 1\n20 -1\n", "p:2: the value -1 is negative"},

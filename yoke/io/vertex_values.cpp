@@ -71,12 +71,12 @@ Buffer<double> read_vertex_values(const std::filesystem::path& path, const Verte
     const Index vertex = table.vertex_in(row);
     row.refuse_more_than(table.width(), column ? "id value" : "id");
     const double value = column ? row.finite_number(*column, "value") : 1;
-    if (value < 0) row.fail(fmt::format("the value {} is negative", value));
+    if (value < 0 && !signed_values) row.fail(fmt::format("the value {} is negative", value));
     values.span()[vertex] += value;
-    total += value;
+    total += std::abs(value);
     if (!std::isfinite(total)) row.fail("the values add up to more than a double can hold");
   }
-  if (total == 0) text.fail_at_end("no vertex has a value above 0");
+  if (total == 0 && !signed_values) text.fail_at_end("no vertex has a value above 0");
   return values;
 }
 

@@ -11,10 +11,10 @@ namespace yoke::io {
 /// Reads rows of `id value`, perhaps under a header, into one number a vertex on `host`.
 ///
 /// A vertex that is not listed gets 0, and a repeated id the sum; ids alone get 1 each. Throws
-/// InputError with the line for an unknown id and for a value that is negative or not a finite
-/// number, and if all values are 0.
+/// InputError with the line for an unknown id and for a value that is not a finite number. Unless
+/// the values are `signed_values`, it also throws if one is negative, or if all are 0.
 Buffer<double> read_vertex_values(const std::filesystem::path& path, const VertexIds& ids,
-                                  const Device& host);
+                                  const Device& host, bool signed_values = false);
 
 /// Reads one id a row, perhaps under a header, in the file's order and with its repeats. Throws
 /// InputError with the line for an unknown id, and if there is no row.

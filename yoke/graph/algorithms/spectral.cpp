@@ -376,8 +376,10 @@ void register_spectral(std::vector<Algorithm>& all) {
       .parameter(&KatzOptions::alpha, {"alpha", "the factor for each edge of a walk"})
       .parameter(&KatzOptions::beta, {"beta", "what each vertex has to begin with",
                                       std::numeric_limits<double>::lowest()})
-      .parameter(&KatzOptions::betas,
-                 {.name = "betas", .help = "a beta for each vertex", .excludes = {"beta"}})
+      .parameter(&KatzOptions::betas, {.name = "betas",
+                                       .help = "a beta for each vertex",
+                                       .least = std::numeric_limits<double>::lowest(),
+                                       .excludes = {"beta"}})
       .parameter(&KatzOptions::normalized, {"normalized", "make the squares sum to 1"})
       .column(&KatzResult::centralities, {"katz"})
       .remarks([](const KatzOptions&, const KatzResult& result) {
