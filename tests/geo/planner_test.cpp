@@ -662,9 +662,10 @@ TEST(PlannerPrediction, IsNearAnEventSimulation) {
 
 // With cores that are all alike, the program's shares are those of 1D-1D. The gain is in the maps.
 TEST(PlannerPrediction, ThePlanBeatsPlain1D1DInAnEventSimulation) {
-  const Cluster cluster = ranks_of_8_4_2();
+  const Cluster cluster{
+      tile, 5e9, {{"4", 1, 0, {cores(4)}}, {"2", 1, 0, {cores(2)}}, {"1", 1, 0, {cores(1)}}}};
   std::vector<double> speed_ups;
-  for (std::size_t points = 13'500; points < 18'000; points += 820) {
+  for (std::size_t points = 10'000; points < 12'500; points += 430) {
     const auto seconds = [&](Distribution how) {
       return Simulation(cluster, make_plan(cluster, {.points = points, .distribution = how}))
           .seconds();

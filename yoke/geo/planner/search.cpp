@@ -156,6 +156,7 @@ class MapSearch {
   void try_subsets() {
     const double keep = work_.side > 200 ? 0.5 : 0.75;  // Large maps take long to forecast.
     try_subset({all_, all_}, ShareRule::by_program);
+    try_rebalancing();  // Or worse shares could win only because they happen to round better.
     for (const auto speed : {product_speed, worker_speed}) {
       for (const NodeMask& members : leading_sets(weigh_nodes(work_, all_, speed), keep)) {
         try_subset({all_, members}, ShareRule::by_program);
@@ -179,7 +180,7 @@ class MapSearch {
   }
 
   /// Even loads do not help where the critical path or the network decides the time, so the model
-  /// has the last word. It must follow `try_subsets`.
+  /// has the last word. It cannot follow `try_maps` or `try_alone`, which keep no shares.
   void try_rebalancing() {
     if (!found()) return;
     PredictedMaps maps =
