@@ -61,7 +61,7 @@ detail::ColumnPair take_pair_header(detail::TableHead& head, const VertexIds& id
 }  // namespace
 
 Buffer<double> read_vertex_values(const std::filesystem::path& path, const VertexIds& ids,
-                                  const Device& host) {
+                                  const Device& host, bool signed_values) {
   const detail::Text text({path, host});
   const VertexTable table(text, ids, {"value", "weight"});
   const auto column = table.value_column();
