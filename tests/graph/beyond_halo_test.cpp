@@ -86,7 +86,7 @@ TEST_P(BeyondHalo, ModularityRefusesBadLabels) {
 }
 
 TEST(PartsMemory, LeidenTakesAShare) {
-  const Sample sample = thick_ring(10000, 4);
+  const Sample sample = thick_ring(20000, 4);
   const auto search = [](const graph::Graph& graph) { std::ignore = leiden(graph); };
   EXPECT_LT(peak_of_parts(8, sample, graph::Partitioner::block, search),
             peak_of_parts(1, sample, graph::Partitioner::block, search) / 3);
