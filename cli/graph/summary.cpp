@@ -7,11 +7,12 @@
 
 #include <fmt/format.h>
 
-#include "reductions.hpp"
+#include <yoke/graph/reductions.hpp>
 
 namespace yoke::cli {
 namespace {
 
+using graph::HeldRows;
 using graph::Vertex;
 
 template <class T>
@@ -82,7 +83,7 @@ class StepSummary {
   template <class T>
   void rank_scores(const graph::Column& column, const std::string& heading,
                    const HeldRows<T>& scores) {
-    const std::vector<RowValue<T>> top = top_rows(scores);
+    const std::vector<graph::RowValue<T>> top = graph::top_rows(scores);
     Ranking ranking{{}, std::vector<std::vector<Fact>>(top.size())};
     const auto add_column = [&](const std::string& name, const std::function<Fact(Offset)>& cell) {
       ranking.columns.push_back(name);
@@ -104,7 +105,7 @@ class StepSummary {
 
   void count_groups(const std::string& name, const std::string& heading,
                     const HeldRows<Vertex>& groups) {
-    const GroupSizes sizes = group_sizes(groups, ids_.size());
+    const graph::GroupSizes sizes = graph::group_sizes(groups, ids_.size());
     Ranking ranking{{heading, "vertices"}, {}};
     for (const auto& [group, size] : sizes.largest)
       ranking.rows.push_back({ids_.text(static_cast<Vertex>(group)), as_fact(size)});
@@ -116,7 +117,7 @@ class StepSummary {
   template <class T>
   void describe_reach(const std::string& name, const HeldRows<T>& distances) {
     const std::vector<Vertex> sources = step_.vertices("source");
-    const std::optional<Reach<T>> reach = reach_of(distances, sources.front());
+    const auto reach = graph::reach_of(distances, sources.front());
     if (!reach) return;
     const auto& [farthest, distance] = reach->farthest;
     const std::vector<std::string> ends =

@@ -92,8 +92,7 @@ void expect_same_columns(const graph::Output& found, const graph::Output& expect
   }
 }
 
-Sample ring_with_chords(bool directed) {
-  constexpr Vertex size = 60;
+Sample ring_with_chords(bool directed, Vertex size = 60) {
   std::vector<Arc> arcs{{3, 3, 2}};
   for (Vertex v = 0; v + 4 < size; ++v) {
     arcs.push_back({v, (v + 1) % (size - 4), 0.5 + 0.25 * (v % 5)});
@@ -139,7 +138,7 @@ void gather_columns(const graph::Output& output) {
                   shares.graph().group().devices()[i]);
         expect_at(shares.vertices(i).to_vector(), shares.values(i).to_vector());
       }
-      const std::vector<Vertex> some{59, 0, 31, 0};
+      const std::vector<Vertex> some{19, 0, 11, 0};
       expect_at(some, shares.at(some));
       *first = std::move(whole);
     };
@@ -148,8 +147,8 @@ void gather_columns(const graph::Output& output) {
 }
 
 TEST_P(EveryAlgorithm, CanLeaveItsResultOnTheParts) {
-  const graph::Graph here = load(ring_with_chords(true));
-  const graph::Graph plain = load_on(Device::cpu(1), ring_with_chords(true));
+  const graph::Graph here = load(ring_with_chords(true, 20));
+  const graph::Graph plain = load_on(Device::cpu(1), ring_with_chords(true, 20));
   graph::PartResults parts;
   for (const Algorithm& algorithm : graph::algorithms()) {
     for (const Arguments& arguments : ways_to_call(algorithm)) {

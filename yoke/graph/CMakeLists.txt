@@ -40,7 +40,7 @@ yoke_gpu_instances(storage_instances storage/selected.cpp storage/summary.cpp)
 yoke_library(graph
   SOURCES
     ${algorithm_sources} algorithms/label_equivalences.cpp
-    frontier.cpp generate.cpp graph.cpp registry.cpp shares.cpp weights.cpp
+    frontier.cpp generate.cpp graph.cpp reductions.cpp registry.cpp shares.cpp weights.cpp
     report/drawing.cpp report/report.cpp
     halo/exchange.cpp halo/updates.cpp
 

@@ -148,6 +148,7 @@ struct Output {
   [[nodiscard]] Shares<T> shares(const Values& column) const {
     if (!parts) throw InputError("this result did not stay on the parts of a graph");
     std::vector<const Buffer<T>*> buffers;
+    buffers.reserve(column.shares.size());
     for (const AnyBuffer& share : column.shares) buffers.push_back(std::get<Buffer<T>*>(share));
     return {parts->graph(), buffers};
   }

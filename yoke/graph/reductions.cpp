@@ -1,13 +1,10 @@
-#include "reductions.hpp"
-
 #include <numeric>
 
 #include <yoke/core/buffer.hpp>
+#include <yoke/graph/reductions.hpp>
 
-namespace yoke::cli {
+namespace yoke::graph {
 namespace {
-
-using graph::Vertex;
 
 struct GroupCount {
   Vertex group;
@@ -17,7 +14,7 @@ struct GroupCount {
 /// Adds to `sizes[i]` all ranks' members of the group `i * ranks + rank`. Groups tend to be named
 /// by low vertices, so ranges of them would be uneven.
 void count_among_ranks(std::span<const Vertex> groups, std::span<Index> sizes,
-                       detail::Communicator& link) {
+                       yoke::detail::Communicator& link) {
   const auto ranks = static_cast<Vertex>(link.size());
   std::vector<std::vector<GroupCount>> piles(ranks);
   Buffer<Vertex> sorted(link.device().host(), groups);
@@ -41,11 +38,12 @@ GroupSizes group_sizes(const HeldRows<Vertex>& groups, Vertex vertices) {
   Buffer<Index> counts(group.host(), vertices / ranks + 1, 0);
   const std::span<Index> sizes = counts.span();
   if (group.has_ranks()) {
-    group.run([&](detail::Communicator& link) { count_among_ranks(groups.values, sizes, link); });
+    group.run(
+        [&](yoke::detail::Communicator& link) { count_among_ranks(groups.values, sizes, link); });
   } else {
     for (const Vertex name : groups.values) ++sizes[name];
   }
-  TopRows<Index> top;
+  detail::TopRows<Index> top;
   std::uint64_t count = 0;
   const Offset rank = group.first_local();
   for (std::size_t i = 0; i < sizes.size(); ++i) {
@@ -53,8 +51,8 @@ GroupSizes group_sizes(const HeldRows<Vertex>& groups, Vertex vertices) {
     top.offer(i * ranks + rank, sizes[i]);
     ++count;
   }
-  const std::vector<std::uint64_t> all = from_all_ranks(std::vector{count}, group);
+  const std::vector<std::uint64_t> all = detail::from_all_ranks(std::vector{count}, group);
   return {top.of_all_ranks(group), std::reduce(all.begin(), all.end())};
 }
 
-}  // namespace yoke::cli
+}  // namespace yoke::graph

@@ -13,16 +13,15 @@
 #include <yoke/core/group.hpp>
 #include <yoke/graph/types.hpp>
 
-/// What a summary needs to know of a column, whose rows may be spread over the ranks. All of them
-/// make each call together, and get the same answer.
-namespace yoke::cli {
+/// What a summary needs to know of a column of results, whose rows may be spread over the ranks.
+/// All of them make each call together, and get the same answer.
+namespace yoke::graph {
 
 /// The rows of a column that this process holds, in host memory.
 template <class T>
 struct HeldRows {
   std::span<const T> values;
-  std::span<const graph::Vertex>
-      numbers;  ///< They ascend. If it is empty, they are 0, 1, 2 and so on.
+  std::span<const Vertex> numbers;  ///< They ascend. If it is empty, they are 0, 1, 2 and so on.
   const Group& group;
 
   [[nodiscard]] Offset row(std::size_t i) const { return numbers.empty() ? i : numbers[i]; }
@@ -34,11 +33,13 @@ struct RowValue {
   T value;
 };
 
+namespace detail {
+
 /// Every rank's list, joined.
 template <class Item>
 std::vector<Item> from_all_ranks(std::vector<Item> items, const Group& group) {
   if (group.has_ranks())
-    group.run([&](detail::Communicator& link) { items = link.all_gather_v(items); });
+    group.run([&](yoke::detail::Communicator& link) { items = link.all_gather_v(items); });
   return items;
 }
 
@@ -69,9 +70,12 @@ class TopRows {
   std::vector<RowValue<T>> top_;
 };
 
+}  // namespace detail
+
+/// The ten rows with the highest values, a tie going to the earlier row.
 template <class T>
 std::vector<RowValue<T>> top_rows(const HeldRows<T>& rows) {
-  TopRows<T> top;
+  detail::TopRows<T> top;
   for (std::size_t i = 0; i < rows.values.size(); ++i) top.offer(rows.row(i), rows.values[i]);
   return top.of_all_ranks(rows.group);
 }
@@ -82,21 +86,21 @@ struct GroupSizes {
 };
 
 /// Of a column that names each of so many vertices' group by a vertex.
-GroupSizes group_sizes(const HeldRows<graph::Vertex>& groups, graph::Vertex vertices);
+GroupSizes group_sizes(const HeldRows<Vertex>& groups, Vertex vertices);
 
 template <class T>
-struct Reach {
+struct SearchExtent {
   std::uint64_t reached = 0;
   RowValue<T> farthest;  ///< The first of those that are farthest, or the source if it is one.
 };
 
 /// Nothing if a distance is NaN: a search for one path does not learn how far the others are.
 template <class T>
-std::optional<Reach<T>> reach_of(const HeldRows<T>& distances, graph::Vertex source) {
+std::optional<SearchExtent<T>> reach_of(const HeldRows<T>& distances, Vertex source) {
   using Limits = std::numeric_limits<T>;
   constexpr T no_path = Limits::has_infinity ? Limits::infinity() : static_cast<T>(-1);
   struct Tally {
-    Reach<T> reach{};
+    SearchExtent<T> reach{};
     bool has_nan = false;
 
     void add(std::uint64_t count, const RowValue<T>& other, Offset first) {
@@ -116,11 +120,11 @@ std::optional<Reach<T>> reach_of(const HeldRows<T>& distances, graph::Vertex sou
     if (distance != no_path) own.add(1, {distances.row(i), distance}, source);
   }
   Tally all;
-  for (const Tally& each : from_all_ranks(std::vector{own}, distances.group)) {
+  for (const Tally& each : detail::from_all_ranks(std::vector{own}, distances.group)) {
     if (each.has_nan) return std::nullopt;
     if (each.reach.reached > 0) all.add(each.reach.reached, each.reach.farthest, source);
   }
   return all.reach;
 }
 
-}  // namespace yoke::cli
+}  // namespace yoke::graph
