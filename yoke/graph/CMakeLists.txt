@@ -42,16 +42,12 @@ yoke_library(graph
     ${algorithm_sources} algorithms/label_equivalences.cpp
     frontier.cpp generate.cpp graph.cpp reductions.cpp registry.cpp shares.cpp weights.cpp
     report/drawing.cpp report/report.cpp
-    halo/exchange.cpp halo/hubs.cpp halo/touched.cpp halo/updates.cpp storage/replicas.cpp
-    operators/piles_in_parts.cpp
-
-    halo/results.cpp
-
-    operators/cpu/executor.cpp operators/session.cpp
+    halo/exchange.cpp halo/hubs.cpp halo/results.cpp halo/touched.cpp halo/updates.cpp
+    operators/cpu/executor.cpp operators/piles_in_parts.cpp operators/session.cpp
     operators/cpu/sources.cpp operators/sources.cpp
     partition/blocks.cpp partition/metis.cpp partition/owners.cpp partition/renumber.cpp
     partition/split.cpp partition/vertex_set.cpp storage/summary.cpp
-    placement.cpp storage/selected.cpp transform.cpp
+    placement.cpp storage/replicas.cpp storage/selected.cpp transform.cpp
   CUDA_SOURCES
     ${algorithm_kernels} operators/cuda/halo_updates.cu operators/cuda/launcher.cpp
     storage/kronecker.cu ${storage_instances}

@@ -16,6 +16,7 @@ yoke_library(spgemm
           semiring.hpp shared.hpp streaming.hpp
   TEMPLATE_HEADERS backend/cell.hpp backend/interface.hpp backend/prune.hpp ${kernel_headers})
 
+yoke_compile_by_folder_if_quick(yoke_spgemm EXCEPT cuda/cusparse.cpp)
 target_link_libraries(yoke_spgemm PUBLIC Yoke::core PRIVATE Yoke::io ${CMAKE_DL_LIBS})
 set_source_files_properties(cuda/cusparse.cpp PROPERTIES COMPILE_DEFINITIONS
                             YOKE_CUDA_LIBRARY_FOLDER="${CUDAToolkit_LIBRARY_DIR}")
