@@ -136,13 +136,13 @@ void run(const std::vector<std::string>& arguments) {
   const bool with_peers = scale == std::to_string(peers_scale);
   fmt::print("On {}, with {} threads of {}.\n", device.model(), device.threads(),
              device.host().model());
+  print_algorithms(workloads, with_peers, device.is_cuda());
   if (with_peers && device.is_cuda()) {
     const char* const data = std::getenv("YOKE_TEST_DATA");
     print_beside_specialists(
         std::filesystem::path(data != nullptr ? data : "../shared/data") / "graph/large",
         workloads);
   }
-  print_algorithms(workloads, with_peers, device.is_cuda());
   print_variants(workloads, device.is_cuda() ? variants.size() : 2);
 }
 
