@@ -4,7 +4,7 @@ somewhere. Its arguments are the headers that get installed."""
 import graphlib
 import re
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -70,6 +70,33 @@ def layout_faults() -> Iterator[str]:
             yield f"yoke/{layer} has a cycle of includes: {' <- '.join(error.args[1])}"
 
 
+def shared_headers() -> set[Path]:
+    """Those that users may include, or that several of the library's sources reach."""
+    named = defaultdict(list)
+    for source, header in includes("yoke"):
+        named[source].append(header)
+    readers: Counter[Path] = Counter()
+    for source in [each for each in named if each.suffix in (".cpp", ".cu")]:
+        reached = [source]
+        for file in reached:  # The list grows as it is read.
+            reached.extend([each for each in named.get(file, []) if each not in reached])
+        readers.update(reached[1:])
+    return installed | {header for header, count in readers.items() if count > 1}
+
+
+def lambda_faults() -> Iterator[str]:
+    """The limits in docs/own-algorithms.md say why. The crash needs a GPU, which CI lacks."""
+    for header in sorted(filter(Path.is_file, shared_headers())):
+        text = header.read_text()
+        starts = {
+            re.findall(r"^(?!template)[\w\[].*", text[: found.start()], re.MULTILINE)[-1]
+            for found in re.finditer(r"^(?! *//).*\[[=\w, ]*\]\s+YOKE_FN\(", text, re.MULTILINE)
+        }
+        for start in sorted(starts):
+            if not re.search(r"\bstatic\b", start):
+                yield f"{header.relative_to(ROOT)}: has a YOKE_FN lambda, and must be static: {start}"
+
+
 def prose_of(page: Path) -> str:
     return "".join(page.read_text().split("```")[::2])
 
@@ -101,6 +128,7 @@ def main() -> int:
         for source, header, cause in bad_includes()
     ]
     faults += layout_faults()
+    faults += lambda_faults()
     faults += [f"{page.relative_to(ROOT)}: {link} leads nowhere" for page, link in dead_links()]
     print("\n".join(faults))
     return 1 if faults else 0

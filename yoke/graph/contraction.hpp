@@ -25,7 +25,7 @@ struct SameWeight {
 
 /// Joins the lists of each group, with every target renamed, and with room for weights.
 template <class Engine>
-Contraction join_lists(Engine& engine, const Multigraph& fine, const Vertex* labels) {
+static Contraction join_lists(Engine& engine, const Multigraph& fine, const Vertex* labels) {
   const Device& device = engine.device();
   const Adjacency lists = fine.lists;
   const Offset size = fine.vertices;
@@ -75,7 +75,7 @@ Contraction join_lists(Engine& engine, const Multigraph& fine, const Vertex* lab
 
 /// Merges the arcs of each list that have one target, and drops loops. It overwrites `joined`.
 template <class Engine, class Weigh>
-Multigraph merge_repeats(Engine& engine, Multigraph& joined, Weigh weigh) {
+static Multigraph merge_repeats(Engine& engine, Multigraph& joined, Weigh weigh) {
   using T = std::invoke_result_t<Weigh, double>;
   const Device& device = engine.device();
   const Offset size = joined.vertices;

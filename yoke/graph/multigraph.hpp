@@ -48,7 +48,7 @@ struct CopyArc {
 /// The graph without its directions: each vertex lists the arcs that leave it and those that enter
 /// it, so a mutual neighbour and a loop appear twice. An undirected graph gives its own lists.
 template <class Engine>
-Multigraph both_directions(Engine& engine, bool with_weights) {
+static Multigraph both_directions(Engine& engine, bool with_weights) {
   const Edges edges = engine.edges();
   Multigraph both{engine.local_vertices(), edges.out};
   if (!with_weights) both.lists.weights = nullptr;

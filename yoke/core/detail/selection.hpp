@@ -72,7 +72,7 @@ inline Buffer<std::uint64_t> empty_bitmap(const Device& device, Offset size) {
 }
 
 template <class Loops>
-Selection selection_of(const Loops& loops, Buffer<std::uint64_t> bitmap) {
+static Selection selection_of(const Loops& loops, Buffer<std::uint64_t> bitmap) {
   Buffer<Offset> before(loops.device(), bitmap.size() + 1);
   const std::uint64_t* const words = bitmap.data();
   const Offset size = bitmap.size();
@@ -101,7 +101,7 @@ void for_each_member(const Loops& loops, const Selection& selection, Body body) 
 
 /// The members of a subset of rows or vertices, in order.
 template <class Loops>
-Buffer<Index> members_of(const Loops& loops, const Selection& selection) {
+static Buffer<Index> members_of(const Loops& loops, const Selection& selection) {
   Buffer<Index> members(loops.device(), selection.count);
   Index* const listed = members.data();
   for_each_member(loops, selection, [=] YOKE_FN(Offset member, Offset rank) {

@@ -18,7 +18,7 @@ struct VertexPairs {
 
 /// Each edge of undirected lists but their loops, from its smaller end, in order.
 template <class Engine>
-VertexPairs edges_of(Engine& engine, const Adjacency& lists) {
+static VertexPairs edges_of(Engine& engine, const Adjacency& lists) {
   const Device& device = engine.device();
   const Vertex size = engine.graph().vertices();
   Buffer<Offset> counts(device, Offset{size} + 1, 0);

@@ -50,7 +50,7 @@ YOKE_FN void merge_directions(const Edges& edges, Vertex v, Take take) {
 struct MergedLists : DerivedLists {};
 
 template <class Engine>
-MergedLists merge_lists(Engine& engine) {
+static MergedLists merge_lists(Engine& engine) {
   const Edges edges = engine.edges();
   Buffer<Offset> lengths(engine.device(), Offset{engine.local_vertices()} + 1, 0);
   Offset* const offsets = lengths.data();

@@ -75,7 +75,7 @@ struct ExchangePlan {
 
 /// The plan for items that each have an address.
 template <class Engine>
-ExchangePlan plan_requests(Engine& engine, Buffer<Offset> items, Buffer<Address> addresses) {
+static ExchangePlan plan_requests(Engine& engine, Buffer<Offset> items, Buffer<Address> addresses) {
   yoke::detail::Communicator& link = *engine.link();
   const auto parts = static_cast<Vertex>(link.size());
   sort_pairs(addresses, items, 32 + static_cast<int>(std::bit_width(parts - 1)), 32);
@@ -108,7 +108,7 @@ ExchangePlan plan_requests(Engine& engine, Buffer<Offset> items, Buffer<Address>
 
 /// The plan for the items below `count` whose `address_of(item)` is not no_address.
 template <class Engine, class AddressOf>
-ExchangePlan plan_exchange(Engine& engine, Offset count, AddressOf address_of) {
+static ExchangePlan plan_exchange(Engine& engine, Offset count, AddressOf address_of) {
   const auto loops = loops_of(engine);
   const auto is_sent = [=] YOKE_FN(Offset i) { return address_of(i) != no_address; };
   const yoke::detail::Selection chosen = yoke::detail::select_where(loops, count, is_sent);
@@ -125,7 +125,8 @@ ExchangePlan plan_exchange(Engine& engine, Offset count, AddressOf address_of) {
 
 /// For each request, the `width` values at its place in the array `held` of its part.
 template <class Engine, class T>
-Buffer<T> fetch_values(Engine& engine, const ExchangePlan& plan, const T* held, Offset width = 1) {
+static Buffer<T> fetch_values(Engine& engine, const ExchangePlan& plan, const T* held,
+                              Offset width = 1) {
   Buffer<T> answers(engine.device(), plan.places.size() * width);
   const Vertex* const place = plan.places.data();
   T* const answer = answers.data();
@@ -137,8 +138,8 @@ Buffer<T> fetch_values(Engine& engine, const ExchangePlan& plan, const T* held, 
 
 /// Adds the `width` values of each request to those at its place in the array `held` of its part.
 template <class Engine, class T>
-void add_values(Engine& engine, const ExchangePlan& plan, const Buffer<T>& values, T* held,
-                Offset width = 1) {
+static void add_values(Engine& engine, const ExchangePlan& plan, const Buffer<T>& values, T* held,
+                       Offset width = 1) {
   const Buffer<T> arrived = plan.send(values, width);
   const Vertex* const place = plan.places.data();
   const T* const amount = arrived.data();
@@ -158,7 +159,7 @@ inline std::vector<Offset> entry_starts(const Buffer<Offset>& offsets, std::vect
 
 /// For each of the part's vertices and ghosts, its owner and its number there.
 template <class Engine>
-Buffer<Address> owner_addresses(Engine& engine) {
+static Buffer<Address> owner_addresses(Engine& engine) {
   auto addresses = engine.vertex_array(no_address, Ghosts::mirrored);
   const auto address = addresses.view();
   const auto part = static_cast<Vertex>(engine.link()->rank());
@@ -169,7 +170,7 @@ Buffer<Address> owner_addresses(Engine& engine) {
 
 /// The plan whose items are the part's ghosts, each with its place at its owner.
 template <class Engine>
-ExchangePlan plan_halo(Engine& engine, const Buffer<Address>& owners) {
+static ExchangePlan plan_halo(Engine& engine, const Buffer<Address>& owners) {
   const Address* const owner = owners.data();
   const Vertex owned = owned_vertices(engine);
   return plan_exchange(engine, owners.size(),
@@ -178,7 +179,7 @@ ExchangePlan plan_halo(Engine& engine, const Buffer<Address>& owners) {
 
 /// Gives the ghosts of a halo their owners' values.
 template <class Engine>
-void mirror_values(Engine& engine, const ExchangePlan& halo, Buffer<Vertex>& values) {
+static void mirror_values(Engine& engine, const ExchangePlan& halo, Buffer<Vertex>& values) {
   const Buffer<Vertex> fetched = fetch_values(engine, halo, values.data());
   const Vertex* const theirs = fetched.data();
   const Offset* const ghost = halo.items.data();
@@ -188,7 +189,7 @@ void mirror_values(Engine& engine, const ExchangePlan& halo, Buffer<Vertex>& val
 
 /// Adds the values at the ghosts of a halo to their owners'.
 template <class Engine, class T>
-void add_to_owners(Engine& engine, const ExchangePlan& halo, Buffer<T>& values) {
+static void add_to_owners(Engine& engine, const ExchangePlan& halo, Buffer<T>& values) {
   Buffer<T> amounts(engine.device(), halo.items.size());
   const Offset* const ghost = halo.items.data();
   const T* const value = values.data();
@@ -199,7 +200,7 @@ void add_to_owners(Engine& engine, const ExchangePlan& halo, Buffer<T>& values) 
 
 /// The engine's `result`, for an array that starts with the values of the part's own vertices.
 template <class Engine, class T>
-Buffer<T> result_of_owned(Engine& engine, const Buffer<T>& values) {
+static Buffer<T> result_of_owned(Engine& engine, const Buffer<T>& values) {
   auto results = engine.vertex_array(T{});
   const auto result = results.view();
   const T* const value = values.data();

@@ -33,8 +33,8 @@ YOKE_FN Length length_of(const Tagged<Length>& label) {
 
 /// Makes each source its own parent, at a length of 0.
 template <class Length, bool Parents, class Engine>
-void label_sources(Engine& engine, VertexArray<Label<Length, Parents>>& labels,
-                   std::span<const Vertex> sources) {
+static void label_sources(Engine& engine, VertexArray<Label<Length, Parents>>& labels,
+                          std::span<const Vertex> sources) {
   if (sources.size() == 1 || engine.graph().parts() > 1) {
     for (const Vertex source : sources) labels.set(source, label<Parents>(Length{0}, source));
     return;
@@ -49,7 +49,7 @@ void label_sources(Engine& engine, VertexArray<Label<Length, Parents>>& labels,
 
 /// The labels' lengths as another type; what stands for "no path" in one becomes that in the other.
 template <class Result, class Engine, class AnyLabel>
-Buffer<Result> lengths_of(Engine& engine, VertexArray<AnyLabel>& labels) {
+static Buffer<Result> lengths_of(Engine& engine, VertexArray<AnyLabel>& labels) {
   auto results = engine.vertex_array(combine::Min::identity<Result>());
   const auto result = results.view();
   const auto best = labels.view();
@@ -61,7 +61,7 @@ Buffer<Result> lengths_of(Engine& engine, VertexArray<AnyLabel>& labels) {
 }
 
 template <class Engine, class Length>
-Buffer<Vertex> parents_of(Engine& engine, VertexArray<Tagged<Length>>& labels) {
+static Buffer<Vertex> parents_of(Engine& engine, VertexArray<Tagged<Length>>& labels) {
   auto parents = engine.vertex_array(no_vertex);
   const auto parent = parents.view();
   const auto best = labels.view();

@@ -82,7 +82,7 @@ YOKE_FN inline Vertex degree_class(Vertex degree) {
 
 /// A counting sort by class. It is stable, and so keeps whatever locality the graph's order has.
 template <class Engine>
-Buffer<Vertex> rank_by_degree(Engine& engine, const Adjacency& lists, Vertex* vertex_of) {
+static Buffer<Vertex> rank_by_degree(Engine& engine, const Adjacency& lists, Vertex* vertex_of) {
   constexpr Offset run = 256;
   const Offset count = engine.local_vertices();
   const Offset runs = (count + run - 1) / run;
@@ -151,7 +151,7 @@ inline Buffer<Word> add_filters(RankedView& view, const Device& device, Vertex e
 /// Puts each arc in its place, by counting the smaller ones in its list, and enters it in the
 /// matrix or a filter. That is the same order of work as looking at the list's pairs.
 template <class Engine>
-void sort_and_index(Engine& engine, RankedLists& ranked, const Vertex* unsorted) {
+static void sort_and_index(Engine& engine, RankedLists& ranked, const Vertex* unsorted) {
   const RankedView view = ranked.view;
   Vertex* const sorted = ranked.lists.neighbours.data();
   engine.run(compute(Indices(view.lists.arcs), [=] YOKE_FN(Offset arc) {
@@ -168,7 +168,7 @@ void sort_and_index(Engine& engine, RankedLists& ranked, const Vertex* unsorted)
 }
 
 template <class Engine>
-RankedLists rank_lists(Engine& engine) {
+static RankedLists rank_lists(Engine& engine) {
   const Device& device = engine.device();
   const DerivedLists undirected = undirected_lists(engine);
   const Adjacency lists = undirected.lists;

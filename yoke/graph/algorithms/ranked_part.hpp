@@ -61,7 +61,7 @@ struct DegreeTotal {
 };
 
 template <class Engine>
-void rank_vertices_and_ghosts(Engine& engine, RankedPart& part, const Adjacency& lists) {
+static void rank_vertices_and_ghosts(Engine& engine, RankedPart& part, const Adjacency& lists) {
   const Vertex count = engine.local_vertices();
   Buffer<Vertex> degrees(engine.device(), count);
   Vertex* const degree = degrees.data();
@@ -92,7 +92,7 @@ void rank_vertices_and_ghosts(Engine& engine, RankedPart& part, const Adjacency&
 
 /// Keeps the arcs that lead to an earlier rank, and sorts them.
 template <class Engine>
-void list_earlier_neighbours(Engine& engine, RankedPart& part, const Adjacency& lists) {
+static void list_earlier_neighbours(Engine& engine, RankedPart& part, const Adjacency& lists) {
   const Device& device = engine.device();
   const auto loops = loops_of(engine);
   const Vertex count = engine.local_vertices();
@@ -136,7 +136,7 @@ void list_earlier_neighbours(Engine& engine, RankedPart& part, const Adjacency& 
 
 /// A middle corner is in one of the part's lists, and not at its start.
 template <class Engine>
-void find_middle_corners(Engine& engine, RankedPart& part) {
+static void find_middle_corners(Engine& engine, RankedPart& part) {
   const Device& device = engine.device();
   const Vertex count = engine.local_vertices();
   const RankedView view = part.ranked.view;
@@ -177,7 +177,8 @@ RankedPart rank_part(Engine& engine, const Adjacency& undirected) {
 
 /// Asks for the lists from the rank `first` on that have `room` entries in all, or for just one.
 template <class Engine>
-ClosingLists request_lists(Engine& engine, const RankedPart& part, Vertex first, Offset room) {
+static ClosingLists request_lists(Engine& engine, const RankedPart& part, Vertex first,
+                                  Offset room) {
   const Offset limit = part.sizes_before.get(first) + room;
   Vertex end = first;
   for (Vertex last = engine.local_vertices(); end < last;) {
@@ -198,7 +199,8 @@ ClosingLists request_lists(Engine& engine, const RankedPart& part, Vertex first,
 
 /// The offsets of the lists that others have asked this part for.
 template <class Engine>
-Buffer<Offset> requested_offsets(Engine& engine, const RankedPart& part, const ExchangePlan& plan) {
+static Buffer<Offset> requested_offsets(Engine& engine, const RankedPart& part,
+                                        const ExchangePlan& plan) {
   Buffer<Offset> offsets(engine.device(), plan.places.size() + 1, 0);
   const Adjacency lists = part.ranked.view.lists;
   const Vertex* const rank = part.ranks.data();
@@ -212,8 +214,8 @@ Buffer<Offset> requested_offsets(Engine& engine, const RankedPart& part, const E
 
 /// Answers the requests, whose lists have the offsets `asked`, and receives lists of ids.
 template <class Engine>
-void exchange_lists(Engine& engine, const RankedPart& part, const Buffer<Offset>& asked,
-                    bool with_values, ClosingLists& closing) {
+static void exchange_lists(Engine& engine, const RankedPart& part, const Buffer<Offset>& asked,
+                           bool with_values, ClosingLists& closing) {
   const Device& device = engine.device();
   const ExchangePlan& plan = closing.plan;
   closing.rows = Buffer<Vertex>(device, closing.view.end - closing.view.first);
@@ -253,7 +255,7 @@ void exchange_lists(Engine& engine, const RankedPart& part, const Buffer<Offset>
 
 /// Turns the ids into ranks, which then ascend, and drops those that are in no list of this part.
 template <class Engine>
-void keep_listed(Engine& engine, RankedPart& part, ClosingLists& closing) {
+static void keep_listed(Engine& engine, RankedPart& part, ClosingLists& closing) {
   const auto loops = loops_of(engine);
   const IdTable listed(part.listed_ids);
   const Vertex* const listed_rank = part.listed_ranks.data();
@@ -310,7 +312,7 @@ std::optional<ClosingLists> fetch_closing_lists(Engine& engine, RankedPart& part
 
 /// Makes room for the matrix, and counts the hubs in each list.
 template <class Engine>
-void add_matrix_in_part(Engine& engine, RankedPart& part) {
+static void add_matrix_in_part(Engine& engine, RankedPart& part) {
   // Most hubs are ghosts in every part, so the matrix is kept to the size of this part's arcs.
   const auto side = static_cast<Vertex>(8 * std::sqrt(part.ranked.view.lists.arcs));
   DegreeCounts counts = part.counts;
@@ -326,7 +328,8 @@ void add_matrix_in_part(Engine& engine, RankedPart& part) {
 /// Enters the hubs' lists of a batch in the matrix, and the others in filters that only the batch
 /// has. Returns a view for those, whose `hubs` is the first rank with a filter.
 template <class Engine>
-RankedView index_closing_lists(Engine& engine, const RankedPart& part, ClosingLists& closing) {
+static RankedView index_closing_lists(Engine& engine, const RankedPart& part,
+                                      ClosingLists& closing) {
   const RankedView whole = part.ranked.view;
   RankedView filtered = whole;
   filtered.hubs = std::max(whole.hubs, closing.view.first);
@@ -395,8 +398,8 @@ struct MergeWithClosingList {
 /// What its triangles are worth to each owned vertex. `value_of(u, v)` gives a value to an edge of
 /// the owned vertex u, and `worth(uv, uw, vw)` turns those of a triangle into CornerScores.
 template <class Score, class Engine, class ValueOf, class Worth>
-Buffer<Score> score_valued_triangles(Engine& engine, const Adjacency& undirected, ValueOf value_of,
-                                     Worth worth) {
+static Buffer<Score> score_valued_triangles(Engine& engine, const Adjacency& undirected,
+                                            ValueOf value_of, Worth worth) {
   RankedPart part = rank_part(engine, undirected);
   const RankedView view = part.ranked.view;
   const Offset arcs = view.lists.arcs;

@@ -55,8 +55,8 @@ inline bool should_go_one_by_one(const Graph& graph, const Searches& searches) {
 
 /// Adds one source's routes to `sums`. Both arrays are as the engine's results are.
 template <class Engine, class Length, class T, class Value>
-void add_routes(Engine& engine, SearchStart start, const Buffer<Length>& lengths, Value value,
-                T* sums) {
+static void add_routes(Engine& engine, SearchStart start, const Buffer<Length>& lengths,
+                       Value value, T* sums) {
   const Length* const length = lengths.data();
   const VertexIds ids = engine.result_ids();
   engine.for_each(lengths.size(), [=] YOKE_FN(Offset place) {
