@@ -3,6 +3,7 @@
 #include "commands.hpp"
 #include "common/ending.hpp"
 #include "common/ranks.hpp"
+#include "common/terminal.hpp"
 
 namespace {
 
@@ -40,6 +41,8 @@ int main(int argc, char** argv) {
     }
     return 0;
   } catch (...) {
-    return yoke::cli::report_failure();
+    const int status = yoke::cli::report_failure();
+    yoke::cli::fall_silent();  // Once one rank has left, a launcher sends SIGTERM to the rest.
+    return status;
   }
 }

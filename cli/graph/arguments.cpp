@@ -50,9 +50,10 @@ std::vector<Vertex> ArgumentStore::find_vertices(const Parameter& parameter) con
       if (!vertex) {
         const std::vector<std::string> ends = ids.texts(std::array{Vertex{0}, ids.size() - 1});
         throw InputError(
-            file, fmt::format("{} '{}' is not a vertex{}; the first id is '{}' and the last '{}'",
+            file, fmt::format("{} '{}' is not a vertex{}{}; the first id is '{}' and the last '{}'",
                               parameter.flag, id,
                               task_.flags.largest_component ? " of the largest component" : "",
+                              id == given ? "" : fmt::format(", nor is the whole of '{}'", given),
                               ends[0], ends[1]));
       }
       found.push_back(*vertex);

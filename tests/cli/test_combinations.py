@@ -87,7 +87,7 @@ def test_ids_in_a_table_of_edges_cannot_run_as_formulas(yoke):
         ("cc g.txt --parts 2 --report r.html", "", "--report needs the whole graph"),
         ("cc g.txt --report r.pdf", "", "does not write this result as .pdf"),
         ("cc g.txt --report g.txt", "", "this is an input"),
-        ("bfs g.txt --source 1,6", "", "--source '6' is not a vertex"),
+        ("bfs g.txt --source 1,6", "", "'6' is not a vertex, nor is the whole of '1,6'"),
         ("bfs g.txt --source 8 --largest-component", "", "not a vertex of the largest component"),
         ("kcore,betweenness g.txt", "", "in the command, betweenness is called bc"),
         ("bfs g.txt --source 1 --target 2,3", "", "bfs takes one --target, and not 2"),

@@ -213,6 +213,7 @@ TEST_F(EdgeList, WhatMayBeMisreadIsRefusedWithTheOptionThatSettlesIt) {
       {"1;2;800\n2;3;1.200\n", "g:2: in the weight '1.200', '.' may mark decimals or thousands"},
       {"0,1,0,1,1\n1,0,1,0,0\n", "unclear which of the 5 columns"},
       {"a b c\n1 2 3\n", "unclear which of the columns 'a', 'b', 'c'"},
+      {"source,weight\nann,3\nbo,5\n", "unclear which of the columns 'source', 'weight'"},
       {"1,2,3\n2,3,0,5\n", "g:2: this row has 4 fields"},
   };
   for (const auto& [bytes, message] : cases) {

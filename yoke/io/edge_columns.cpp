@@ -170,6 +170,8 @@ class ColumnChooser {
     if (possible.size() == 3 && are_names_and_a_number(possible[0], possible[1], possible[2])) {
       possible.pop_back();
     }
+    std::erase_if(possible,
+                  [&](std::size_t i) { return detail::is_plain_weight_name(table_.columns[i]); });
     if (possible.size() == 2 && known.empty()) return {possible[0], possible[1]};
     throw InputError(
         table_.name,
