@@ -94,7 +94,7 @@ def lambda_faults() -> Iterator[str]:
         }
         for start in sorted(starts):
             if not re.search(r"\bstatic\b", start):
-                yield f"{header.relative_to(ROOT)}: has a YOKE_FN lambda, and must be static: {start}"
+                yield f"{header.relative_to(ROOT)}: with a YOKE_FN lambda, must be static: {start}"
 
 
 def prose_of(page: Path) -> str:
