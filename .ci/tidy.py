@@ -96,7 +96,7 @@ def passes(file: Path, flags: list[str]) -> bool:
     record = PASSED / fingerprint(file, flags)
     if record.exists():
         return True
-    command = ["clang-tidy-22", "--quiet", str(file), "--", *flags]
+    command = ["clang-tidy-22", "--quiet", "--experimental-custom-checks", str(file), "--", *flags]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         print(done.stdout, done.stderr, sep="", end="", flush=True)

@@ -3,7 +3,9 @@
 #include <array>
 #include <cstddef>
 #include <numeric>
+#include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include <gtest/gtest.h>
@@ -34,7 +36,8 @@ inline void check_all_to_all(detail::Communicator& link) {
 }
 
 /// Each part sends each, itself included, two messages whose lengths are multiples of `unit`.
-inline void check_transfer(detail::Communicator& link, std::size_t unit) {
+/// If they are `offered`, they are declined once, and then accepted.
+inline void check_transfer(detail::Communicator& link, std::size_t unit, bool offered = false) {
   const auto content = [&](int from, int to, int which) {
     std::vector<int> values(unit * ((from + 2 * to + which) % 4));
     std::iota(values.begin(), values.end(), 100 * from + 10 * to + which);
@@ -54,7 +57,25 @@ inline void check_transfer(detail::Communicator& link, std::size_t unit) {
     }
   }
   link.device().synchronize();
-  link.send_receive(link.device(), outgoing, incoming);
+  const std::vector told(link.size(), link.rank());
+  std::vector heard(link.size(), -1);
+  const auto offer = [&](bool accepts) {
+    return link.offer(std::as_bytes(std::span(told)), std::as_writable_bytes(std::span(heard)),
+                      link.device(), outgoing, [&] {
+                        EXPECT_EQ(std::exchange(heard.back(), -1), link.size() - 1);
+                        using Places = std::optional<std::span<const detail::PeerMessage>>;
+                        return accepts ? Places(incoming) : Places();
+                      });
+  };
+  if (offered) {
+    EXPECT_FALSE(offer(false));
+    for (const Buffer<int>& place : received) {
+      EXPECT_TRUE(place.to_vector() == std::vector(place.size(), -1));
+    }
+    EXPECT_TRUE(offer(true));
+  } else {
+    link.send_receive(link.device(), outgoing, incoming);
+  }
   for (int i = 0; i < std::ssize(received); ++i) {
     EXPECT_TRUE(received[i].to_vector() == content(i % link.size(), link.rank(), i / link.size()));
   }

@@ -83,7 +83,9 @@ TEST_P(Groups, ExchangePiecesOfAnySize) {
 TEST_P(Groups, MoveMessagesOfAnySize) {
   for (const int parts : {1, 2, 3}) {
     for (const std::size_t unit : {0, 1, 100'000}) {
-      group_of(parts).run([&](Communicator& link) { check_transfer(link, unit); });
+      group_of(parts).run([&](Communicator& link) {
+        for (const bool offered : {false, true}) check_transfer(link, unit, offered);
+      });
     }
   }
 }

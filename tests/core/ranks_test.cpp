@@ -30,7 +30,9 @@ TEST_P(Ranks, ExchangePiecesOfAnySize) { ranks().run(check_all_to_all); }
 
 TEST_P(Ranks, MoveMessagesOfAnySize) {
   for (const std::size_t unit : {0, 1, 700'001}) {
-    ranks().run([&](Communicator& link) { check_transfer(link, unit); });
+    ranks().run([&](Communicator& link) {
+      for (const bool offered : {false, true}) check_transfer(link, unit, offered);
+    });
   }
 }
 

@@ -126,6 +126,26 @@ TEST(HaloTraffic, PartsRunOnThroughADeepGraph) {
   EXPECT_LT(traffic_of(graph, {}, search).supersteps, length / 2);
 }
 
+TEST(HaloTraffic, ALevelOfASearchTakesOneMeeting) {
+  constexpr Vertex length = 1000;
+  std::vector<Arc> arcs;
+  add_path(arcs, 0, length, false);
+  const Graph path =
+      load_on(Group::of_parts(Device::cpu(2), 2), sample_of("path", length + 1, arcs, false));
+  const Graph skewed = kronecker_on(Group::of_parts(Device::cpu(2), 4));
+  for (const Graph* graph : {&path, &skewed}) {
+    const Vertex source = graph->busiest_vertex();
+    std::vector<graph::Depth> depths = bfs(*graph, source).depths.to_vector();
+    std::erase(depths, graph::unreached);
+    const auto search = [&](const RunOptions& run) {
+      static_cast<void>(bfs(*graph, source, {.run = run}));
+    };
+    // A few large or last levels take a second.
+    EXPECT_LE(traffic_of(*graph, {.overlap = Choice::on}, search).supersteps,
+              std::ranges::max(depths) + 8);
+  }
+}
+
 TEST(ReplicatedEdges, ServeEveryAdvanceThatReplacesItsFrontierAndNoOtherStep) {
   const Graph graph = kronecker_on(Group::of_parts(Device::cpu(2), 3));
   const Vertex source = graph.busiest_vertex();

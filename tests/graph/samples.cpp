@@ -139,12 +139,15 @@ const std::vector<std::pair<std::string, graph::RunOptions>>& tunings() {
          .idempotence = Choice::on,
          .list_touched = Choice::on,
          .replicate_hubs = Choice::on}}},
-      {"one pile, all the memory",
-       {{.pile_width = std::numeric_limits<double>::infinity(), .just_enough_memory = false}}},
-      {"a size that is too small, host loop",
+      {"one pile, all the memory, looking ahead",
+       {{.pile_width = std::numeric_limits<double>::infinity(),
+         .just_enough_memory = false,
+         .overlap = Choice::on}}},
+      {"a size that is too small, host loop, looking ahead",
        {{.just_enough_memory = false,
          .frontier_size = 1,
          .device_loop = false,
+         .overlap = Choice::on,
          .list_touched = Choice::on}}},
   };
   return all;

@@ -54,6 +54,8 @@ class Group {
   /// The devices of the parts that are in this process, which are those from `first_local` on.
   [[nodiscard]] std::span<const Device> devices() const;
   [[nodiscard]] int first_local() const;
+  /// Where one of those parts is in `devices`.
+  [[nodiscard]] int local_index(int part) const { return part - first_local(); }
   /// Whether other processes hold some of the parts.
   [[nodiscard]] bool has_ranks() const { return static_cast<int>(devices().size()) < size(); }
   /// Whether this process holds the first part, which gets the results.

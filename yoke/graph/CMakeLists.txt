@@ -42,9 +42,10 @@ yoke_library(graph
     ${algorithm_sources} algorithms/label_equivalences.cpp
     frontier.cpp generate.cpp graph.cpp reductions.cpp registry.cpp shares.cpp weights.cpp
     report/drawing.cpp report/report.cpp
-    halo/exchange.cpp halo/hubs.cpp halo/results.cpp halo/touched.cpp halo/updates.cpp
-    operators/cpu/executor.cpp operators/piles_in_parts.cpp operators/session.cpp
-    operators/cpu/sources.cpp operators/sources.cpp
+    halo/exchange.cpp halo/hubs.cpp halo/results.cpp halo/sides.cpp halo/touched.cpp
+    halo/transfer.cpp halo/updates.cpp
+    operators/census.cpp operators/cpu/executor.cpp operators/piles_in_parts.cpp
+    operators/session.cpp operators/cpu/sources.cpp operators/sources.cpp
     partition/blocks.cpp partition/metis.cpp partition/owners.cpp partition/renumber.cpp
     partition/split.cpp partition/vertex_set.cpp storage/summary.cpp
     placement.cpp storage/replicas.cpp storage/selected.cpp transform.cpp
@@ -53,8 +54,8 @@ yoke_library(graph
     storage/kronecker.cu ${storage_instances}
     operators/cuda/source_lanes.cu
   HEADERS ${public_headers}
-  TEMPLATE_HEADERS ${engine_headers} storage/layout_cache.hpp storage/replicas.hpp
-    storage/sets.hpp storage/storage.hpp)
+  TEMPLATE_HEADERS ${engine_headers} storage/halo_side.hpp storage/layout_cache.hpp
+    storage/replicas.hpp storage/sets.hpp storage/storage.hpp)
 
 yoke_compile_by_folder_if_quick(yoke_graph)
 target_include_directories(yoke_graph SYSTEM PRIVATE ${YOKE_METIS_INCLUDE})

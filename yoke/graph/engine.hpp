@@ -258,7 +258,7 @@ class BasicEngine {
 
   /// Which of this process's parts the engine runs, from 0.
   [[nodiscard]] int local_part() const {
-    return link() != nullptr ? link()->rank() - graph().group().first_local() : 0;
+    return link() != nullptr ? graph().group().local_index(link()->rank()) : 0;
   }
 
  private:

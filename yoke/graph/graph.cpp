@@ -6,6 +6,7 @@
 #include <yoke/core/detail/communicator.hpp>
 #include <yoke/core/error.hpp>
 #include <yoke/graph/graph.hpp>
+#include <yoke/graph/halo/sides.hpp>
 #include <yoke/graph/partition/blocks.hpp>
 #include <yoke/graph/partition/owners.hpp>
 #include <yoke/graph/partition/split.hpp>
@@ -87,7 +88,7 @@ Storage in_parts(std::vector<RowBlock<double>> blocks, const Group& group,
                  const GraphOptions& options) {
   Storage storage{group, {}, {}, std::vector<Part>(blocks.size())};
   group.run([&](Communicator& link) {
-    const int local = link.rank() - group.first_local();
+    const int local = group.local_index(link.rank());
     RowBlock<double> block = std::move(blocks[local]);
     const Summary summary = summarise(link.all_gather(row_statistics(
         block.rows, block.starts[link.rank()], options.directed, link.device().threads())));
@@ -95,6 +96,7 @@ Storage in_parts(std::vector<RowBlock<double>> blocks, const Group& group,
     Part& part = storage.parts[local];
     part = split(std::move(block), summary, options, link);
     std::vector<PartSize> sizes = link.all_gather(size_of(part, link.device().host()));
+    pair_sides(part.halo, link);
     move_to(part, link.device());
     if (local != 0) return;
     storage.summary = summary;

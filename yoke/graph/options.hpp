@@ -34,7 +34,7 @@ struct Tuning {
   Offset frontier_size = 0;
   /// Whether a loop stays on the GPU. If not, the host launches each of its steps.
   bool device_loop = true;
-  /// Whether, on a graph in parts, a gather's results are sent a slice at a time while it goes on.
+  /// Whether, on a graph in parts, an exchange begins before its step has ended.
   Choice overlap = Choice::automatic;
   /// Whether parts list the vertices that a step touched, instead of searching their whole halo.
   Choice list_touched = Choice::automatic;

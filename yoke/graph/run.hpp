@@ -50,7 +50,7 @@ auto dispatch(const Graph& graph, Algorithm& algorithm, const RunOptions& option
       run_part<WithCuda>(graph, algorithm, options, &link);
     } else {
       Result result = run_part<WithCuda>(graph, algorithm, options, &link);
-      if (const int local = link.rank() - graph.group().first_local(); local == 0) {
+      if (const int local = graph.group().local_index(link.rank()); local == 0) {
         first.emplace(std::move(result));
       } else if (options.on_parts != nullptr) {
         others[local - 1] = std::make_shared<Result>(std::move(result));

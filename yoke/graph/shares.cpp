@@ -40,7 +40,7 @@ void UntypedShares::gather(const Graph& graph, void* whole) const {
     return;
   }
   graph.group().run([&](yoke::detail::Communicator& link) {
-    const int local = link.rank() - graph.group().first_local();
+    const int local = graph.group().local_index(link.rank());
     ResultMover{graph.storage().parts[local], graph.part_sizes(), link}.assemble(values[local],
                                                                                  width, whole);
   });
@@ -51,7 +51,7 @@ void UntypedShares::read(const Graph& graph, std::span<const Vertex> vertices, v
   constexpr std::size_t few = 64;
   for (const Vertex v : vertices) require_vertex(graph.storage().summary, v);
   graph.group().run([&](yoke::detail::Communicator& link) {
-    const int local = link.rank() - graph.group().first_local();
+    const int local = graph.group().local_index(link.rank());
     const Part& part = graph.storage().parts[local];
     auto* const data = static_cast<std::byte*>(const_cast<void*>(values[local]));
     auto share = Buffer<std::byte>::borrow(link.device(), data, part.owned * width);

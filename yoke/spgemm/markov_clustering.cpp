@@ -69,7 +69,7 @@ SharedMatrix<Chance> share(const Group& group, RowsOf rows_of) {
     for (const Index rows : link.all_gather(block.rows.rows)) {
       block.starts.push_back(block.starts.back() + rows);
     }
-    parts[link.rank() - group.first_local()] =
+    parts[group.local_index(link.rank())] =
         std::make_shared<const detail::MatrixPart<Chance>>(std::move(block), link.device(), link);
   });
   return {group, std::move(parts)};
@@ -138,7 +138,7 @@ MarkovClustering markov_clustering(const SharedMatrix<double>& similarities,
         walk.reset();
         double chaos = 0;
         walk = share(group, [&](Communicator& link) {
-          std::vector<Csr<Chance>>& pieces = square.pieces[link.rank() - group.first_local()];
+          std::vector<Csr<Chance>>& pieces = square.pieces[group.local_index(link.rank())];
           double own = 0;
           for (Csr<Chance>& piece : pieces) own = std::max(own, markov::inflate(piece, options));
           const double greatest = std::ranges::max(link.all_gather(own));

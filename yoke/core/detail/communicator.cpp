@@ -7,6 +7,15 @@
 
 namespace yoke::detail {
 
+bool Communicator::offer(std::span<const std::byte> outgoing, std::span<std::byte> incoming,
+                         const Device& where, std::span<const PeerMessage> messages,
+                         const AcceptOffers& accept) {
+  all_to_all(outgoing, incoming);
+  const auto places = accept();
+  if (places) send_receive(where, messages, *places);
+  return places.has_value();
+}
+
 void Communicator::broadcast(Payload& payload) {
   std::vector<Payload> outgoing(size(), rank() == 0 ? payload : Payload());
   payload = std::move(all_to_all_v(outgoing).front());

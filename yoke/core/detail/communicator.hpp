@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <cstring>
+#include <functional>
 #include <numeric>
+#include <optional>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -21,6 +23,9 @@ struct PeerMessage {
   void* data;
   std::size_t bytes;
 };
+
+/// Gives the places for the messages that have been offered, or nothing to decline them all.
+using AcceptOffers = std::function<std::optional<std::span<const PeerMessage>>()>;
 
 /// A count over all parts, seen from one of them.
 struct PrefixSum {
@@ -57,6 +62,13 @@ class Communicator {
   /// it. On return all have arrived, and those that were sent may be changed.
   virtual void send_receive(const Device& where, std::span<const PeerMessage> outgoing,
                             std::span<const PeerMessage> incoming) = 0;
+
+  /// An `all_to_all` and a `send_receive` for the cost of one meeting. Once the pieces have come,
+  /// it calls `accept`, which must not fail, and must decline in all parts or in none. True if the
+  /// messages were moved.
+  virtual bool offer(std::span<const std::byte> outgoing, std::span<std::byte> incoming,
+                     const Device& where, std::span<const PeerMessage> messages,
+                     const AcceptOffers& accept);
 
   /// Sends outgoing[r] to part r, and returns what each part sent here.
   template <class T>

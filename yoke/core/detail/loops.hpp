@@ -13,6 +13,7 @@
 #include <vector>
 
 #include <yoke/core/csr.hpp>
+#include <yoke/core/detail/binary_search.hpp>
 #include <yoke/core/detail/tasks.hpp>
 #include <yoke/core/portable.hpp>
 #include <yoke/core/sort.hpp>
@@ -26,20 +27,6 @@
 #endif
 
 namespace yoke::detail {
-
-/// The first place from `low` up to `high` whose value is at least `bound`, or else `high`.
-template <class T>
-YOKE_FN Offset first_at_least(const T* ascending, Offset low, Offset high, T bound) {
-  while (low < high) {
-    const Offset middle = low + (high - low) / 2;
-    if (ascending[middle] < bound) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low;
-}
 
 /// A loop's range, whose body is called with each number below `size`.
 struct Indices {

@@ -33,19 +33,36 @@ const PeerMessage* take_next(std::span<const PeerMessage>& peer_messages, int pe
 void throw_out_of_step() { throw Error("the parts of a group did not all make the same calls"); }
 
 void MeteredLink::all_to_all(std::span<const std::byte> outgoing, std::span<std::byte> incoming) {
-  const std::uint64_t bytes = outgoing.size() - outgoing.size() / size();
-  end_superstep({.bytes_sent = bytes, .bytes_received = bytes});
+  PartUsage::Superstep superstep = end_superstep();
+  superstep.bytes_sent = superstep.bytes_received = outgoing.size() - outgoing.size() / size();
+  note(superstep);
   exchange_pieces(outgoing, incoming);
   begin_superstep();
 }
 
 void MeteredLink::send_receive(const Device& where, std::span<const PeerMessage> outgoing,
                                std::span<const PeerMessage> incoming) {
-  end_superstep({.bytes_sent = bytes_with_others(outgoing, rank()),
-                 .bytes_received = bytes_with_others(incoming, rank()),
-                 .moved_messages = true});
-  move_messages(where, outgoing, incoming);
+  offer({}, {}, where, outgoing, [incoming] { return incoming; });
+}
+
+bool MeteredLink::offer(std::span<const std::byte> outgoing, std::span<std::byte> incoming,
+                        const Device& where, std::span<const PeerMessage> messages,
+                        const AcceptOffers& accept) {
+  PartUsage::Superstep superstep = end_superstep();
+  superstep.bytes_sent = superstep.bytes_received = outgoing.size() - outgoing.size() / size();
+  move_messages(where, messages, [&] {
+    exchange_pieces(outgoing, incoming);
+    const auto places = accept();
+    if (places) {
+      superstep.bytes_sent += bytes_with_others(messages, rank());
+      superstep.bytes_received += bytes_with_others(*places, rank());
+      superstep.moved_messages = true;
+    }
+    return places;
+  });
+  note(superstep);
   begin_superstep();
+  return superstep.moved_messages;
 }
 
 PartUsage MeteredLink::work(const std::function<void(Communicator&)>& body) {
@@ -54,7 +71,7 @@ PartUsage MeteredLink::work(const std::function<void(Communicator&)>& body) {
   body(*this);
   // The caller may hand one part's arrays to another's stream.
   if (size() > 1) device().synchronize();
-  end_superstep({});
+  note(end_superstep());
   return std::move(usage_);
 }
 
@@ -78,9 +95,11 @@ void MeteredLink::exchange_pieces(std::span<const std::byte> outgoing,
 }
 
 void MeteredLink::move_messages(const Device& where, std::span<const PeerMessage> outgoing,
-                                std::span<const PeerMessage> incoming) {
-  collect(where, incoming, rank(), where, outgoing);
-  if (!incoming.empty()) where.synchronize();
+                                const AcceptOffers& meet) {
+  const auto incoming = meet();
+  if (!incoming) return;
+  collect(where, *incoming, rank(), where, outgoing);
+  if (!incoming->empty()) where.synchronize();
 }
 
 void MeteredLink::begin_superstep() {
@@ -88,18 +107,21 @@ void MeteredLink::begin_superstep() {
   began_ = Clock::now();
 }
 
-void MeteredLink::end_superstep(PartUsage::Superstep superstep) {
+PartUsage::Superstep MeteredLink::end_superstep() {
+  PartUsage::Superstep superstep{};
   if (turn_) {
     superstep.overlapped = rank_context_.copy_stream != nullptr && copy_stream().device_has_work();
     device().synchronize();
   }
   superstep.busy_seconds = std::chrono::duration<double>(Clock::now() - began_).count();
+  if (turn_) turn_.unlock();
+  return superstep;
+}
+
+void MeteredLink::note(const PartUsage::Superstep& superstep) {
   usage_.busy_seconds += superstep.busy_seconds;
   usage_.bytes_sent += superstep.bytes_sent;
-  if (turn_) {
-    usage_.supersteps.push_back(superstep);
-    turn_.unlock();
-  }
+  if (rank_context_.turn != nullptr) usage_.supersteps.push_back(superstep);
 }
 
 }  // namespace yoke::detail

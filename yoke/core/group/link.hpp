@@ -34,6 +34,9 @@ class MeteredLink : public Communicator {
   void all_to_all(std::span<const std::byte> outgoing, std::span<std::byte> incoming) final;
   void send_receive(const Device& where, std::span<const PeerMessage> outgoing,
                     std::span<const PeerMessage> incoming) final;
+  bool offer(std::span<const std::byte> outgoing, std::span<std::byte> incoming,
+             const Device& where, std::span<const PeerMessage> messages,
+             const AcceptOffers& accept) final;
 
   /// Runs `body` as this part, and returns all of its usage but the memory.
   PartUsage work(const std::function<void(Communicator&)>& body);
@@ -48,11 +51,13 @@ class MeteredLink : public Communicator {
 
  private:
   virtual void exchange_pieces(std::span<const std::byte> outgoing, std::span<std::byte> incoming);
+  /// `meet` waits for all parts, and then says where the messages go.
   virtual void move_messages(const Device& where, std::span<const PeerMessage> outgoing,
-                             std::span<const PeerMessage> incoming);
+                             const AcceptOffers& meet);
 
   void begin_superstep();
-  void end_superstep(PartUsage::Superstep superstep);
+  PartUsage::Superstep end_superstep();
+  void note(const PartUsage::Superstep& superstep);
 
   RankContext rank_context_;
   std::unique_lock<std::mutex> turn_;

@@ -17,9 +17,8 @@ class RankLink final : public MeteredLink {
  private:
   void exchange_pieces(std::span<const std::byte> outgoing, std::span<std::byte> incoming) override;
   void move_messages(const Device& where, std::span<const PeerMessage> outgoing,
-                     std::span<const PeerMessage> incoming) override;
-  void move_through_host(std::span<const PeerMessage> outgoing,
-                         std::span<const PeerMessage> incoming);
+                     const AcceptOffers& meet) override;
+  void move_through_host(std::span<const PeerMessage> outgoing, const AcceptOffers& meet);
 
   World* world_;
 };

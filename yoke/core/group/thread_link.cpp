@@ -73,10 +73,14 @@ void ThreadLink::exchange_pieces(std::span<const std::byte> outgoing,
 }
 
 void ThreadLink::move_messages(const Device& where, std::span<const PeerMessage> outgoing,
-                               std::span<const PeerMessage> incoming) {
+                               const AcceptOffers& meet) {
   place_->mailbox(rank()).where = &where;
   place_->mailbox(rank()).peer_messages = outgoing;
-  place_->wait_for_all();
+  const auto incoming = meet();
+  if (!incoming) {
+    place_->mailbox(rank()).where = nullptr;
+    return;
+  }
   // Others are reading this part's messages, so even with a failure it must stay until they are
   // done.
   std::exception_ptr failure;
@@ -85,7 +89,7 @@ void ThreadLink::move_messages(const Device& where, std::span<const PeerMessage>
       const int sender = (rank() + step) % size();  // Each starts at another, to spread the load.
       const SharedMailboxes::Mailbox& mailbox = place_->mailbox(sender);
       if (mailbox.where == nullptr) throw_out_of_step();
-      collect(where, incoming, sender, *mailbox.where, mailbox.peer_messages);
+      collect(where, *incoming, sender, *mailbox.where, mailbox.peer_messages);
     }
   } catch (...) {
     failure = std::current_exception();

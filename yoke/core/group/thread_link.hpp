@@ -61,7 +61,7 @@ class ThreadLink final : public MeteredLink {
  private:
   void exchange_pieces(std::span<const std::byte> outgoing, std::span<std::byte> incoming) override;
   void move_messages(const Device& where, std::span<const PeerMessage> outgoing,
-                     std::span<const PeerMessage> incoming) override;
+                     const AcceptOffers& meet) override;
 
   SharedMailboxes* place_;
   std::size_t all_to_alls_ = 0;

@@ -117,10 +117,10 @@ struct BarnesHutTree {
       Numbers body, at;
     };
     const Vertex root = bodies > 1 ? 1 : no_vertex;
-    const auto group_from = [&](Vertex start) {
+    const auto group_from = [&, this](Vertex start) {
       const Numbers wanted = Numbers{0, 1, 2, 3} + start;
       const Numbers body = wanted < bodies ? wanted : bodies - 1;
-      const auto own = [&](int lane) { return cells[2 * body[lane]]; };
+      const auto own = [&, this](int lane) { return cells[2 * body[lane]]; };
       return Group{.x = {own(0).x, own(1).x, own(2).x, own(3).x},
                    .y = {own(0).y, own(1).y, own(2).y, own(3).y},
                    .body = body,
@@ -185,7 +185,7 @@ struct BarnesHutTree {
   }
 
   [[nodiscard]] YOKE_FN Cell cell_of(Vertex first, Vertex last) const {
-    const auto sum = [&](Offset moment) {
+    const auto sum = [&, this](Offset moment) {
       const Offset* const sums = moments + moment * bodies;
       return static_cast<double>(static_cast<std::int64_t>(sums[Offset{last} + 1] - sums[first]));
     };

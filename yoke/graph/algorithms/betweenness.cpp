@@ -3,6 +3,7 @@
 #include <numeric>
 #include <optional>
 #include <span>
+#include <type_traits>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -84,9 +85,9 @@ struct CountPaths {
   VertexView<Depth> depth;
   Depth first;
 
-  YOKE_FN bool operator()(Edge edge, Step step) const {
+  YOKE_FN std::true_type operator()(Edge edge, Step step) const {
     depth.store(edge.target, first + step.index + 1);
-    return true;
+    return {};
   }
 };
 
@@ -106,9 +107,8 @@ Depth count_shallow_paths(Engine& engine, SourceSearch& search, SearchArrays& ar
   const auto sum = arrays.new_paths->view();
   const auto count_of_source = [=] YOKE_FN(Edge edge) { return paths[edge.source]; };
   const auto keep = [=] YOKE_FN(Vertex v, double count) { sum.store(v, count); };
-  return engine.loop(until([=] YOKE_FN(Step step) { return step.index == shallow_levels; }),
-                     record(search.frontier, search.levels), deepen(search, 0),
-                     until_empty(search.frontier),
+  return engine.loop(until(AtRound{shallow_levels}), record(search.frontier, search.levels),
+                     deepen(search, 0), until_empty(search.frontier),
                      gather(search.frontier, combine::sum, count_of_source, keep),
                      compute(search.frontier, [=] YOKE_FN(Vertex v) { paths.store(v, sum[v]); }));
 }
@@ -127,9 +127,8 @@ Depth push_shallow_paths(Engine& engine, SourceSearch& search, SearchArrays& arr
     paths.store(v, sum[v]);
     sum.store(v, 0);
   };
-  return engine.loop(until([=] YOKE_FN(Step step) { return step.index == shallow_levels; }),
-                     record(search.frontier, search.levels), deepen(search, 0),
-                     until_empty(search.frontier), advance(search.levels, push),
+  return engine.loop(until(AtRound{shallow_levels}), record(search.frontier, search.levels),
+                     deepen(search, 0), until_empty(search.frontier), advance(search.levels, push),
                      compute(search.frontier, take_sum));
 }
 
@@ -162,13 +161,12 @@ void add_shallow_dependencies(Engine& engine, SourceSearch& search, Depth deepes
     if (depth[edge.target] == deepest - step.index - 1) sum.add(edge.target, share[edge.source]);
   };
   const Depth broad =
-      deepest - engine.loop(until([=] YOKE_FN(Step step) { return step.index == deepest; }),
-                            compute(levels, settle).into(breadth), until(is_broad),
-                            advance(levels, push).along(upwards), pop(levels));
+      deepest - engine.loop(until(AtRound{deepest}), compute(levels, settle).into(breadth),
+                            until(is_broad), advance(levels, push).along(upwards), pop(levels));
 
   const auto share_of_source = [=] YOKE_FN(Edge edge) { return share[edge.source]; };
   const auto keep = [=] YOKE_FN(Vertex v, double total) { sum.store(v, total); };
-  engine.loop(until([=] YOKE_FN(Step step) { return step.index + 1 >= broad; }), pop(levels),
+  engine.loop(until(AtRound{std::max<Depth>(broad, 1) - 1}), pop(levels),
               gather(levels, combine::sum, share_of_source, keep).along(upwards),
               compute(levels, settle));
 }
@@ -210,7 +208,7 @@ void add_deep_dependencies(Engine& engine, SourceSearch& search, Depth deepest,
     centrality.store(v, centrality[v] + weight * dependency);
     paths.store(v, count.dividing(1 + dependency));
   };
-  const auto only_source_is_left = [=] YOKE_FN(Step step) { return step.index + 1 >= deepest; };
+  const AtRound only_source_is_left{deepest - 1};
   engine.loop(
       until(only_source_is_left), pop(levels),
       gather(levels, combine::sum, from_successor, settle).along(engine.edges().reversed()));

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <span>
+#include <type_traits>
 #include <utility>
 
 #include <yoke/graph/algorithms/definition.hpp>
@@ -32,7 +33,7 @@ BfsResult breadth_first(Engine& engine, std::span<const Vertex> sources, Depth m
   };
   const auto reach = [=] YOKE_FN(Edge edge, Step step) {
     best.store(edge.target, label<Parents>(step.index + 1, ids.global(edge.source)));
-    return true;
+    return std::true_type{};
   };
   const auto shorten = [=] YOKE_FN(Edge edge) {
     const Depth depth = length_of(best[edge.source]) + 1;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <type_traits>
 #include <utility>
 
 #include <yoke/graph/engine.hpp>
@@ -58,7 +59,7 @@ std::optional<Buffer<Vertex>> giant_and_rest(Engine& engine) {
   const auto is_outside = [=] YOKE_FN(Vertex v) { return label[v] != in_giant; };
   const auto reach = [=] YOKE_FN(Edge edge) {
     label.store(edge.target, in_giant);
-    return true;
+    return std::true_type{};
   };
   bool has_begun = false;
   const auto search = [&](const Edges& edges) {

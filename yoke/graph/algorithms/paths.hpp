@@ -49,7 +49,7 @@ inline std::vector<Vertex> path_to(Vertex target, const Shares<Vertex>& parents)
   const Graph& graph = parents.graph();
   std::vector<Vertex> found;
   graph.group().run([&](yoke::detail::Communicator& link) {
-    const int local = link.rank() - graph.group().first_local();
+    const int local = graph.group().local_index(link.rank());
     const Part& part = graph.storage().parts[local];
     const Buffer<Vertex> parent = parents.values(local).copy_to(link.device().host());
     // It goes up to the source's parent, which is the source again, or else to no_vertex.

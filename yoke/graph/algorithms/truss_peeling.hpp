@@ -41,10 +41,10 @@ struct TrussPeeler {
     const Offset edge = queue[own];
     std::uint32_t left = support[edge];
     if (left == 0) return;
-    const auto weaken = [&](Offset other, Offset its_place) {
+    const auto weaken = [&, this](Offset other, Offset its_place) {
       if (its_place >= end && support.add(other, ~0U) == level) remove(other, level);
     };
-    const auto found = [&](Vertex /*w*/, Offset one_arc, Offset other_arc) {
+    const auto found = [&, this](Vertex /*w*/, Offset one_arc, Offset other_arc) {
       const Offset a = edge_of[one_arc];
       const Offset b = edge_of[other_arc];
       const Offset a_place = place[a];

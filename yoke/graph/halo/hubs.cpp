@@ -36,12 +36,12 @@ HubTotals HubBroadcast::pack(const Word* frontier) {
   return totals_.get(0);
 }
 
-bool HubBroadcast::deliver(std::span<const Offset> counts, Word* frontier) {
+Offset HubBroadcast::deliver(std::span<const Offset> counts, Word* frontier) {
   yoke::detail::Communicator& link = exchange_->link();
   const Device& device = link.device();
   const Offset ours = counts[link.rank()];
   const Offset theirs = std::reduce(counts.begin(), counts.end()) - ours;
-  if (ours + theirs == 0) return false;
+  if (ours + theirs == 0) return 0;
 
   const std::size_t record_size = record_size_for(*exchange_);
   const auto arrays = exchange_->extreme_arrays();
@@ -77,7 +77,7 @@ bool HubBroadcast::deliver(std::span<const Offset> counts, Word* frontier) {
   };
   for_each_array([&](SharedArray& array) { unpack(array.agreed.data()); });
   if (arrays.empty()) unpack(nullptr);
-  return theirs > 0;
+  return theirs;
 }
 
 }  // namespace yoke::graph::detail

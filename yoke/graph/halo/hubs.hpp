@@ -18,8 +18,8 @@ class HubBroadcast {
   /// Finds this part's hubs in a frontier.
   HubTotals pack(const Word* frontier);
   /// Sends what was last packed, given how many hubs each part has. All parts call it together.
-  /// True if it has changed this part's frontier.
-  bool deliver(std::span<const Offset> counts, Word* frontier);
+  /// Returns how many have come, which is the most that this part's frontier has gained.
+  Offset deliver(std::span<const Offset> counts, Word* frontier);
 
  private:
   const Part* part_;

@@ -2,8 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <variant>
 
+#include <yoke/core/detail/binary_search.hpp>
 #include <yoke/graph/halo/updates.hpp>
 
 /// The kernels of an exchange. Each is called for every number below a count, on either processor.
@@ -67,21 +69,6 @@ struct ListSlice {
   }
 };
 
-/// The first of `count` places at which `is_before(place)` is false.
-template <class Test>
-YOKE_FN Offset first_not_before(Offset count, Test is_before) {
-  Offset low = 0;
-  while (low < count) {
-    const Offset middle = low + (count - low) / 2;
-    if (is_before(middle)) {
-      low = middle + 1;
-    } else {
-      count = middle;
-    }
-  }
-  return low;
-}
-
 /// The vertices that a step may have written, each once.
 struct TouchedVertices {
   Vertex* list;
@@ -116,7 +103,8 @@ struct TouchNeighbourhoods {
     const Offset begin = task * grain;
     const Offset end = begin + grain;
     const Offset size = members.counts.vertices;
-    for (Offset i = first_not_before(size, [&](Offset m) { return place(m) <= begin; }) - 1;
+    const auto has_begun = [&, this](Offset member) { return place(member) <= begin; };
+    for (Offset i = yoke::detail::partition_point(0, size, has_begun) - 1;
          i < size && place(i) < end; ++i) {
       const Vertex v = members[i];
       const Offset own = place(i);
@@ -138,46 +126,43 @@ struct TouchArrivals {
 /// Clears the bits that were set for the touched vertices.
 struct Untouch {
   TouchedVertices touched;
-  Word* pending;
-  Vertex first_ghost;
 
   YOKE_FN void operator()(Offset i) const {
-    namespace atomic = yoke::detail::atomic;
     if (i >= *touched.count) return;
-    const Vertex v = touched.list[i];
-    atomic::poke<Word>(touched.listed + v / word_bits, 0);
-    if (v >= first_ghost) atomic::poke<Word>(pending + (v - first_ghost) / word_bits, 0);
+    yoke::detail::atomic::poke<Word>(touched.listed + touched.list[i] / word_bits, 0);
   }
 };
 
-/// Writes the records of the touched vertices that have updates.
+/// Writes the records of the touched vertices that have updates. A ghost is in one run, but an
+/// owned vertex may be in any, so it takes a call for each.
 struct TellListed {
   TouchedVertices touched;
   HaloScan search;
 
-  YOKE_FN void operator()(Offset i) const {
-    if (i >= *touched.count) return;
-    const Vertex v = touched.list[i];
+  [[nodiscard]] YOKE_FN unsigned calls_each() const {
+    return search.list == nullptr ? 1 : search.peers;
+  }
+
+  YOKE_FN void operator()(Offset call) const {
+    if (call >= Offset{*touched.count} * calls_each()) return;
+    const Vertex v = touched.list[call / calls_each()];
     if ((v >= search.first_ghost) != (search.list == nullptr)) return;
     if (search.list == nullptr) {
       const std::uint32_t entry = v - search.first_ghost;
-      const auto ends_before = [&](Offset peer) { return search.runs[peer].end <= entry; };
-      return offer(static_cast<int>(first_not_before(search.peers, ends_before)), entry);
+      const auto ends_before = [&, this](Offset peer) { return search.runs[peer].end <= entry; };
+      return offer(yoke::detail::partition_point(0, search.peers, ends_before), entry);
     }
-    for (int peer = 0; peer < search.peers; ++peer) {
-      const PeerRun run = search.runs[peer];
-      const auto is_below = [&](Offset place) { return search.list[run.begin + place] < v; };
-      const Offset entry = run.begin + first_not_before(run.end - run.begin, is_below);
-      if (entry < run.end && search.list[entry] == v)
-        offer(peer, static_cast<std::uint32_t>(entry));
-    }
+    const Offset peer = call % calls_each();
+    const PeerRun run = search.runs[peer];
+    const Offset entry = yoke::detail::first_at_least(search.list, run.begin, run.end, v);
+    if (entry < run.end && search.list[entry] == v) offer(peer, static_cast<std::uint32_t>(entry));
   }
 
-  YOKE_FN void offer(int peer, std::uint32_t entry) const {
+  YOKE_FN void offer(Offset peer, std::uint32_t entry) const {
     const ValueBytes<0> values{search.width};
-    if (!search.has_update(values, entry)) return;
+    if (!search.take(values, entry)) return;
     const PeerRun run = search.runs[peer];
-    search.tell(values, run, entry, search.announce(peer, 1, 0, run.end - run.begin));
+    search.tell(values, run, entry, search.announce(static_cast<int>(peer), 1, 0, run.size()));
   }
 };
 
@@ -196,18 +181,24 @@ struct ListHubs {
 
   YOKE_FN void operator()(Offset word) const {
     namespace atomic = yoke::detail::atomic;
-    const Vertex* const hubs = copies + first;
+    const Vertex* const hubs = copies + first + word * word_bits;
+    const Word present = bits_below(word, end - first);
+    // Neither loop branches, so that a GPU has many of their reads under way at once.
+    const auto hub_if_in = [&](Word set, Vertex i) { return hubs[(set >> i & 1) * i]; };
     Word found = 0;
-    HubTotals ours{};
-    for_each_bit(word, bits_below(word, end - first), [&](Vertex i) {
-      if (!has_bit(frontier, hubs[i])) return;
-      found |= bit_of(i);
-      ours = {ours.count + 1, ours.remote_arcs + whole.degree(hubs[i]) - local.degree(hubs[i])};
-    });
+    for (Vertex i = 0; i < word_bits; ++i)
+      found |= Word{has_bit(frontier, hub_if_in(present, i))} << i;
+    found &= present;
     if (found == 0) return;
+    HubTotals ours{};
+    for (Vertex i = 0; i < word_bits; ++i) {
+      const Vertex v = hub_if_in(found, i);
+      const Offset counts = found >> i & 1;
+      ours = {ours.count + counts, ours.remote_arcs + counts * (whole.degree(v) - local.degree(v))};
+    }
     atomic::add(&totals->remote_arcs, ours.remote_arcs);
     Offset place = atomic::add(&totals->count, ours.count);
-    for_each_bit(word, found, [&](Vertex i) {
+    for_each_bit(word, found, [&, this](Vertex i) {
       *reinterpret_cast<Vertex*>(records + place++ * record_size) = first + i;
     });
   }
@@ -254,29 +245,37 @@ struct UnpackHubs {
   }
 };
 
-using HaloKernel = std::variant<Activate, Refresh, Reorder, ListSlice, TouchNeighbourhoods,
-                                TouchArrivals, Untouch, TellListed, ListHubs, PackHubs, UnpackHubs>;
-
-/// The bits of a list's vertices, for a list that fills `words` words. Padding gives zeros.
-struct BitGather {
+/// Makes a byte of the bits of each 8 vertices in a list. Padding gets any bit.
+struct GatherBits {
   const Word* bits;
   const Vertex* list;
-  Word* to;
-  Offset words;
+  std::uint8_t* to;
 
-  [[nodiscard]] YOKE_FN bool bit(Offset entry) const {
-    return list[entry] != no_vertex && has_bit(bits, list[entry]);
+  YOKE_FN void operator()(Offset i) const {
+    struct alignas(16) Row {
+      Vertex vertices[8];
+    };
+    Row row;
+    std::memcpy(&row, __builtin_assume_aligned(list + 8 * i, alignof(Row)), sizeof(row));
+    unsigned byte = 0;
+    for (unsigned k = 0; k < 8; ++k) {
+      const Vertex v = row.vertices[k] == no_vertex ? 0 : row.vertices[k];
+      byte |= (bits[v / word_bits] >> v % word_bits & 1) << k;
+    }
+    to[i] = static_cast<std::uint8_t>(byte);
   }
 };
 
+using HaloKernel =
+    std::variant<Activate, Refresh, Reorder, ListSlice, TouchNeighbourhoods, TouchArrivals, Untouch,
+                 TellListed, ListHubs, PackHubs, UnpackHubs, GatherBits>;
+
 // On a GPU, these only queue the work.
 void find_updates(const Device& device, const HaloScan& search);
-void gather_bits(const Device& device, const BitGather& gather);
 void run_halo_kernel(const Device& device, Offset count, const HaloKernel& kernel_body);
 
 namespace gpu {
 void find_updates(const Device& device, const HaloScan& search);
-void gather_bits(const Device& device, const BitGather& gather);
 void run_halo_kernel(const Device& device, Offset count, const HaloKernel& kernel_body);
 }  // namespace gpu
 

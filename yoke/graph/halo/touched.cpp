@@ -62,15 +62,14 @@ void TouchedList::add(const Arrival* arrivals, Offset count) {
 
 void TouchedList::find_updates(const HaloScan& search) {
   if (work_ == 0) return;
-  const TouchedVertices touched = listed();
-  run_halo_kernel(device_, std::min(work_, list_.size()), TellListed{touched, search});
+  const TellListed tell{listed(), search};
+  run_halo_kernel(device_, std::min(work_, list_.size()) * tell.calls_each(), tell);
 }
 
-void TouchedList::release(Word* pending) {
+void TouchedList::release() {
   is_confined_ = false;
   if (!is_listed_) return;
-  run_halo_kernel(device_, std::min(work_, list_.size()),
-                  Untouch{listed(), pending, part_->halo.ghost_starts.front()});
+  run_halo_kernel(device_, std::min(work_, list_.size()), Untouch{listed()});
   const Word none = 0;
   device_.backend().fill(marks_.data(), 1, std::as_bytes(std::span(&none, 1)));
   is_listed_ = false;

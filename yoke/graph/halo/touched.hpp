@@ -31,8 +31,8 @@ class TouchedList {
   void add(const Arrival* arrivals, Offset count);
 
   void find_updates(const HaloScan& search);
-  /// Forgets the step, and clears its ghosts' bits in `pending`.
-  void release(Word* pending);
+  /// Forgets the step.
+  void release();
 
  private:
   /// Makes the list when it is first needed, as many steps have nothing to exchange.

@@ -11,30 +11,31 @@ namespace {
 /// The entries that a thread searches at a time.
 constexpr std::uint32_t segment = 8192;
 
-/// Of the word's worth of entries from `base` on, those that may have updates.
+/// Of the word's worth of entries from `base` on, those that have updates.
 template <class Kind>
-Word worth_testing(const HaloScan& search, Kind values, std::uint32_t base) {
-  if (search.list != nullptr) return ~Word{0};
-  const std::size_t ghost = search.first_ghost + base;
-  if (search.only_frontier) return search.frontier[ghost / word_bits];
+Word updates_from(const HaloScan& search, Kind values, std::uint32_t base) {
+  if (search.only_accepted) return search.take_accepted(values, base / word_bits);
   const std::size_t width = values.width();
-  const bool is_same =
-      std::memcmp(search.data + ghost * width, search.known + base * width, word_bits * width) == 0;
-  return is_same ? 0 : ~Word{0};
+  const std::byte* const ghosts = search.data + search.first_ghost * width;
+  if (search.list == nullptr &&
+      std::memcmp(ghosts + base * width, search.known + base * width, word_bits * width) == 0) {
+    return 0;
+  }
+  Word found = 0;
+  for (Vertex i = 0; i < word_bits; ++i) found |= Word{search.has_changed(values, base + i)} << i;
+  return found;
 }
 
 template <class Kind>
 void scan_segment(const HaloScan search, Kind values, int peer, std::uint32_t first) {
   const PeerRun run = search.runs[peer];
-  if (first >= run.end - run.begin) return;
-  const std::uint32_t last = std::min(first + segment, run.end - run.begin);
+  if (first >= run.size()) return;
+  const std::uint32_t last = std::min(first + segment, run.size());
   std::array<std::uint32_t, segment> found;
   std::uint32_t count = 0;
   for (std::uint32_t base = run.begin + first; base < run.begin + last; base += word_bits) {
-    for_each_bit(base / word_bits, worth_testing(search, values, base), [&](std::uint32_t entry) {
-      found[count] = entry;
-      count += search.has_update(values, entry) ? 1 : 0;
-    });
+    for_each_bit(base / word_bits, updates_from(search, values, base),
+                 [&](std::uint32_t entry) { found[count++] = entry; });
   }
   if (count == 0) return;
   const std::uint32_t number = search.announce(peer, count, first, last);
@@ -55,17 +56,6 @@ void find_updates(const Device& device, const HaloScan& search) {
                                   scan_segment(search, values, static_cast<int>(task / each),
                                                static_cast<std::uint32_t>(task % each * segment));
                                 });
-  });
-}
-
-void gather_bits(const Device& device, const BitGather& gather) {
-#if YOKE_HAS_CUDA
-  if (device.is_cuda()) return gpu::gather_bits(device, gather);
-#endif
-  yoke::detail::for_each_index(device, gather.words, [gather](Offset word) {
-    Word gathered = 0;
-    for (Vertex i = 0; i < word_bits; ++i) gathered |= Word{gather.bit(word * word_bits + i)} << i;
-    gather.to[word] = gathered;
   });
 }
 

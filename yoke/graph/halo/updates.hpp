@@ -6,27 +6,20 @@
 
 #include <yoke/core/detail/atomic.hpp>
 #include <yoke/core/device.hpp>
+#include <yoke/graph/storage/halo_side.hpp>
 #include <yoke/graph/storage/sets.hpp>
 
 /// The work of an exchange that is done on the part's own device, each piece written once for the
 /// CPU and the GPU.
 ///
-/// A halo side is a list of entries in runs, one for each other part: the ghosts, or the owned
-/// vertices that are ghosts elsewhere. An entry has an update if its value is not the one that both
-/// ends last knew. Updates travel as records: the entry's number at the other end, and then the
-/// value.
+/// An entry of a halo side has an update if its value is not the one that both ends last knew.
+/// Updates travel as records: the entry's number at the other end, and then the value.
 namespace yoke::graph::detail {
 
-/// Set in a record's number if the ghost was in the frontier.
+/// Set in a record's number if the ghost was accepted.
 inline constexpr std::uint32_t active_flag = 1U << 31;
 
 YOKE_FN constexpr std::size_t record_bytes(std::size_t width) { return 4 + (width + 3) / 4 * 4; }
-
-struct PeerRun {
-  std::uint32_t begin;
-  std::uint32_t end;
-  std::uint32_t theirs;  ///< Where it begins at the other end.
-};
 
 /// What a run has to tell. It starts as zeros.
 struct UpdateHeader {
@@ -76,9 +69,9 @@ void with_values(std::size_t width, Body body) {
   body(ValueBytes<0>{width});
 }
 
-/// A search of a halo side for one array's updates; with a width of 0, for ghosts in the frontier
-/// that had no update in any array. `find_updates` goes through all the entries, and TellListed
-/// through those of a list of vertices.
+/// A search of a halo side for one array's updates. With a width of 0 it is for the accepted ghosts
+/// that had no update in any array, and it leaves no ghost accepted. `find_updates` goes through
+/// all the entries, and TellListed through those of a list of vertices.
 struct HaloScan {
   const PeerRun* runs;
   int peers;
@@ -91,9 +84,9 @@ struct HaloScan {
   std::size_t width;
   bool restarts;  ///< Whether an entry goes back to its known value, and not the other way round.
 
-  const Word* frontier;  ///< May be null.
-  Word* pending;         ///< By entry: in the frontier, with updates.
-  bool only_frontier;    ///< Whether to pass over the ghosts that are not in it.
+  Word* accepted;      ///< By vertex. May be null.
+  Word* pending;       ///< By entry: accepted, with updates.
+  bool only_accepted;  ///< Whether to pass over the other ghosts.
 
   UpdateHeader* headers;
   /// A run's records start at its beginning, and fill at most its length, both divided by
@@ -106,12 +99,40 @@ struct HaloScan {
   }
 
   template <class Kind>
-  [[nodiscard]] YOKE_FN bool has_update(Kind values, std::uint32_t entry) const {
+  [[nodiscard]] YOKE_FN bool has_changed(Kind values, std::uint32_t entry) const {
     const Vertex v = vertex(entry);
-    if (only_frontier && !has_bit(frontier, v)) return false;
-    if (values.width() == 0) return !has_bit(pending, entry);
     return v != no_vertex &&
            values.differ(data + v * values.width(), known + entry * values.width());
+  }
+
+  /// Those of a word's worth of ghosts that are accepted and have updates. No other thread may be
+  /// at that word.
+  template <class Kind>
+  [[nodiscard]] YOKE_FN Word take_accepted(Kind values, std::uint32_t word) const {
+    Word& place = accepted[first_ghost / word_bits + word];
+    const Word offered = place;
+    if (offered == 0) return 0;
+    Word found = 0;
+    if (values.width() == 0) {
+      found = offered & ~pending[word];
+      place = pending[word] = 0;
+    } else {
+      for_each_bit(word, offered, [&, this](Vertex entry) {
+        found |= has_changed(values, entry) ? bit_of(entry) : 0;
+      });
+    }
+    return found;
+  }
+
+  /// Whether one entry has an update.
+  template <class Kind>
+  [[nodiscard]] YOKE_FN bool take(Kind values, std::uint32_t entry) const {
+    namespace atomic = yoke::detail::atomic;
+    const Vertex v = vertex(entry);
+    if (only_accepted && (atomic::peek(accepted + v / word_bits) & bit_of(v)) == 0) return false;
+    if (values.width() != 0) return has_changed(values, entry);
+    atomic::clear_bits(accepted + v / word_bits, bit_of(v));
+    return (atomic::clear_bits(pending + entry / word_bits, bit_of(entry)) & bit_of(entry)) == 0;
   }
 
   /// Claims records for the updates in a segment of a run, and returns the first one's number.
@@ -130,8 +151,8 @@ struct HaloScan {
                     std::uint32_t number) const {
     const Vertex v = vertex(entry);
     std::byte* const value = data + v * values.width();
-    if (number < (run.end - run.begin) / thinning) {
-      const bool active = frontier != nullptr && has_bit(frontier, v);
+    if (number < run.size() / thinning) {
+      const bool active = values.width() != 0 && accepted != nullptr && has_bit(accepted, v);
       if (active) yoke::detail::atomic::set_bits(pending + entry / word_bits, bit_of(entry));
       std::byte* const record =
           records + (run.begin / thinning + number) * record_bytes(values.width());

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <type_traits>
+
 #include <yoke/graph/drain.hpp>
 #include <yoke/graph/operators/members.hpp>
 #include <yoke/graph/operators/piles.hpp>
@@ -19,6 +21,8 @@ struct Visitor {
   static constexpr bool has_piles = given<decltype(AnyAdvance::priority)>;
   static constexpr bool drains = requires { AnyAdvance::drains; };
   static constexpr bool can_pull = has_test && !has_piles;
+  static constexpr bool accepts_all =
+      std::is_same_v<ResultOf<decltype(AnyAdvance::visit), Edge>, std::true_type>;
 
   const AnyAdvance& advance;
   Step step;
@@ -35,9 +39,9 @@ struct Visitor {
   YOKE_FN bool operator()(const Edge& edge) const { return wants(edge.target) && visit(edge); }
 
   [[nodiscard]] YOKE_FN bool visit(const Edge& edge) const {
-    if constexpr (std::is_void_v<ResultOf<decltype(advance.visit), Edge>>) {
+    if constexpr (accepts_all || std::is_void_v<ResultOf<decltype(advance.visit), Edge>>) {
       call(advance.visit, step, edge);
-      return false;
+      return accepts_all;
     } else {
       return call(advance.visit, step, edge);
     }
@@ -63,7 +67,9 @@ YOKE_FN void push_to_marks(Executor& executor, FrontierState& frontier, const Wa
     deal(executor, frontier, work.lists, visitor.key(),
          [&](Offset word) { return take_marks(marks, word); });
   } else {
-    adopt_marks(executor, frontier, work.lists);
+    const GhostSorter sorter{frontier.piles.far, executor.context().owned};
+    const auto owned = [&](Offset word) { return sorter.owned_of(word, take_marks(marks, word)); };
+    rewrite(executor, frontier, work.lists, owned, Everyone{});
   }
 }
 
@@ -89,7 +95,8 @@ YOKE_FN void push_to_list(Executor& executor, FrontierState& frontier, const Wal
     replace(executor, frontier, work.lists, GhostSorter{frontier.piles.far, context.owned}, follow,
             produce);
   } else {
-    replace(executor, frontier, work.lists, Everyone{}, None{}, produce);
+    replace(executor, frontier, work.lists, GhostSorter{frontier.piles.far, context.owned}, None{},
+            produce);
   }
 }
 
@@ -158,8 +165,7 @@ YOKE_FN StepOutcome advance_frontier(Executor& executor, const AnyAdvance& step)
       ++frontier.piles.steps;
     });
   }
-  const bool sets_ghosts_aside = Bound::drains && executor.context().in_parts;
-  if (!sets_ghosts_aside && should_mark(executor.context(), work.members.counts.edges)) {
+  if (should_mark(executor.context(), work.members.counts.edges)) {
     push_to_marks(executor, frontier, work, visitor);
   } else {
     push_to_list(executor, frontier, work, visitor);

@@ -63,7 +63,8 @@ YOKE_FN StepOutcome perform(Executor& executor, const Filter<From, Keep, Frontie
         marks[member] = 1;
       }
     });
-    adopt_marks(executor, output, step.out);
+    const auto marked = [&](Offset word) { return take_marks(marks, word); };
+    rewrite(executor, output, step.out, marked, Everyone{});
   }
   start_afresh(executor, output);
   return StepOutcome::next;

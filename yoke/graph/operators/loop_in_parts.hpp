@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include <yoke/graph/operators/perform.hpp>
@@ -19,13 +20,21 @@ namespace yoke::graph::detail {
 /// A Stepper takes single steps on one processor:
 ///
 ///   take(index, step, round_state)            that step of the loop's; returns its StepOutcome
+///   take_before(index, step, round_state, then)
+///                                             the same, if its sets have room. `then` may queue
+///                                             work behind it, but must not read their state
 ///   take_extra(step, round_state)             a step of the engine's own
 ///   take_aside(step, round_state, meanwhile)  the same; calls `meanwhile` while a GPU works on it
 template <class Stepper>
 class LoopInParts {
  public:
   LoopInParts(RunContext& session, Stepper& stepper)
-      : session_(session), exchange_(*session.exchange), stepper_(stepper) {}
+      : session_(session),
+        exchange_(*session.exchange),
+        census_(*session.census),
+        stepper_(stepper) {
+    census_.forget();
+  }
 
   template <class... Steps>
   std::uint32_t run(const Steps&... steps) {
@@ -40,19 +49,6 @@ class LoopInParts {
   }
 
  private:
-  /// A frontier over all parts.
-  struct Whole {
-    Counts counts;
-    Counts seen;
-    Counts graph;
-    Offset waiting;  ///< Parts in which it is not empty.
-
-    YOKE_FN Whole operator+(const Whole& other) const {
-      return {counts + other.counts, seen + other.seen, graph + other.graph,
-              waiting + other.waiting};
-    }
-  };
-
   [[nodiscard]] RoundState round_state(bool with_ghosts = false,
                                        Direction direction = Direction::push) const {
     const Part& part = *session_.part;
@@ -70,7 +66,10 @@ class LoopInParts {
     if constexpr (requires { step.edges; }) refuse_replicated(step.edges.out);
     if constexpr (requires { step.in; }) refuse_replicated(step.in);
     const bool at_ghosts = touches_ghosts(step);
-    if constexpr (has_frontier<AnyStep>) forget_counts();
+    if constexpr (has_frontier<AnyStep>) {
+      forget_counts();
+      step.output.owner->state.is_seed = false;
+    }
     // A filter may replace its set, and any other step may be the first to list it.
     constexpr bool filters = requires { step.keep; };
     const std::optional<StepReach> filtered = filters ? reach_of(step) : std::nullopt;
@@ -79,7 +78,7 @@ class LoopInParts {
     if constexpr (calls_functions<AnyStep>) {
       if (const auto reach = filters ? filtered : reach_of(step)) exchange_.confine(*reach);
       if constexpr (std::is_same_v<decltype(step.from), EdgeFrontierRef> && has_frontier<AnyStep>) {
-        settle(step.output, step.out, step.output.owner->state.current.bits);
+        hand_over_members(step.output, step.out);
       } else if (at_ghosts) {
         exchange_.merge_ghosts();
       }
@@ -96,11 +95,20 @@ class LoopInParts {
   template <class From>
   StepOutcome take(const UntilEmpty<From>& step) {
     const auto& set = step.from.owner->state;
-    const bool known = static_cast<const void*>(counted_) == &set;
-    const bool empty = static_cast<const void*>(piled_) == &set ? piles_->is_empty()
-                       : known ? whole_.waiting == 0
-                               : session_.over_parts(is_empty(set) ? 0 : 1) == 0;
+    bool empty = false;
+    if constexpr (std::is_same_v<From, FrontierRef>) {
+      empty = piled_ == &set       ? piles_->is_empty()
+              : census_.knows(set) ? census_.is_empty()
+                                   : is_empty_everywhere(set);
+    } else {
+      empty = is_empty_everywhere(set);
+    }
     return empty ? StepOutcome::stop : StepOutcome::next;
+  }
+
+  template <class State>
+  bool is_empty_everywhere(const State& set) {
+    return session_.over_parts(is_empty(set) ? 0 : 1) == 0;
   }
 
   template <class... Parts>
@@ -117,7 +125,6 @@ class LoopInParts {
     } else {
       advance_once(step);
       refresh();
-      recount_for(step);
     }
     return StepOutcome::next;
   }
@@ -129,7 +136,6 @@ class LoopInParts {
     bool has_run = false;
     while (take(UntilEmpty<FrontierRef>{step.from}) == StepOutcome::next) {
       advance_once(step);
-      recount_for(step);
       session_.report_round(round_);
       has_run = true;
     }
@@ -137,31 +143,65 @@ class LoopInParts {
     return StepOutcome::next;
   }
 
+  /// One count at its end serves the test for emptiness and the next choice of direction.
   template <class AnyAdvance>
   void advance_once(const AnyAdvance& step) {
+    constexpr bool can_pull = Visitor<AnyAdvance>::can_pull;
+    FrontierState& frontier = step.from.owner->state;
+    piled_ = nullptr;
+    if (can_pull && all_pull(step.from, step.edges.out)) {
+      pull(step);
+    } else {
+      push_and_merge(step);
+    }
+    frontier.is_seed = false;
+    if (can_pull && !census_.knows(frontier)) count(step.from, step.edges.out);
+  }
+
+  bool all_pull(FrontierRef ref, const Adjacency& lists) {
+    const FrontierState& frontier = ref.owner->state;
+    if (frontier.is_seed && session_.options.tuning.direction != Direction::pull) {
+      if (frontier.listed) measure(ref, lists);
+      return false;
+    }
+    if (!census_.knows_direction(frontier, lists)) {
+      census_.forget();
+      count(ref, lists);
+    }
+    return census_.pulls();
+  }
+
+  template <class AnyAdvance>
+  void pull(const AnyAdvance& step) {
+    if constexpr (Visitor<AnyAdvance>::drains) refresh();
+    FrontierState& frontier = step.from.owner->state;
+    Word* const own = std::exchange(frontier.current.bits, census_.with_ghosts(frontier));
+    const Word* const written = frontier.next.bits;
+    census_.forget();
+    stepper_.take_before(index_, step, round_state(false, Direction::pull), [&, this] {
+      if (session_.looks_ahead() && census_.foresees_pull()) census_.pack(written);
+    });
+    frontier.next.bits = own;
+  }
+
+  template <class AnyAdvance>
+  void push_and_merge(const AnyAdvance& step) {
+    using Bound = Visitor<AnyAdvance>;
     FrontierState& frontier = step.from.owner->state;
     const Adjacency& lists = step.edges.out;
-    if (Visitor<AnyAdvance>::can_pull && all_pull(step.from, lists)) {
-      if constexpr (Visitor<AnyAdvance>::drains) refresh();
-      exchange_.mirror(frontier.current.bits);
-      stepper_.take(index_, step, round_state(false, Direction::pull));
-      exchange_.clear_ghosts(frontier.next.bits);
-      return;
-    }
     HubBroadcast* const hubs = hubs_for(lists);
     if (hubs != nullptr) {
       share_hubs(*hubs, exchange_.link().all_gather(hubs->pack(frontier.current.bits).count),
                  frontier);
     }
-    const FrontierState before = frontier;
-    push(step, hubs);
-    if constexpr (Visitor<AnyAdvance>::drains) {
-      settle(step.from, lists, frontier.piles.far);
-    } else {
-      if (before.measured == lists.offsets)
-        exchange_.confine(reach_of_push(before, frontier, lists));
-      settle(step.from, lists, frontier.current.bits);
-    }
+    push_and_search(step, hubs, Bound::drains || Bound::accepts_all);
+    const MergeOutcome merged = merge_into(frontier, census_.share_of(frontier, lists));
+    census_.note_merge(frontier, lists, Bound::can_pull, merged.all);
+    const bool packs =
+        Bound::can_pull && session_.looks_ahead() && census_.foresees_pull(merged.all);
+    if (packs && !merged.is_listed) census_.pack(frontier.current.bits);
+    if (merged.arrivals > 0) admit(step.from, lists, merged);
+    if (packs && merged.is_listed) census_.pack(frontier.current.bits);
   }
 
   template <class AnyAdvance>
@@ -169,34 +209,57 @@ class LoopInParts {
     FrontierState& frontier = step.from.owner->state;
     const Adjacency& lists = step.edges.out;
     HubBroadcast* const hubs = hubs_for(lists);
-    const auto pass = [&](bool is_far, KeyRange* range) {
+    const auto pass = [&, this](bool is_far, KeyRange* range) {
       using Pass = PilePass<decltype(step.priority)>;
       stepper_.take_extra(Pass{step.from, lists, step.priority, is_far, range}, round_state());
     };
     if (!is_lone_search_ || !piles_) {
-      if (frontier.measured != lists.offsets) count_here(step.from, lists);
+      measure(step.from, lists);
       piles_ = std::make_unique<PilesInParts>(session_, frontier, lists, hubs);
       piles_->count();
     }
     PilesInParts& piles = *piles_;
     forget_counts();
+    frontier.is_seed = false;
     piled_ = &frontier;
     if (!piles.make_ready(pass)) return;
 
     if (hubs != nullptr) share_hubs(*hubs, piles.hub_counts(), frontier);
-    if (frontier.counts.vertices > 0 || frontier.measured == nullptr) push(step, hubs);
+    if (frontier.counts.vertices > 0) {
+      push_and_search(step, hubs, is_lone_search_);
+    } else {
+      exchange_.search_ghosts({frontier.piles.far, is_lone_search_});
+    }
     piles.note_step();
-    const Handover handover{frontier.piles.far, frontier.current.bits, 0, is_lone_search_};
-    if (exchange_.merge_ghosts(handover).arrivals > 0) pass(false, nullptr);
+    if (exchange_.merge_found({frontier.current.bits}).arrivals > 0) pass(false, nullptr);
     refresh();
     piles.count();
   }
 
+  /// The ghosts that a push accepts wait in the far pile's bitmap, where the search finds them.
   template <class AnyAdvance>
-  void push(const AnyAdvance& step, const HubBroadcast* hubs) {
+  void push_and_search(const AnyAdvance& step, const HubBroadcast* hubs, bool only_accepted) {
+    FrontierState& frontier = step.from.owner->state;
+    const Adjacency& lists = step.edges.out;
+    frontier.wanted = frontier.counts.vertices;
+    step.from.owner->grow();
+    const FrontierState before = frontier;
+    const auto confine = [&, this] {
+      constexpr bool follows_up = Visitor<AnyAdvance>::drains || Visitor<AnyAdvance>::has_piles;
+      if (follows_up || before.measured != lists.offsets) return;
+      exchange_.confine(reach_of_push(before, frontier, lists));
+    };
+    const auto search = [&, this] { exchange_.search_ghosts({before.piles.far, only_accepted}); };
     RoundState round = round_state(true);
     round.may_follow = hubs == nullptr;
-    stepper_.take(index_, step, round);
+    if (only_accepted && session_.looks_ahead()) {
+      stepper_.take_before(index_, step, round, search);
+      confine();
+    } else {
+      stepper_.take(index_, step, round);
+      confine();
+      search();
+    }
   }
 
   [[nodiscard]] HubBroadcast* hubs_for(const Adjacency& lists) const {
@@ -211,7 +274,9 @@ class LoopInParts {
 
   static void share_hubs(HubBroadcast& hubs, const std::vector<Offset>& counts,
                          FrontierState& frontier) {
-    if (!hubs.deliver(counts, frontier.current.bits)) return;
+    const Offset arrivals = hubs.deliver(counts, frontier.current.bits);
+    if (arrivals == 0) return;
+    frontier.counts.vertices += arrivals;  // At most, until the push counts them.
     frontier.measured = nullptr;
     frontier.listed = false;
   }
@@ -228,8 +293,8 @@ class LoopInParts {
     for (const Members& members : exchange_.slices(step.in, count)) {
       Gather<Members, Rule, Value, Finish, Into> piece{members, step.in, step.value, step.finish};
       if constexpr (given<Into>) piece.output.place = subtotals.data() + slice++;
-      stepper_.take_aside(piece, round_state(), [&] { exchange_.refresh(); });
-      exchange_.prepare_refresh();
+      stepper_.take_aside(piece, round_state(), [&, this] { exchange_.refresh(); });
+      exchange_.prepare_refresh(true);
     }
     exchange_.refresh();
     if constexpr (given<Into>) publish(step.output, total_of(step.output, subtotals));
@@ -252,50 +317,42 @@ class LoopInParts {
     return requires { step.visit; } || requires { step.from.owner->state.size; };
   }
 
-  /// A part that pushed would miss the arcs into one that pulled, so all go the same way.
-  bool all_pull(FrontierRef ref, const Adjacency& lists) {
-    if (counted_ != &ref.owner->state || counted_by_ != &lists) count(ref, lists);
-    return should_pull(session_.options.tuning.direction, whole_.counts, whole_.seen, whole_.graph);
+  void count(FrontierRef ref, const Adjacency& lists) {
+    measure(ref, lists);
+    census_.count(ref.owner->state, lists);
   }
 
-  void count(FrontierRef ref, const Adjacency& lists) {
-    const FrontierState& frontier = ref.owner->state;
-    if (frontier.measured != lists.offsets) count_here(ref, lists);
-    const Counts graph{session_.part->owned, lists.arcs};
-    whole_ = exchange_.combine(
-        Whole{frontier.counts, frontier.seen, graph, is_empty(frontier) ? 0U : 1U}, combine::sum);
-    piled_ = nullptr;
-    counted_ = &frontier;
-    counted_by_ = &lists;
+  void measure(FrontierRef ref, const Adjacency& lists) {
+    if (ref.owner->state.measured != lists.offsets) count_here(ref, lists);
   }
 
   void count_here(FrontierRef ref, const Adjacency& lists) {
     stepper_.take_extra(CountAndCompact{ref, lists}, round_state());
   }
 
-  void forget_counts() { counted_ = piled_ = nullptr; }
-
-  template <class AnyAdvance>
-  void recount_for(const AnyAdvance& step) {
-    forget_counts();
-    if constexpr (Visitor<AnyAdvance>::can_pull) count(step.from, step.edges.out);
+  void forget_counts() {
+    census_.forget();
+    piled_ = nullptr;
   }
 
-  /// Hands the ghosts that a step accepted to their owners. A small frontier's list is mended, and
-  /// a large one's is made anew from its bitmap.
-  void settle(FrontierRef ref, const Adjacency& lists, Word* accepted) {
+  /// For a step that has put ghosts in the frontier itself.
+  void hand_over_members(FrontierRef ref, const Adjacency& lists) {
     FrontierState& frontier = ref.owner->state;
+    exchange_.search_ghosts({frontier.current.bits});
+    const MergeOutcome merged = merge_into(frontier, {});
+    if (merged.arrivals > 0 || merged.told) admit(ref, lists, merged);
+  }
+
+  /// A small frontier's list is mended, and a large one's is made anew from its bitmap.
+  MergeOutcome merge_into(const FrontierState& frontier, const FrontierTotals& share) {
     const Offset room = session_.worth_mending();
     const bool is_small = frontier.listed && frontier.counts.vertices < room;
-    const bool sets_aside = accepted != frontier.current.bits;
-    const MergeOutcome merged =
-        exchange_.merge_ghosts({accepted, frontier.current.bits, is_small ? room : 0, sets_aside});
-    if (merged.arrivals == 0 && (sets_aside || !merged.told)) return;
-    if (merged.is_listed) {
-      stepper_.take_extra(Admit{ref, lists, merged.list, merged.arrivals}, round_state());
-    } else {
-      count_here(ref, lists);
-    }
+    return exchange_.merge_found({frontier.current.bits, is_small ? room : 0, share});
+  }
+
+  void admit(FrontierRef ref, const Adjacency& lists, const MergeOutcome& merged) {
+    if (!merged.is_listed) return count_here(ref, lists);
+    stepper_.take_extra(Admit{ref, lists, merged.list, merged.arrivals}, round_state());
   }
 
   void exchange_all() {
@@ -336,15 +393,13 @@ class LoopInParts {
 
   RunContext& session_;
   Exchange& exchange_;
+  FrontierCensus& census_;
   Stepper& stepper_;
   std::uint32_t round_ = 0;
   std::uint32_t index_ = 0;
-  /// One count serves the test for emptiness and the next choice of direction.
-  Whole whole_{};
-  const FrontierState* counted_ = nullptr;  ///< Null once a step may have changed it.
-  const Adjacency* counted_by_ = nullptr;   ///< Within the step that made the count.
   std::unique_ptr<PilesInParts> piles_;
-  const FrontierState* piled_ = nullptr;  ///< As `counted_`, for `piles_`.
+  const FrontierState* piled_ =
+      nullptr;  ///< Null once a step may have changed what `piles_` knows.
   /// Whether the loop has only one step besides the test of its frontier.
   bool is_lone_search_ = false;
 };

@@ -33,7 +33,7 @@ struct PileSorter {
   }
 };
 
-/// The same for a drain, which has no keys.
+/// The same for an advance without keys, in which only the ghosts wait.
 struct GhostSorter {
   Word* far;
   Vertex owned;
@@ -41,6 +41,13 @@ struct GhostSorter {
   YOKE_FN bool operator()(Vertex v) const {
     if (v >= owned) atomic::set_bits(far + v / word_bits, bit_of(v));
     return v < owned;
+  }
+
+  /// The same for a word of vertices that no other thread has.
+  [[nodiscard]] YOKE_FN Word owned_of(Offset word, Word offered) const {
+    if (word * word_bits < owned || offered == 0) return offered;
+    far[word] |= offered;
+    return 0;
   }
 };
 

@@ -60,16 +60,26 @@ struct RoundState {
   bool may_follow = true;
 };
 
+/// A pull tests this many vertices in the time that it takes for one arc.
+inline constexpr Offset tests_per_pulled_arc = 8;
+/// Pushing an arc reads a vertex's data where a pull reads a bit.
+inline constexpr Offset pulled_arcs_per_push = 2;
+
+/// Whether pushing so many edges takes longer than the least that a pull can.
+YOKE_FN inline bool outweighs_tests(Offset edges, Offset vertices) {
+  return pulled_arcs_per_push * edges > vertices / tests_per_pulled_arc;
+}
+
 /// Beamer's choice (SC 2012), from the cost of each direction. A pull tests every vertex, and each
 /// that is still waiting tries arcs until it meets one of the frontier's. `longest_list` is the
 /// cost of a pull through the longest list, which is the less likely the more has been explored.
 YOKE_FN inline bool should_pull(Direction direction, const Counts& frontier, const Counts& seen,
                                 const Counts& graph, Offset longest_list = 0) {
   if (direction != Direction::automatic) return direction == Direction::pull;
-  // In units of one pulled arc. Pushing one reads a vertex's data where a pull reads a bit.
-  const Offset push = 2 * frontier.edges;
-  const Offset tests = graph.vertices / 8;
-  if (push <= tests) return false;
+  if (!outweighs_tests(frontier.edges, graph.vertices)) return false;
+  // In units of one pulled arc.
+  const Offset push = pulled_arcs_per_push * frontier.edges;
+  const Offset tests = graph.vertices / tests_per_pulled_arc;
   // If vertices come back to the frontier, nothing says how many are still waiting.
   const Counts known = seen + frontier;
   if (known.vertices > graph.vertices || known.edges > graph.edges) return push > graph.edges;

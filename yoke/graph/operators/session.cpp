@@ -25,8 +25,8 @@ constexpr Offset cpu_exchange_arcs = 1 << 10;
 RunContext::RunContext(Graph whole, RunOptions run_options, yoke::detail::Communicator* link)
     : graph(std::move(whole)),
       options(std::move(run_options)),
-      part(&graph.storage().parts.at(link != nullptr ? link->rank() - graph.group().first_local()
-                                                     : 0)),
+      part(
+          &graph.storage().parts.at(link != nullptr ? graph.group().local_index(link->rank()) : 0)),
       device(link != nullptr ? link->device() : graph.device()) {
   if (!(options.tuning.pile_width >= 0)) throw InputError("a pile's width must not be negative");
   if (graph.parts() != (link != nullptr ? link->size() : 1)) {
@@ -34,6 +34,7 @@ RunContext::RunContext(Graph whole, RunOptions run_options, yoke::detail::Commun
   }
   if (link == nullptr) return;
   exchange.emplace(*part, *link, options.tuning.list_touched);
+  census.emplace(*part, graph.storage().summary, options.tuning.direction, *link);
   if (!exchange->is_first()) options.progress = nullptr;
 }
 
@@ -93,6 +94,11 @@ Offset RunContext::worth_mending() const {
   const Choice listing = options.tuning.list_touched;
   if (listing != Choice::automatic) return listing == Choice::on ? part->with_ghosts() : 0;
   return part->with_ghosts() / (device.is_cuda() ? 1024 : 256);
+}
+
+bool RunContext::looks_ahead() const {
+  const Choice overlap = options.tuning.overlap;
+  return overlap == Choice::automatic ? device.is_cuda() : overlap == Choice::on;
 }
 
 bool RunContext::spreads_slowly() const {

@@ -9,6 +9,7 @@
 #include <yoke/graph/graph.hpp>
 #include <yoke/graph/halo/exchange.hpp>
 #include <yoke/graph/halo/hubs.hpp>
+#include <yoke/graph/operators/census.hpp>
 #include <yoke/graph/operators/policy.hpp>
 #include <yoke/graph/options.hpp>
 
@@ -28,6 +29,8 @@ class RunContext {
   [[nodiscard]] int slices_for(const Adjacency& lists) const;
   /// A frontier with fewer members and arrivals than this is quicker to mend than to list anew.
   [[nodiscard]] Offset worth_mending() const;
+  /// Whether to prepare an exchange before the host knows how the step before it has ended.
+  [[nodiscard]] bool looks_ahead() const;
   [[nodiscard]] bool spreads_slowly() const;
   void require_one_part(std::string_view algorithm) const;
 
@@ -40,6 +43,7 @@ class RunContext {
   const Part* part;
   Device device;
   std::optional<Exchange> exchange;
+  std::optional<FrontierCensus> census;
   std::optional<HubBroadcast> hubs;  ///< Once an algorithm has asked for replicated edges.
   /// What a GPU keeps from one loop to the next; see gpu::LaunchScratch.
   Buffer<std::byte> scratch;

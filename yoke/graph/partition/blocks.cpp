@@ -51,7 +51,7 @@ std::vector<RowBlock<double>> local_blocks(const Csr<double>& arcs, const Group&
   std::vector<RowBlock<double>> blocks(group.devices().size());
   group.run([&](Communicator& link) {
     const int part = link.rank();
-    RowBlock<double>& block = blocks[part - group.first_local()];
+    RowBlock<double>& block = blocks[group.local_index(part)];
     block = {starts, copy_rows(arcs, starts[part], starts[part + 1], link.device().host())};
     if (group.has_ranks()) check_block(block, link);
   });

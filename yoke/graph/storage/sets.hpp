@@ -66,7 +66,7 @@ struct FrontierBuffers {
 
 /// The far pile of a frontier with priorities, and what steers its threshold.
 struct Piles {
-  Word* far;             ///< In parts, it also has the ghosts that a loose step accepted.
+  Word* far;             ///< In parts, it also has the ghosts that an advance accepted.
   double threshold;      ///< The highest priority that is near.
   double width;          ///< How far the threshold moves at a time; 0 before the first step.
   Offset edges;          ///< Visited since it last moved,
@@ -86,6 +86,7 @@ struct FrontierState {
   Counts counts;
   const Offset* measured;  ///< The offsets that gave the degrees; null if none has.
   bool listed;             ///< Whether the list is up to date. If so, `next.bits` is all zero.
+  bool is_seed;            ///< Whether all parts together have just the one first member.
   Counts seen;             ///< All frontiers that have been advanced since this one was filled.
   Piles piles;
 };

@@ -7,6 +7,7 @@
 #include <yoke/core/csr.hpp>
 #include <yoke/graph/edges.hpp>
 #include <yoke/graph/graph.hpp>
+#include <yoke/graph/storage/halo_side.hpp>
 #include <yoke/graph/storage/layout_cache.hpp>
 
 namespace yoke::graph::detail {
@@ -32,6 +33,8 @@ struct HaloMap {
   /// p has as ghosts, in the same order and with the same padding, which is no_vertex.
   std::vector<Offset> shared_starts;
   Buffer<Vertex> shared;
+  HaloSide ghost_side;
+  HaloSide shared_side;
 
   /// The graph's number for each vertex, and no_vertex for padding. Owned ones ascend.
   Buffer<Vertex> ids;

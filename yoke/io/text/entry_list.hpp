@@ -51,9 +51,9 @@ struct Chunks {
   template <class Bound>
   Chunks(const Text& text, std::vector<std::string_view> chunks, Bound max_entries)
       : parts(std::move(chunks)) {
-    text.readers().attempt([&] {
+    text.readers().attempt([&, this] {
       starts = task_starts(text.host(), parts.size(),
-                           [&](std::size_t i) { return max_entries(parts[i]); });
+                           [&, this](std::size_t i) { return max_entries(parts[i]); });
     });
     in_group = text.readers()->exclusive_scan(starts.back());
   }

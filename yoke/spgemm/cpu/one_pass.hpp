@@ -154,7 +154,7 @@ class alignas(64) OnePassAccumulator {
     } else {
       sorted_.resize(slots.size);
       sorter_.sort({met, slots.size}, sorted_.data());
-      write([&](std::size_t i) { return slots.marks[sorted_[i]] - slots.first; });
+      write([&, this](std::size_t i) { return slots.marks[sorted_[i]] - slots.first; });
     }
   }
 

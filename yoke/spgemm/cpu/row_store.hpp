@@ -53,7 +53,7 @@ class RowStore {
     void grow(Index least) {
       free_ = {};
       if (!blocks_.empty()) blocks_.back().last_row = last_row_;
-      const auto is_spare = [&] {
+      const auto is_spare = [&, this] {
         return !blocks_.empty() && blocks_.front().last_row < store_->first_needed_;
       };
       for (; is_spare() && blocks_.front().values.size() < least; blocks_.pop_front()) {

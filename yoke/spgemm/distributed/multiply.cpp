@@ -159,7 +159,7 @@ SharedProduct<Value> multiply(const SharedMatrix<Value>& a, const SharedMatrix<V
   product.pieces.resize(group.devices().size());
   Shortage worst;
   group.run([&](Communicator& link) {
-    std::vector<Csr<Value>>& pieces = product.pieces[link.rank() - group.first_local()];
+    std::vector<Csr<Value>>& pieces = product.pieces[group.local_index(link.rank())];
     const MemoryBudget& memory = link.device().memory();
     const MemoryBudget& host_memory = link.device().host().memory();
     const std::size_t available = memory.available();
@@ -241,7 +241,7 @@ double SharedProduct<Value>::sum() const {
   double result = 0;
   group.run([&](Communicator& link) {
     long double own = 0;
-    for (const Csr<Value>& piece : pieces[link.rank() - group.first_local()]) {
+    for (const Csr<Value>& piece : pieces[group.local_index(link.rank())]) {
       own += sum_of(piece.values, link.device().host());
     }
     const double all = sum_over_parts(own, link);
@@ -254,7 +254,7 @@ template <class Value>
 void SharedProduct<Value>::for_each_batch(const Sink<Value>& sink) const {
   group.run([&](Communicator& link) {
     detail::RowGatherer<Value> gatherer(sink, totals.cols, integers, link);
-    gatherer.gather(pieces[link.rank() - group.first_local()]);
+    gatherer.gather(pieces[group.local_index(link.rank())]);
     gatherer.finish();
   });
 }

@@ -43,7 +43,7 @@ SharedMatrix<Value>::SharedMatrix(const Group& group, const Csr<Value>& whole)
   group.run([&](detail::Communicator& link) {
     const detail::RowRange own{starts[link.rank()], starts[link.rank() + 1]};
     RowBlock<Value> block{starts, detail::copy_rows(whole, whole.offsets, own, link.device())};
-    parts_[link.rank() - group.first_local()] =
+    parts_[group.local_index(link.rank())] =
         std::make_shared<const detail::MatrixPart<Value>>(std::move(block), link.device(), link);
   });
 }
@@ -80,7 +80,7 @@ Index SharedMatrix<Value>::cols() const {
 
 template <class Value>
 const detail::MatrixPart<Value>& SharedMatrix<Value>::part(int rank) const {
-  return *parts_.at(rank - group_.first_local());
+  return *parts_.at(group_.local_index(rank));
 }
 
 template class SharedMatrix<double>;

@@ -65,12 +65,12 @@ struct StartRow {
     double sum = 1;
     for_each_neighbour(row, [&](Index, double weight) { sum += weight / best; });
     Offset next = out.offsets[row];
-    const auto write = [&](Index column, double share) {
+    const auto write = [&, this](Index column, double share) {
       out.columns[next] = column;
       out.values[next++] = static_cast<float>(share / sum);
     };
     bool has_loop = false;
-    for_each_neighbour(row, [&](Index column, double weight) {
+    for_each_neighbour(row, [&, this](Index column, double weight) {
       if (!has_loop && column > first_vertex + row) write(first_vertex + row, 1);
       has_loop = column > first_vertex + row;
       write(column, weight / best);
@@ -142,7 +142,7 @@ struct CutRow {
 
   template <class Lanes>
   YOKE_FN void operator()(Index row, Lanes lanes) const {
-    const auto recovers = [&](float bar) {
+    const auto recovers = [&, this](float bar) {
       return square.count(row, lanes, bar) < recover && square.mass(row, lanes, bar) < recover_mass;
     };
     float bar = cutoff;

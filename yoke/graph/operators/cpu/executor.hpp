@@ -104,7 +104,7 @@ class Executor {
       return accepted;
     };
     return filter_bitmap(
-        edges.out, [&](Offset word) { return bits_below(word, context_.owned); }, is_accepted,
+        edges.out, [&, this](Offset word) { return bits_below(word, context_.owned); }, is_accepted,
         [&](Offset word, Word, Word kept) { frontier.next.bits[word] = kept; });
   }
 
@@ -114,20 +114,20 @@ class Executor {
   template <class Near, class Follow, class Produce>
   Collected collect(const FrontierState& frontier, const Adjacency& lists, Near is_near,
                     Follow follow, Produce produce) {
-    const auto hand_in = [&](std::vector<Vertex>& stage) {
+    const auto hand_in = [&, this](std::vector<Vertex>& stage) {
       std::erase_if(stage, [&](Vertex v) { return !is_near(v); });
       append(frontier, lists, stage);
     };
     // The few tasks of a small step finish their own finds, so that it wakes the threads only once.
     begin_collecting();
     if constexpr (given<Follow>) threads_.follows_up = follow.rounds > 0;
-    threads_.after_each_of_few = [&](Offset task, Offset tasks) {
+    threads_.after_each_of_few = [&, this](Offset task, Offset tasks) {
       Stage& stage = stages_[yoke::detail::worker()];
       if constexpr (given<Follow>) follow_up(stage, lists, is_near, follow);
       std::erase_if(stage.vertices, [&](Vertex v) { return !is_near(v); });
       end_task(frontier, lists, stage.vertices, task, tasks);
     };
-    produce(*this, [&](Vertex v) {
+    produce(*this, [&, this](Vertex v) {
       std::vector<Vertex>& stage = stages_[yoke::detail::worker()].vertices;
       __builtin_prefetch(lists.offsets + v);
       stage.push_back(v);
@@ -136,7 +136,8 @@ class Executor {
     threads_.after_each_of_few = nullptr;
     threads_.follows_up = false;
     if (!join_runs(frontier)) {
-      threads_.run(stages_in_use(), [&](Offset thread) { hand_in(stages_[thread].vertices); });
+      threads_.run(stages_in_use(),
+                   [&, this](Offset thread) { hand_in(stages_[thread].vertices); });
       clear_current(frontier);
     }
     return {collected_, true};

@@ -36,6 +36,13 @@ struct Stepper {
     return perform_here(executor, step);
   }
 
+  template <class AnyStep, class Then>
+  void take_before(std::uint32_t index, const AnyStep& step, const RoundState& round_state,
+                   Then then) const {
+    take(index, step, round_state);
+    then();
+  }
+
   template <class AnyStep, class Meanwhile>
   void take_aside(const AnyStep& step, const RoundState& round_state, Meanwhile meanwhile) const {
     meanwhile();

@@ -45,7 +45,7 @@ class Threads {
     if (tasks > few_tasks) return yoke::detail::for_each_task(count_, tasks, body);
     const Offset threads = std::min<Offset>(count_, tasks);
     std::atomic<std::uint64_t> taken = tasks < few_tasks ? ~std::uint64_t{0} << tasks : 0;
-    yoke::detail::for_each_task(static_cast<int>(threads), tasks, [&](Offset /*ticket*/) {
+    yoke::detail::for_each_task(static_cast<int>(threads), tasks, [&, this](Offset /*ticket*/) {
       const Offset task = take_from(yoke::detail::worker() * tasks / threads, taken);
       body(task);
       if (after_each_of_few) after_each_of_few(task, tasks);

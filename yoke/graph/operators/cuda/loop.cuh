@@ -181,6 +181,15 @@ class Stepper {
     return launcher_.outcome();
   }
 
+  template <class AnyStep, class Then>
+  void take_before(std::uint32_t index, const AnyStep& /*step*/, const RoundState& round_state,
+                   Then then) {
+    start(index, round_state);
+    then();
+    launcher_.take_back();
+    if (launcher_.outcome() == StepOutcome::grow) throw Error("a step was begun without room");
+  }
+
   /// The step must name no sets.
   template <class AnyStep, class Meanwhile>
   void take_aside(const AnyStep& step, const RoundState& round_state, Meanwhile meanwhile) {
