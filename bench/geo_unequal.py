@@ -221,11 +221,13 @@ def overlap(launcher: Launcher, cores: list[Core]) -> None:
     )
     ranks = [Rank(first, GPU_THREADS, launcher.options.device)]
     ranks += [Rank(cpus, max(len(cpus) - 1, 1)) for cpus in others]  # One is for the MPI thread.
-    points = launcher.options.gpu_points
-    data = launcher.data(points)
     columns = ["tiles generated", "tiles factorised", "generation ends, s", "overlap gains"]
-    print_header(f"{points} points", ranks, *columns)
-    for name, model in [("Matérn", MATERN), ("three Gneiting structures", NESTED_GNEITING)]:
+    print_header("model and points", ranks, *columns)
+    for family, model, points in [
+        ("Matérn", MATERN, launcher.options.gpu_points),
+        ("three Gneiting structures", NESTED_GNEITING, launcher.options.costly_points),
+    ]:
+        name, data = f"{family}, {points}", launcher.data(points)
         flags = f"{model} --generate-on cpu --tile {launcher.options.gpu_tile}"
         apart = launcher.fit(ranks, data, f"{flags} --synchronous")
         share = generation_end(launcher) / apart["trace"]["seconds"]
@@ -254,8 +256,9 @@ def print_phases(name: str, run: Run, launcher: Launcher, gain: str) -> None:
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
     flag = parser.add_argument_group("unequal").add_argument
-    flag("--points", type=int, default=16_000, help="for the table of CPU ranks; 0 leaves it out")
-    flag("--gpu-points", type=int, default=32_768, help="for the table with a GPU; 0 leaves it out")
+    flag("--points", type=int, default=12_000, help="for the table of CPU ranks; 0 leaves it out")
+    flag("--gpu-points", type=int, default=57_600, help="for the table with a GPU; 0 leaves it out")
+    flag("--costly-points", type=int, default=12_288, help="for the costly model in that table")
     flag("--gpu-tile", type=int, default=1024, help="the side of a tile in that table")
     flag("--device", default="cuda", help="of the first rank in that table")
     flag("--runs", type=int, default=5, help="timed evaluations in each row, after a first")

@@ -8,6 +8,8 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include <fmt/format.h>
 #include <sched.h>
@@ -33,6 +35,12 @@ constexpr std::size_t products_per_lane = 24;
 constexpr std::size_t sums_per_lane = 6;
 constexpr int rounds = 3;  // The first also pays for starting up.
 
+cpu_set_t allowed_cores() {
+  cpu_set_t cores{};
+  sched_getaffinity(0, sizeof(cores), &cores);
+  return cores;
+}
+
 /// Times the kernels on one kind of worker, which has a lane of tiles for each task that it can run
 /// at once.
 class Stopwatch {
@@ -53,17 +61,17 @@ class Stopwatch {
   /// For so many processors, cores or GPUs, and tiles of the engine's size. It calls
   /// `before_each` ahead of each kernel of each round.
   Workers measure(std::size_t count, const std::function<void()>& before_each) {
-    std::array<std::array<double, rounds>, all_kernels.size()> seconds{};
+    std::array<std::vector<double>, all_kernels.size()> seconds;
     for (int round = 0; round < rounds; ++round) {
       for (const Kernel kernel : all_kernels) {
         before_each();
-        seconds[static_cast<std::size_t>(kernel)][round] = time(kernel, count);
+        time(kernel, count, seconds[static_cast<std::size_t>(kernel)]);
       }
     }
     Workers workers{count};
     for (std::size_t i = 0; i < seconds.size(); ++i) {
       std::ranges::sort(seconds[i]);
-      workers.seconds[i] = seconds[i][rounds / 2];
+      workers.seconds[i] = seconds[i][seconds[i].size() / 2];
     }
     rescale(workers, points_.rows(), engine_.layout().tile);
     return workers;
@@ -106,19 +114,28 @@ class Stopwatch {
     }
   }
 
-  double time(Kernel kernel, std::size_t count) {
+  /// Adds some times of one task to `seconds`, whose median is to be taken.
+  ///
+  /// Linux may wake two workers on one core, and take longer than a round to part them. The tasks
+  /// that it interrupts would spoil a mean, so that is for workers which must always share.
+  void time(Kernel kernel, std::size_t count, std::vector<double>& seconds) {
     engine_.start_trace();
     engine_.run(lanes_.size(), [&] {
       for (std::size_t lane = 0; lane < lanes_.size(); ++lane) submit(kernel, lane);
     });
     const std::vector<Trace::Task> tasks = engine_.take_trace().node.tasks;
+    const cpu_set_t cores = allowed_cores();
+    if (worker_kind_ == WorkerKind::cpu && std::cmp_less_equal(count, CPU_COUNT(&cores))) {
+      for (const Trace::Task& task : tasks) seconds.push_back(task.end - task.begin);
+      return;
+    }
     double busy = 0;
     for (const Trace::Task& task : tasks) busy += task.end - task.begin;
     if (worker_kind_ == WorkerKind::gpu) {  // Its tasks share it.
       busy = static_cast<double>(count) * (std::ranges::max(tasks, {}, &Trace::Task::end).end -
                                            std::ranges::min(tasks, {}, &Trace::Task::begin).begin);
     }
-    return busy / static_cast<double>(tasks.size());
+    seconds.push_back(busy / static_cast<double>(tasks.size()));
   }
 
   Engine& engine_;
@@ -175,8 +192,7 @@ int threads_of_neighbours(RankGroup& rank_group, const Device& device) {
 }
 
 std::size_t hash_of_allowed_cores() {
-  cpu_set_t cores{};
-  sched_getaffinity(0, sizeof(cores), &cores);
+  const cpu_set_t cores = allowed_cores();
   return std::hash<std::string_view>{}({reinterpret_cast<const char*>(&cores), sizeof(cores)});
 }
 
@@ -187,7 +203,7 @@ std::string name_of_workers(const WorkerSet& worker_set, int neighbours, const E
   std::string models = yoke::cpu_model() + device.model();
   for (const Device& gpu : execution.more_gpus) models += gpu.model();
   std::string name =
-      fmt::format("times-{}-{}-cores-{}-gpus-{:x}", yoke::host_name(), worker_set.cpu_workers,
+      fmt::format("times-of-{}-{}-cores-{}-gpus-{:x}", yoke::host_name(), worker_set.cpu_workers,
                   worker_set.gpus.size(), std::hash<std::string>{}(models));
   if (neighbours > 0)
     name += fmt::format("-on-{:x}-beside-{}", hash_of_allowed_cores(), neighbours);
