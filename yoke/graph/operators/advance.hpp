@@ -118,7 +118,7 @@ YOKE_FN bool will_pull(const StepContext& context, const FrontierState& frontier
                        const AnyAdvance& step) {
   if constexpr (Visitor<AnyAdvance>::can_pull) {
     return should_pull(context.tuning.direction, frontier.counts, frontier.seen,
-                       {context.owned, step.edges.out.arcs},
+                       {context.owned, step.edges.out.arcs}, lone_push_cost,
                        step.edges.in.max_degree * context.thresholds.long_list_cost);
   } else {
     return false;

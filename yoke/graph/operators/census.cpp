@@ -46,7 +46,7 @@ void FrontierCensus::count(const FrontierState& frontier, const Adjacency& lists
   std::vector<FrontierTotals> theirs(ours.size());
   const auto accept = [&]() -> std::optional<std::span<const PeerMessage>> {
     totals_ = std::accumulate(theirs.begin(), theirs.end(), FrontierTotals{});
-    pulls_ = should_pull(direction_, totals_.counts, totals_.seen, totals_.graph);
+    pulls_ = should_pull(direction_, totals_.counts, totals_.seen, totals_.graph, shared_push_cost);
     if (!is_packed_ || !pulls_) return std::nullopt;
     return incoming_;
   };
@@ -78,7 +78,7 @@ void FrontierCensus::forget() {
 
 bool FrontierCensus::is_broad(Offset edges) const {
   if (direction_ != Direction::automatic) return direction_ == Direction::pull;
-  return outweighs_tests(edges, graph_->vertices);
+  return outweighs_tests(shared_push_cost * edges, graph_->vertices);
 }
 
 bool FrontierCensus::foresees_pull() const { return is_broad(unexplored_edges(totals_)); }

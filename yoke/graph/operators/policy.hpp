@@ -63,22 +63,24 @@ struct RoundState {
 /// A pull tests this many vertices in the time that it takes for one arc.
 inline constexpr Offset tests_per_pulled_arc = 8;
 /// Pushing an arc reads a vertex's data where a pull reads a bit.
-inline constexpr Offset pulled_arcs_per_push = 2;
+inline constexpr Offset lone_push_cost = 2;
+/// In parts, most targets are ghosts, which must then be found, sent and merged.
+inline constexpr Offset shared_push_cost = 4;
 
-/// Whether pushing so many edges takes longer than the least that a pull can.
-YOKE_FN inline bool outweighs_tests(Offset edges, Offset vertices) {
-  return pulled_arcs_per_push * edges > vertices / tests_per_pulled_arc;
+/// Whether a push that costs so much takes longer than the least that a pull can.
+YOKE_FN inline bool outweighs_tests(Offset push, Offset vertices) {
+  return push > vertices / tests_per_pulled_arc;
 }
 
-/// Beamer's choice (SC 2012), from the cost of each direction. A pull tests every vertex, and each
-/// that is still waiting tries arcs until it meets one of the frontier's. `longest_list` is the
-/// cost of a pull through the longest list, which is the less likely the more has been explored.
+/// Beamer's choice (SC 2012), from the cost of each direction in units of one pulled arc. A pull
+/// tests every vertex, and each that is still waiting tries arcs until it meets one of the
+/// frontier's. `longest_list` is the cost of a pull through the longest list, which is the less
+/// likely the more has been explored.
 YOKE_FN inline bool should_pull(Direction direction, const Counts& frontier, const Counts& seen,
-                                const Counts& graph, Offset longest_list = 0) {
+                                const Counts& graph, Offset push_cost, Offset longest_list = 0) {
   if (direction != Direction::automatic) return direction == Direction::pull;
-  if (!outweighs_tests(frontier.edges, graph.vertices)) return false;
-  // In units of one pulled arc.
-  const Offset push = pulled_arcs_per_push * frontier.edges;
+  const Offset push = push_cost * frontier.edges;
+  if (!outweighs_tests(push, graph.vertices)) return false;
   const Offset tests = graph.vertices / tests_per_pulled_arc;
   // If vertices come back to the frontier, nothing says how many are still waiting.
   const Counts known = seen + frontier;
