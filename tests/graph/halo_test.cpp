@@ -170,6 +170,22 @@ TEST(ReplicatedEdges, ServeEveryAdvanceThatReplacesItsFrontierAndNoOtherStep) {
   EXPECT_THROW(hops(2), InputError);
 }
 
+TEST(Frontiers, MayStartFromADifferentListInEachPart) {
+  const Graph graph = kronecker_on(Group::of_parts(Device::cpu(2), 3));
+  const Vertex source = graph.busiest_vertex();
+  const auto search = [&](auto& engine) {
+    auto depths = engine.vertex_array(graph::unreached, combine::min);
+    depths.set(source, 0);
+    const auto depth = depths.view();
+    const auto frontier = engine.frontier(std::vector(1 + engine.local_part(), source));
+    const auto reach = [=](Edge e, graph::Step s) { return depth.lower(e.target, s.index + 1); };
+    const auto is_new = [=](Vertex v) { return depth[v] == graph::unreached; };
+    engine.loop(advance(frontier, reach).towards(is_new), until_empty(frontier));
+    return engine.result(std::move(depths));
+  };
+  EXPECT_EQ(run(graph, search).to_vector(), bfs(graph, source).depths.to_vector());
+}
+
 TEST(ListedHalo, StillSendsWhatWasWrittenBetweenSteps) {
   const Graph graph =
       load_on(Group::of_parts(Device::cpu(2), 3), lattice(9), graph::Partitioner::random);

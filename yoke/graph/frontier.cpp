@@ -87,7 +87,7 @@ class FrontierOwner final : public SetOwner<FrontierState> {
     std::ranges::sort(owned);
     owned.erase(std::ranges::unique(owned).begin(), owned.end());
     state.counts.vertices = owned.size();
-    state.is_seed = vertices.size() == 1;
+    state.is_fresh = true;
 
     // One copy serves each run of members that have no long gap between them.
     constexpr Vertex long_gap = 1 << 16;

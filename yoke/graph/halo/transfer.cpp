@@ -153,6 +153,7 @@ Announcement HaloTransfer::announce(const FrontierTotals& frontier, bool holds_b
   make_room(device(), inbox_, room);
   read_headers();
   list_outgoing();
+  incoming_.reserve(outgoing_.size());  // Accepting must not fail.
 
   Announcement ours{.frontier = frontier};
   for (int peer = 0; peer < link_->size(); ++peer) {

@@ -20,6 +20,7 @@ Offset unexplored_edges(const FrontierTotals& totals) {
 
 std::vector<PeerMessage> messages_of(const HaloSide& side, Word* bits) {
   std::vector<PeerMessage> messages;
+  messages.reserve(side.runs.size());
   for (int peer = 0; const PeerRun& run : side.runs) {
     messages.push_back(
         {peer++, bits + run.begin / word_bits, run.size() / word_bits * sizeof(Word)});
@@ -95,7 +96,7 @@ void FrontierCensus::pack(const Word* bits) {
   const Offset owned_words = halo.ghost_starts.front() / word_bits;
   const Offset words = part_->with_ghosts() / word_bits;
   if (incoming_.empty()) {
-    bits_ = Buffer<Word>(device, words + halo.shared_side.size() / word_bits);
+    bits_ = Buffer<Word>(device, words + halo.shared_side.size() / word_bits + 1);
     outgoing_ = messages_of(halo.shared_side, bits_.data() + words);
     incoming_ = messages_of(halo.ghost_side, bits_.data() + owned_words);
   }

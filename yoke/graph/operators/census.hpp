@@ -58,7 +58,7 @@ class FrontierCensus {
   const Offset* measured_ = nullptr;  ///< Null if no direction has been chosen.
   bool pulls_ = false;
 
-  Buffer<Word> bits_;  ///< The copy, and then a bit for each entry of the shared side.
+  Buffer<Word> bits_;  ///< The copy, never null, and then a bit for each shared entry.
   std::vector<yoke::detail::PeerMessage> outgoing_;
   std::vector<yoke::detail::PeerMessage> incoming_;
   bool is_packed_ = false;

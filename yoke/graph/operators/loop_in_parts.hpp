@@ -68,7 +68,7 @@ class LoopInParts {
     const bool at_ghosts = touches_ghosts(step);
     if constexpr (has_frontier<AnyStep>) {
       forget_counts();
-      step.output.owner->state.is_seed = false;
+      step.output.owner->state.is_fresh = false;
     }
     // A filter may replace its set, and any other step may be the first to list it.
     constexpr bool filters = requires { step.keep; };
@@ -154,13 +154,14 @@ class LoopInParts {
     } else {
       push_and_merge(step);
     }
-    frontier.is_seed = false;
+    frontier.is_fresh = false;
     if (can_pull && !census_.knows(frontier)) count(step.from, step.edges.out);
   }
 
+  /// Members that came from the host are few, so they are pushed without a count.
   bool all_pull(FrontierRef ref, const Adjacency& lists) {
     const FrontierState& frontier = ref.owner->state;
-    if (frontier.is_seed && session_.options.tuning.direction != Direction::pull) {
+    if (frontier.is_fresh && session_.options.tuning.direction != Direction::pull) {
       if (frontier.listed) measure(ref, lists);
       return false;
     }
@@ -220,7 +221,7 @@ class LoopInParts {
     }
     PilesInParts& piles = *piles_;
     forget_counts();
-    frontier.is_seed = false;
+    frontier.is_fresh = false;
     piled_ = &frontier;
     if (!piles.make_ready(pass)) return;
 

@@ -86,7 +86,7 @@ struct FrontierState {
   Counts counts;
   const Offset* measured;  ///< The offsets that gave the degrees; null if none has.
   bool listed;             ///< Whether the list is up to date. If so, `next.bits` is all zero.
-  bool is_seed;            ///< Whether all parts together have just the one first member.
+  bool is_fresh;           ///< In parts, whether it still has the members that it was given.
   Counts seen;             ///< All frontiers that have been advanced since this one was filled.
   Piles piles;
 };
