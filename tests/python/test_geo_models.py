@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pytest
 from scipy.spatial.distance import cdist
@@ -106,15 +105,19 @@ FRAMES = {
     "objects": SURVEY.astype(object),
     "text": SURVEY.astype(str),
     "zone": SURVEY.assign(day=MOMENTS.tz_localize("UTC").tz_convert("-03:00")),
-    "polars": pl.from_pandas(SURVEY).cast({"rock": pl.Categorical}),
     "arrow": pa.Table.from_pandas(SURVEY),
     "array": SURVEY.to_numpy(),
 }
 
 
-@pytest.mark.parametrize("kind", FRAMES)
+def polars_frame():
+    pl = pytest.importorskip("polars")  # The GPU check reads this file, and does without it.
+    return pl.from_pandas(SURVEY).cast({"rock": pl.Categorical})
+
+
+@pytest.mark.parametrize("kind", [*FRAMES, "polars"])
 def test_text_is_a_factor_and_dates_count_in_days(kind):
-    frame = FRAMES[kind]
+    frame = polars_frame() if kind == "polars" else FRAMES[kind]
     time = 2 if kind == "array" else "day"
     model = Kriging(time=time, time_range=2, **HELD).fit(frame, VALUES)
     scaled = np.column_stack([PLACES, np.arange(60) % 7 * 31 / 24 * 0.3 / 2])
