@@ -205,7 +205,8 @@ class Site:
         try:
             return bool(self.migrate(job, to))
         except JobError as error:
-            if not any(words in str(error) for words in ["ended before it", "or it has ended"]):
+            endings = ["ended before it", "or it has ended", "the program has ended"]
+            if not any(words in str(error) for words in endings):
                 raise
             return False
 
