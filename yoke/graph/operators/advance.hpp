@@ -54,6 +54,14 @@ struct Visitor {
   }
 };
 
+/// Whether a step is an advance that sets ghosts aside only on an executor that `meets_ghosts`.
+/// Drains and advances with priorities sort their targets on any.
+template <class AnyStep>
+inline constexpr bool is_plain_advance = false;
+template <class... Parts>
+inline constexpr bool is_plain_advance<Advance<Parts...>> =
+    Visitor<Advance<Parts...>>::replaces && !Visitor<Advance<Parts...>>::has_piles;
+
 /// An idempotent push: accepting a target is a plain store of a byte, however many threads do it.
 /// One pass over the bytes then makes the frontier.
 template <class Executor, class AnyAdvance>
@@ -66,6 +74,8 @@ YOKE_FN void push_to_marks(Executor& executor, FrontierState& frontier, const Wa
   if constexpr (Visitor<AnyAdvance>::has_piles) {
     deal(executor, frontier, work.lists, visitor.key(),
          [&](Offset word) { return take_marks(marks, word); });
+  } else if constexpr (is_plain_advance<AnyAdvance> && !Executor::meets_ghosts) {
+    adopt_marks(executor, frontier, work.lists);
   } else {
     const GhostSorter sorter{frontier.piles.far, executor.context().owned};
     const auto owned = [&](Offset word) { return sorter.owned_of(word, take_marks(marks, word)); };
@@ -94,9 +104,11 @@ YOKE_FN void push_to_list(Executor& executor, FrontierState& frontier, const Wal
     const Follow follow{visitor, drain_rounds(context, frontier.counts)};
     replace(executor, frontier, work.lists, GhostSorter{frontier.piles.far, context.owned}, follow,
             produce);
-  } else {
+  } else if constexpr (Executor::meets_ghosts) {
     replace(executor, frontier, work.lists, GhostSorter{frontier.piles.far, context.owned}, None{},
             produce);
+  } else {
+    replace(executor, frontier, work.lists, Everyone{}, None{}, produce);
   }
 }
 

@@ -63,8 +63,7 @@ YOKE_FN StepOutcome perform(Executor& executor, const Filter<From, Keep, Frontie
         marks[member] = 1;
       }
     });
-    const auto marked = [&](Offset word) { return take_marks(marks, word); };
-    rewrite(executor, output, step.out, marked, Everyone{});
+    adopt_marks(executor, output, step.out);
   }
   start_afresh(executor, output);
   return StepOutcome::next;

@@ -175,4 +175,12 @@ YOKE_FN void rewrite(Executor& executor, FrontierState& frontier, const Adjacenc
   executor.once([&] { note_rewritten(frontier, counts, lists); });
 }
 
+/// Makes a frontier the vertices that are marked.
+template <class Executor>
+YOKE_FN void adopt_marks(Executor& executor, FrontierState& frontier, const Adjacency& lists) {
+  std::uint8_t* const marks = frontier.marks;
+  rewrite(
+      executor, frontier, lists, [&](Offset word) { return take_marks(marks, word); }, Everyone{});
+}
+
 }  // namespace yoke::graph::detail

@@ -15,6 +15,7 @@ namespace yoke::graph::detail::cpu {
 class Executor {
  public:
   static constexpr bool lists_as_it_filters = false;
+  static constexpr bool meets_ghosts = true;
 
   explicit Executor(RunContext& session);
 

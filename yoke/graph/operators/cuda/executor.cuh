@@ -17,6 +17,7 @@ class Executor {
  public:
   /// Whether to list what a filter keeps at once, which saves the barriers of counting it later.
   static constexpr bool lists_as_it_filters = true;
+  static constexpr bool meets_ghosts = false;
 
   __device__ explicit Executor(const LoopLaunch& launch) : launch_(launch), grid_(launch.scratch) {}
 
@@ -112,6 +113,14 @@ class Executor {
  private:
   const LoopLaunch& launch_;
   Grid grid_;
+};
+
+/// For a plain advance on a graph in parts. It has a kernel of its own, as a BFS on one GPU took a
+/// tenth longer in the kernel that sets ghosts aside.
+struct PartExecutor : Executor<> {
+  using Executor::Executor;
+
+  static constexpr bool meets_ghosts = true;
 };
 
 }  // namespace yoke::graph::detail::gpu

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include <yoke/core/detail/cuda.cuh>
 #include <yoke/graph/operators/cuda/executor.cuh>
@@ -48,9 +49,10 @@ __device__ inline bool regroup(const LoopLaunch& launch, Offset workload) {
   return false;
 }
 
-template <class AnyStep>
+template <bool InParts, class AnyStep>
 __device__ void take_step(const LoopLaunch& launch, const AnyStep& step, bool is_last) {
-  Executor<> executor(launch);
+  std::conditional_t<InParts && is_plain_advance<AnyStep>, PartExecutor, Executor<>> executor(
+      launch);
   Offset size = 0;
   if constexpr (requires { workload(executor, step); }) {
     size = workload(executor, step);
@@ -95,16 +97,16 @@ auto program_of(const First& first, const Rest&... rest) {
   }
 }
 
-template <class First, class Rest>
+template <bool InParts, class First, class Rest>
 __device__ void take_due_step(const LoopLaunch& launch, const DeviceProgram<First, Rest>& program,
                               unsigned ahead) {
   if constexpr (given<Rest>) {
-    if (ahead > 0) return take_due_step(launch, program.rest, ahead - 1);
+    if (ahead > 0) return take_due_step<InParts>(launch, program.rest, ahead - 1);
   }
-  take_step(launch, program.first, !given<Rest>);
+  take_step<InParts>(launch, program.first, !given<Rest>);
 }
 
-template <class AnyProgram>
+template <class AnyProgram, bool InParts>
 __global__ void __launch_bounds__(max_block_threads, 1)
     loop_kernel(const __grid_constant__ LoopLaunch launch,
                 const __grid_constant__ AnyProgram program) {
@@ -120,7 +122,7 @@ __global__ void __launch_bounds__(max_block_threads, 1)
     Grid::sync();
   }
   while (block.state.outcome == StepOutcome::next && block.state.allowance > 0) {
-    take_due_step(launch, program, block.state.step);
+    take_due_step<InParts>(launch, program, block.state.step);
   }
   rejoin(launch);
   if (blockIdx.x == 0) copy_state(launch.scratch->final_state, block.state);
@@ -153,7 +155,7 @@ class Stepper {
         shared_bytes_(std::max({shared_bytes_for(steps)...})) {
     if (shared_bytes_ == 0) return;
     yoke::detail::check_cuda(
-        cudaFuncSetAttribute(loop_kernel<AnyProgram>, cudaFuncAttributeMaxDynamicSharedMemorySize,
+        cudaFuncSetAttribute(kernel(), cudaFuncAttributeMaxDynamicSharedMemorySize,
                              static_cast<int>(shared_bytes_)),
         "asking for shared memory");
   }
@@ -214,6 +216,14 @@ class Stepper {
  private:
   using AnyProgram = decltype(program_of(std::declval<Steps>()...));
 
+  using Kernel = void (*)(LoopLaunch, AnyProgram);
+
+  [[nodiscard]] Kernel kernel() const {
+    constexpr bool differs_in_parts = (is_plain_advance<Steps> || ...);
+    if (session_.exchange) return loop_kernel<AnyProgram, differs_in_parts>;
+    return loop_kernel<AnyProgram, false>;
+  }
+
   AnyProgram bind(Steps&... steps) {
     (for_each_set(steps, [&](auto& ref) { launcher_.bind(ref); }), ...);
     return program_of(steps...);
@@ -230,9 +240,8 @@ class Stepper {
     config.stream = gpu_.stream;
     config.attrs = &cooperative;
     config.numAttrs = 1;
-    yoke::detail::check_cuda(
-        cudaLaunchKernelEx(&config, loop_kernel<AnyProgram>, launcher_.prepare(), program_),
-        "starting a loop");
+    yoke::detail::check_cuda(cudaLaunchKernelEx(&config, kernel(), launcher_.prepare(), program_),
+                             "starting a loop");
   }
 
   RunContext& session_;
