@@ -62,6 +62,16 @@ int usable_cores() {
   return static_cast<int>(std::min<double>(threads, quota));
 }
 
+std::vector<int> allowed_cores() {
+  cpu_set_t set{};
+  sched_getaffinity(0, sizeof set, &set);
+  std::vector<int> cores;
+  for (int core = 0; core < CPU_SETSIZE; ++core) {
+    if (CPU_ISSET(core, &set)) cores.push_back(core);
+  }
+  return cores;
+}
+
 void untie_from_core() {
   cpu_set_t all{};
   for (int place = 0; place < omp_get_num_places(); ++place) {

@@ -2,12 +2,16 @@
 
 #include <cstddef>
 #include <string>
+#include <vector>
 
 namespace yoke {
 
 /// The cores that this process may use, by its affinity, its cgroups' quotas and OpenMP's number of
 /// threads, which OMP_NUM_THREADS sets and threadpoolctl can limit for a while.
 int usable_cores();
+
+/// The numbers of the cores that the calling thread may run on, in ascending order.
+std::vector<int> allowed_cores();
 
 /// Under OMP_PROC_BIND, OpenMP ties the first thread to one place, and whatever that thread starts
 /// inherits the tie. This lets the calling thread run in all of OpenMP's places.

@@ -29,7 +29,7 @@ yoke_library(geo
     files/cluster_file.cpp files/json.cpp files/plan_file.cpp
     runtime/bus_folder.cpp runtime/codelets.cpp runtime/engine.cpp runtime/layout.cpp
     runtime/operations.cpp runtime/recorder.cpp runtime/runtime.cpp runtime/tile.cpp
-    ranks/effort.cpp ranks/probe.cpp ranks/rank_group.cpp ranks/timing.cpp
+    ranks/effort.cpp ranks/probe.cpp ranks/rank_group.cpp ranks/task_times.cpp ranks/timing.cpp
     solver/singular.cpp
     cholesky/factor.cpp cholesky/precision_diagonal.cpp cholesky/tiled_cholesky.cpp
     vecchia/distributed_terms.cpp vecchia/ordering.cpp vecchia/sequential.cpp vecchia/terms.cpp

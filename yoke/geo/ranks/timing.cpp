@@ -7,17 +7,16 @@
 #include <mutex>
 #include <optional>
 #include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 #include <fmt/format.h>
-#include <sched.h>
+#include <fmt/ranges.h>
 
 #include <yoke/core/error.hpp>
 #include <yoke/core/machine.hpp>
 #include <yoke/geo/covariance/covariance_table.hpp>
 #include <yoke/geo/planner/workload.hpp>
+#include <yoke/geo/ranks/task_times.hpp>
 #include <yoke/geo/ranks/timing.hpp>
 #include <yoke/geo/runtime/bus_folder.hpp>
 #include <yoke/geo/runtime/engine.hpp>
@@ -34,12 +33,6 @@ constexpr std::size_t largest_tile = 2048;
 constexpr std::size_t products_per_lane = 24;
 constexpr std::size_t sums_per_lane = 6;
 constexpr int rounds = 3;  // The first also pays for starting up.
-
-cpu_set_t allowed_cores() {
-  cpu_set_t cores{};
-  sched_getaffinity(0, sizeof(cores), &cores);
-  return cores;
-}
 
 /// Times the kernels on one kind of worker, which has a lane of tiles for each task that it can run
 /// at once.
@@ -61,18 +54,15 @@ class Stopwatch {
   /// For so many processors, cores or GPUs, and tiles of the engine's size. It calls
   /// `before_each` ahead of each kernel of each round.
   Workers measure(std::size_t count, const std::function<void()>& before_each) {
-    std::array<std::vector<double>, all_kernels.size()> seconds;
+    std::vector times(all_kernels.size(), TaskTimes(contention_of(count), count));
     for (int round = 0; round < rounds; ++round) {
       for (const Kernel kernel : all_kernels) {
         before_each();
-        time(kernel, count, seconds[static_cast<std::size_t>(kernel)]);
+        times[static_cast<std::size_t>(kernel)].add_round(trace_of(kernel));
       }
     }
     Workers workers{count};
-    for (std::size_t i = 0; i < seconds.size(); ++i) {
-      std::ranges::sort(seconds[i]);
-      workers.seconds[i] = seconds[i][seconds[i].size() / 2];
-    }
+    for (std::size_t i = 0; i < times.size(); ++i) workers.seconds[i] = times[i].seconds();
     rescale(workers, points_.rows(), engine_.layout().tile);
     return workers;
   }
@@ -114,28 +104,17 @@ class Stopwatch {
     }
   }
 
-  /// Adds some times of one task to `seconds`, whose median is to be taken.
-  ///
-  /// Linux may wake two workers on one core, and take longer than a round to part them. The tasks
-  /// that it interrupts would spoil a mean, so that is for workers which must always share.
-  void time(Kernel kernel, std::size_t count, std::vector<double>& seconds) {
+  [[nodiscard]] Contention contention_of(std::size_t count) const {
+    if (worker_kind_ == WorkerKind::gpu) return Contention::gpus;
+    return count > allowed_cores().size() ? Contention::cores : Contention::none;
+  }
+
+  std::vector<Trace::Task> trace_of(Kernel kernel) {
     engine_.start_trace();
     engine_.run(lanes_.size(), [&] {
       for (std::size_t lane = 0; lane < lanes_.size(); ++lane) submit(kernel, lane);
     });
-    const std::vector<Trace::Task> tasks = engine_.take_trace().node.tasks;
-    const cpu_set_t cores = allowed_cores();
-    if (worker_kind_ == WorkerKind::cpu && std::cmp_less_equal(count, CPU_COUNT(&cores))) {
-      for (const Trace::Task& task : tasks) seconds.push_back(task.end - task.begin);
-      return;
-    }
-    double busy = 0;
-    for (const Trace::Task& task : tasks) busy += task.end - task.begin;
-    if (worker_kind_ == WorkerKind::gpu) {  // Its tasks share it.
-      busy = static_cast<double>(count) * (std::ranges::max(tasks, {}, &Trace::Task::end).end -
-                                           std::ranges::min(tasks, {}, &Trace::Task::begin).begin);
-    }
-    seconds.push_back(busy / static_cast<double>(tasks.size()));
+    return engine_.take_trace().node.tasks;
   }
 
   Engine& engine_;
@@ -192,8 +171,7 @@ int threads_of_neighbours(RankGroup& rank_group, const Device& device) {
 }
 
 std::size_t hash_of_allowed_cores() {
-  const cpu_set_t cores = allowed_cores();
-  return std::hash<std::string_view>{}({reinterpret_cast<const char*>(&cores), sizeof(cores)});
+  return std::hash<std::string>{}(fmt::format("{}", fmt::join(allowed_cores(), ",")));
 }
 
 /// Says all that the times depend on, but for the tile. On a shared machine, that includes how busy
