@@ -63,6 +63,12 @@ void add_path(std::vector<Arc>& arcs, Vertex first, Vertex last, bool zigzags) {
   }
 }
 
+Graph path_in_two_parts(Vertex length) {
+  std::vector<Arc> arcs;
+  add_path(arcs, 0, length, false);
+  return load_on(Group::of_parts(Device::cpu(2), 2), sample_of("path", length + 1, arcs, false));
+}
+
 TEST_P(Halo, ComponentsAreRightWhateverLiesBesideTheGiantOne) {
   for (const bool directed : {false, true}) {
     for (const Vertex length : {3, 12, 300}) {
@@ -116,10 +122,7 @@ TEST(HaloTraffic, FallsWithReplicasAndWithBitsForComponents) {
 
 TEST(HaloTraffic, PartsRunOnThroughADeepGraph) {
   constexpr Vertex length = 4000;
-  std::vector<Arc> arcs;
-  add_path(arcs, 0, length, false);
-  const Graph graph =
-      load_on(Group::of_parts(Device::cpu(2), 2), sample_of("path", length + 1, arcs, false));
+  const Graph graph = path_in_two_parts(length);
   const auto search = [&](const RunOptions& run) {
     static_cast<void>(sssp(graph, 0, {.run = run}));
   };
@@ -127,11 +130,7 @@ TEST(HaloTraffic, PartsRunOnThroughADeepGraph) {
 }
 
 TEST(HaloTraffic, ALevelOfASearchTakesOneMeeting) {
-  constexpr Vertex length = 1000;
-  std::vector<Arc> arcs;
-  add_path(arcs, 0, length, false);
-  const Graph path =
-      load_on(Group::of_parts(Device::cpu(2), 2), sample_of("path", length + 1, arcs, false));
+  const Graph path = path_in_two_parts(1000);
   const Graph skewed = kronecker_on(Group::of_parts(Device::cpu(2), 4));
   for (const Graph* graph : {&path, &skewed}) {
     const Vertex source = graph->busiest_vertex();
@@ -140,7 +139,7 @@ TEST(HaloTraffic, ALevelOfASearchTakesOneMeeting) {
     const auto search = [&](const RunOptions& run) {
       static_cast<void>(bfs(*graph, source, {.run = run}));
     };
-    // A few large or last levels take a second.
+    // A few large or last levels take two.
     EXPECT_LE(traffic_of(*graph, {.overlap = Choice::on}, search).supersteps,
               std::ranges::max(depths) + 8);
   }

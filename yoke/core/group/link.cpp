@@ -33,9 +33,7 @@ const PeerMessage* take_next(std::span<const PeerMessage>& peer_messages, int pe
 void throw_out_of_step() { throw Error("the parts of a group did not all make the same calls"); }
 
 void MeteredLink::all_to_all(std::span<const std::byte> outgoing, std::span<std::byte> incoming) {
-  PartUsage::Superstep superstep = end_superstep();
-  superstep.bytes_sent = superstep.bytes_received = outgoing.size() - outgoing.size() / size();
-  note(superstep);
+  note(end_superstep(outgoing));
   exchange_pieces(outgoing, incoming);
   begin_superstep();
 }
@@ -48,8 +46,7 @@ void MeteredLink::send_receive(const Device& where, std::span<const PeerMessage>
 bool MeteredLink::offer(std::span<const std::byte> outgoing, std::span<std::byte> incoming,
                         const Device& where, std::span<const PeerMessage> messages,
                         const AcceptOffers& accept) {
-  PartUsage::Superstep superstep = end_superstep();
-  superstep.bytes_sent = superstep.bytes_received = outgoing.size() - outgoing.size() / size();
+  PartUsage::Superstep superstep = end_superstep(outgoing);
   move_messages(where, messages, [&] {
     exchange_pieces(outgoing, incoming);
     const auto places = accept();
@@ -71,7 +68,7 @@ PartUsage MeteredLink::work(const std::function<void(Communicator&)>& body) {
   body(*this);
   // The caller may hand one part's arrays to another's stream.
   if (size() > 1) device().synchronize();
-  note(end_superstep());
+  note(end_superstep({}));
   return std::move(usage_);
 }
 
@@ -107,8 +104,9 @@ void MeteredLink::begin_superstep() {
   began_ = Clock::now();
 }
 
-PartUsage::Superstep MeteredLink::end_superstep() {
+PartUsage::Superstep MeteredLink::end_superstep(std::span<const std::byte> pieces) {
   PartUsage::Superstep superstep{};
+  superstep.bytes_sent = superstep.bytes_received = pieces.size() - pieces.size() / size();
   if (turn_) {
     superstep.overlapped = rank_context_.copy_stream != nullptr && copy_stream().device_has_work();
     device().synchronize();

@@ -56,7 +56,8 @@ class MeteredLink : public Communicator {
                              const AcceptOffers& meet);
 
   void begin_superstep();
-  PartUsage::Superstep end_superstep();
+  /// Counts the `pieces` that go to other parts as sent, and as many as received.
+  PartUsage::Superstep end_superstep(std::span<const std::byte> pieces);
   void note(const PartUsage::Superstep& superstep);
 
   RankContext rank_context_;

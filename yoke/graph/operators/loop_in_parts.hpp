@@ -158,7 +158,7 @@ class LoopInParts {
     if (can_pull && !census_.knows(frontier)) count(step.from, step.edges.out);
   }
 
-  /// Members that came from the host are few, so they are pushed without a count.
+  /// A new frontier usually holds a few sources, so it is pushed without a meeting to count it.
   bool all_pull(FrontierRef ref, const Adjacency& lists) {
     const FrontierState& frontier = ref.owner->state;
     if (frontier.is_fresh && session_.options.tuning.direction != Direction::pull) {
@@ -399,8 +399,8 @@ class LoopInParts {
   std::uint32_t round_ = 0;
   std::uint32_t index_ = 0;
   std::unique_ptr<PilesInParts> piles_;
-  const FrontierState* piled_ =
-      nullptr;  ///< Null once a step may have changed what `piles_` knows.
+  /// Null once a step may have changed what `piles_` knows.
+  const FrontierState* piled_ = nullptr;
   /// Whether the loop has only one step besides the test of its frontier.
   bool is_lone_search_ = false;
 };

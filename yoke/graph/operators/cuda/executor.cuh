@@ -115,8 +115,8 @@ class Executor {
   Grid grid_;
 };
 
-/// For a plain advance on a graph in parts. It has a kernel of its own, as a BFS on one GPU took a
-/// tenth longer in the kernel that sets ghosts aside.
+/// For a plain advance on a graph in parts. It has a kernel of its own, so that a search on one GPU
+/// does not pay for setting ghosts aside.
 struct PartExecutor : Executor<> {
   using Executor::Executor;
 
