@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <random>
 
 #include <gtest/gtest.h>
 
@@ -93,6 +95,23 @@ TEST_P(ManySources, ProgressCountsSourcesAndCanCancel) {
 }
 
 INSTANTIATE_TEST_SUITE_P(On, ManySources, whole_devices(), place_name);
+
+TEST(SampledSources, AreTheStartOfAShuffleOfAllTheVertices) {
+  const graph::Graph graph = load_on(Device::cpu(1), lattice(12));
+  const Vertex vertices = graph.vertices();
+  for (std::uint64_t seed = 1; seed <= 8; ++seed) {
+    std::vector<Vertex> shuffled(vertices);
+    std::iota(shuffled.begin(), shuffled.end(), 0);
+    EXPECT_EQ(sample_vertices(graph, 0, seed), shuffled);
+    EXPECT_EQ(sample_vertices(graph, vertices + 1, seed), shuffled);
+    std::mt19937_64 random(seed);
+    for (Vertex i = 0; i + 1 < vertices; ++i) {
+      std::swap(shuffled[i], shuffled[i + random() % (vertices - i)]);
+      EXPECT_EQ(sample_vertices(graph, i + 1, seed),
+                std::vector(shuffled.begin(), shuffled.begin() + i + 1));
+    }
+  }
+}
 
 }  // namespace
 }  // namespace yoke::test

@@ -2,6 +2,7 @@
 #include <limits>
 #include <numeric>
 #include <random>
+#include <unordered_map>
 #include <utility>
 
 #include <fmt/format.h>
@@ -74,13 +75,18 @@ void SourceRun::report(Offset done) const {
 
 std::vector<Vertex> sample_vertices(const Graph& graph, Vertex count, std::uint64_t seed) {
   const Vertex vertices = graph.vertices();
-  std::vector<Vertex> sample(vertices);
+  std::vector<Vertex> sample(count == 0 ? vertices : std::min(count, vertices));
   std::iota(sample.begin(), sample.end(), 0);
-  if (count == 0 || count >= vertices) return sample;
+  if (sample.size() == vertices) return sample;
+  // A Fisher-Yates shuffle that stores only the places that it touches beyond the sample.
+  std::unordered_map<Vertex, Vertex> beyond;
   // The standard fixes this generator's numbers, but not those of its distributions.
   std::mt19937_64 random(seed);
-  for (Vertex i = 0; i < count; ++i) std::swap(sample[i], sample[i + random() % (vertices - i)]);
-  return {sample.begin(), sample.begin() + count};
+  for (Vertex i = 0; i < count; ++i) {
+    const auto j = static_cast<Vertex>(i + random() % (vertices - i));
+    std::swap(sample[i], j < count ? sample[j] : beyond.try_emplace(j, j).first->second);
+  }
+  return sample;
 }
 
 }  // namespace yoke::graph
