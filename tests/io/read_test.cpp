@@ -324,6 +324,7 @@ TEST_F(EdgeList, EachFaultIsRefusedWithItsLineAndCause) {
       {"1;2;1,234\n", "g:1: in the weight '1,234', ',' may mark decimals or thousands"},
       {"from,to\na,b\nParis, Texas,c\n", "g:3: this row has 3 fields, but the header has 2"},
       {"a,b\n\"c,d\n", "g:2: a quote is opened here and never closed"},
+      {"from,to\n\"a,b\nc,d\n\"x,y\",z\n", "g:2: a quote is opened here and never closed"},
       {"# Nodes: 3 Edges: 5\n1 2\n2 3", "g:3: the file ends after 2 of the 5 edges"},
       {"<?xml version=\"1.0\"?>\n", "g:1: this is XML"},
       {"", "g:1: the file lists no edges"},

@@ -354,6 +354,16 @@ TEST_F(Shares, AllNameTheFirstBadLineWhicheverChunkHasIt) {
   }
 }
 
+TEST_F(Shares, AllNameAnOpenQuoteHoweverFarAwayTheNextOneIs) {
+  for (const int next : {201, many / 2, many - 1}) {
+    const std::string body = lines([=](Edge edge) {
+      if (edge.line == 200) return std::string(R"("1 2)");
+      return edge.line == next ? std::string(R"("3" 4)") : std::string(pair(edge));
+    });
+    expect_refused(file("g", body), ":201: a quote is opened here and never closed");
+  }
+}
+
 TEST_F(Shares, AreRefusedIfTogetherTheyBreakTheHeadersPromise) {
   expect_refused(file("g", market("pattern general", many + 1) + lines(pair)), "cut off");
   expect_refused(file("g", market("pattern general", many / 2) + lines(pair)), "goes on to");

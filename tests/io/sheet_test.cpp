@@ -87,6 +87,7 @@ TEST_F(Sheets, ThatCouldBeMisreadAreRefusedWithTheLineAndTheCause) {
       {"x,y,z\n1,2,3\n4,5\n1,2,3\n", "t.csv:3: this row ends before the column 'z'; write NA"},
       {"x,y,z\n1,2,3\n4,5", "t.csv:3: this row ends before the column 'z'; the file seems to be"},
       {"x,y,z,n\n1,2,3,\"open\n", "t.csv:2: a quote is opened here and never closed"},
+      {"x,y,z,n\n1,2,3,\"open\n4,5,6,\"shut\"\n", "t.csv:2: a quote is opened here and never"},
       {"x,y,z\n10,2,3,5\n20,5,6,5\n", "t.csv:2: this row has 4 fields, but the header has 3"},
       {"1,2,3\nx,y,z\n4,5,6\n", "t.csv:1: this line is above the header, but looks like a row"},
       {"x;y;z\n1;2;7.909\n", "t.csv:2: in the column 'z', the point in a number like 1.234"},

@@ -97,10 +97,8 @@ bool Rows::take_quoted_field() {
     close = rest_.find('"', close + 2);
   }
   if (close == std::string_view::npos) {
-    if (text_ == nullptr) return false;
-    fail(
-        "a quote is opened here and never closed; if quotes are plain characters in this file, "
-        "give --quotes no");
+    refuse_open_quote();
+    return false;
   }
   field.raw = rest_.substr(1, close - 1);
 
@@ -108,12 +106,23 @@ bool Rows::take_quoted_field() {
   while (!after.empty() && !ends_field(after.front()) && is_blank(after.front())) {
     after.remove_prefix(1);
   }
-  // In `"Big" Joe` the quotes are a part of the field.
-  if (!after.empty() && !ends_field(after.front())) return false;
+  const bool spans_lines = contains(field.raw, '\n');
+  if (!after.empty() && !ends_field(after.front())) {
+    // In `"Big" Joe` the quotes are a part of the field, but a later line's are another field's.
+    if (spans_lines) refuse_open_quote();
+    return false;
+  }
   fields_.push_back(field);
-  spans_lines_ |= contains(field.raw, '\n');
+  spans_lines_ |= spans_lines;
   rest_ = after;
   return true;
+}
+
+void Rows::refuse_open_quote() const {
+  if (text_ == nullptr) return;
+  fail(
+      "a quote is opened here and never closed; if quotes are plain characters in this file, give "
+      "--quotes no");
 }
 
 void Rows::take_bare_field() {

@@ -95,6 +95,8 @@ class Rows {
   void split();
   bool take_quoted_field();
   void take_bare_field();
+  /// It lets a line by itself pass.
+  void refuse_open_quote() const;
   void refuse_swallowed_rows() const;
 
   const Text* text_ = nullptr;  ///< Null for a line by itself.
