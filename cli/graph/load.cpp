@@ -77,7 +77,8 @@ void note_oddities(const io::GraphShare& share, const GraphFlags& flags) {
   const std::string name = flags.file_name();
   for (const std::string& warning : file.warnings) note(warning);
   if (file.merged_edges > 0) {
-    std::string message = name + ": merged " + counted(file.merged_edges, "repeated edge");
+    const char* const edge = file.directed ? "repeated edge" : "repeated or reversed edge";
+    std::string message = name + ": merged " + counted(file.merged_edges, edge);
     if (!flags.reading.repeats && flags.algorithm->mixes_weights(flags.parameters.arguments())) {
       message +=
           "; as a length a merged edge has the least of its weights, and otherwise their sum";

@@ -109,6 +109,11 @@ def test_repeated_edges_merge_with_a_note(yoke, flag, weight):
     assert "a.txt: merged 2 repeated edges" in done.stderr
 
 
+def test_the_note_says_that_an_undirected_edge_merges_with_its_reverse(yoke):
+    yoke.write("a.txt", "1 2\n2 1\n2 3\n")
+    assert "merged 1 repeated or reversed edge" in yoke.run("graph triangles a.txt").stderr
+
+
 def test_a_symmetric_npz_counts_its_edges_as_matrix_market_does(yoke):
     made = yoke.json("generate kron-6 -o a.mtx")
     yoke.run("generate kron-6 -o a.npz")

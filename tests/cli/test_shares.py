@@ -42,7 +42,8 @@ def test_ranks_read_the_same_graph_as_one_process(yoke, name, lines):
     source = "7" if name == "g.mtx" else "Zoë, 7"
     alone = yoke.run(words, source, "-o", "alone.tsv")
     shared = yoke.on_ranks(3).run(words, source, "-o", "shared.tsv")
-    assert "repeated edges" in only_message(shared.stderr)
+    merged = "repeated or reversed edges" if name == "g.mtx" else "repeated edges"
+    assert merged in only_message(shared.stderr)
     assert messages(shared.stderr) == messages(alone.stderr)
     distances = [[row[:2] for row in yoke.read_table(t)] for t in ("alone.tsv", "shared.tsv")]
     assert distances[0] == distances[1]

@@ -235,7 +235,8 @@ class MapSearch {
     if (sharing == ShareRule::by_program) {
       try_shares(active, program_shares(active), {});
     } else if (sharing == ShareRule::by_speed) {
-      try_shares(active, speeds, {instead("Sharing each phase by the nodes' speeds at it")});
+      try_shares(active, speeds,
+                 {instead("Dividing each phase in proportion to the nodes' speeds")});
     } else {
       try_shares(active, {{}, speeds.factorisation},
                  {instead("Generating each tile where it is factorised")});
