@@ -1,6 +1,7 @@
 """Vecchia's approximation through the command."""
 
 import json
+import re
 import signal
 import subprocess
 import time
@@ -69,7 +70,8 @@ def test_a_fit_has_standard_errors_and_checks_itself(either):
 def test_a_long_fit_shows_its_latest_evaluation_on_a_terminal(yoke):
     yoke.write("d.csv", CLEAN)
     shown = yoke.first_on_terminal("geo fit d.csv --neighbors 9 --repeat 2000000000", b"loglik")
-    assert b"9 neighbours: loglik" in shown
+    # The line may be drawn in any stage: the search for a start, the fit, or its check.
+    assert re.search(rb"on 60 points, (19|9|18) neighbours: loglik", shown)
 
 
 def test_an_interrupted_fit_resumes_to_the_same_model(yoke):
