@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include <yoke/core/detail/binary_search.hpp>
 #include <yoke/graph/algorithms/definition.hpp>
 #include <yoke/graph/algorithms/giant_component.hpp>
 #include <yoke/graph/algorithms/hash.hpp>
@@ -88,15 +89,8 @@ void merge_names(Engine& engine, Forest forest, VertexView<Vertex> name) {
   const LabelEquivalence* const entry = table.data();
   const std::size_t size = table.size();
   engine.run(compute(here, [=] YOKE_FN(Vertex v) {
-    std::size_t first = 0;
-    for (std::size_t last = size; first < last;) {
-      const std::size_t middle = (first + last) / 2;
-      if (entry[middle] >> 32 < name[v]) {
-        first = middle + 1;
-      } else {
-        last = middle;
-      }
-    }
+    const Offset first =
+        yoke::detail::first_at_least(entry, 0, size, LabelEquivalence{name[v]} << 32);
     if (first < size && entry[first] >> 32 == name[v])
       name.store(v, static_cast<Vertex>(entry[first]));
   }));
