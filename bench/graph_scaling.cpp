@@ -44,7 +44,7 @@ using graph::RunOptions;
 /// What a run calls as it goes. Its result stays on the parts until it is gathered.
 struct Observer {
   std::function<void()> computed = [] {};
-  std::function<void()> gathered = [] {};
+  std::function<void()> gathered;    ///< If it is null, the result is never gathered.
   Buffer<double>* answer = nullptr;  ///< On the host, and only in the first rank.
 };
 
@@ -60,6 +60,7 @@ Algorithm algorithm(const char* name, Buffer<T> Result::* member, Call call) {
             const Result result = call(graph, RunOptions{.on_parts = &parts});
             graph.device().synchronize();
             observer.computed();
+            if (!observer.gathered) return;
             Buffer<T> whole = parts.shares(result, member).gather();
             observer.gathered();
             if (observer.answer == nullptr) return;
@@ -149,7 +150,7 @@ Timed time_runs(const Algorithm& algorithm, const Graph& graph, int runs) {
 
 struct Projected {
   Projection computing;
-  Projection gathering;
+  double with_gathering = 0;
   Offset bytes = 0;
 };
 
@@ -157,6 +158,7 @@ struct Projected {
 Projected project_runs(const Algorithm& algorithm, const Graph& split, const Buffer<double>& right,
                        int runs) {
   std::vector<PartUsage> computing;
+  std::vector<PartUsage> before_gathering;
   std::vector<PartUsage> gathering;
   const auto note = [&](std::vector<PartUsage>& best) {
     const std::vector<PartUsage> next = split.group().usage();
@@ -166,15 +168,18 @@ Projected project_runs(const Algorithm& algorithm, const Graph& split, const Buf
   };
   Buffer<double> found;
   split.group().begin_work(0, true);
+  // These are kept apart, as a GPU's pool must remap its memory after it has held a whole result.
+  for (int run = 0; run < runs; ++run) algorithm.run(split, {[&] { note(computing); }});
   for (int run = 0; run < runs; ++run) {
-    algorithm.run(split, {[&] { note(computing); }, [&] { note(gathering); },
+    algorithm.run(split, {[&] { note(before_gathering); }, [&] { note(gathering); },
                           run + 1 == runs ? &found : nullptr});
   }
   const auto agree = [](double a, double b) { return a == b || std::abs(a - b) <= 1e-6 * b; };
   if (!std::ranges::equal(found.span(), right.span(), agree)) {
     throw Error(fmt::format("{} is wrong in {} parts", algorithm.name, split.parts()));
   }
-  Projected projected{project(computing), project(gathering)};
+  Projected projected{project(computing),
+                      project(before_gathering).seconds() + project(gathering).seconds()};
   for (const PartUsage& part : computing) projected.bytes += part.bytes_sent;
   for (std::size_t i = 0; i < projected.computing.supersteps && std::getenv("YOKE_BENCH_STEPS");
        ++i) {
@@ -220,8 +225,8 @@ void project_gpus(const std::string& kind, unsigned scale, const std::vector<uns
                  digits(1e3 * own.collective), digits(1e3 * own.sending), time.bytes / 1000000);
       // The speed-up is in arcs a second, over one device on the first graph.
       const double work = static_cast<double>(split.arcs()) / base_arcs * one;
-      table.set(each.name, fmt::format("{:.2g} ({:.2g})", work / own.seconds(),
-                                       work / (own.seconds() + time.gathering.seconds())));
+      table.set(each.name,
+                fmt::format("{:.2f} ({:.2f})", work / own.seconds(), work / time.with_gathering));
     }
   }
   table.print(fmt::format("{}, projected from {} (with gathering)", kind, Device::best().model()));
