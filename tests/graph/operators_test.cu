@@ -4,6 +4,8 @@
 #include <atomic>
 #include <functional>
 #include <numeric>
+#include <type_traits>
+#include <utility>
 
 #include <yoke/graph/many_sources.hpp>
 #include <yoke/graph/run.hpp>
@@ -88,6 +90,28 @@ Offset count_second_targets(Engine& engine) {
   engine.run(filter(engine.vertices(), [] YOKE_FN(Vertex) { return true; }).into(frontier),
              advance(frontier, accept), advance(frontier, accept));
   return engine.size(frontier);
+}
+
+/// The frontier's size after two advances from all vertices. The first accepts the targets that it
+/// lowers, which can only be ghosts whose owners know better. The second accepts all, and lowers
+/// none.
+template <class Engine>
+std::pair<Offset, Offset> count_known_targets(Engine& engine, bool has_two_arrays) {
+  auto firsts = engine.vertex_array(1, combine::min);
+  auto seconds = has_two_arrays ? engine.vertex_array(1, combine::min) : engine.vertex_array(1);
+  auto frontier = engine.frontier();
+  const auto first = firsts.view();
+  const auto second = seconds.view();
+  const auto lower = [=] YOKE_FN(Vertex v) {
+    second.lower(v, 0);
+    return first.lower(v, 0);
+  };
+  const auto start = filter(engine.vertices(), [] YOKE_FN(Vertex) { return true; }).into(frontier);
+  engine.run(compute(engine.vertices(), [=] YOKE_FN(Vertex v) { lower(v); }), start,
+             advance(frontier, [=] YOKE_FN(Edge edge) { return lower(edge.target); }));
+  const Offset lowered = engine.size(frontier);
+  engine.run(start, advance(frontier, [] YOKE_FN(Edge) { return std::true_type{}; }));
+  return {lowered, engine.size(frontier)};
 }
 
 /// The sizes of a search's levels from the last to the first, each filtered off the stack.
@@ -199,6 +223,19 @@ TEST_P(Operators, AFrontierHoldsATargetOnceHoweverOftenItIsAccepted) {
   // More acceptances than all of a GPU's blocks can stage.
   const Sample large = lattice(800);
   check(large, load(large));
+}
+
+TEST_P(Operators, AGhostBringsItsOwnerIntoTheFrontierUnlessThatKnewItsUpdates) {
+  for_each_sample([](const Sample& sample, const Graph& graph) {
+    const std::vector<bool> all(graph.vertices(), true);
+    const std::pair<Offset, Offset> expected{
+        0, std::ranges::count(targets_of(sample.lists, all), true)};
+    for (const bool has_two_arrays : {false, true}) {
+      const auto count = [&](auto& engine) { return count_known_targets(engine, has_two_arrays); };
+      for_each_tuning(
+          [&](const RunOptions& options) { EXPECT_EQ(run(graph, count, options), expected); });
+    }
+  });
 }
 
 TEST_P(Operators, LevelsComeOffTheStackInReverse) {

@@ -44,7 +44,11 @@ class ArrayView {
 
   /// Stores `value` if it is greater than what is there, and says whether it was.
   YOKE_FN bool raise(Place v, T value) const {
-    return detail::improve(data_ + v, value, [](const T& a, const T& b) { return b < a; });
+    if constexpr (std::is_arithmetic_v<T>) {
+      return detail::atomic::raise(data_ + v, value);
+    } else {
+      return detail::improve(data_ + v, value, [](const T& a, const T& b) { return b < a; });
+    }
   }
 
   /// Returns the sum so far, with `amount`. At a ghost that is this step's additions alone.

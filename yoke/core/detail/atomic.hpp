@@ -109,6 +109,16 @@ YOKE_FN bool lower(T* place, T value) {
   return improve(place, value, [](const T& a, const T& b) { return a < b; });
 }
 
+template <class T>
+YOKE_FN bool raise(T* place, T value) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_integral_v<T>) {
+    return value > peek(place) && value > at(place).fetch_max(value, order::memory_order_relaxed);
+  }
+#endif
+  return improve(place, value, [](const T& a, const T& b) { return b < a; });
+}
+
 /// Runs `body` while no other thread does so under the same lock, a word that starts at 0.
 template <class Body>
 YOKE_FN void exclusively(std::uint32_t* lock, Body body) {

@@ -244,6 +244,11 @@ class CudaBackend final : public Backend {
     check_cuda(cudaStreamSynchronize(download_stream_), "copying");
   }
 
+  void download_together(std::span<const Transfer> transfers) {
+    activate();
+    staging_.download_small(transfers, stream_);
+  }
+
   void fill(void* to, std::size_t count, std::span<const std::byte> pattern) override {
     if (count == 0) return;
     activate();
@@ -387,6 +392,10 @@ void side_by_side(const Device& device, std::size_t count,
 
 void download_aside(const Device& gpu, std::span<const Transfer> transfers) {
   backend_of(gpu).download_aside(transfers);
+}
+
+void download_together(const Device& gpu, std::span<const Transfer> transfers) {
+  backend_of(gpu).download_together(transfers);
 }
 
 CudaContext activate(const Device& device) { return backend_of(device).activate(); }

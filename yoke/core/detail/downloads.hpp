@@ -17,4 +17,7 @@ struct Transfer {
 /// after it. So whatever wrote the sources must have ended. The copies are complete on return.
 void download_aside(const Device& gpu, std::span<const Transfer> transfers);
 
+/// Makes small copies from a GPU after the work that is queued on it, and waits once for them all.
+void download_together(const Device& gpu, std::span<const Transfer> transfers);
+
 }  // namespace yoke::detail

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <mutex>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include <yoke/core/detail/cuda.cuh>
@@ -67,8 +68,36 @@ class PinnedStaging {
     });
   }
 
+  /// A copy to pageable memory makes the host wait, whereas these are all queued first. They have
+  /// room of their own, as pinning the slots takes longer than many small jobs do.
+  void download_small(std::span<const Transfer> transfers, cudaStream_t stream) {
+    const std::scoped_lock lock(mutex_);
+    std::size_t total = 0;
+    for (const Transfer& each : transfers) total += each.bytes;
+    if (total > small_.size()) {
+      if (!small_.empty()) cudaFreeHost(std::exchange(small_, {}).data());
+      void* memory = nullptr;
+      check_cuda(cudaMallocHost(&memory, 2 * total), "pinning host memory");
+      small_ = {static_cast<std::byte*>(memory), 2 * total};
+    }
+    const auto for_each_staged = [&, this](auto body) {
+      std::byte* staged = small_.data();
+      for (const Transfer& each : transfers) {
+        if (each.bytes > 0) body(each, std::exchange(staged, staged + each.bytes));
+      }
+    };
+    for_each_staged([&](const Transfer& each, std::byte* staged) {
+      check_cuda(cudaMemcpyAsync(staged, each.from, each.bytes, cudaMemcpyDefault, stream),
+                 "copying");
+    });
+    check_cuda(cudaStreamSynchronize(stream), "running a kernel");
+    for_each_staged(
+        [](const Transfer& each, std::byte* staged) { std::memcpy(each.to, staged, each.bytes); });
+  }
+
   /// The streams must be idle.
   void close() noexcept {
+    if (!small_.empty()) cudaFreeHost(small_.data());
     if (memory_ != nullptr) cudaFreeHost(memory_);
     for (cudaEvent_t event : copied_) {
       if (event != nullptr) cudaEventDestroy(event);
@@ -126,6 +155,7 @@ class PinnedStaging {
   int threads_;
   std::mutex mutex_;
   void* memory_ = nullptr;
+  std::span<std::byte> small_;
   std::array<cudaEvent_t, pages> copied_{};  ///< The link's last use of each slot.
 };
 

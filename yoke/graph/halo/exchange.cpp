@@ -81,9 +81,9 @@ void Exchange::search_channels(const AcceptedGhosts& accepted) {
 void Exchange::search_ghosts(const AcceptedGhosts& accepted) {
   auto arrays = arrays_where(merges);
   if (accepted.bits != nullptr) {
-    arrays.emplace_back();
-    const Offset words = part_->halo.ghost_side.size() / word_bits;
+    const Offset words = arrays.size() > 1 ? part_->halo.ghost_side.size() / word_bits : 0;
     if (pending_.size() < words) pending_ = Buffer<Word>(device(), words, 0);
+    arrays.emplace_back();
   }
   transfer_.open(Flow::to_owners, std::move(arrays));
   search_channels(accepted);

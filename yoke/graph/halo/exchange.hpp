@@ -59,6 +59,8 @@ class Exchange {
   /// Merges ghosts into their owners, in two halves, of which a GPU only queues the first. Those
   /// that were accepted join their owners' frontier, unless the owner knew their updates already.
   void search_ghosts(const AcceptedGhosts& accepted = {});
+  /// See HaloTransfer::headers_to_read.
+  [[nodiscard]] yoke::detail::Transfer headers_to_read() { return transfer_.headers_to_read(); }
   MergeOutcome merge_found(const OwnersFrontier& frontier = {});
   void merge_ghosts() {
     search_ghosts();

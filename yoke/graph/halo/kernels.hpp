@@ -245,13 +245,19 @@ struct UnpackHubs {
   }
 };
 
-/// Makes a byte of the bits of each 8 vertices in a list. Padding gets any bit.
+/// Copies a bitmap, and makes a byte of its bits for each 8 vertices in a list. Padding gets any
+/// bit.
 struct GatherBits {
   const Word* bits;
+  Word* copy;
+  Offset words;
   const Vertex* list;
   std::uint8_t* to;
+  Offset bytes;
 
   YOKE_FN void operator()(Offset i) const {
+    if (i < words) copy[i] = bits[i];
+    if (i >= bytes) return;
     struct alignas(16) Row {
       Vertex vertices[8];
     };

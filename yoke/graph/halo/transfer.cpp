@@ -40,6 +40,7 @@ std::uint32_t HaloTransfer::thinning() const {
 void HaloTransfer::open(Flow flow, std::vector<std::shared_ptr<SharedArray>> arrays) {
   flow_ = flow;
   channels_.clear();
+  headers_.clear();
   for (auto& array : arrays) channels_.push_back({std::move(array)});
   if (channels_.empty()) return;
 
@@ -49,7 +50,10 @@ void HaloTransfer::open(Flow flow, std::vector<std::shared_ptr<SharedArray>> arr
     starts.push_back(starts.back() +
                      sending_side().size() / thinning() * record_bytes(channel.width()));
   }
-  make_room(device(), outbox_, starts.back());
+  if (outbox_.size() < starts.back()) {  // It has room for all entries, so it needs no slack.
+    outbox_ = {};
+    outbox_ = Buffer<std::byte>(device(), starts.back());
+  }
   for (std::size_t c = 0; c < channels_.size(); ++c)
     channels_[c].outbox = outbox_.data() + starts[c];
   device().backend().fill(outbox_.data(), header_bytes, std::array<std::byte, 1>{});
@@ -95,10 +99,17 @@ std::size_t HaloTransfer::record_bytes_with(int peer, bool sent) const {
   return bytes;
 }
 
+yoke::detail::Transfer HaloTransfer::headers_to_read() {
+  headers_.resize(header_count());
+  return {headers_.data(), outbox_.data(), std::span(headers_).size_bytes()};
+}
+
 void HaloTransfer::read_headers() {
-  std::vector<UpdateHeader> headers(header_count());
-  device().backend().copy(headers.data(), outbox_.data(), std::span(headers).size_bytes());
-  for (auto next = headers.begin(); UpdateChannel& channel : channels_) {
+  if (headers_.empty()) {
+    const auto [to, from, bytes] = headers_to_read();
+    device().backend().copy(to, from, bytes);
+  }
+  for (auto next = headers_.begin(); UpdateChannel& channel : channels_) {
     channel.told.assign(next, next + link_->size());
     channel.heard.resize(link_->size());
     next += link_->size();

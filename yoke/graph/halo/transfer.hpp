@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <yoke/core/detail/communicator.hpp>
+#include <yoke/core/detail/downloads.hpp>
 #include <yoke/graph/halo/updates.hpp>
 #include <yoke/graph/storage/storage.hpp>
 
@@ -77,6 +78,9 @@ class HaloTransfer {
   [[nodiscard]] std::span<const UpdateChannel> channels() const { return channels_; }
   /// A search of the whole sending side for a channel's updates.
   [[nodiscard]] HaloScan scan_for(const UpdateChannel& channel);
+  /// The copy that `announce` begins with. A caller that must wait for the device anyway can make
+  /// it instead, once the searches are queued.
+  [[nodiscard]] yoke::detail::Transfer headers_to_read();
 
   /// Waits for the searches, and exchanges their headers. It closes the transfer if no part has
   /// updates. With `holds_back`, no messages move before `deliver`.
@@ -102,7 +106,8 @@ class HaloTransfer {
   yoke::detail::Communicator* link_;
   Flow flow_ = Flow::to_owners;
   std::vector<UpdateChannel> channels_;
-  Buffer<std::byte> outbox_;  ///< All headers, and then each channel's records.
+  std::vector<UpdateHeader> headers_;  ///< Empty until they are asked for.
+  Buffer<std::byte> outbox_;           ///< All headers, and then each channel's records.
   Buffer<std::byte> inbox_;
   std::vector<yoke::detail::PeerMessage> outgoing_;
   std::vector<yoke::detail::PeerMessage> incoming_;

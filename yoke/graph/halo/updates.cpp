@@ -14,14 +14,21 @@ constexpr std::uint32_t segment = 8192;
 /// Of the word's worth of entries from `base` on, those that have updates.
 template <class Kind>
 Word updates_from(const HaloScan& search, Kind values, std::uint32_t base) {
-  if (search.only_accepted) return search.take_accepted(values, base / word_bits);
   const std::size_t width = values.width();
+  Word found = 0;
+  if (search.only_accepted) {
+    const Word accepted = search.take_accepted(base / word_bits);
+    if (width == 0) return accepted;
+    for_each_bit(base / word_bits, accepted, [&](Vertex entry) {
+      found |= search.has_changed(values, entry) ? bit_of(entry) : 0;
+    });
+    return found;
+  }
   const std::byte* const ghosts = search.data + search.first_ghost * width;
   if (search.list == nullptr &&
       std::memcmp(ghosts + base * width, search.known + base * width, word_bits * width) == 0) {
     return 0;
   }
-  Word found = 0;
   for (Vertex i = 0; i < word_bits; ++i) found |= Word{search.has_changed(values, base + i)} << i;
   return found;
 }

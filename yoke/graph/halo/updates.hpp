@@ -84,8 +84,10 @@ struct HaloScan {
   std::size_t width;
   bool restarts;  ///< Whether an entry goes back to its known value, and not the other way round.
 
-  Word* accepted;      ///< By vertex. May be null.
-  Word* pending;       ///< By entry: accepted, with updates.
+  Word* accepted;  ///< By vertex. May be null.
+  /// By entry: accepted, with updates. If it is null, there is at most one array to search, and
+  /// such ghosts stop being accepted at once.
+  Word* pending;
   bool only_accepted;  ///< Whether to pass over the other ghosts.
 
   UpdateHeader* headers;
@@ -98,6 +100,10 @@ struct HaloScan {
     return list != nullptr ? list[entry] : first_ghost + entry;
   }
 
+  [[nodiscard]] YOKE_FN bool is_accepted(Vertex v) const {
+    return (yoke::detail::atomic::peek(accepted + v / word_bits) & bit_of(v)) != 0;
+  }
+
   template <class Kind>
   [[nodiscard]] YOKE_FN bool has_changed(Kind values, std::uint32_t entry) const {
     const Vertex v = vertex(entry);
@@ -105,21 +111,16 @@ struct HaloScan {
            values.differ(data + v * values.width(), known + entry * values.width());
   }
 
-  /// Those of a word's worth of ghosts that are accepted and have updates. No other thread may be
-  /// at that word.
-  template <class Kind>
-  [[nodiscard]] YOKE_FN Word take_accepted(Kind values, std::uint32_t word) const {
+  /// Those of a word's worth of ghosts that are accepted. With a width of 0 they all have updates,
+  /// and otherwise those do that have changed. No other thread may be at that word.
+  [[nodiscard]] YOKE_FN Word take_accepted(std::uint32_t word) const {
     Word& place = accepted[first_ghost / word_bits + word];
-    const Word offered = place;
-    if (offered == 0) return 0;
-    Word found = 0;
-    if (values.width() == 0) {
-      found = offered & ~pending[word];
-      place = pending[word] = 0;
-    } else {
-      for_each_bit(word, offered, [&, this](Vertex entry) {
-        found |= has_changed(values, entry) ? bit_of(entry) : 0;
-      });
+    Word found = place;
+    if (found == 0 || width != 0) return found;
+    place = 0;
+    if (pending != nullptr) {
+      found &= ~pending[word];
+      pending[word] = 0;
     }
     return found;
   }
@@ -129,9 +130,10 @@ struct HaloScan {
   [[nodiscard]] YOKE_FN bool take(Kind values, std::uint32_t entry) const {
     namespace atomic = yoke::detail::atomic;
     const Vertex v = vertex(entry);
-    if (only_accepted && (atomic::peek(accepted + v / word_bits) & bit_of(v)) == 0) return false;
+    if (only_accepted && !is_accepted(v)) return false;
     if (values.width() != 0) return has_changed(values, entry);
     atomic::clear_bits(accepted + v / word_bits, bit_of(v));
+    if (pending == nullptr) return true;
     return (atomic::clear_bits(pending + entry / word_bits, bit_of(entry)) & bit_of(entry)) == 0;
   }
 
@@ -139,9 +141,8 @@ struct HaloScan {
   [[nodiscard]] YOKE_FN std::uint32_t announce(int peer, std::uint32_t count, std::uint32_t first,
                                                std::uint32_t last) const {
     namespace atomic = yoke::detail::atomic;
-    const auto greater = [](std::uint32_t a, std::uint32_t b) { return a > b; };
-    atomic::improve(&headers[peer].inverted_first, ~first, greater);
-    atomic::improve(&headers[peer].last, last, greater);
+    atomic::raise(&headers[peer].inverted_first, ~first);
+    atomic::raise(&headers[peer].last, last);
     return atomic::add(&headers[peer].count, count);
   }
 
@@ -149,11 +150,17 @@ struct HaloScan {
   template <class Kind>
   YOKE_FN void tell(Kind values, const PeerRun& run, std::uint32_t entry,
                     std::uint32_t number) const {
+    namespace atomic = yoke::detail::atomic;
     const Vertex v = vertex(entry);
     std::byte* const value = data + v * values.width();
     if (number < run.size() / thinning) {
-      const bool active = values.width() != 0 && accepted != nullptr && has_bit(accepted, v);
-      if (active) yoke::detail::atomic::set_bits(pending + entry / word_bits, bit_of(entry));
+      const bool active =
+          values.width() != 0 && accepted != nullptr && (only_accepted || is_accepted(v));
+      if (active && pending != nullptr) {
+        atomic::set_bits(pending + entry / word_bits, bit_of(entry));
+      } else if (active) {
+        atomic::clear_bits(accepted + v / word_bits, bit_of(v));
+      }
       std::byte* const record =
           records + (run.begin / thinning + number) * record_bytes(values.width());
       *reinterpret_cast<std::uint32_t*>(record) =

@@ -100,10 +100,10 @@ void FrontierCensus::pack(const Word* bits) {
     outgoing_ = messages_of(halo.shared_side, bits_.data() + words);
     incoming_ = messages_of(halo.ghost_side, bits_.data() + owned_words);
   }
-  device.backend().copy(bits_.data(), bits, owned_words * sizeof(Word));
   auto* const packed = reinterpret_cast<std::uint8_t*>(bits_.data() + words);
-  run_halo_kernel(device, halo.shared_side.size() / 8,
-                  GatherBits{bits, halo.shared.data(), packed});
+  const Offset bytes = halo.shared_side.size() / 8;
+  run_halo_kernel(device, std::max(owned_words, bytes),
+                  GatherBits{bits, bits_.data(), owned_words, halo.shared.data(), packed, bytes});
   is_packed_ = true;
 }
 

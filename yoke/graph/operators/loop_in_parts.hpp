@@ -22,7 +22,8 @@ namespace yoke::graph::detail {
 ///   take(index, step, round_state)            that step of the loop's; returns its StepOutcome
 ///   take_before(index, step, round_state, then)
 ///                                             the same, if its sets have room. `then` may queue
-///                                             work behind it, but must not read their state
+///                                             work behind it, but must not read their state. It
+///                                             returns a copy to the host, to be made after that
 ///   take_extra(step, round_state)             a step of the engine's own
 ///   take_aside(step, round_state, meanwhile)  the same; calls `meanwhile` while a GPU works on it
 template <class Stepper>
@@ -181,6 +182,7 @@ class LoopInParts {
     census_.forget();
     stepper_.take_before(index_, step, round_state(false, Direction::pull), [&, this] {
       if (session_.looks_ahead() && census_.foresees_pull()) census_.pack(written);
+      return yoke::detail::Transfer{};
     });
     frontier.next.bits = own;
   }
@@ -254,7 +256,10 @@ class LoopInParts {
     RoundState round = round_state(true);
     round.may_follow = hubs == nullptr;
     if (only_accepted && session_.looks_ahead()) {
-      stepper_.take_before(index_, step, round, search);
+      stepper_.take_before(index_, step, round, [&, this] {
+        search();
+        return exchange_.headers_to_read();
+      });
       confine();
     } else {
       stepper_.take(index_, step, round);

@@ -35,6 +35,9 @@ struct PileSorter {
 
 /// The same for an advance without keys, in which only the ghosts wait.
 struct GhostSorter {
+  /// Its answer does not depend on what the rest of the step writes.
+  static constexpr bool knows_at_once = true;
+
   Word* far;
   Vertex owned;
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cstddef>
 #include <cstdint>
 
 #include <yoke/graph/operators/cpu/executor.hpp>
@@ -40,7 +42,8 @@ struct Stepper {
   void take_before(std::uint32_t index, const AnyStep& step, const RoundState& round_state,
                    Then then) const {
     take(index, step, round_state);
-    then();
+    const auto [to, from, bytes] = then();
+    std::copy_n(static_cast<const std::byte*>(from), bytes, static_cast<std::byte*>(to));
   }
 
   template <class AnyStep, class Meanwhile>

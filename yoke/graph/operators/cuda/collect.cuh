@@ -110,6 +110,10 @@ __device__ Collected collect(const Grid& grid, const StepContext& context,
                              const Near& is_near, const Follow& follow, const Produce& produce) {
   Shared& block = shared();
   const auto emit = [&](Vertex v) {
+    // Most targets in a part are ghosts, which would fill the stage only to be set aside.
+    if constexpr (requires { Near::knows_at_once; } && !given<Follow>) {
+      if (!is_near(v)) return;
+    }
     if (const unsigned place = atomicAdd(&block.staged, 1); place < stage_capacity) {
       block.stage[place] = v;
     } else {

@@ -27,17 +27,37 @@ struct EveryEntry {
   }
 };
 
-/// A thread's entries are those of one word of the bitmap.
+/// The block lists a segment's accepted ghosts, and deals them out. If each thread kept those of
+/// its own word, a warp would wait for memory as often as its fullest word has bits.
 struct AcceptedEntries {
   static constexpr unsigned each = word_bits;
 
+  /// Counted from the segment's first.
+  __device__ static std::uint16_t* list() {
+    __shared__ std::uint16_t places[threads * each];
+    return places;
+  }
   __device__ static std::uint32_t entry(std::uint32_t first, unsigned k) {
-    return first + threadIdx.x * word_bits + k;
+    return first + list()[k * threads + threadIdx.x];
   }
   template <class Kind>
   __device__ static Word find(const HaloScan& search, Kind values, std::uint32_t first,
                               std::uint32_t end) {
-    return entry(first, 0) < end ? search.take_accepted(values, entry(first, 0) / word_bits) : 0;
+    const std::uint32_t word = first / word_bits + threadIdx.x;
+    const Word accepted = word < end / word_bits ? search.take_accepted(word) : 0;
+    if (__syncthreads_or(accepted != 0) == 0) return 0;
+    unsigned place = 0;
+    unsigned count = 0;
+    cub::BlockScan<unsigned, threads>().ExclusiveSum(__popc(accepted), place, count);
+    for_each_bit(threadIdx.x, accepted,
+                 [&](Vertex i) { list()[place++] = static_cast<std::uint16_t>(i); });
+    __syncthreads();
+
+    Word found = 0;
+    for (unsigned k = 0; k * threads + threadIdx.x < count; ++k) {
+      found |= Word{values.width() == 0 || search.has_changed(values, entry(first, k))} << k;
+    }
+    return found;
   }
 };
 

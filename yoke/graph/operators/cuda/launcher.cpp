@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <utility>
 
@@ -96,9 +97,14 @@ bool Launcher::can_leave(std::size_t steps) const {
   return bindings_.empty() && steps <= allowance_;
 }
 
-bool Launcher::take_back() {
+bool Launcher::take_back(const yoke::detail::Transfer& also) {
   LoopState& state = launch_.state;
-  session_->device.backend().copy(&state, &launch_.scratch->final_state, sizeof(state));
+  const yoke::detail::Transfer own{&state, &launch_.scratch->final_state, sizeof(state)};
+  if (session_->exchange) {
+    yoke::detail::download_together(session_->device, std::array{own, also});
+  } else {
+    session_->device.backend().copy(own.to, own.from, own.bytes);
+  }
   for (const Binding& binding : bindings_) {
     std::memcpy(binding.state.data(), state.sets + binding.slot, binding.state.size());
   }

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include <yoke/core/detail/downloads.hpp>
 #include <yoke/graph/operators/cuda/launch.hpp>
 #include <yoke/graph/operators/session.hpp>
 
@@ -40,7 +41,8 @@ class Launcher {
   [[nodiscard]] bool can_leave(std::size_t steps) const;
 
   /// Waits for the kernel and sees to what it needs. True if the loop is to be launched again.
-  bool take_back();
+  /// `also` is a copy for which the same wait serves.
+  bool take_back(const yoke::detail::Transfer& also = {});
 
  private:
   struct Binding {

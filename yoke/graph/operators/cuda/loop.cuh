@@ -187,8 +187,7 @@ class Stepper {
   void take_before(std::uint32_t index, const AnyStep& /*step*/, const RoundState& round_state,
                    Then then) {
     start(index, round_state);
-    then();
-    launcher_.take_back();
+    launcher_.take_back(then());
     if (launcher_.outcome() == StepOutcome::grow) throw Error("a step was begun without room");
   }
 
