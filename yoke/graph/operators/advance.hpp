@@ -55,12 +55,12 @@ struct Visitor {
 };
 
 /// Whether a step is an advance that sets ghosts aside only on an executor that `meets_ghosts`.
-/// Drains and advances with priorities sort their targets on any.
+/// Drains do so on any.
 template <class AnyStep>
-inline constexpr bool is_plain_advance = false;
+inline constexpr bool is_replacing_advance = false;
 template <class... Parts>
-inline constexpr bool is_plain_advance<Advance<Parts...>> =
-    Visitor<Advance<Parts...>>::replaces && !Visitor<Advance<Parts...>>::has_piles;
+inline constexpr bool is_replacing_advance<Advance<Parts...>> =
+    Visitor<Advance<Parts...>>::replaces;
 
 /// An idempotent push: accepting a target is a plain store of a byte, however many threads do it.
 /// One pass over the bytes then makes the frontier.
@@ -74,7 +74,7 @@ YOKE_FN void push_to_marks(Executor& executor, FrontierState& frontier, const Wa
   if constexpr (Visitor<AnyAdvance>::has_piles) {
     deal(executor, frontier, work.lists, visitor.key(),
          [&](Offset word) { return take_marks(marks, word); });
-  } else if constexpr (is_plain_advance<AnyAdvance> && !Executor::meets_ghosts) {
+  } else if constexpr (is_replacing_advance<AnyAdvance> && !Executor::meets_ghosts) {
     adopt_marks(executor, frontier, work.lists);
   } else {
     const GhostSorter sorter{frontier.piles.far, executor.context().owned};
@@ -95,8 +95,8 @@ YOKE_FN void push_to_list(Executor& executor, FrontierState& frontier, const Wal
   using Follow = FollowUp<Visitor<AnyAdvance>>;
   const StepContext& context = executor.context();
   if constexpr (Visitor<AnyAdvance>::has_piles) {
-    const PileSorter<decltype(visitor.key())> sorter{visitor.key(), frontier.piles.far,
-                                                     frontier.piles.threshold, context.owned};
+    const PileSorter<decltype(visitor.key()), Executor::meets_ghosts> sorter{
+        visitor.key(), frontier.piles.far, frontier.piles.threshold, context.owned};
     const Follow follow{visitor,
                         should_follow(context, work.lists) ? context.thresholds.follow_rounds : 0};
     replace(executor, frontier, work.lists, sorter, follow, produce);
@@ -138,9 +138,12 @@ YOKE_FN bool will_pull(const StepContext& context, const FrontierState& frontier
 }
 
 /// Parts see to their piles together, between steps.
-YOKE_FN inline PileCare own_care(const StepContext& context, const Adjacency& lists,
-                                 const FrontierState& frontier) {
-  return context.in_parts ? PileCare::none : care_for(context, lists, frontier);
+template <class Executor>
+YOKE_FN PileCare own_care(const Executor& executor, const Adjacency& lists,
+                          const FrontierState& frontier) {
+  const StepContext& context = executor.context();
+  return Executor::meets_ghosts && context.in_parts ? PileCare::none
+                                                    : care_for(context, lists, frontier);
 }
 
 template <class Executor, class AnyAdvance>
@@ -154,8 +157,7 @@ YOKE_FN StepOutcome advance_frontier(Executor& executor, const AnyAdvance& step)
 
   if (frontier.measured != lists.offsets) recount(executor, frontier, lists);
   if constexpr (Bound::has_piles) {
-    if (const PileCare care = own_care(executor.context(), lists, frontier);
-        care != PileCare::none) {
+    if (const PileCare care = own_care(executor, lists, frontier); care != PileCare::none) {
       const OwnPiles<Executor, decltype(visitor.key())> piles{executor, frontier, lists,
                                                               visitor.key()};
       advance_threshold(executor.context(), lists, frontier, care, piles);
@@ -229,7 +231,7 @@ YOKE_FN Offset workload(Executor& executor, const Advance<Parts...>& step) {
     const FrontierState& frontier = executor.state(step.from);
     const bool dense =
         frontier.measured != step.edges.out.offsets ||
-        (Bound::has_piles && own_care(context, step.edges.out, frontier) != PileCare::none) ||
+        (Bound::has_piles && own_care(executor, step.edges.out, frontier) != PileCare::none) ||
         will_pull(context, frontier, step) || should_mark(context, frontier.counts.edges);
     if (dense) return unbounded;
     if (Bound::has_piles && frontier.listed) {

@@ -11,7 +11,7 @@
 namespace yoke::graph::detail {
 
 /// Sorts accepted vertices into the piles.
-template <class Key>
+template <class Key, bool MeetsGhosts>
 struct PileSorter {
   Key key;
   Word* far;
@@ -19,7 +19,9 @@ struct PileSorter {
   Vertex owned;
 
   /// Ghosts wait in the far pile until they are sent to their owners.
-  [[nodiscard]] YOKE_FN bool is_near(Vertex v) const { return v < owned && !(key(v) > threshold); }
+  [[nodiscard]] YOKE_FN bool is_near(Vertex v) const {
+    return (!MeetsGhosts || v < owned) && !(key(v) > threshold);
+  }
 
   /// Whether `v` is near. It joins the far pile if not, and leaves it if so.
   YOKE_FN bool operator()(Vertex v) const {
@@ -60,7 +62,8 @@ YOKE_FN void deal(Executor& executor, FrontierState& frontier, const Adjacency& 
                   Candidates candidates) {
   Word* const near = frontier.current.bits;
   Word* const far = frontier.piles.far;
-  const PileSorter<Key> sorter{key, far, frontier.piles.threshold, executor.context().owned};
+  const PileSorter<Key, Executor::meets_ghosts> sorter{key, far, frontier.piles.threshold,
+                                                       executor.context().owned};
   const Counts counts = executor.filter_bitmap(
       lists, candidates, [&](Vertex v) { return sorter.is_near(v); },
       [&](Offset word, Word offered, Word kept) {

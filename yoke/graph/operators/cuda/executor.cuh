@@ -115,8 +115,8 @@ class Executor {
   Grid grid_;
 };
 
-/// For a plain advance on a graph in parts. It has a kernel of its own, so that a search on one GPU
-/// does not pay for setting ghosts aside.
+/// For an advance on a graph in parts, other than a drain. It has a kernel of its own, so that a
+/// search on one GPU does not pay for setting ghosts aside.
 struct PartExecutor : Executor<> {
   using Executor::Executor;
 

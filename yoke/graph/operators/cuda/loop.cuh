@@ -51,7 +51,7 @@ __device__ inline bool regroup(const LoopLaunch& launch, Offset workload) {
 
 template <bool InParts, class AnyStep>
 __device__ void take_step(const LoopLaunch& launch, const AnyStep& step, bool is_last) {
-  std::conditional_t<InParts && is_plain_advance<AnyStep>, PartExecutor, Executor<>> executor(
+  std::conditional_t<InParts && is_replacing_advance<AnyStep>, PartExecutor, Executor<>> executor(
       launch);
   Offset size = 0;
   if constexpr (requires { workload(executor, step); }) {
@@ -218,7 +218,7 @@ class Stepper {
   using Kernel = void (*)(LoopLaunch, AnyProgram);
 
   [[nodiscard]] Kernel kernel() const {
-    constexpr bool differs_in_parts = (is_plain_advance<Steps> || ...);
+    constexpr bool differs_in_parts = (is_replacing_advance<Steps> || ...);
     if (session_.exchange) return loop_kernel<AnyProgram, differs_in_parts>;
     return loop_kernel<AnyProgram, false>;
   }
