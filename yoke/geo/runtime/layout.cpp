@@ -130,8 +130,13 @@ std::size_t tile_for(std::size_t sites, const WorkerSet& worker_set, const Execu
     side = std::min(side, std::sqrt(static_cast<double>(room) / 2 / running));
     if (side >= 512) multiple = 128;
   }
-  // The ranks' shares can be only as even as their tiles are many.
-  if (ranks > 1) side = std::min(side, std::max(n / (20 * std::sqrt(ranks)), 256.0));
+  if (ranks > 1) {
+    // The ranks' shares can be only as even as their tiles are many. But a few CPU workers gain
+    // more from larger tiles, with which they wait for fewer messages.
+    const double most = 20 * std::sqrt(ranks);
+    const double for_cpus = std::clamp(5 * std::sqrt(worker_set.cpu_workers), 0.7 * most, most);
+    side = std::min(side, std::max(n / (worker_set.gpus.empty() ? for_cpus : most), 256.0));
+  }
   const auto a_side = static_cast<std::size_t>(std::ceil(n / std::max(side, 16.0)));
   const std::size_t tile =
       std::max(divide_up(sites, std::max<std::size_t>(a_side, 1)), least_tile(sites));
