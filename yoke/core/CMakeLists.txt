@@ -10,8 +10,8 @@ yoke_library(core
   HEADERS buffer.hpp csr.hpp current_gpu.hpp device.hpp error.hpp gpu_start.hpp group.hpp machine.hpp
           memory.hpp portable.hpp progress.hpp ranks.hpp row_block.hpp size.hpp sort.hpp types.hpp
   TEMPLATE_HEADERS detail/atomic.hpp detail/backend.hpp detail/binary_search.hpp
-                   detail/communicator.hpp detail/cuda.cuh detail/hash.hpp detail/tasks.hpp
-                   detail/thread_pool.hpp detail/warp.cuh)
+                   detail/communicator.hpp detail/cuda.cuh detail/downloads.hpp detail/hash.hpp
+                   detail/tasks.hpp detail/thread_pool.hpp detail/warp.cuh)
 
 set_source_files_properties(ranks.cpp PROPERTIES COMPILE_DEFINITIONS YOKE_HAS_MPI=$<BOOL:${YOKE_MPI}>)
 if(YOKE_MPI)
