@@ -44,9 +44,9 @@ class Threads {
   void run(Offset tasks, Body body) const {
     if (tasks > few_tasks) return yoke::detail::for_each_task(count_, tasks, body);
     const Offset threads = std::min<Offset>(count_, tasks);
-    std::atomic<std::uint64_t> taken = tasks < few_tasks ? ~std::uint64_t{0} << tasks : 0;
+    Claims claims{tasks < few_tasks ? ~std::uint64_t{0} << tasks : 0};
     yoke::detail::for_each_task(static_cast<int>(threads), tasks, [&, this](Offset /*ticket*/) {
-      const Offset task = take_from(yoke::detail::worker() * tasks / threads, taken);
+      const Offset task = take_from(yoke::detail::worker() * tasks / threads, claims.taken);
       body(task);
       if (after_each_of_few) after_each_of_few(task, tasks);
     });
@@ -70,6 +70,12 @@ class Threads {
   bool follows_up = false;
 
  private:
+  /// All threads write this, and it lies on the caller's stack among the functions that they read
+  /// at every arc. So it needs lines of the cache to itself.
+  struct alignas(128) Claims {
+    std::atomic<std::uint64_t> taken;
+  };
+
   /// Claims the first task from `home` on, going round, whose bit is clear. There must be one.
   static Offset take_from(Offset home, std::atomic<std::uint64_t>& taken) {
     for (Offset task = home;;
